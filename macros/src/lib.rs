@@ -1,0 +1,32 @@
+//! The `#[tool]` attribute of toolwright. Depend on `toolwright`, which re-exports and documents it.
+//!
+//! `options` and `function` parse, `validate` reports every mistake, and `expand` writes the entry.
+
+mod expand;
+mod function;
+mod item;
+mod options;
+mod types;
+mod validate;
+
+use proc_macro::TokenStream;
+
+/// This macro is defined in `toolwright-macros`.
+#[proc_macro_attribute]
+pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
+    item::expand(options.into(), item.into()).into()
+}
+
+/// Independent mistakes, gathered so that one build shows them all.
+#[derive(Default)]
+struct Errors(Vec<syn::Error>);
+
+impl Errors {
+    fn at(&mut self, tokens: impl quote::ToTokens, message: impl std::fmt::Display) {
+        self.0.push(syn::Error::new_spanned(tokens, message));
+    }
+
+    fn check<T>(&mut self, result: syn::Result<T>) -> Option<T> {
+        result.map_err(|error| self.0.push(error)).ok()
+    }
+}

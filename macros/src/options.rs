@@ -1,0 +1,140 @@
+//! The options inside `#[tool(..)]` and `#[arg(..)]`.
+
+use proc_macro2::TokenStream;
+use syn::{
+    Error, Expr, Ident, LitStr, Path, Result, Token, bracketed, meta::ParseNestedMeta,
+    parse::Parser, punctuated::Punctuated,
+};
+
+const TOOL: &[&str] =
+    &["name", "description", "tags", "confirm", "read_only", "exclusive", "timeout", "crate"];
+const ARG: &[&str] =
+    &["default", "rename", "flatten", "min", "max", "min_len", "max_len", "pattern", "format"];
+
+#[derive(Default)]
+pub struct ToolOptions {
+    pub name: Option<LitStr>,
+    pub description: Option<Expr>,
+    pub tags: Vec<LitStr>,
+    /// `confirm`, `read_only` and `exclusive`, each also the name of a builder method.
+    pub flags: Vec<Ident>,
+    pub timeout_millis: Option<u64>,
+    pub krate: Option<Path>,
+    pub given: Vec<Ident>,
+}
+
+#[derive(Default)]
+pub struct ArgOptions {
+    /// The keyword, and its value unless that is the type's own default.
+    pub default: Option<(Ident, Option<Expr>)>,
+    pub rename: Option<LitStr>,
+    pub flatten: bool,
+    pub constraints: Vec<(Ident, Expr)>,
+    pub given: Vec<Ident>,
+}
+
+impl ToolOptions {
+    /// What was read before an error stays, so that the name and the crate's path are still right.
+    pub fn read(&mut self, tokens: TokenStream) -> Result<()> {
+        syn::meta::parser(|meta| self.read_one(&meta)).parse2(tokens)
+    }
+
+    fn read_one(&mut self, meta: &ParseNestedMeta<'_>) -> Result<()> {
+        let option = known(meta, TOOL, &mut self.given)?;
+        match option.to_string().as_str() {
+            "name" => self.name = Some(value(meta, "\"get_weather\"")?),
+            "description" => self.description = Some(value(meta, "\"What the tool does.\"")?),
+            "timeout" => self.timeout_millis = Some(millis(&value(meta, "\"30s\"")?)?),
+            "crate" => {
+                let input = meta.value()?;
+                let quoted = input.peek(LitStr).then(|| input.parse::<LitStr>()?.parse());
+                self.krate = Some(quoted.unwrap_or_else(|| input.parse())?);
+            }
+            "tags" => {
+                let list = || {
+                    let inside;
+                    bracketed!(inside in meta.value()?);
+                    Punctuated::<LitStr, Token![,]>::parse_terminated(&inside)
+                };
+                self.tags.extend(list().map_err(|error| expected(meta, &error, "[\"billing\"]"))?);
+            }
+            _ => self.flags.push(flag(meta, option)?),
+        }
+        Ok(())
+    }
+}
+
+impl ArgOptions {
+    pub fn read_one(&mut self, meta: &ParseNestedMeta<'_>) -> Result<()> {
+        let option = known(meta, ARG, &mut self.given)?;
+        match option.to_string().as_str() {
+            "default" => {
+                let given = meta.input.peek(Token![=]).then(|| value(meta, "10")).transpose()?;
+                self.default = Some((option, given));
+            }
+            "rename" => self.rename = Some(value(meta, "\"name\"")?),
+            "flatten" => self.flatten = flag(meta, option).map(|_| true)?,
+            "pattern" => self.constraints.push((option, value(meta, "\"^[A-Z]+$\"")?)),
+            "format" => self.constraints.push((option, value(meta, "\"date\"")?)),
+            _ => self.constraints.push((option, value(meta, "10")?)),
+        }
+        Ok(())
+    }
+}
+
+/// The option's name, if it is one of `names` and was not `given` before.
+fn known(meta: &ParseNestedMeta<'_>, names: &[&str], given: &mut Vec<Ident>) -> Result<Ident> {
+    let option = meta.path.require_ident()?.clone();
+    let written = option.to_string();
+    if !names.contains(&written.as_str()) {
+        let message = format!("unknown option `{written}`; {}", suggestion(&written, names));
+        return Err(Error::new_spanned(option, message));
+    }
+    if given.contains(&option) {
+        return Err(Error::new_spanned(option, format!("`{written}` is given twice; remove one")));
+    }
+    given.push(option.clone());
+    Ok(option)
+}
+
+pub fn suggestion(written: &str, names: &[&str]) -> String {
+    let scored = names.iter().map(|name| (strsim::jaro(written, name), name));
+    match scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((_, name)) => format!("did you mean `{name}`?"),
+        None => format!("use one of {}", names.join(", ")),
+    }
+}
+
+fn value<T: syn::parse::Parse>(meta: &ParseNestedMeta<'_>, example: &str) -> Result<T> {
+    meta.value().and_then(|input| input.parse()).map_err(|error| expected(meta, &error, example))
+}
+
+fn expected(meta: &ParseNestedMeta<'_>, error: &Error, example: &str) -> Error {
+    let option = meta.path.get_ident().map(Ident::to_string).unwrap_or_default();
+    let message = format!("`{option}` needs a value, as in `{option} = {example}`");
+    if meta.input.is_empty() {
+        return Error::new_spanned(&meta.path, message);
+    }
+    Error::new(error.span(), message)
+}
+
+fn flag(meta: &ParseNestedMeta<'_>, option: Ident) -> Result<Ident> {
+    if meta.input.is_empty() || meta.input.peek(Token![,]) {
+        return Ok(option);
+    }
+    Err(Error::new_spanned(&option, format!("`{option}` takes no value; write it alone")))
+}
+
+fn millis(literal: &LitStr) -> Result<u64> {
+    let text = literal.value();
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let units = [("ms", 1.0), ("s", 1e3), ("m", 60e3), ("h", 3600e3)];
+    let scale = units.iter().find(|(name, _)| *name == unit.trim()).map(|(_, scale)| scale);
+    match (number.trim().parse::<f64>(), scale) {
+        (Ok(number), Some(scale)) if number * scale >= 1.0 => Ok((number * scale).round() as u64),
+        _ => Err(Error::new_spanned(
+            literal,
+            "invalid duration; write a number above zero and a unit (ms, s, m or h), as in \"30s\"",
+        )),
+    }
+}

@@ -1,0 +1,198 @@
+//! Every mistake that the tokens alone show, each at its token and with its fix.
+
+use quote::ToTokens;
+use syn::{Expr, GenericParam, Lit, ReceiverKind, Safety, Type, UnOp};
+
+use crate::{
+    Errors,
+    function::{Function, Param, string_literal, ungrouped},
+    options::suggestion,
+    types::{self, Family},
+};
+
+const FORMATS: &[&str] = &[
+    "date", "date-time", "time", "duration", "email", "hostname", "ipv4", "ipv6", "uri", "uuid",
+];
+
+pub fn validate(function: &Function, in_impl: bool, errors: &mut Errors) {
+    // After an option that could not be read, the description may be among the unread ones.
+    if errors.0.is_empty() {
+        check_description(function, errors);
+    }
+    check_name(function, errors);
+    check_signature(function, in_impl, errors);
+    let mut names = Vec::new();
+    for param in &function.params {
+        if types::mentions(param.ty.to_token_stream(), "impl") {
+            errors.at(&param.ty, "a tool's parameter cannot be `impl Trait`; name one type");
+        } else if param.is_state {
+            check_state(param, errors);
+        } else {
+            check_argument(param, &mut names, errors);
+        }
+    }
+}
+
+fn check_description(function: &Function, errors: &mut Errors) {
+    let texts = function.options.description.as_ref().map_or(&*function.docs, std::slice::from_ref);
+    if texts.iter().all(|text| string_literal(text).is_some_and(|text| text.trim().is_empty())) {
+        let message = "a tool needs a description for the model; add a doc comment, or \
+                       `#[tool(description = \"..\")]`";
+        errors.at(&function.signature.ident, message);
+    }
+}
+
+fn check_name(function: &Function, errors: &mut Errors) {
+    let name = function.tool_name();
+    let valid = name.len() <= 64
+        && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    let rule = "use 1 to 64 ASCII letters, digits, `_` or `-`, starting with a letter or `_`";
+    match &function.options.name {
+        _ if valid => {}
+        Some(given) => errors.at(given, format!("providers refuse this tool name; {rule}")),
+        None => errors.at(
+            &function.signature.ident,
+            format!("providers refuse this tool name; set `#[tool(name = \"..\")]`, and {rule}"),
+        ),
+    }
+}
+
+fn check_signature(function: &Function, in_impl: bool, errors: &mut Errors) {
+    let signature = &function.signature;
+    let mut generics = signature.generics.params.iter();
+    if let Some(generic) = generics.find(|generic| !matches!(generic, GenericParam::Lifetime(_))) {
+        errors.at(generic, "a tool cannot be generic, since it has one schema; name the type");
+    }
+    if let Safety::Unsafe(token) = &signature.safety {
+        errors.at(token, "a tool cannot be `unsafe`, since a model calls it; wrap it in a safe one");
+    }
+    let Some(receiver) = signature.receiver() else { return };
+    let is_shared = match &receiver.kind {
+        ReceiverKind::Reference(_, _, mutability) => mutability.is_none(),
+        ReceiverKind::Typed(_, ty) => match types::bare(ty) {
+            Type::Reference(reference) => reference.mutability.is_none(),
+            ty => types::name(ty).as_deref() == Some("Arc"),
+        },
+        _ => false,
+    };
+    if !in_impl {
+        errors.at(receiver, "a method is a tool only in a `#[tool] impl`; add `#[tool]` to the block");
+    } else if !is_shared {
+        let message = "calls share one instance; take `&self`, and keep what changes in a `Mutex`";
+        errors.at(receiver, message);
+    }
+}
+
+fn check_state(param: &Param, errors: &mut Errors) {
+    if let Some(option) = param.options.given.first() {
+        errors.at(option, "the model never sees `#[state]`, so `#[arg]` has no effect; remove one");
+    }
+    let message = match types::bare(&param.ty) {
+        Type::Reference(reference) if reference.mutability.is_some() => {
+            "calls share their state; take `&T`, and keep what changes in a `Mutex`"
+        }
+        Type::Reference(reference) => match types::bare(&reference.elem) {
+            Type::TraitObject(_) => "state is found by its exact type; take `&Arc<dyn Trait>`",
+            ty if matches!(ty, Type::Slice(_)) || types::name(ty).as_deref() == Some("str") => {
+                "state is found by its exact type; take a reference to the owned type"
+            }
+            _ => return,
+        },
+        _ => "state is borrowed; take `&T`",
+    };
+    errors.at(&param.ty, message);
+}
+
+fn check_argument(param: &Param, names: &mut Vec<String>, errors: &mut Errors) {
+    let options = &param.options;
+    let place = options.rename.as_ref().map_or(param.pattern.to_token_stream(), ToTokens::to_token_stream);
+    match param.name() {
+        None => errors.at(place, "the model needs a name here; take `name: Type`, and unpack it in the body"),
+        Some(_) if options.flatten => {}
+        Some(name) if name.is_empty() => errors.at(place, "a name cannot be empty; write one"),
+        Some(name) if names.contains(&name) => {
+            errors.at(place, format!("two parameters are named `{name}`; rename one"));
+        }
+        Some(name) => names.push(name),
+    }
+    let is_option = types::inside_option(&param.ty).is_some();
+    if options.flatten {
+        if let Some(other) = options.given.iter().find(|option| *option != "flatten") {
+            errors.at(other, format!("`{other}` cannot go with `flatten`; set it on the type's fields"));
+        } else if is_option {
+            errors.at(&param.ty, "an `Option` cannot be flattened; make its fields optional");
+        }
+        return;
+    }
+    if let Some((keyword, _)) = options.default.as_ref().filter(|_| is_option) {
+        let message = "`null` means `None` here, so the default could never apply; remove \
+                       `default` or the `Option`";
+        errors.at(keyword, message);
+    }
+    for (option, value) in &options.constraints {
+        if let Err((on_value, message)) = check_constraint(param, &option.to_string(), value) {
+            let place = if on_value { value.to_token_stream() } else { option.to_token_stream() };
+            errors.at(place, message);
+        }
+    }
+}
+
+/// An error says whether it is about the value, as against the option.
+fn check_constraint(param: &Param, option: &str, value: &Expr) -> Result<(), (bool, String)> {
+    let fix = match (option, types::family(&param.ty)) {
+        (_, None) | ("min" | "max", Some(Family::Number)) => None,
+        ("min" | "max", Some(Family::Text | Family::Collection)) => {
+            Some(format!("a number; for a length, use `{option}_len`"))
+        }
+        ("min_len" | "max_len", Some(Family::Text | Family::Collection)) => None,
+        ("min_len" | "max_len", Some(Family::Number)) => {
+            Some(format!("a string or a collection; for a number, use `{}`", &option[..3]))
+        }
+        ("pattern" | "format", Some(Family::Text)) => None,
+        ("pattern" | "format", _) => Some("a string; remove it".to_owned()),
+        _ => Some("another type; remove it".to_owned()),
+    };
+    if let Some(fix) = fix {
+        return Err((false, format!("`{option}` suits {fix}")));
+    }
+    let is_literal = matches!(ungrouped(value), Expr::Lit(_));
+    let number = number_literal(value).and_then(|digits| digits.parse::<f64>().ok());
+    let upper = param.options.constraints.iter().find(|(other, _)| *other == option.replace("min", "max"));
+    let upper = upper.and_then(|(_, upper)| number_literal(upper)?.parse::<f64>().ok());
+    let message = match (option, string_literal(value), number) {
+        ("pattern", Some(pattern), _) => match regex_lite::Regex::new(&pattern) {
+            Ok(_) => return Ok(()),
+            Err(error) => format!("invalid pattern: {error}; write a regex without look-around, backreferences or `\\p`"),
+        },
+        ("format", Some(name), _) if FORMATS.contains(&name.as_str()) => return Ok(()),
+        ("format", Some(name), _) => format!("unknown format; {}", suggestion(&name, FORMATS)),
+        ("format", ..) => format!("`format` takes a string literal; use one of {}", FORMATS.join(", ")),
+        ("pattern", ..) if is_literal => "`pattern` takes a string; put it in quotes".to_owned(),
+        ("pattern", ..) => return Ok(()),
+        (_, _, None) if is_literal => format!("`{option}` takes a number, as in `{option} = 10`"),
+        ("min_len" | "max_len", _, Some(length)) if length < 0.0 || length.fract() != 0.0 => {
+            "a length is a whole number; write 0 or more".to_owned()
+        }
+        (_, _, Some(lower)) if upper.is_some_and(|upper| lower > upper) => {
+            format!("`{option}` is above `{}`, so no value fits; swap them", option.replace("min", "max"))
+        }
+        _ => return Ok(()),
+    };
+    Err((true, message))
+}
+
+/// The digits of a number literal, which may be too wide for the type that Rust would infer.
+pub fn number_literal(expr: &Expr) -> Option<String> {
+    match ungrouped(expr) {
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => {
+            Some(format!("-{}", number_literal(&unary.expr)?))
+        }
+        Expr::Lit(literal) => match &literal.lit {
+            Lit::Int(number) => Some(number.base10_digits().to_owned()),
+            Lit::Float(number) => Some(number.base10_digits().trim_end_matches('.').to_owned()),
+            _ => None,
+        },
+        _ => None,
+    }
+}

@@ -1,0 +1,234 @@
+use std::collections::HashSet;
+
+use super::{
+    Checker, Fit, Natural, Node, Plain, SERDE_JSON_PRIVATE, address,
+    scalar::{in_range, plain_integer, suggestion},
+};
+use crate::{
+    ProblemKind,
+    schema::{Field, Kind, Length, List, Object, Shape, expectation},
+    text::{clip, nearest},
+};
+
+type Entry<'a> = (Natural<'a>, Natural<'a>);
+
+/// Entries whose keys are all different.
+#[derive(Default)]
+pub(super) struct Map<'a> {
+    pub entries: Vec<Entry<'a>>,
+    keys: HashSet<String>,
+}
+
+fn natural_name(field: &Field) -> &str {
+    field.stands_for.as_deref().unwrap_or(&field.name)
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn object(
+        &mut self,
+        node: &'a Node,
+        shape: &'a Shape,
+        object: &'a Object,
+    ) -> Vec<Entry<'a>> {
+        let Node::Object(members) = node else { return Vec::new() };
+        let fields = &object.fields;
+        let (mut entries, mut others) = (Vec::with_capacity(members.len()), Map::default());
+        let mut seen = vec![false; fields.len()];
+        let mut strangers = Vec::new();
+        for (place, (key, value)) in members.iter().enumerate() {
+            let name = key.as_str().unwrap_or_default();
+            let index =
+                (fields.get(place).is_some_and(|field| field.name == name).then_some(place))
+                    .or_else(|| fields.iter().position(|field| field.name == name))
+                    .or_else(|| {
+                        let renamed = fields.iter().position(|field| natural_name(field) == name);
+                        renamed.filter(|_| self.natural_form(key))
+                    });
+            let Some(index) = index else {
+                strangers.push((key, value));
+                continue;
+            };
+            let field = &fields[index];
+            if std::mem::replace(&mut seen[index], true) {
+                self.repeated(key);
+            } else if matches!(value, Node::Null)
+                && !field.required
+                && !self.schema.takes_null(&field.shape)
+            {
+                // Strict modes have no other way to leave a property out.
+            } else if !field.spread {
+                let key = Natural { value: Plain::Str(natural_name(field)), source: key };
+                entries.push((key, self.check(value, &field.shape)));
+            } else if let Some(Plain::Map(spread)) = self.value(value, &field.shape) {
+                for (key, value) in spread {
+                    if matches!(key.value, Plain::Str(name) if fields.iter().any(|f| !f.spread && natural_name(f) == name))
+                    {
+                        let message =
+                            || format!("{} is a property of its own; give it there", key.source);
+                        self.problem(key.source, field, ProblemKind::Repeated, message);
+                    }
+                    self.add_entry(&mut others, key, value);
+                }
+            }
+        }
+        let absent =
+            || fields.iter().zip(&seen).filter(|(_, seen)| !**seen).map(|(field, _)| field);
+        let unused_spread =
+            absent().find(|field| field.spread).and_then(|field| field.shape.map_parts());
+        for (key, value) in strangers {
+            let name = key.as_str().unwrap_or_default();
+            let absent_names = || absent().map(|field| field.name.as_str());
+            let parts = shape.map_parts().or_else(|| {
+                unused_spread
+                    .filter(|_| nearest(name, absent_names()).is_none() && self.natural_form(key))
+            });
+            match parts {
+                Some(parts) => self.add_member(&mut others, key, value, parts),
+                None => {
+                    _ = self.problem(key, object, ProblemKind::Unknown, || {
+                        unknown(name, absent_names(), object)
+                    })
+                }
+            }
+        }
+        let schema = self.schema;
+        for field in absent().filter(|field| field.required) {
+            self.report(node, address(field), ProblemKind::Missing, || {
+                (
+                    format!("missing; expected {}", expectation(schema, &field.shape)),
+                    Some(field.name.clone()),
+                )
+            });
+        }
+        entries.append(&mut others.entries);
+        if !object.length.admits(entries.len()) {
+            self.mismatch(node, shape);
+        }
+        entries
+    }
+
+    /// Checks a member of a map that was written as a JSON object.
+    pub(super) fn add_member(
+        &mut self,
+        map: &mut Map<'a>,
+        key: &'a Node,
+        value: &'a Node,
+        (key_shape, value_shape): (&'a Shape, &'a Shape),
+    ) {
+        let checked = match (&key_shape.kind, key.as_str()) {
+            // Only the plain spelling, or "1" and "01" would be one key.
+            (Kind::Integer(range), Some(text)) => plain_integer(text)
+                .map(|value| Natural { value, source: key })
+                .filter(|number| number.key_text() == text && in_range(range, &number.value))
+                .map(|number| number.value)
+                .or_else(|| self.mismatch(key, key_shape)),
+            _ => self.value(key, key_shape),
+        };
+        let value = self.check(value, value_shape);
+        if let Some(checked) = checked {
+            self.add_entry(map, Natural { value: checked, source: key }, value);
+        }
+    }
+
+    fn add_entry(&mut self, map: &mut Map<'a>, key: Natural<'a>, value: Natural<'a>) {
+        let text = key.key_text();
+        if text.starts_with(SERDE_JSON_PRIVATE) {
+            self.problem(key.source, &SERDE_JSON_PRIVATE, ProblemKind::Invalid, || {
+                "this key is reserved".to_owned()
+            });
+        } else if !map.keys.insert(text) {
+            self.repeated(key.source);
+        }
+        map.entries.push((key, value));
+    }
+
+    fn repeated(&mut self, key: &Node) {
+        self.report(key, 0, ProblemKind::Repeated, || {
+            (format!("the key {key} is repeated; give it once"), None)
+        });
+    }
+
+    pub(super) fn entries(
+        &mut self,
+        node: &'a Node,
+        shape: &Shape,
+        list: &'a List,
+        items: &'a [Node],
+    ) -> Plain<'a> {
+        let mut map = Map::default();
+        for item in self.list(node, shape, list, items) {
+            let Plain::Map(mut members) = item.value else { continue };
+            members.sort_by_key(|(name, _)| !matches!(name.value, Plain::Str("key")));
+            // An entry that does not match here has had its problem reported.
+            if let Ok([(_, key), (_, value)]) = <[Entry<'a>; 2]>::try_from(members)
+                && !matches!(key.value, Plain::Null)
+            {
+                self.add_entry(&mut map, key, value);
+            }
+        }
+        Plain::Map(map.entries)
+    }
+
+    pub(super) fn natural_map(
+        &mut self,
+        node: &'a Node,
+        shape: &'a Shape,
+        length: Length,
+    ) -> Option<Plain<'a>> {
+        let (Node::Object(members), Some(parts)) = (node, shape.map_parts()) else { return None };
+        // This could be one entry that lost its array, or a map with those two keys.
+        let ambiguous =
+            members.len() == 2 && node.member("key").and(node.member("value")).is_some();
+        if ambiguous || !length.admits(members.len()) {
+            return self.mismatch(node, shape);
+        }
+        let mut map = Map::default();
+        for (key, value) in members {
+            self.add_member(&mut map, key, value, parts);
+        }
+        Some(Plain::Map(map.entries))
+    }
+
+    pub(super) fn positions(
+        &mut self,
+        node: &'a Node,
+        shape: &'a Shape,
+        object: &'a Object,
+    ) -> Plain<'a> {
+        let mut entries = self.object(node, shape, object);
+        entries.sort_by_cached_key(|(name, _)| name.key_text().parse::<usize>().ok());
+        Plain::Seq(entries.into_iter().map(|(_, value)| value).collect())
+    }
+
+    pub(super) fn wrapped(
+        &mut self,
+        node: &'a Node,
+        shape: &'a Shape,
+        object: &'a Object,
+    ) -> Option<Plain<'a>> {
+        let field = &object.fields[0];
+        if node.member(&field.name).is_none()
+            && self.fit(node, &field.shape) != Fit::No
+            && self.natural_form(node)
+        {
+            return self.value(node, &field.shape);
+        }
+        match node {
+            Node::Object(_) => self.object(node, shape, object).pop().map(|(_, inner)| inner.value),
+            _ => self.mismatch(node, shape),
+        }
+    }
+}
+
+fn unknown<'a>(name: &str, absent: impl Iterator<Item = &'a str>, object: &'a Object) -> String {
+    let all = || object.fields.iter().map(|field| field.name.as_str());
+    let hints = [suggestion(name, absent), suggestion(name, all())];
+    match hints.into_iter().find(|hint| !hint.is_empty()) {
+        Some(hint) => format!("unknown property{hint}"),
+        None if object.fields.is_empty() => "unknown property; none is allowed here".to_owned(),
+        None => format!(
+            "unknown property; allowed: {}",
+            clip(&all().collect::<Vec<_>>().join(", "), 200)
+        ),
+    }
+}

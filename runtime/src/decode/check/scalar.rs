@@ -1,0 +1,187 @@
+use super::{Checker, Node, Plain};
+use crate::{
+    ProblemKind, RepairKind,
+    schema::{Choice, Integer, Number, Shape, expectation},
+    text::{nearest, quote, same_but_for_case},
+};
+
+/// The integer that these plain digits are, if 128 bits hold it.
+pub(super) fn plain_integer(digits: &str) -> Option<Plain<'static>> {
+    digits.parse().map(Plain::Signed).or_else(|_| digits.parse().map(Plain::Unsigned)).ok()
+}
+
+/// The integer that a number such as `5.0` or `12e3` is exactly. No float is involved.
+fn exact_integer(number: &str) -> Option<Plain<'static>> {
+    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = format!("{whole}{fraction}");
+    let significant = digits.trim_end_matches('0');
+    if significant.trim_start_matches('-').is_empty() {
+        return Some(Plain::Signed(0));
+    }
+    let shift = (digits.len() - significant.len()) as i64 - fraction.len() as i64;
+    let zeros = usize::try_from(i64::from(exponent.parse::<i32>().ok()?) + shift).ok()?;
+    (zeros < 40).then(|| plain_integer(&format!("{significant}{}", "0".repeat(zeros))))?
+}
+
+fn is_plain(digits: &str) -> bool {
+    !digits.contains(['.', 'e', 'E']) && digits != "-0"
+}
+
+pub(super) fn in_range(range: &Integer, value: &Plain<'_>) -> bool {
+    match *value {
+        Plain::Signed(value) => range.admits(value),
+        Plain::Unsigned(value) => {
+            range.max == i128::MAX
+                && range.step.is_none_or(|step| value % (step as u128).max(1) == 0)
+        }
+        _ => false,
+    }
+}
+
+impl<'a> Checker<'a> {
+    fn whole_number(&mut self, node: &Node) -> Option<Plain<'a>> {
+        match node {
+            Node::Integer(value) => Some(Plain::Signed((*value).into())),
+            Node::Number(digits) if is_plain(digits) => plain_integer(digits),
+            Node::Number(digits) => {
+                exact_integer(digits).filter(|_| self.repair(node, RepairKind::WholeNumber))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn integer(
+        &mut self,
+        node: &Node,
+        shape: &Shape,
+        range: &Integer,
+    ) -> Option<Plain<'a>> {
+        let (min, max) = (range.min, range.max);
+        let too_wide = match self.whole_number(node) {
+            Some(value) if in_range(range, &value) => return Some(value),
+            Some(Plain::Signed(value)) => {
+                i64::try_from(value).is_err() && !(min..=max).contains(&value)
+            }
+            Some(_) => true,
+            None => {
+                matches!(node, Node::Number(digits) if float(digits).is_none_or(|n| n.abs() > 1e38))
+            }
+        };
+        if !too_wide {
+            return self.mismatch(node, shape);
+        }
+        // The schema does not spell out the range of a wide integer, so the refusal must.
+        let max = if max == i128::MAX { u128::MAX.to_string() } else { max.to_string() };
+        let message = || format!("expected an integer from {min} to {max}, got {node}");
+        self.problem(node, shape, ProblemKind::Invalid, message)
+    }
+
+    pub(super) fn number(
+        &mut self,
+        node: &Node,
+        shape: &Shape,
+        range: &Number,
+    ) -> Option<Plain<'a>> {
+        let (value, plain) = match node {
+            Node::Integer(value) => (*value as f64, Plain::Signed((*value).into())),
+            Node::Number(digits) => {
+                let value = float(digits).unwrap_or(f64::INFINITY);
+                (
+                    value,
+                    digits.parse::<u64>().map_or(Plain::Float(value), |n| Plain::Signed(n.into())),
+                )
+            }
+            _ => return self.mismatch(node, shape),
+        };
+        if range.admits(value) {
+            Some(plain)
+        } else if value.abs() > f32::MAX.into() {
+            let (min, max) = (range.min.value, range.max.value);
+            let message = || format!("expected a number from {min:?} to {max:?}, got {node}");
+            self.problem(node, shape, ProblemKind::Invalid, message)
+        } else {
+            self.mismatch(node, shape)
+        }
+    }
+
+    /// A number whose type is not known: an integer stays exact, or is refused.
+    pub(super) fn any_number(&mut self, node: &Node, shape: &Shape) -> Option<Plain<'a>> {
+        let value = match node {
+            Node::Number(digits) if !is_plain(digits) => float(digits).map(Plain::Float),
+            _ => self.whole_number(node),
+        };
+        value.or_else(|| {
+            self.problem(node, shape, ProblemKind::Invalid, || {
+                format!("the number {node} is too large")
+            })
+        })
+    }
+
+    pub(super) fn choice(
+        &mut self,
+        node: &'a Node,
+        shape: &'a Shape,
+        choices: &'a [Choice],
+    ) -> Option<Plain<'a>> {
+        if let Some(text) = node.as_str() {
+            return self.named_choice(node, text, shape, choices);
+        }
+        let value = self.any(node, shape)?;
+        let found = super::Natural { value, source: node };
+        let written = found.to_value();
+        if choices.iter().any(|choice| choice.value == written) {
+            return Some(found.value);
+        }
+        // The same number, written in another way.
+        let same = choices
+            .iter()
+            .find(|choice| written.is_number() && choice.value.as_f64() == written.as_f64());
+        match same.map(|choice| &choice.value) {
+            Some(value) if value.is_f64() => return Some(found.value),
+            Some(value) => {
+                let whole =
+                    self.whole_number(node).map(|value| super::Natural { value, source: node });
+                if let Some(whole) = whole.filter(|whole| whole.to_value() == *value) {
+                    return Some(whole.value);
+                }
+            }
+            None => {}
+        }
+        self.mismatch(node, shape)
+    }
+
+    fn named_choice(
+        &mut self,
+        node: &Node,
+        text: &str,
+        shape: &Shape,
+        choices: &'a [Choice],
+    ) -> Option<Plain<'a>> {
+        let names = || choices.iter().filter_map(|choice| choice.value.as_str());
+        let exact = names().find(|name| *name == text);
+        let found = exact.or_else(|| {
+            same_but_for_case(text, names()).filter(|_| self.repair(node, RepairKind::Case))
+        });
+        let schema = self.schema;
+        found.map(Plain::Str).or_else(|| {
+            self.problem(node, shape, ProblemKind::Invalid, || {
+                format!(
+                    "expected {}, got {node}{}",
+                    expectation(schema, shape),
+                    suggestion(text, names())
+                )
+            })
+        })
+    }
+}
+
+fn float(digits: &str) -> Option<f64> {
+    digits.parse().ok().filter(|value: &f64| value.is_finite())
+}
+
+pub(super) fn suggestion<'a>(written: &str, names: impl Iterator<Item = &'a str>) -> String {
+    nearest(written, names)
+        .map(|name| format!("; did you mean {}?", quote(name)))
+        .unwrap_or_default()
+}

@@ -1,0 +1,134 @@
+use super::{Checker, Fit, Node, Plain, address, scalar::suggestion};
+use crate::{
+    ProblemKind,
+    schema::{Kind, Object, Shape, Types, Union},
+    text::{clip, only, quote},
+};
+
+#[derive(Clone, Copy)]
+pub(super) enum Verdict {
+    Branch(usize, Fit),
+    Ambiguous,
+    Nothing,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn union(
+        &mut self,
+        node: &'a Node,
+        shape: &'a Shape,
+        union: &'a Union,
+    ) -> Option<Plain<'a>> {
+        if union.tagged
+            && let Some(branch) = only(union.branches.iter().filter(|b| self.has_tag_of(node, b)))
+        {
+            return self.value(node, branch);
+        }
+        let key = (node.address(), address(union));
+        let verdict = self.chosen.get(&key).copied().unwrap_or_else(|| self.choose(node, union));
+        self.chosen.insert(key, verdict);
+        match (verdict, &mut self.trial) {
+            (Verdict::Branch(_, fit), Some(so_far)) => *so_far = fit.max(*so_far),
+            (_, Some(so_far)) => *so_far = Fit::No,
+            (Verdict::Branch(index, _), None) => return self.value(node, &union.branches[index]),
+            (Verdict::Ambiguous, None) => {
+                let message = || {
+                    format!(
+                        "{node} fits more than one of the allowed forms; it must fit exactly one"
+                    )
+                };
+                return self.problem(node, shape, ProblemKind::Invalid, message);
+            }
+            (Verdict::Nothing, None) => return self.explain(node, shape, union),
+        }
+        Some(Plain::Null)
+    }
+
+    fn as_object(&self, branch: &'a Shape) -> Option<&'a Object> {
+        match &self.schema.resolve(branch).kind {
+            Kind::Object(object) | Kind::Positions(object) | Kind::Wrapped(object) => Some(object),
+            _ => None,
+        }
+    }
+
+    fn has_tag_of(&self, node: &Node, branch: &'a Shape) -> bool {
+        let tag = self.as_object(branch).and_then(Object::tag);
+        tag.is_some_and(|(name, value)| node.member(name).and_then(Node::as_str) == Some(value))
+    }
+
+    /// The first branch that fits exactly, as serde chooses, or the only one that repairs reach.
+    fn choose(&mut self, node: &'a Node, union: &'a Union) -> Verdict {
+        let (mut exact, mut repaired) = (Vec::new(), Vec::new());
+        for (index, branch) in union.branches.iter().enumerate() {
+            // Where some branch takes strings, a string is never read as quoted JSON.
+            if node.as_str().is_some() && !self.schema.types(branch).contains(Types::STRING) {
+                continue;
+            }
+            match self.fit(node, branch) {
+                Fit::Exact if !union.exclusive => return Verdict::Branch(index, Fit::Exact),
+                Fit::Exact => exact.push(index),
+                Fit::Repaired => repaired.push(index),
+                Fit::No => {}
+            }
+        }
+        match (&exact[..], &repaired[..]) {
+            ([index], _) => Verdict::Branch(*index, Fit::Exact),
+            ([], [index]) => Verdict::Branch(*index, Fit::Repaired),
+            ([], []) => Verdict::Nothing,
+            _ => Verdict::Ambiguous,
+        }
+    }
+
+    /// Reports the problems under the branch that was plainly meant, or else lists the branches.
+    fn explain(&mut self, node: &'a Node, shape: &'a Shape, union: &'a Union) -> Option<Plain<'a>> {
+        let same_type = |branch: &&Shape| self.schema.types(branch).overlaps(node.types());
+        let candidates: Vec<_> = union.branches.iter().filter(same_type).collect();
+        let tags = candidates.iter().map(|branch| self.as_object(branch)?.tag());
+        let tags = tags
+            .collect::<Option<Vec<_>>>()
+            .filter(|tags| tags.windows(2).all(|w| w[0].0 == w[1].0));
+        let score = |branch: &&'a Shape| {
+            let known = |object: &Object| {
+                node.members().filter(|(key, _)| object.field(key).is_some()).count()
+            };
+            (self.has_tag_of(node, branch), self.as_object(branch).map_or(0, known))
+        };
+        let best = candidates.iter().map(score).max();
+        if let Some(tags @ [(name, _), _, ..]) = tags.as_deref()
+            && best.is_some_and(|(has_tag, _)| !has_tag)
+        {
+            let values = || tags.iter().map(|(_, value)| *value);
+            let listed =
+                || clip(&values().map(quote).collect::<Vec<_>>().join(", "), 400).into_owned();
+            match node.member(name) {
+                Some(tag) => self.report(tag, address(union), ProblemKind::Invalid, || {
+                    let hint = suggestion(tag.as_str().unwrap_or_default(), values());
+                    (format!("expected one of {}, got {tag}{hint}", listed()), None)
+                }),
+                None => self.report(node, address(union), ProblemKind::Missing, || {
+                    (format!("missing; expected one of {}", listed()), Some((*name).to_owned()))
+                }),
+            }
+            return None;
+        }
+        let problems = self.findings.count();
+        if let Some(meant) =
+            only(candidates.iter().copied().filter(|branch| Some(score(branch)) == best))
+        {
+            self.value(node, meant);
+        }
+        if self.findings.count() > problems {
+            return None;
+        }
+        let first_names = || {
+            candidates.iter().filter_map(|b| Some(self.as_object(b)?.fields.first()?.name.as_str()))
+        };
+        let unknown =
+            only(node.members()).filter(|(key, _)| first_names().all(|name| name != *key));
+        let hint = unknown.map(|(key, _)| suggestion(key, first_names())).unwrap_or_default();
+        let schema = self.schema;
+        self.problem(node, shape, ProblemKind::Invalid, || {
+            format!("expected {}, got {node}{hint}", crate::schema::expectation(schema, shape))
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! From argument text to typed values.
+//!
+//! `direct` decodes the usual call in one pass, and gives up without a word at anything else.
+//! [`checked`] then builds a tree, makes the repairs and gathers every problem.
+
+mod check;
+pub(crate) mod direct;
+mod findings;
+mod natural;
+mod syntax;
+mod tree;
+
+use serde::de::DeserializeOwned;
+
+pub(crate) use self::{
+    findings::Refusal,
+    natural::{Mismatch, Natural},
+    syntax::sendable,
+};
+use crate::{Repair, schema::Schema};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    pub max_bytes: usize,
+    pub max_depth: usize,
+    pub repairs: bool,
+}
+
+impl Settings {
+    pub const DEFAULT: Self = Self { max_bytes: 4 << 20, max_depth: 64, repairs: true };
+    /// serde_json stops at 128 levels, and a saved conversation puts a few around the arguments.
+    pub const DEEPEST: usize = 100;
+}
+
+/// Gives one value of whatever type is asked for.
+pub trait Source<'de> {
+    /// Why the value does not fit the type.
+    type Error: serde::de::Error;
+
+    /// Decodes the value.
+    fn take<T: DeserializeOwned>(self) -> Result<T, Self::Error>;
+}
+
+/// A place for each parameter of a function.
+pub trait Slots {
+    /// Decodes the parameter at `index`.
+    fn fill<'de, S: Source<'de>>(&mut self, index: usize, source: S) -> Result<(), S::Error>;
+}
+
+/// Checks `text` against `schema` and, if it fits, hands its natural form to `convert`.
+pub(crate) fn checked<T>(
+    text: &str,
+    schema: &Schema,
+    settings: Settings,
+    convert: impl FnOnce(&Natural<'_>) -> Result<T, Mismatch>,
+) -> Result<(T, Vec<Repair>), Refusal> {
+    let (root, mut repairs) = syntax::read_arguments(text, settings)?;
+    let (natural, mut findings) = check::check(&root, schema, settings);
+    if findings.count() == 0 {
+        match convert(&natural) {
+            Ok(value) => {
+                repairs.extend(findings.into_repairs(&root));
+                return Ok((value, repairs));
+            }
+            Err(mismatch) => findings.mismatch(mismatch),
+        }
+    }
+    Err(findings.into_refusal(&root))
+}

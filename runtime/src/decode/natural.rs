@@ -1,0 +1,295 @@
+//! Checked arguments in the form that serde expects, with every wire form undone.
+
+use std::fmt::{self, Display, Write};
+
+use serde::{
+    de::{
+        self, DeserializeOwned, DeserializeSeed, Deserializer, Expected, IntoDeserializer,
+        MapAccess, SeqAccess, Unexpected, Visitor, value::MapAccessDeserializer,
+    },
+    forward_to_deserialize_any,
+};
+use serde_json::{Number, Value};
+
+use super::{Source, tree::Node};
+use crate::text::{clip, quote};
+
+#[derive(Clone)]
+pub(crate) struct Natural<'t> {
+    pub(super) value: Plain<'t>,
+    /// Where the model wrote it.
+    pub(super) source: &'t Node,
+}
+
+#[derive(Clone)]
+pub(super) enum Plain<'t> {
+    Null,
+    Bool(bool),
+    Signed(i128),
+    /// Above `i128::MAX`.
+    Unsigned(u128),
+    Float(f64),
+    Str(&'t str),
+    Seq(Vec<Natural<'t>>),
+    /// Keys can be integers: serde cannot turn a string into one inside a tagged or flattened type.
+    Map(Vec<(Natural<'t>, Natural<'t>)>),
+}
+
+impl<'t> Natural<'t> {
+    fn entries(&self) -> &[(Self, Self)] {
+        if let Plain::Map(entries) = &self.value { entries } else { &[] }
+    }
+
+    pub(super) fn key_text(&self) -> String {
+        match self.to_value() {
+            Value::String(text) => text,
+            other => other.to_string(),
+        }
+    }
+
+    pub fn member(&self, name: &str) -> Option<&Self> {
+        let named = |(key, _): &&(Self, Self)| matches!(key.value, Plain::Str(key) if key == name);
+        self.entries().iter().find(named).map(|(_, value)| value)
+    }
+
+    /// This object with only the members that `keep` names.
+    pub fn subset(&self, keep: impl Fn(&str) -> bool) -> Self {
+        let kept = self.entries().iter().filter(|(key, _)| keep(&key.key_text()));
+        Self { value: Plain::Map(kept.cloned().collect()), source: self.source }
+    }
+
+    /// For people to look at. An integer too wide for `Value` becomes a string of its digits.
+    pub fn to_value(&self) -> Value {
+        let wide = |number: Option<Number>, digits: &dyn Display| {
+            number.map_or_else(|| digits.to_string().into(), Value::Number)
+        };
+        match &self.value {
+            Plain::Null => Value::Null,
+            Plain::Bool(value) => (*value).into(),
+            Plain::Signed(value) => wide(Number::from_i128(*value), value),
+            Plain::Unsigned(value) => wide(Number::from_u128(*value), value),
+            Plain::Float(value) => (*value).into(),
+            Plain::Str(text) => (*text).into(),
+            Plain::Seq(items) => items.iter().map(Self::to_value).collect(),
+            Plain::Map(entries) => {
+                entries.iter().map(|(k, v)| (k.key_text(), v.to_value())).collect()
+            }
+        }
+    }
+
+    /// Text that is the same for two values exactly when JSON Schema calls them equal.
+    pub(super) fn identity(&self) -> String {
+        let mut text = String::new();
+        let _ = match &self.value {
+            Plain::Null => write!(text, "null"),
+            Plain::Bool(value) => write!(text, "{value}"),
+            Plain::Signed(value) => write!(text, "{value}"),
+            Plain::Unsigned(value) => write!(text, "{value}"),
+            // Adding zero turns -0 into 0.
+            Plain::Float(value) => write!(text, "{}", value + 0.0),
+            Plain::Str(value) => write!(text, "{value:?}"),
+            Plain::Seq(items) => {
+                write!(text, "[{}]", items.iter().map(Self::identity).collect::<Vec<_>>().join(","))
+            }
+            Plain::Map(entries) => {
+                let entry = |(key, value): &(Self, Self)| key.identity() + ":" + &value.identity();
+                let mut entries: Vec<_> = entries.iter().map(entry).collect();
+                entries.sort();
+                write!(text, "{{{}}}", entries.join(","))
+            }
+        };
+        text
+    }
+
+    fn give<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Result<S::Value, Mismatch> {
+        seed.deserialize(self).map_err(|mut mismatch| {
+            if mismatch.node.is_none() {
+                mismatch.node = Some(self.source.address());
+                mismatch.message = format!("{}, got {}", mismatch.message, self.source);
+            }
+            mismatch
+        })
+    }
+}
+
+impl Source<'_> for &Natural<'_> {
+    type Error = Mismatch;
+
+    fn take<T: DeserializeOwned>(self) -> Result<T, Mismatch> {
+        self.give(std::marker::PhantomData)
+    }
+}
+
+/// A problem that only the type's own `Deserialize` finds, worded without Rust's type names.
+#[derive(Debug)]
+pub(crate) struct Mismatch {
+    pub(super) message: String,
+    pub(super) node: Option<usize>,
+}
+
+impl Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Mismatch {}
+
+impl de::Error for Mismatch {
+    fn custom<T: Display>(message: T) -> Self {
+        let message = match message.to_string() {
+            text if text.contains("any variant of untagged enum") => {
+                "fits no allowed form".to_owned()
+            }
+            text if text.contains("no variant of enum") => "fits no allowed form".to_owned(),
+            text => clip(&text, 300).into_owned(),
+        };
+        Self { message, node: None }
+    }
+
+    fn invalid_type(found: Unexpected<'_>, _: &dyn Expected) -> Self {
+        Self::custom(format_args!("{found} is not allowed here"))
+    }
+
+    fn invalid_value(found: Unexpected<'_>, _: &dyn Expected) -> Self {
+        Self::custom(format_args!("{found} is outside the allowed values"))
+    }
+
+    fn invalid_length(length: usize, _: &dyn Expected) -> Self {
+        Self::custom(format_args!("a length of {length} is not allowed"))
+    }
+
+    fn unknown_variant(_: &str, expected: &'static [&'static str]) -> Self {
+        let names: Vec<_> = expected.iter().map(|name| quote(name)).collect();
+        Self::custom(format_args!("expected one of {}", names.join(", ")))
+    }
+}
+
+/// Map keys are strings in JSON, whatever their type in Rust.
+macro_rules! parse_keys {
+    ($($method:ident $visit:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+            match self.value {
+                Plain::Str(text) => visitor.$visit(text.parse().map_err(<Mismatch as de::Error>::custom)?),
+                _ => self.deserialize_any(visitor),
+            }
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for &Natural<'_> {
+    type Error = Mismatch;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        match &self.value {
+            Plain::Null => visitor.visit_unit(),
+            Plain::Bool(value) => visitor.visit_bool(*value),
+            Plain::Signed(value) => match (u64::try_from(*value), i64::try_from(*value)) {
+                (Ok(value), _) => visitor.visit_u64(value),
+                (_, Ok(value)) => visitor.visit_i64(value),
+                _ => visitor.visit_i128(*value),
+            },
+            Plain::Unsigned(value) => visitor.visit_u128(*value),
+            Plain::Float(value) => visitor.visit_f64(*value),
+            Plain::Str(text) => visitor.visit_str(text),
+            Plain::Seq(items) => {
+                let mut access = Items(items.iter());
+                let value = visitor.visit_seq(&mut access)?;
+                match access.0.len() {
+                    0 => Ok(value),
+                    _ => Err(de::Error::custom("too many items")),
+                }
+            }
+            Plain::Map(entries) => visitor.visit_map(Entries(entries.iter(), self)),
+        }
+    }
+
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        match self.value {
+            Plain::Signed(_) | Plain::Unsigned(_) => visitor.visit_string(self.key_text()),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        self.deserialize_str(visitor)
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        match self.value {
+            Plain::Null => visitor.visit_none(),
+            _ => visitor.visit_some(self),
+        }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Mismatch> {
+        if name.starts_with(super::check::SERDE_JSON_PRIVATE) {
+            let value: Value = de::Deserialize::deserialize(self)?;
+            return value.deserialize_newtype_struct(name, visitor).map_err(de::Error::custom);
+        }
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Mismatch> {
+        match &self.value {
+            Plain::Str(text) => visitor.visit_enum(text.into_deserializer()),
+            Plain::Map(entries) => {
+                visitor.visit_enum(MapAccessDeserializer::new(Entries(entries.iter(), self)))
+            }
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    parse_keys!(deserialize_bool visit_bool deserialize_f32 visit_f32 deserialize_f64 visit_f64);
+
+    forward_to_deserialize_any! {
+        i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 char bytes byte_buf unit unit_struct seq tuple
+        tuple_struct map struct identifier ignored_any
+    }
+}
+
+struct Items<'a, 't>(std::slice::Iter<'a, Natural<'t>>);
+
+impl<'de> SeqAccess<'de> for Items<'_, '_> {
+    type Error = Mismatch;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Mismatch> {
+        self.0.next().map(|item| item.give(seed)).transpose()
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.0.len())
+    }
+}
+
+/// The entries still to come, and the value of the last key.
+struct Entries<'a, 't>(std::slice::Iter<'a, (Natural<'t>, Natural<'t>)>, &'a Natural<'t>);
+
+impl<'de> MapAccess<'de> for Entries<'_, '_> {
+    type Error = Mismatch;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Mismatch> {
+        let Some((key, value)) = self.0.next() else { return Ok(None) };
+        self.1 = value;
+        key.give(seed).map(Some)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Mismatch> {
+        self.1.give(seed)
+    }
+}

@@ -1,0 +1,156 @@
+use std::{fmt, sync::Arc, time::Duration};
+
+use crate::message::Turn;
+
+pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type SharedError = Arc<dyn std::error::Error + Send + Sync>;
+
+/// Why a registry could not be built, a response could not be used, or a run ended early.
+///
+/// A tool's own failure is no `Error`: it is an [`Outcome`](crate::Outcome) that the model reads.
+#[derive(Clone)]
+pub struct Error(pub(crate) Box<Details>);
+
+#[derive(Clone)]
+pub(crate) struct Details {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub status: Option<u16>,
+    pub code: Option<String>,
+    pub request_id: Option<String>,
+    pub retry_after: Option<Duration>,
+    pub turn: Option<Turn>,
+    pub source: Option<SharedError>,
+}
+
+/// What kind of [`Error`] happened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A tool's name is invalid or repeated, or its schema cannot work.
+    InvalidTool,
+    /// A tool needs `#[state]` that was not supplied.
+    MissingState,
+    /// A setting, an environment variable or a prompt is missing or invalid.
+    Config,
+    /// A new prompt came while calls wait for approval.
+    ApprovalPending,
+    /// No call that waits for approval has the given key.
+    UnknownCall,
+    /// The provider refused the key.
+    Authentication,
+    /// The provider asks for fewer requests.
+    RateLimited,
+    /// The account's credit or quota is used up.
+    QuotaExhausted,
+    /// The provider answered with another error.
+    Provider,
+    /// The connection failed.
+    Connection,
+    /// The provider did not answer in time.
+    Timeout,
+    /// The response, or one event in it, passed its size limit.
+    TooLarge,
+    /// The response is not in the expected format.
+    InvalidResponse,
+    /// The response ended before the provider said that it was complete.
+    Incomplete,
+    /// The provider could not get a well-formed call from the model.
+    MalformedCall,
+    /// The model's output was cut off, usually by the token limit.
+    CutOff,
+    /// The model refused to answer.
+    Refused,
+    /// A content filter stopped the prompt or the answer.
+    Filtered,
+    /// A tool returned [`ToolError::fatal`](crate::ToolError::fatal).
+    Fatal,
+    /// The save hook failed.
+    Save,
+    /// The application's ranker failed.
+    Routing,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            status: None,
+            code: None,
+            request_id: None,
+            retry_after: None,
+            turn: None,
+            source: None,
+        }))
+    }
+
+    pub(crate) fn config(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Config, message)
+    }
+
+    #[cfg(feature = "agent")]
+    pub(crate) fn caused_by(kind: ErrorKind, what: &str, source: SharedError) -> Self {
+        let mut error = Self::new(kind, format!("{what}: {source}"));
+        error.0.source = Some(source);
+        error
+    }
+
+    /// What kind of error this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The message alone. For a provider's error, this is the provider's own text.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The HTTP status of the provider's response.
+    pub fn status(&self) -> Option<u16> {
+        self.0.status
+    }
+
+    /// The provider's code for the error, such as `model_not_found`.
+    pub fn code(&self) -> Option<&str> {
+        self.0.code.as_deref()
+    }
+
+    /// The provider's id for the request.
+    pub fn request_id(&self) -> Option<&str> {
+        self.0.request_id.as_deref()
+    }
+
+    /// How long the provider asked to be left alone.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.0.retry_after
+    }
+
+    /// What had arrived of a turn that was cut off, refused or filtered. Its calls never run.
+    pub fn turn(&self) -> Option<&Turn> {
+        self.0.turn.as_ref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(status) = self.0.status.filter(|status| *status >= 300) {
+            write!(f, "HTTP {status}: ")?;
+        }
+        f.write_str(&self.0.message)?;
+        self.0.request_id.iter().try_for_each(|id| write!(f, " (request {id})"))
+    }
+}
+
+/// One readable line, since this is what `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.0.kind)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
+    }
+}

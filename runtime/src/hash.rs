@@ -1,0 +1,43 @@
+//! A hash that stays the same between releases, and random keys.
+
+use std::hash::{BuildHasher, Hasher, RandomState};
+
+/// FNV-1a. Saved conversations hold its values, so it must never change.
+pub(crate) struct Fnv(u64);
+
+impl Default for Fnv {
+    fn default() -> Self {
+        Self(0xcbf2_9ce4_8422_2325)
+    }
+}
+
+impl Hasher for Fnv {
+    fn write(&mut self, bytes: &[u8]) {
+        for byte in bytes {
+            self.0 = (self.0 ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
+        }
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+#[cfg(feature = "agent")]
+pub(crate) fn fingerprint(text: &str) -> String {
+    let mut hash = Fnv::default();
+    hash.write(text.as_bytes());
+    format!("{:016x}", hash.finish())
+}
+
+/// Each `RandomState` has new keys that descend from the operating system's randomness.
+pub(crate) fn random() -> u64 {
+    RandomState::new().hash_one(0)
+}
+
+/// Twenty random ASCII letters and digits.
+pub(crate) fn random_key() -> String {
+    const ALPHABET: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+    let digits = |bits: u64| (0..10).map(move |place| bits / 62_u64.pow(place) % 62);
+    digits(random()).chain(digits(random())).map(|at| char::from(ALPHABET[at as usize])).collect()
+}

@@ -1,0 +1,198 @@
+use std::{any::Any, fmt::Display, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Image, Output, Problem, Repair, ToolError};
+use crate::error::{BoxError, SharedError};
+
+/// The one result of a call: what the model reads, and what the application may want to know.
+///
+/// Only what the model reads is saved. The original error, the uncut text, the problems and the
+/// repairs stay in this process.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    kind: OutcomeKind,
+    text: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    images: Vec<Image>,
+    #[serde(skip)]
+    private: Option<Box<Private>>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Private {
+    error: Option<SharedError>,
+    uncut: Option<Arc<String>>,
+    problems: Vec<Problem>,
+    repairs: Vec<Repair>,
+}
+
+/// How a call ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum OutcomeKind {
+    /// The tool ran and returned a value.
+    Success,
+    /// No tool has that name.
+    UnknownTool,
+    /// The arguments were refused, and the tool did not run.
+    InvalidArguments,
+    /// The tool returned an error.
+    Failed,
+    /// The tool returned [`ToolError::fatal`].
+    Fatal,
+    /// The tool panicked.
+    Panicked,
+    /// The tool passed its time limit.
+    TimedOut,
+    /// The call was not approved, or a hook refused it.
+    Denied,
+    /// The call did not start, because of a limit or because the run ended.
+    NotRun,
+    /// The call started and never reported, so its outcome is unknown.
+    Interrupted,
+}
+
+impl Outcome {
+    #[inline]
+    pub(crate) fn new(kind: OutcomeKind, text: impl Into<String>) -> Self {
+        Self { kind, text: text.into(), images: Vec::new(), private: None }
+    }
+
+    /// The result of a call that may not run, for a [hook](crate::Registry::wrap) to return.
+    pub fn denied(reason: impl Display) -> Self {
+        let text = format!("The call was denied and did not run. {reason}");
+        Self::new(OutcomeKind::Denied, text.trim_end())
+    }
+
+    pub(crate) fn not_run(reason: impl Display) -> Self {
+        Self::new(OutcomeKind::NotRun, format!("The call was not run: {reason}."))
+    }
+
+    pub(crate) fn interrupted() -> Self {
+        let text = "The call was interrupted: outcome unknown. It may or may not have taken \
+                    effect, so check before repeating it.";
+        Self::new(OutcomeKind::Interrupted, text)
+    }
+
+    pub(crate) fn panicked(payload: Box<dyn Any + Send>) -> Self {
+        let literal = payload.downcast_ref::<&str>().copied();
+        let text = literal.or(payload.downcast_ref::<String>().map(String::as_str));
+        Self::new(OutcomeKind::Panicked, "The tool failed with an internal error.")
+            .caused_by(text.unwrap_or("the tool panicked").into())
+    }
+
+    pub(crate) fn refused(text: String, problems: Vec<Problem>) -> Self {
+        let mut outcome = Self::new(OutcomeKind::InvalidArguments, text);
+        outcome.private().problems = problems;
+        outcome
+    }
+
+    /// Whether the call ended in anything but success.
+    pub fn is_error(&self) -> bool {
+        self.kind != OutcomeKind::Success
+    }
+
+    /// How the call ended.
+    pub fn kind(&self) -> OutcomeKind {
+        self.kind
+    }
+
+    /// What the model reads. It is never empty.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The text before it was cut to the [size limit](crate::Registry::max_result_bytes).
+    pub fn full_text(&self) -> &str {
+        self.private.as_ref().and_then(|private| private.uncut.as_deref()).unwrap_or(&self.text)
+    }
+
+    /// The images that the model sees.
+    pub fn images(&self) -> &[Image] {
+        &self.images
+    }
+
+    /// The tool's original error, or the message of its panic.
+    pub fn error(&self) -> Option<&(dyn std::error::Error + Send + Sync + 'static)> {
+        self.shared_error().map(|error| &**error)
+    }
+
+    /// Why the arguments were refused: at most 40 problems.
+    pub fn problems(&self) -> &[Problem] {
+        self.private.as_ref().map_or(&[], |private| &private.problems)
+    }
+
+    /// The slips in the call that were repaired: at most 40 in the arguments.
+    pub fn repairs(&self) -> &[Repair] {
+        self.private.as_ref().map_or(&[], |private| &private.repairs)
+    }
+
+    /// Replaces what the model reads, and keeps the kind and the original error.
+    ///
+    /// A refusal of the name or the arguments stays as it is: it holds nothing of the tool's, and
+    /// the model needs it to correct the call.
+    #[must_use]
+    pub fn with_text(mut self, text: impl Into<String>) -> Self {
+        if !matches!(self.kind, OutcomeKind::InvalidArguments | OutcomeKind::UnknownTool) {
+            self.text = text.into();
+        }
+        self
+    }
+
+    pub(crate) fn shared_error(&self) -> Option<&SharedError> {
+        self.private.as_ref()?.error.as_ref()
+    }
+
+    pub(crate) fn set_repairs(&mut self, repairs: Vec<Repair>) {
+        self.private().repairs = repairs;
+    }
+
+    /// Makes the text fit to send: not blank, and cut to `limit` bytes with a notice.
+    #[inline]
+    pub(crate) fn fit(&mut self, limit: usize) {
+        if self.text.len() > limit {
+            self.cut(limit);
+        } else if self.text.trim_start().is_empty() {
+            self.text = if self.images.is_empty() { "(no output)" } else { "(image)" }.to_owned();
+        }
+    }
+
+    #[cold]
+    fn cut(&mut self, limit: usize) {
+        let total = self.text.len();
+        let notice = |gone: usize| format!("\n[Result cut: {gone} of {total} bytes are left out.]");
+        let end = self.text.floor_char_boundary(limit.saturating_sub(notice(total).len()));
+        let shown = format!("{}{}", &self.text[..end], notice(total - end));
+        self.private().uncut = Some(Arc::new(std::mem::replace(&mut self.text, shown)));
+    }
+
+    fn caused_by(mut self, error: BoxError) -> Self {
+        self.private().error = Some(error.into());
+        self
+    }
+
+    fn private(&mut self) -> &mut Private {
+        self.private.get_or_insert_default()
+    }
+}
+
+impl From<Output> for Outcome {
+    #[inline]
+    fn from(Output { text, images, failed }: Output) -> Self {
+        let kind = if failed { OutcomeKind::Failed } else { OutcomeKind::Success };
+        Self { kind, text, images, private: None }
+    }
+}
+
+impl From<ToolError> for Outcome {
+    fn from(ToolError(failure): ToolError) -> Self {
+        let outcome = if failure.fatal {
+            Self::new(OutcomeKind::Fatal, "The tool failed, and the run was stopped.")
+        } else {
+            Self::new(OutcomeKind::Failed, failure.message)
+        };
+        outcome.caused_by(failure.source)
+    }
+}

@@ -1,0 +1,115 @@
+use std::fmt;
+
+use serde::Serialize;
+
+use super::Image;
+use crate::{error::BoxError, text::with_causes};
+
+/// What a tool hands to the model. Return it when a plain value is not enough, as for an image.
+///
+/// ```
+/// use toolwright::{Output, tool};
+///
+/// /// Take a picture with the door camera.
+/// #[tool]
+/// async fn look_outside() -> Output {
+///     # let jpeg = [0_u8; 4];
+///     Output::text("The front door, just now.").with_image("image/jpeg", jpeg)
+/// }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub(super) text: String,
+    pub(super) images: Vec<Image>,
+    /// Set when `text` says why the value could not be serialised.
+    pub(super) failed: bool,
+}
+
+impl Output {
+    /// Text, which the model reads as it is.
+    #[inline]
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { text: text.into(), images: Vec::new(), failed: false }
+    }
+
+    /// A value as compact JSON. One that cannot be serialised becomes an error result.
+    pub fn json(value: impl Serialize) -> Self {
+        serde_json::to_string(&value).map_or_else(Self::unserialisable, Self::text)
+    }
+
+    /// An image, given its media type (such as `image/png`) and the bytes of its file.
+    pub fn image(media_type: impl Into<String>, bytes: impl AsRef<[u8]>) -> Self {
+        Self::text("").with_image(media_type, bytes)
+    }
+
+    /// Adds an image.
+    #[must_use]
+    pub fn with_image(mut self, media_type: impl Into<String>, bytes: impl AsRef<[u8]>) -> Self {
+        self.images.push(Image::new(media_type.into(), bytes.as_ref()));
+        self
+    }
+
+    pub(crate) fn unserialisable(error: serde_json::Error) -> Self {
+        let text = format!("The tool ran, but its result could not be written as JSON: {error}");
+        Self { failed: true, ..Self::text(text) }
+    }
+}
+
+/// A tool's failure. `?` converts any error into one that the model reads.
+///
+/// ```
+/// use toolwright::{ToolError, tool};
+///
+/// /// Read the stock count.
+/// #[tool]
+/// fn stock() -> Result<u32, ToolError> {
+///     let text = std::fs::read_to_string("stock.txt").map_err(ToolError::fatal)?;
+///     Ok(text.trim().parse()?)
+/// }
+/// ```
+pub struct ToolError(pub(super) Box<Failure>);
+
+pub(super) struct Failure {
+    pub message: String,
+    pub source: BoxError,
+    pub fatal: bool,
+}
+
+impl ToolError {
+    /// A failure that the model reads, so that it can try something else.
+    pub fn new(message: impl fmt::Display) -> Self {
+        let message = format!("{message:#}");
+        Self::with_source(message.clone(), message.into())
+    }
+
+    /// A failure that ends the run. The application gets its message; the model does not.
+    pub fn fatal(message: impl fmt::Display) -> Self {
+        let mut error = Self::new(message);
+        error.0.fatal = true;
+        error
+    }
+
+    pub(crate) fn with_source(message: String, source: BoxError) -> Self {
+        Self(Box::new(Failure { message, source, fatal: false }))
+    }
+}
+
+impl<E: Into<BoxError>> From<E> for ToolError {
+    fn from(error: E) -> Self {
+        let source = error.into();
+        Self::with_source(with_causes(&*source), source)
+    }
+}
+
+impl fmt::Display for ToolError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+impl fmt::Debug for ToolError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Failure { message, fatal, .. } = &*self.0;
+        f.debug_struct("ToolError").field("message", message).field("fatal", fatal).finish()
+    }
+}

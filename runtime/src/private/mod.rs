@@ -1,0 +1,37 @@
+//! What the code that `#[tool]` generates calls. None of it is public API.
+
+#[cfg(feature = "collect")]
+mod collect;
+mod function;
+mod params;
+mod probe;
+mod returns;
+mod spec;
+
+pub use std::{
+    borrow::ToOwned, clone::Clone, convert::From, default::Default, option::Option,
+    result::Result, sync::Arc, time::Duration, vec::Vec,
+};
+
+#[cfg(feature = "collect")]
+pub use {
+    self::collect::{Registration, collect},
+    inventory,
+};
+
+#[cfg(feature = "agent")]
+pub(crate) use self::function::taking_whole;
+pub use self::{
+    function::{
+        Signature, blocking, drop_values_that_are_not_send_before_each_await, tool, unbuilt,
+    },
+    probe::{Probe, probe},
+};
+
+/// Without the feature `collect`, a tool registers nowhere.
+#[cfg(not(feature = "collect"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __register {
+    ($entry:ident) => {};
+}

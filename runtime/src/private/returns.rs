@@ -1,0 +1,139 @@
+//! From whatever a function returns to an outcome.
+
+use std::{any::type_name, convert::Infallible, fmt::Display};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Probe, spec::both_contracts};
+use crate::{Outcome, OutcomeKind, Output, ToolError, error::BoxError};
+
+#[diagnostic::on_unimplemented(
+    message = "a tool cannot send `{Self}` to the model",
+    label = "not `Serialize`",
+    note = "add `#[derive(serde::Serialize)]` to it, or return a `String` or a `toolwright::Output`"
+)]
+pub trait Returnable {}
+
+#[diagnostic::on_unimplemented(
+    message = "a tool cannot tell the model about the error `{Self}`",
+    label = "the error type is not `Display`",
+    note = "implement `Display` for it, or return a `toolwright::ToolError`"
+)]
+pub trait Reportable {}
+
+// Any `Result` is taken apart first, so that an `Err` cannot pass as a `Serialize` value.
+
+impl<T, E> Probe<Result<T, E>> {
+    #[inline]
+    pub fn split(&self, result: Result<T, E>) -> Result<T, E> {
+        result
+    }
+
+    pub fn success_type(&self) -> Probe<T> {
+        Probe::NEW
+    }
+}
+
+impl<T> Probe<T, 1> {
+    #[inline]
+    pub fn split(&self, value: T) -> Result<T, Infallible> {
+        Ok(value)
+    }
+
+    pub fn success_type(&self) -> Probe<T> {
+        Probe::NEW
+    }
+}
+
+impl Probe<String> {
+    #[inline]
+    pub fn success(&self, text: String) -> Outcome {
+        Outcome::new(OutcomeKind::Success, text)
+    }
+}
+
+impl Probe<Output> {
+    pub fn success(&self, output: Output) -> Outcome {
+        output.into()
+    }
+}
+
+impl Probe<()> {
+    pub fn success(&self, (): ()) -> Outcome {
+        Outcome::new(OutcomeKind::Success, "Done.")
+    }
+}
+
+impl<T: Serialize> Probe<T, 1> {
+    #[inline]
+    pub fn success(&self, value: T) -> Outcome {
+        serialised(serde_json::to_string(&value), type_name::<T>())
+    }
+}
+
+impl<T> Probe<T, 2> {
+    pub fn success(&self, _: T) -> Outcome
+    where
+        T: Returnable,
+    {
+        Outcome::interrupted()
+    }
+}
+
+fn serialised(json: serde_json::Result<String>, type_name: &str) -> Outcome {
+    match json {
+        Err(error) => Output::unserialisable(error).into(),
+        Ok(json) if json.starts_with('"') => {
+            Outcome::new(OutcomeKind::Success, serde_json::from_str(&json).unwrap_or(json))
+        }
+        // A `Result` inside another, or in an `Option`, a `Box` or a reference.
+        Ok(json)
+            if json.trim_start_matches(r#"{"Ok":"#).starts_with(r#"{"Err":"#)
+                && type_name.contains("result::Result<") =>
+        {
+            ToolError::new(json).into()
+        }
+        Ok(json) => Outcome::new(OutcomeKind::Success, json),
+    }
+}
+
+impl Probe<ToolError> {
+    pub fn failure(&self, error: ToolError) -> Outcome {
+        error.into()
+    }
+}
+
+impl<E: Display + Into<BoxError>> Probe<E, 1> {
+    pub fn failure(&self, error: E) -> Outcome {
+        ToolError::with_source(format!("{error:#}"), error.into()).into()
+    }
+}
+
+impl<E: Display> Probe<E, 2> {
+    pub fn failure(&self, error: E) -> Outcome {
+        ToolError::new(error).into()
+    }
+}
+
+impl<E> Probe<E, 3> {
+    pub fn failure(&self, _: E) -> Outcome
+    where
+        E: Reportable,
+    {
+        Outcome::interrupted()
+    }
+}
+
+impl<T: JsonSchema> Probe<T> {
+    pub fn result_schema(&self) -> Option<fn() -> [Value; 2]> {
+        Some(|| both_contracts(&|generator| generator.subschema_for::<T>().to_value()))
+    }
+}
+
+impl<T> Probe<T, 1> {
+    pub fn result_schema(&self) -> Option<fn() -> [Value; 2]> {
+        None
+    }
+}

@@ -1,0 +1,214 @@
+//! From the parameters of a function to the schema of its arguments.
+
+use std::collections::HashSet;
+
+use schemars::{SchemaGenerator, generate::SchemaSettings};
+use serde_json::{Map, Value, json};
+
+use crate::schema::{Kind, Schema, Shape, Types, read_derived};
+
+type Describe = fn(&mut SchemaGenerator) -> schemars::Schema;
+
+/// What is known of a parameter, apart from its type.
+pub struct Spec {
+    name: &'static str,
+    description: String,
+    describe: Describe,
+    optional: bool,
+    pub(super) has_default: bool,
+    pub(super) default: Option<Value>,
+    pub(super) constraints: Vec<(&'static str, String)>,
+    pub(super) flatten: bool,
+}
+
+/// Which part of the arguments a parameter takes.
+pub(super) enum Claim {
+    Property(&'static str),
+    Whole,
+    /// A flattened parameter's properties and, if it is open, all that no other parameter has.
+    Properties { names: HashSet<String>, open: bool },
+}
+
+impl Claim {
+    pub fn has(&self, name: &str) -> bool {
+        match self {
+            Self::Property(own) => *own == name,
+            Self::Whole => true,
+            Self::Properties { names, .. } => names.contains(name),
+        }
+    }
+}
+
+/// A schema as serde reads its types, and as serde writes them.
+pub(super) fn both_contracts(build: &dyn Fn(&mut SchemaGenerator) -> Value) -> [Value; 2] {
+    let settings = SchemaSettings::draft2020_12;
+    [settings().for_deserialize(), settings().for_serialize()].map(|settings| {
+        let mut generator = settings.into_generator();
+        let root = build(&mut generator);
+        json!({"allOf": [root], "$defs": generator.take_definitions(true)})
+    })
+}
+
+fn read(build: &dyn Fn(&mut SchemaGenerator) -> Value) -> Result<Schema, String> {
+    let [schema, hint] = both_contracts(build);
+    read_derived(&schema, &hint)
+}
+
+fn read_type(describe: Describe) -> Result<Schema, String> {
+    read(&|generator| describe(generator).to_value())
+}
+
+fn branches(schema: &Schema) -> impl Iterator<Item = &Shape> {
+    schema.resolve(&schema.root).alternatives().iter().map(|branch| schema.resolve(branch))
+}
+
+/// The names of an enum's unit variants.
+pub(super) fn listed_names(describe: Describe) -> Vec<Value> {
+    let Ok(schema) = read_type(describe) else { return Vec::new() };
+    let choices = branches(&schema).flat_map(|branch| match &branch.kind {
+        Kind::Choice(choices) => choices.as_slice(),
+        _ => &[],
+    });
+    choices.map(|choice| choice.value.clone()).collect()
+}
+
+/// The text of doc comments, without their common indent.
+pub(super) fn unindent(docs: &[&str]) -> String {
+    let mut lines = Vec::new();
+    for doc in docs {
+        let doc = doc.trim_start_matches('\u{feff}');
+        let later = || doc.lines().skip(1).filter(|line| !line.trim().is_empty());
+        // The margin of a block comment is an indented star, unlike the marks of a Markdown list.
+        let starred = later().all(|line| line.starts_with([' ', '\t']) && line.trim().starts_with('*'));
+        for (number, line) in doc.split('\n').enumerate() {
+            let bare = line.trim_start().strip_prefix('*').filter(|_| starred && number > 0);
+            lines.push(bare.unwrap_or(line).trim_end());
+        }
+    }
+    let indent = |line: &&str| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let common = lines.iter().filter(|line| !line.is_empty()).map(indent).min().unwrap_or(0);
+    let lines: Vec<_> = lines.iter().map(|line| line.get(common..).unwrap_or_default()).collect();
+    lines.join("\n").trim().to_owned()
+}
+
+impl Spec {
+    pub(super) fn new(name: &'static str, docs: &[&str], optional: bool, describe: Describe) -> Self {
+        Self {
+            name,
+            description: unindent(docs),
+            describe,
+            optional,
+            has_default: false,
+            default: None,
+            constraints: Vec::new(),
+            flatten: false,
+        }
+    }
+
+    /// The schema keywords of the `#[arg]` options, each of which must suit the type.
+    fn keywords(&self) -> Result<Map<String, Value>, String> {
+        if self.optional && (self.has_default || self.flatten) {
+            return Err("an `Option` can take neither `default` nor `flatten`".to_owned());
+        }
+        let mut keywords = Map::new();
+        keywords.insert("description".to_owned(), self.description.as_str().into());
+        keywords.extend(self.default.clone().map(|default| ("default".to_owned(), default)));
+        for (option, text) in &self.constraints {
+            let schema = read_type(self.describe)?;
+            let types = schema.types(&schema.root);
+            let sized = types.overlaps(Types::union([Types::STRING, Types::ARRAY]))
+                || branches(&schema).any(|branch| branch.map_parts().is_some());
+            let (names, suits, what): (&[&str], _, _) = match *option {
+                "min" => (&["minimum"], types.overlaps(Types::NUMBER), "a number"),
+                "max" => (&["maximum"], types.overlaps(Types::NUMBER), "a number"),
+                "min_len" => (&["minLength", "minItems", "minProperties"], sized, "a string, list or map"),
+                "max_len" => (&["maxLength", "maxItems", "maxProperties"], sized, "a string, list or map"),
+                _ => (std::slice::from_ref(option), types.overlaps(Types::STRING), "a string"),
+            };
+            if !suits {
+                return Err(format!("`{option}` needs {what}; remove it or change the type"));
+            }
+            let value = match *option {
+                "pattern" | "format" => text.as_str().into(),
+                _ => Value::Number(text.parse().map_err(|_| format!("`{option}` is not a number"))?),
+            };
+            keywords.extend(names.iter().map(|name| ((*name).to_owned(), value.clone())));
+        }
+        Ok(keywords)
+    }
+
+    fn claim(&self, alone: bool) -> Result<Claim, String> {
+        if !self.flatten {
+            return Ok(Claim::Property(self.name));
+        }
+        let schema = read_type(self.describe)?;
+        let (mut names, mut open) = (HashSet::new(), false);
+        for branch in branches(&schema) {
+            match &branch.kind {
+                Kind::Object(object) => {
+                    names.extend(object.fields.iter().map(|field| field.name.clone()));
+                    open |= object.rest.is_some();
+                }
+                Kind::Choice(choices) => {
+                    names.extend(choices.iter().filter_map(|c| c.value.as_str().map(str::to_owned)));
+                }
+                _ if alone && schema.types(&schema.root).overlaps(Types::OBJECT) => {}
+                _ => return Err("`flatten` needs a struct, an enum or a map".to_owned()),
+            }
+        }
+        Ok(if alone { Claim::Whole } else { Claim::Properties { names, open } })
+    }
+
+    /// This parameter's share of the schema of the arguments.
+    fn part(&self, keywords: &Map<String, Value>, generator: &mut SchemaGenerator) -> Value {
+        let mut schema = keywords.clone();
+        schema.insert("allOf".to_owned(), json!([(self.describe)(generator)]));
+        if self.flatten {
+            return schema.into();
+        }
+        let required = Vec::from_iter((!self.optional && !self.has_default).then_some(self.name));
+        json!({"properties": {self.name: schema}, "required": required})
+    }
+}
+
+pub(super) fn arguments_schema(specs: &[&Spec]) -> Result<(Schema, Vec<Claim>), String> {
+    let (mut keywords, mut claims) = (Vec::new(), Vec::<Claim>::new());
+    for spec in specs {
+        let located = |flaw| format!("`{}`: {flaw}", spec.name);
+        keywords.push(spec.keywords().map_err(located)?);
+        let claim = spec.claim(specs.len() == 1).map_err(located)?;
+        if let Some(what) = claims.iter().find_map(|earlier| collision(earlier, &claim)) {
+            return Err(located(format!("another parameter also takes {what}")));
+        }
+        claims.push(claim);
+    }
+    let schema = read(&|generator| {
+        let parts = specs.iter().zip(&keywords).map(|(spec, own)| spec.part(own, generator));
+        let parts: Vec<_> = parts.collect();
+        match claims.as_slice() {
+            [Claim::Whole] => json!({"allOf": parts}),
+            _ => json!({"type": "object", "allOf": parts}),
+        }
+    })?;
+    Ok((schema, claims))
+}
+
+fn collision(a: &Claim, b: &Claim) -> Option<String> {
+    let name = match (a, b) {
+        (Claim::Properties { open: true, .. }, Claim::Properties { open: true, .. }) => {
+            return Some("all further properties; flatten only one map".to_owned());
+        }
+        (Claim::Properties { names, .. }, other) => {
+            names.iter().map(String::as_str).filter(|name| other.has(name)).min()?
+        }
+        (Claim::Property(name), other) if other.has(name) => name,
+        _ => return None,
+    };
+    Some(format!("the property `{name}`; rename one"))
+}
+
+/// The schema of a value that is all of the arguments.
+#[cfg(feature = "agent")]
+pub(super) fn whole_schema(describe: Describe) -> Result<(Schema, Vec<Claim>), String> {
+    Ok((read_type(describe)?, vec![Claim::Whole]))
+}

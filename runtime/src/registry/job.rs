@@ -1,0 +1,248 @@
+//! One call, from its name and argument text to its outcome.
+
+use std::{
+    future::{poll_fn, ready},
+    panic::{AssertUnwindSafe, catch_unwind},
+    pin::Pin,
+    sync::Arc,
+    task::Poll,
+    time::Duration,
+};
+
+use serde_json::Value;
+use tracing::{Instrument, Level, field::Empty};
+
+use super::{Body, Next, Registry, Site, Tool, Work};
+use crate::{
+    Format, Outcome, OutcomeKind, Repair, RepairKind, ToolCall,
+    decode::{self, Mismatch, Natural, direct::Pass},
+    schema::Kind,
+    text::{clip, did_you_mean, quote, same_but_for_case},
+};
+
+/// A call that has been decoded or refused, and has not started.
+pub(crate) struct Job<'r> {
+    pub(super) site: Site<'r>,
+    /// The tool's future, or one that gives the refusal.
+    work: Work,
+    refused: bool,
+    /// Someone other than the tool looks at the call: a hook, a rule or an approver.
+    watched: bool,
+    pub(super) asks: bool,
+    /// The validated arguments, where the call is watched.
+    pub(super) arguments: Option<Arc<Value>>,
+    repairs: Vec<Repair>,
+}
+
+impl Registry {
+    #[inline]
+    pub(crate) fn prepare(
+        &self,
+        format: Format,
+        name: &str,
+        arguments: &str,
+        made: Option<&ToolCall>,
+    ) -> Job<'_> {
+        let mut site = Site::new(self, made);
+        site.tool = self.get(name);
+        if let Some(tool) = site.tool
+            && !is_watched(&site)
+            && let body = &*tool.0.body
+            && let Some(pass) = Pass::new(arguments, body.lowered(format), self.limits.decoding)
+            && let Ok(Some(work)) =
+                catch_unwind(AssertUnwindSafe(|| body.handler.direct(&pass, &site)))
+        {
+            return Job::new(site, work, false);
+        }
+        self.prepare_slowly(site, format, name, arguments)
+    }
+
+    #[inline(never)]
+    fn prepare_slowly<'r>(
+        &'r self,
+        mut site: Site<'r>,
+        format: Format,
+        name: &str,
+        arguments: &str,
+    ) -> Job<'r> {
+        site.tool = self.resolve(name);
+        let watched = is_watched(&site);
+        let mut job = Job::new(site, Box::pin(ready(Outcome::interrupted())), watched);
+        let Some(tool) = job.site.tool else {
+            job.site.origin.get_or_insert_default().unknown_name = clip(name, 100).into_owned();
+            job.refuse(Outcome::new(OutcomeKind::UnknownTool, self.explain_unknown(name)));
+            return job;
+        };
+        job.repairs.extend((tool.name() != name).then(|| Repair::of_whole(RepairKind::ToolName)));
+        let decoded = self.decode(tool, format, arguments, |natural| {
+            let work = tool.0.body.handler.checked(natural, &job.site)?;
+            let shown = watched.then(|| Arc::new(as_shown(&tool.0.body, natural)));
+            let asks = shown.as_ref().is_some_and(|shown| job.site.call().needs_yes(tool, shown));
+            Ok((work, shown, asks))
+        });
+        match decoded {
+            Ok((decoded, repairs)) => {
+                (job.work, job.arguments, job.asks) = decoded;
+                job.repairs.extend(repairs);
+            }
+            Err(refusal) => job.refuse(refusal),
+        }
+        job
+    }
+
+    /// Checks `arguments` in full and, if they fit, hands their natural form to `convert`.
+    pub(crate) fn decode<T>(
+        &self,
+        tool: &Tool,
+        format: Format,
+        arguments: &str,
+        convert: impl FnOnce(&Natural<'_>) -> Result<T, Mismatch>,
+    ) -> Result<(T, Vec<Repair>), Outcome> {
+        let schema = tool.0.body.lowered(format);
+        let checked = || decode::checked(arguments, schema, self.limits.decoding, convert);
+        let decoded = catch_unwind(AssertUnwindSafe(checked)).map_err(Outcome::panicked)?;
+        decoded.map_err(decode::Refusal::into_outcome)
+    }
+
+    /// The tool that `name` means: exactly, or else by the one possible repair.
+    pub(crate) fn resolve(&self, name: &str) -> Option<&Tool> {
+        self.get(name).or_else(|| {
+            let prefixed = ["functions.", "default_api."].map(|prefix| name.strip_prefix(prefix));
+            let bare = prefixed.into_iter().flatten().next().unwrap_or(name);
+            let recased = || self.get(same_but_for_case(bare, self.iter().map(Tool::name))?);
+            self.get(bare).or_else(recased).filter(|_| self.limits.decoding.repairs)
+        })
+    }
+
+    fn explain_unknown(&self, name: &str) -> String {
+        if name == "multi_tool_use.parallel" {
+            return format!("{name} is not a tool. Call each tool directly, in a call of its own.");
+        }
+        let names = || self.iter().map(Tool::name);
+        let hint = match did_you_mean(name, names()) {
+            hint if !hint.is_empty() => hint,
+            _ if (1..=20).contains(&self.len()) => {
+                format!(". The tools are: {}.", names().collect::<Vec<_>>().join(", "))
+            }
+            _ => ".".to_owned(),
+        };
+        format!("No tool is named {}{hint}", quote(name))
+    }
+}
+
+#[inline]
+fn is_watched(site: &Site<'_>) -> bool {
+    site.tool.is_some_and(Tool::needs_approval)
+        || site.registry.limits.trace_content
+        || site.scopes().any(|scope| !scope.hooks.is_empty() || !scope.rules.is_empty())
+}
+
+/// The arguments as a person or a rule should see them: with the defaults that will apply.
+fn as_shown(body: &Body, natural: &Natural<'_>) -> Value {
+    let mut shown = natural.to_value();
+    if let (Value::Object(members), Kind::Object(object)) = (&mut shown, &body.natural.root.kind) {
+        for field in object.fields.iter().filter(|_| body.handler.fills_defaults()) {
+            if let Some(default) = &field.default {
+                members.entry(&field.name).or_insert_with(|| default.clone());
+            }
+        }
+    }
+    shown
+}
+
+impl<'r> Job<'r> {
+    #[inline]
+    fn new(site: Site<'r>, work: Work, watched: bool) -> Self {
+        let repairs = Vec::new();
+        Self { site, work, refused: false, watched, asks: false, arguments: None, repairs }
+    }
+
+    /// The tool that would run, unless the call is refused.
+    pub fn tool(&self) -> Option<&'r Tool> {
+        self.site.tool.filter(|_| !self.refused)
+    }
+
+    #[inline]
+    pub fn needs_approval(&self) -> bool {
+        self.asks
+    }
+
+    pub fn refuse(&mut self, refusal: Outcome) {
+        (self.work, self.refused, self.asks) = (Box::pin(ready(refusal)), true, false);
+    }
+
+    pub async fn run(&mut self) -> Outcome {
+        let limits = &self.site.registry.limits;
+        let timeout = self.site.tool.and_then(|tool| tool.0.timeout).or(limits.timeout);
+        let mut outcome =
+            if self.watched || timeout.is_some() || tracing::span_enabled!(Level::INFO) {
+                Box::pin(self.run_wrapped(timeout)).await
+            } else {
+                caught(self.work.as_mut()).await.unwrap_or_else(|panic| panic)
+            };
+        if outcome.kind() != OutcomeKind::TimedOut {
+            self.site.finish();
+        }
+        if !self.repairs.is_empty() {
+            outcome.set_repairs(std::mem::take(&mut self.repairs));
+        }
+        outcome.fit(limits.result_bytes);
+        outcome
+    }
+
+    async fn run_wrapped(&mut self, timeout: Option<Duration>) -> Outcome {
+        let work = std::mem::replace(&mut self.work, Box::pin(ready(Outcome::interrupted())));
+        let mut work = guarded(within(timeout.filter(|_| !self.refused), work));
+        for (scope, call) in self.site.call().views() {
+            for hook in scope.hooks.iter().cloned() {
+                let (call, next) = (call.clone(), Next { work, arguments: self.arguments.clone() });
+                work = guarded(async move { hook(call, next).await });
+            }
+        }
+        // A name that no tool has is the model's own text, which spans leave out.
+        let name = self.site.tool.map_or("unknown", Tool::name);
+        let content = self.site.registry.limits.trace_content;
+        let span = tracing::info_span!(
+            "execute_tool",
+            otel.name = format!("execute_tool {name}"),
+            gen_ai.operation.name = "execute_tool",
+            gen_ai.tool.name = name,
+            "gen_ai.tool.type" = "function",
+            gen_ai.tool.call.id = self.site.origin.as_ref().and_then(|origin| origin.id.as_deref()),
+            gen_ai.tool.call.arguments =
+                self.arguments.as_ref().filter(|_| content).map(tracing::field::display),
+            gen_ai.tool.call.result = Empty,
+            "error.type" = Empty,
+        );
+        let outcome = work.instrument(span.clone()).await;
+        span.record("gen_ai.tool.call.result", content.then(|| outcome.text()));
+        span.record("error.type", outcome.is_error().then(|| tracing::field::debug(outcome.kind())));
+        outcome
+    }
+}
+
+/// The future's value, or the outcome of its panic.
+#[inline]
+pub(super) fn caught<F: Future + ?Sized>(
+    mut future: Pin<&mut F>,
+) -> impl Future<Output = Result<F::Output, Outcome>> {
+    poll_fn(move |context| match catch_unwind(AssertUnwindSafe(|| future.as_mut().poll(context))) {
+        Ok(poll) => poll.map(Ok),
+        Err(panic) => Poll::Ready(Err(Outcome::panicked(panic))),
+    })
+}
+
+fn guarded(future: impl Future<Output = Outcome> + Send + 'static) -> Work {
+    Box::pin(async move { caught(std::pin::pin!(future)).await.unwrap_or_else(|panic| panic) })
+}
+
+async fn within(timeout: Option<Duration>, work: Work) -> Outcome {
+    let Some(limit) = timeout else { return work.await };
+    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
+        let text = format!(
+            "The tool timed out after {limit:?}: outcome unknown. It may or may not have taken \
+             effect, so check before repeating it."
+        );
+        Outcome::new(OutcomeKind::TimedOut, text)
+    })
+}

@@ -1,0 +1,232 @@
+//! Tools, the registry that holds them, and the running of calls.
+
+mod approval;
+mod call;
+mod definitions;
+mod job;
+mod runner;
+mod scope;
+#[cfg(feature = "search")]
+mod search;
+mod selection;
+mod tool;
+
+use std::{collections::HashMap, fmt, hash::BuildHasherDefault, sync::Arc, time::Duration};
+
+pub use self::{
+    approval::Decision,
+    call::{Call, Site},
+    definitions::{Definition, Definitions},
+    scope::Next,
+    tool::{Tool, Work},
+};
+#[cfg(feature = "agent")]
+pub(crate) use self::{
+    job::Job,
+    runner::{Ledger, Runner},
+};
+pub(crate) use self::{
+    definitions::Loose,
+    tool::{Body, Handler, Need},
+};
+use self::scope::Scope;
+use crate::{Error, ErrorKind, Format, Outcome, Turn, decode::Settings, hash::Fnv};
+
+/// A set of tools, with the state, hooks and limits under which they run. Clones are cheap.
+///
+/// ```
+/// use toolwright::{Format, Registry, tool};
+///
+/// /// Add two numbers.
+/// #[tool]
+/// async fn add(a: i32, b: i32) -> i64 {
+///     i64::from(a) + i64::from(b)
+/// }
+///
+/// # tokio::runtime::Builder::new_current_thread().build()?.block_on(async {
+/// let registry = Registry::new([add_tool()])?;
+/// let outcome = registry.call(Format::Chat, "add", r#"{"a": 2, "b": 3}"#).await;
+/// assert_eq!(outcome.text(), "5");
+/// # Ok::<(), Box<dyn std::error::Error>>(()) })?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Registry {
+    table: Arc<Table>,
+    scope: Arc<Scope>,
+    limits: Limits,
+}
+
+#[derive(Default)]
+struct Table {
+    tools: Vec<Tool>,
+    places: HashMap<Arc<str>, usize, BuildHasherDefault<Fnv>>,
+    #[cfg(feature = "search")]
+    index: std::sync::OnceLock<search::Index>,
+}
+
+#[derive(Clone, Copy)]
+struct Limits {
+    decoding: Settings,
+    calls_per_turn: usize,
+    concurrency: u32,
+    result_bytes: usize,
+    timeout: Option<Duration>,
+    trace_content: bool,
+}
+
+impl Table {
+    fn of(tools: Vec<Tool>) -> Arc<Self> {
+        let mut table = Self { tools, ..Self::default() };
+        table.places.extend(table.tools.iter().map(|tool| tool.0.name.clone()).zip(0..));
+        Arc::new(table)
+    }
+
+    fn checked(tools: Vec<Tool>) -> Result<Arc<Self>, Error> {
+        let table = Self::of(tools);
+        for (place, tool) in table.tools.iter().enumerate() {
+            tool.check()?;
+            if table.places[tool.name()] != place {
+                let message = format!("two tools are named `{}`; rename one", tool.name());
+                return Err(Error::new(ErrorKind::InvalidTool, message));
+            }
+        }
+        Ok(table)
+    }
+}
+
+impl Registry {
+    /// A registry of these tools, in this order.
+    ///
+    /// # Errors
+    /// [`ErrorKind::InvalidTool`] for an invalid or repeated name, or a schema that cannot work.
+    pub fn new(tools: impl IntoIterator<Item = Tool>) -> Result<Self, Error> {
+        let limits = Limits {
+            decoding: Settings::DEFAULT,
+            calls_per_turn: 128,
+            concurrency: 16,
+            result_bytes: 64 << 10,
+            timeout: None,
+            trace_content: false,
+        };
+        let table = Table::checked(tools.into_iter().collect())?;
+        Ok(Self { table, scope: Arc::default(), limits })
+    }
+
+    /// The tools, in order. They do not carry this registry's state or hooks: to combine
+    /// registries, use [`merge`](Self::merge).
+    pub fn iter(&self) -> std::slice::Iter<'_, Tool> {
+        self.table.tools.iter()
+    }
+
+    /// The tool with exactly this name.
+    #[inline]
+    pub fn get(&self, name: &str) -> Option<&Tool> {
+        self.table.places.get(name).map(|place| &self.table.tools[*place])
+    }
+
+    /// The number of tools.
+    pub fn len(&self) -> usize {
+        self.table.tools.len()
+    }
+
+    /// Whether there are no tools.
+    pub fn is_empty(&self) -> bool {
+        self.table.tools.is_empty()
+    }
+
+    /// Decodes and runs one call. Whatever goes wrong is in the outcome.
+    ///
+    /// This cannot see why the model stopped, so it cannot tell a call without arguments from one
+    /// that was cut off before them. Give whole responses to [`dispatch`](Self::dispatch).
+    pub async fn call(&self, format: Format, name: &str, arguments: &str) -> Outcome {
+        let mut job = self.prepare(format, name, arguments, None);
+        if job.needs_approval() {
+            Box::pin(job.ask_or_refuse()).await;
+        }
+        job.run().await
+    }
+
+    /// Reads a response and runs its calls: short for [`Turn::read`], then [`run`](Self::run).
+    ///
+    /// # Errors
+    /// Those of [`Turn::read`]. Nothing has run then.
+    pub async fn dispatch(&self, format: Format, body: &str) -> Result<Turn, Error> {
+        let mut turn = Turn::read(format, body)?;
+        self.run(&mut turn).await;
+        Ok(turn)
+    }
+
+    /// Refuses arguments longer than this. The default is 4 MiB.
+    #[must_use]
+    pub fn max_argument_bytes(mut self, bytes: usize) -> Self {
+        self.limits.decoding.max_bytes = bytes;
+        self
+    }
+
+    /// Refuses arguments nested deeper than this. The default is 64, and the most is 100.
+    #[must_use]
+    pub fn max_argument_depth(mut self, levels: usize) -> Self {
+        self.limits.decoding.max_depth = levels.min(Settings::DEEPEST);
+        self
+    }
+
+    /// Runs only this many of a turn's calls, and refuses the rest. The default is 128.
+    #[must_use]
+    pub fn max_calls_per_turn(mut self, calls: usize) -> Self {
+        self.limits.calls_per_turn = calls;
+        self
+    }
+
+    /// Runs at most this many of a turn's calls at once. The default is 16, and the least is 1.
+    #[must_use]
+    pub fn max_concurrency(mut self, calls: usize) -> Self {
+        self.limits.concurrency = calls.clamp(1, 1 << 20) as u32;
+        self
+    }
+
+    /// Cuts a longer result, with a notice. The default is 64 KiB.
+    /// [`Outcome::full_text`] keeps the whole.
+    #[must_use]
+    pub fn max_result_bytes(mut self, bytes: usize) -> Self {
+        self.limits.result_bytes = bytes;
+        self
+    }
+
+    /// The time limit of each tool that has [none of its own](Tool::timeout). There is no default.
+    #[must_use]
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.limits.timeout = Some(limit);
+        self
+    }
+
+    /// Whether a slip with exactly one reading is [repaired](crate::RepairKind). It is by default.
+    #[must_use]
+    pub fn repairs(mut self, on: bool) -> Self {
+        self.limits.decoding.repairs = on;
+        self
+    }
+
+    /// Whether `tracing` spans record arguments and results. They do not by default.
+    #[must_use]
+    pub fn trace_content(mut self, on: bool) -> Self {
+        self.limits.trace_content = on;
+        self
+    }
+}
+
+impl<'a> IntoIterator for &'a Registry {
+    type Item = &'a Tool;
+    type IntoIter = std::slice::Iter<'a, Tool>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Registry ")?;
+        f.debug_list().entries(self.iter().map(Tool::name)).finish()
+    }
+}

@@ -1,0 +1,212 @@
+//! Runs the calls of a turn: approval first, then side by side, each result kept as it comes.
+
+use std::{collections::VecDeque, mem, sync::Arc};
+
+use futures_util::{StreamExt, future::BoxFuture, stream::FuturesUnordered};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::{Registry, Tool, job::Job};
+use crate::{Error, Outcome, OutcomeKind, Turn, message::Status};
+
+/// Whoever keeps the turn while it runs.
+pub(crate) trait Ledger<'r>: Send {
+    /// The turn, to be changed.
+    fn turn(&mut self) -> &mut Turn;
+
+    fn prepare(&mut self, index: usize) -> Job<'r>;
+
+    /// Whether a call can wait for its approval. If not, it is refused.
+    fn can_pause(&self) -> bool {
+        false
+    }
+
+    /// Stores the state as it is now, where there is a store.
+    fn save(&mut self) -> Option<BoxFuture<'static, Result<u64, Error>>> {
+        None
+    }
+
+    fn saved(&mut self, _revision: u64) {}
+
+    fn finished(&mut self, _index: usize) {}
+}
+
+struct Plain<'r>(&'r Registry, &'r mut Turn);
+
+impl<'r> Ledger<'r> for Plain<'r> {
+    fn turn(&mut self) -> &mut Turn {
+        self.1
+    }
+
+    fn prepare(&mut self, index: usize) -> Job<'r> {
+        let call = &self.1.calls[index];
+        self.0.prepare(self.1.format, &call.name, &call.arguments, Some(call))
+    }
+}
+
+impl Registry {
+    /// Runs each call of `turn` that has no result, concurrently, and writes the results into it.
+    ///
+    /// A call that needs a yes and has none gets an error result. After a
+    /// [fatal](crate::ToolError::fatal) result no further call starts. If this future is dropped,
+    /// the turn keeps the results so far and can be run again: a call that had started is then
+    /// reported as interrupted, or repeated if it is read-only.
+    pub async fn run(&self, turn: &mut Turn) {
+        // Only a save can fail, and this ledger has none.
+        let _ = Runner::new(self).run(&mut Plain(self, turn)).await;
+    }
+}
+
+/// The limits on turns. One runner can serve many, so that a slot stays taken between them.
+pub(crate) struct Runner {
+    slots: Arc<Semaphore>,
+    all_slots: u32,
+    calls_per_turn: usize,
+}
+
+struct Task<'r> {
+    index: usize,
+    job: Job<'r>,
+    slot: Option<Arc<OwnedSemaphorePermit>>,
+    /// The status to go back to if the save fails.
+    before: Status,
+}
+
+enum Progress<'r> {
+    GotSlot(Box<Task<'r>>),
+    Saved(Vec<Task<'r>>, Result<u64, Error>),
+    Finished(usize, Outcome),
+}
+
+impl Runner {
+    pub fn new(registry: &Registry) -> Self {
+        let all_slots = registry.limits.concurrency;
+        let slots = Arc::new(Semaphore::new(all_slots as usize));
+        Self { slots, all_slots, calls_per_turn: registry.limits.calls_per_turn }
+    }
+
+    pub async fn run<'r>(&self, ledger: &mut dyn Ledger<'r>) -> Result<(), Error> {
+        let mut queue = self.admit(ledger).await;
+        let mut running = FuturesUnordered::<BoxFuture<'r, Progress<'r>>>::new();
+        let (mut unsaved, mut failure) = (Vec::<Task<'r>>::new(), None);
+        let (mut queueing, mut saving, mut changed, mut fatal) = (false, false, false, false);
+        loop {
+            if !queueing && let Some(task) = queue.pop_front() {
+                queueing = true;
+                running.push(self.wait_for_slot(task));
+            }
+            // Saves go one at a time, since each names the revision that it replaces.
+            if !saving && failure.is_none() && mem::take(&mut changed) {
+                let tasks = mem::take(&mut unsaved);
+                match ledger.save() {
+                    Some(save) => {
+                        saving = true;
+                        running.push(Box::pin(async { Progress::Saved(tasks, save.await) }));
+                    }
+                    None => running.extend(tasks.into_iter().map(launch)),
+                }
+            }
+            match running.next().await {
+                None => return failure.map_or(Ok(()), Err),
+                Some(Progress::GotSlot(_)) if failure.is_some() => {}
+                Some(Progress::GotSlot(mut task)) => {
+                    queueing = false;
+                    if fatal && task.job.tool().is_some() {
+                        task.job.refuse(Outcome::not_run("another call ended the run"));
+                    }
+                    let Some(tool) = task.job.tool() else {
+                        running.push(launch(*task));
+                        continue;
+                    };
+                    let call = &mut ledger.turn().calls[task.index];
+                    task.before = mem::replace(&mut call.status, Status::Started);
+                    if tool.is_read_only() {
+                        running.push(launch(*task));
+                    } else {
+                        unsaved.push(*task);
+                        changed = true;
+                    }
+                }
+                Some(Progress::Saved(tasks, Ok(revision))) => {
+                    saving = false;
+                    ledger.saved(revision);
+                    running.extend(tasks.into_iter().map(launch));
+                }
+                Some(Progress::Saved(tasks, Err(error))) => {
+                    for task in tasks.into_iter().chain(unsaved.drain(..)) {
+                        ledger.turn().calls[task.index].status = task.before;
+                    }
+                    failure = Some(error);
+                }
+                Some(Progress::Finished(index, outcome)) => {
+                    fatal |= outcome.kind() == OutcomeKind::Fatal;
+                    ledger.turn().calls[index].status = Status::Done(outcome);
+                    ledger.finished(index);
+                    changed = true;
+                }
+            }
+        }
+    }
+
+    /// Decodes the open calls and settles their approval. Gives those that can start now.
+    async fn admit<'r>(&self, ledger: &mut dyn Ledger<'r>) -> VecDeque<Task<'r>> {
+        let mut queue = VecDeque::new();
+        let (mut any_waits, mut exclusive_waits) = (false, false);
+        for index in 0..ledger.turn().calls.len() {
+            if ledger.turn().calls[index].outcome().is_some() {
+                continue;
+            }
+            let (mut job, can_pause) = (ledger.prepare(index), ledger.can_pause());
+            let call = &mut ledger.turn().calls[index];
+            let reached = job.site.tool.map(Tool::name).filter(|name| *name != call.name);
+            call.tool = reached.map(str::to_owned);
+            match &call.status {
+                Status::Started if job.tool().is_some_and(Tool::is_read_only) => job.asks = false,
+                Status::Started => job.refuse(Outcome::interrupted()),
+                _ if index >= self.calls_per_turn => job.refuse(Outcome::not_run(format_args!(
+                    "the limit is {} calls in one turn",
+                    self.calls_per_turn
+                ))),
+                Status::Denied(reason) => job.refuse(Outcome::denied(reason)),
+                Status::Approved(Some(shown)) if !job.is_as_shown(shown) => {}
+                Status::Approved(_) => job.asks = false,
+                Status::New | Status::Pending(_) | Status::Done(_) => {}
+            }
+            let exclusive = job.tool().is_some_and(|tool| tool.0.exclusive);
+            let mut waits = exclusive_waits || exclusive && any_waits;
+            if !can_pause {
+                job.ask_or_refuse().await;
+            } else if job.asks {
+                match job.ask().await {
+                    Some(pending) => (call.status, waits) = (Status::Pending(pending.into()), true),
+                    None if job.tool().is_some() => call.status = Status::Approved(None),
+                    None => {}
+                }
+            }
+            if waits && job.tool().is_some() {
+                (any_waits, exclusive_waits) = (true, exclusive_waits || exclusive);
+            } else {
+                queue.push_back(Task { index, job, slot: None, before: Status::New });
+            }
+        }
+        queue
+    }
+
+    fn wait_for_slot<'r>(&self, mut task: Task<'r>) -> BoxFuture<'r, Progress<'r>> {
+        let wanted = task.job.tool().map_or(0, |tool| match tool.0.exclusive {
+            true => self.all_slots,
+            false => 1,
+        });
+        let slots = self.slots.clone();
+        Box::pin(async move {
+            task.slot = slots.acquire_many_owned(wanted).await.ok().map(Arc::new);
+            Progress::GotSlot(Box::new(task))
+        })
+    }
+}
+
+fn launch<'r>(Task { index, mut job, slot, .. }: Task<'r>) -> BoxFuture<'r, Progress<'r>> {
+    Box::pin(async move {
+        slot.iter().for_each(|slot| job.site.occupy(slot));
+        Progress::Finished(index, job.run().await)
+    })
+}

@@ -1,0 +1,264 @@
+use std::{
+    any::TypeId,
+    fmt,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+
+use super::{Call, Site, approval::Preview, scope::Layer};
+use crate::{
+    Error, ErrorKind, Format, Outcome, Output, ToolError,
+    decode::{Mismatch, Natural, Source, direct::Pass},
+    schema::{self, Kind, Object, Rendered, Rules, Schema, Types},
+    text::{clip, safe_name},
+};
+
+/// A decoded call that has not started. Nothing of the tool runs until it is polled.
+pub type Work = BoxFuture<'static, Outcome>;
+
+/// A function that a model can call: its name, description, schema, decoder and policies.
+///
+/// [`#[tool]`](crate::tool) makes one from a function, and [`Tool::dynamic`] from a schema.
+#[derive(Clone)]
+pub struct Tool(pub(crate) Arc<Inner>);
+
+#[derive(Clone)]
+pub(crate) struct Inner {
+    pub name: Arc<str>,
+    pub description: String,
+    pub tags: Vec<String>,
+    pub confirm: bool,
+    pub read_only: bool,
+    pub exclusive: bool,
+    pub timeout: Option<Duration>,
+    pub(super) preview: Option<Preview>,
+    /// What the tool brought along from other registries, innermost first.
+    pub(super) layers: Vec<Layer>,
+    pub needs: Vec<Need>,
+    /// The schema of the result, for the docs.
+    pub returns: Option<fn() -> [Value; 2]>,
+    pub body: Arc<Body>,
+}
+
+/// A type of state that a tool asks for.
+#[derive(Clone, Copy)]
+pub(crate) struct Need {
+    pub id: TypeId,
+    pub type_name: &'static str,
+}
+
+/// What no builder changes.
+pub(crate) struct Body {
+    pub handler: Box<dyn Handler>,
+    pub natural: Schema,
+    /// Why the schema cannot work, for `Registry::new` to report.
+    flaw: Option<String>,
+    lowered: [OnceLock<Schema>; Rules::COUNT],
+    rendered: [OnceLock<Rendered>; Rules::COUNT],
+}
+
+pub(crate) trait Handler: Send + Sync {
+    /// Decodes in one pass, or leaves the call to `checked`.
+    fn direct(&self, _: &Pass<'_>, _: &Site<'_>) -> Option<Work> {
+        None
+    }
+
+    fn checked(&self, arguments: &Natural<'_>, site: &Site<'_>) -> Result<Work, Mismatch>;
+
+    /// Whether the function gets the schema's default for an absent argument.
+    fn fills_defaults(&self) -> bool {
+        false
+    }
+}
+
+impl Body {
+    pub fn new(schema: Result<Schema, String>, handler: Box<dyn Handler>) -> Self {
+        let empty = || Schema { root: Kind::Object(Object::default()).into(), definitions: vec![] };
+        let (natural, flaw) = schema.map_or_else(|flaw| (empty(), Some(flaw)), |read| (read, None));
+        Self { handler, natural, flaw, lowered: Default::default(), rendered: Default::default() }
+    }
+
+    #[inline]
+    pub fn lowered(&self, format: Format) -> &Schema {
+        let rules = Rules::of(format);
+        self.lowered[rules.index].get_or_init(|| schema::lower(&self.natural, rules))
+    }
+
+    pub fn rendered(&self, format: Format) -> &Rendered {
+        let rules = Rules::of(format);
+        self.rendered[rules.index].get_or_init(|| schema::render(self.lowered(format), rules))
+    }
+}
+
+struct Dynamic<F>(Arc<F>);
+
+impl<F, R> Handler for Dynamic<F>
+where
+    F: Fn(Value, Call) -> R + Send + Sync + 'static,
+    R: Future<Output = Result<Output, ToolError>> + Send + 'static,
+{
+    fn checked(&self, arguments: &Natural<'_>, site: &Site<'_>) -> Result<Work, Mismatch> {
+        let (run, arguments, call) = (self.0.clone(), arguments.take()?, site.call());
+        Ok(Box::pin(async move { run(arguments, call).await.map_or_else(Into::into, Into::into) }))
+    }
+}
+
+impl Tool {
+    pub(crate) fn new(name: &str, description: String, body: Body) -> Self {
+        Self(Arc::new(Inner {
+            name: name.into(),
+            description,
+            tags: Vec::new(),
+            confirm: false,
+            read_only: false,
+            exclusive: false,
+            timeout: None,
+            preview: None,
+            layers: Vec::new(),
+            needs: Vec::new(),
+            returns: None,
+            body: Arc::new(body),
+        }))
+    }
+
+    /// A tool made at run time from a JSON Schema. `run` gets the arguments as natural JSON, after
+    /// the same checks as an annotated function's.
+    ///
+    /// An object with `properties` is closed unless it says otherwise, and one without is open. An
+    /// absent optional argument stays absent.
+    ///
+    /// ```
+    /// use serde_json::json;
+    /// use toolwright::{Output, Tool};
+    ///
+    /// let schema = json!({"properties": {"name": {"type": "string"}}, "required": ["name"]});
+    /// let greet = Tool::dynamic("greet", "Greet someone.", schema, |arguments, _call| async move {
+    ///     Ok(Output::json(json!({"hello": arguments["name"]})))
+    /// })?;
+    /// # Ok::<(), toolwright::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`ErrorKind::InvalidTool`] for an invalid name, a keyword that cannot be enforced, or a
+    /// `$ref` to anything outside the schema.
+    pub fn dynamic<F, R>(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        schema: Value,
+        run: F,
+    ) -> Result<Self, Error>
+    where
+        F: Fn(Value, Call) -> R + Send + Sync + 'static,
+        R: Future<Output = Result<Output, ToolError>> + Send + 'static,
+    {
+        let body = Body::new(read_arguments_schema(&schema), Box::new(Dynamic(Arc::new(run))));
+        let tool = Self::new(&name.into(), description.into(), body);
+        tool.check().map(|()| tool)
+    }
+
+    /// The name that the model calls.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// What the model is told about the tool.
+    pub fn description(&self) -> &str {
+        &self.0.description
+    }
+
+    /// Whether the tool has this [tag](Self::tags).
+    pub fn has_tag(&self, tag: &str) -> bool {
+        self.0.tags.iter().any(|own| own == tag)
+    }
+
+    /// Whether [every call needs a yes](Self::confirm).
+    pub fn needs_approval(&self) -> bool {
+        self.0.confirm
+    }
+
+    /// Whether the tool is [free of effects](Self::read_only).
+    pub fn is_read_only(&self) -> bool {
+        self.0.read_only
+    }
+
+    /// Renames the tool. A name is 1 to 64 ASCII letters, digits, `_` or `-`, and starts with a
+    /// letter or `_`; [`Registry::new`](crate::Registry::new) checks it.
+    #[must_use]
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        self.edit(|tool| tool.name = name.into().into())
+    }
+
+    /// Replaces the description.
+    #[must_use]
+    pub fn with_description(self, description: impl Into<String>) -> Self {
+        self.edit(|tool| tool.description = description.into())
+    }
+
+    /// Adds tags, by which a registry is [narrowed](crate::Registry::tagged) and searched.
+    #[must_use]
+    pub fn tags(self, tags: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.edit(|tool| tool.tags.extend(tags.into_iter().map(Into::into)))
+    }
+
+    /// No call runs without a yes.
+    #[must_use]
+    pub fn confirm(self) -> Self {
+        self.edit(|tool| tool.confirm = true)
+    }
+
+    /// The tool has no effects, so a call that was interrupted may run again.
+    #[must_use]
+    pub fn read_only(self) -> Self {
+        self.edit(|tool| tool.read_only = true)
+    }
+
+    /// Within a turn, a call runs alone: after those before it, and before those after it.
+    #[must_use]
+    pub fn exclusive(self) -> Self {
+        self.edit(|tool| tool.exclusive = true)
+    }
+
+    /// Gives up on a call after this long. An async tool is dropped at its next `await`; a blocking
+    /// one runs on, and can ask [`Call::is_cancelled`]. This needs tokio's timers.
+    #[must_use]
+    pub fn timeout(self, limit: Duration) -> Self {
+        self.edit(|tool| tool.timeout = Some(limit))
+    }
+
+    pub(crate) fn edit(mut self, change: impl FnOnce(&mut Inner)) -> Self {
+        change(Arc::make_mut(&mut self.0));
+        self
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let name = self.name();
+        let flaw = if safe_name(name) != name || name.starts_with(|c: char| c < 'A') {
+            "a name must be 1 to 64 ASCII letters, digits, `_` or `-`, and start with a letter or `_`"
+        } else if let Some(flaw) = &self.0.body.flaw {
+            flaw
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(ErrorKind::InvalidTool, format!("tool `{}`: {flaw}", clip(name, 100))))
+    }
+}
+
+fn read_arguments_schema(schema: &Value) -> Result<Schema, String> {
+    let mut read = schema::read_written(schema)?;
+    if read.root.kind == Kind::Any {
+        read.root.kind = schema::read_written(&serde_json::json!({"type": "object"}))?.root.kind;
+    }
+    if !read.types(&read.root).contains(Types::OBJECT) {
+        return Err("the schema must describe an object".to_owned());
+    }
+    Ok(read)
+}
+
+impl fmt::Debug for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Tool").field(&self.name()).finish()
+    }
+}

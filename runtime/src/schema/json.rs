@@ -1,0 +1,37 @@
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+/// JSON that keeps the order of its properties, which `Value` does not.
+#[derive(Clone, Debug)]
+pub(crate) enum Json {
+    Leaf(Value),
+    Array(Vec<Json>),
+    Object(Vec<(String, Json)>),
+}
+
+impl Json {
+    pub fn object<const N: usize>(members: [(&str, Json); N]) -> Self {
+        Self::Object(members.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+    }
+
+    pub fn to_value(&self) -> Value {
+        // Every key is a string, so this cannot fail.
+        serde_json::to_value(self).unwrap_or_default()
+    }
+}
+
+impl<T: Into<Value>> From<T> for Json {
+    fn from(value: T) -> Self {
+        Self::Leaf(value.into())
+    }
+}
+
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Leaf(value) => value.serialize(serializer),
+            Self::Array(items) => serializer.collect_seq(items),
+            Self::Object(members) => serializer.collect_map(members.iter().map(|(k, v)| (k, v))),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Rewrites a natural schema into the wire forms that a format demands. The decoder undoes each.
+
+use std::collections::HashSet;
+
+use super::{Field, Kind, List, Object, Rules, Schema, Shape, Types, Union, shape::Definition};
+use crate::text::{add_line, free_name, safe_name};
+
+pub(crate) fn lower(natural: &Schema, rules: &Rules) -> Schema {
+    let lowering = Lowering { natural, rules };
+    let mut root = lowering.shape(natural.resolve(&natural.root));
+    root.description.clone_from(&natural.root.description);
+    if matches!(natural.root.kind, Kind::Ref(_)) {
+        add_line(&mut root.description, &natural.resolve(&natural.root).description);
+    }
+    root.nullable = false;
+    if !matches!(root.kind, Kind::Object(_)) {
+        root = wrapped("arguments", root);
+    }
+    let lower_definition = |definition: &Definition| Definition {
+        name: definition.name.clone(),
+        shape: lowering.shape(&definition.shape),
+        recursive: definition.recursive,
+    };
+    Schema { root, definitions: natural.definitions.iter().map(lower_definition).collect() }
+}
+
+/// Whether a value of this shape is itself a recursive reference, with no null as the way out.
+pub(super) fn closes_loop(schema: &Schema, shape: &Shape) -> bool {
+    match &shape.kind {
+        _ if shape.nullable => false,
+        Kind::Ref(index) => schema.definitions[*index].recursive,
+        Kind::Union(union) => union.branches.iter().any(|branch| closes_loop(schema, branch)),
+        _ => false,
+    }
+}
+
+fn wrapped(name: &str, shape: Shape) -> Shape {
+    Kind::Wrapped(Object::of([Field::required(name, shape)])).into()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    JsonText,
+    Entries,
+}
+
+struct Lowering<'a> {
+    natural: &'a Schema,
+    rules: &'a Rules,
+}
+
+impl Lowering<'_> {
+    /// The wire form of a kind that changes its JSON type in a way that others could share.
+    fn form(&self, kind: &Kind) -> Option<Form> {
+        let strict = self.rules.strict;
+        match kind {
+            Kind::Any if strict => Some(Form::JsonText),
+            Kind::Choice(choices) if strict => {
+                let nested = choices.iter().any(|c| c.value.is_array() || c.value.is_object());
+                nested.then_some(Form::JsonText)
+            }
+            Kind::Object(object) if object.fields.is_empty() => {
+                let (key, value) = object.rest.as_deref()?;
+                let any_key = matches!(&key.kind, Kind::String(text) if text.is_free());
+                if strict && any_key && value.kind == Kind::Any && value.description.is_empty() {
+                    return Some(Form::JsonText);
+                }
+                self.needs_entries(value).then_some(Form::Entries)
+            }
+            _ => None,
+        }
+    }
+
+    fn needs_entries(&self, value: &Shape) -> bool {
+        self.rules.strict || self.rules.loops_need_exit && closes_loop(self.natural, value)
+    }
+
+    fn shape(&self, shape: &Shape) -> Shape {
+        let kind = match (&shape.kind, self.form(&shape.kind), shape.map_parts()) {
+            (kind, Some(Form::JsonText), _) => Kind::JsonText(Box::new(kind.clone().into())),
+            (Kind::Object(object), Some(Form::Entries), Some((key, value))) => {
+                let fields = [("key", key), ("value", value)];
+                let fields = fields.map(|(name, shape)| Field::required(name, self.shape(shape)));
+                let item = Kind::Object(Object::of(fields)).into();
+                Kind::Entries(Box::new(List { item, length: object.length, unique: false }))
+            }
+            (Kind::Object(object), ..) => Kind::Object(self.object(object)),
+            (Kind::List(list), ..) => {
+                Kind::List(Box::new(List { item: self.shape(&list.item), ..**list }))
+            }
+            (Kind::Tuple(items), ..) if self.rules.tuples => {
+                Kind::Tuple(items.iter().map(|item| self.shape(item)).collect())
+            }
+            (Kind::Tuple(items), ..) => {
+                let field =
+                    |(at, item): (usize, _)| Field::required(&at.to_string(), self.shape(item));
+                Kind::Positions(Object::of(items.iter().enumerate().map(field)))
+            }
+            (Kind::Union(union), ..) => Kind::Union(self.union(union)),
+            (kind, ..) => kind.clone(),
+        };
+        Shape { kind, nullable: shape.nullable, description: shape.description.clone() }
+    }
+
+    fn object(&self, object: &Object) -> Object {
+        let mut taken: HashSet<_> = object.fields.iter().map(|field| field.name.clone()).collect();
+        let mut claim = |wanted: &str| {
+            let name = free_name(wanted, |name| taken.contains(name));
+            taken.insert(name.clone());
+            name
+        };
+        let mut lowered = Object { length: object.length, ..Object::default() };
+        for field in &object.fields {
+            let (mut name, mut shape) = (field.name.clone(), self.shape(&field.shape));
+            let is_safe = || safe_name(&name).replace('_', ".") == name.replace('_', ".");
+            let stands_for = (self.rules.safe_names && !is_safe()).then(|| name.clone());
+            if stands_for.is_some() {
+                add_line(&mut shape.description, &format!("Stands for {name:?}."));
+                name = claim(&safe_name(&name));
+            }
+            let default = field.default.clone();
+            lowered.fields.push(Field { name, stands_for, shape, default, ..*field });
+        }
+        match object.rest.as_deref() {
+            Some((_, value)) if self.needs_entries(value) => {
+                let map = Object { rest: object.rest.clone(), ..Object::default() };
+                let mut shape = self.shape(&Kind::Object(map).into());
+                shape.description = "Any further properties.".to_owned();
+                let field = Field::required(&claim("other_properties"), shape);
+                lowered.fields.push(Field { required: false, spread: true, ..field });
+            }
+            Some((key, value)) => lowered.rest = Some(Box::new((key.clone(), self.shape(value)))),
+            None => {}
+        }
+        lowered
+    }
+
+    /// A branch whose wire form could be mistaken for another branch gets an object around it.
+    fn union(&self, union: &Union) -> Union {
+        let form = |branch: &Shape| self.form(&self.natural.resolve(branch).kind);
+        let wire_types = |branch: &Shape| match form(branch) {
+            Some(Form::JsonText) => Types::STRING,
+            Some(Form::Entries) => Types::ARRAY,
+            None => self.natural.types(branch),
+        };
+        let types: Vec<_> = union.branches.iter().map(wire_types).collect();
+        let lower = |(branch, own): (&Shape, &Types)| {
+            let shared = || types.iter().filter(|other| other.overlaps(*own)).nth(1).is_some();
+            match form(branch) {
+                Some(Form::JsonText) if shared() => wrapped("json", self.shape(branch)),
+                Some(Form::Entries) if shared() => wrapped("entries", self.shape(branch)),
+                _ => self.shape(branch),
+            }
+        };
+        let branches: Vec<_> = union.branches.iter().zip(&types).map(lower).collect();
+        Union { tagged: is_tagged(&branches), branches, exclusive: union.exclusive }
+    }
+}
+
+/// Whether each branch is a list of names, or an object whose first field rules out all others.
+fn is_tagged(branches: &[Shape]) -> bool {
+    let (mut objects, mut leads) = (Vec::new(), HashSet::new());
+    for branch in branches {
+        match &branch.kind {
+            Kind::Choice(choices) if choices.iter().all(|choice| choice.value.is_string()) => {}
+            Kind::Object(object) if object.rest.is_none() => match object.fields.first() {
+                Some(first)
+                    if first.required && leads.insert((&first.name, first.shape.constant())) =>
+                {
+                    objects.push(object);
+                }
+                _ => return false,
+            },
+            _ => return false,
+        }
+    }
+    let one_tag =
+        |object: &&Object| object.tag().is_some_and(|(name, _)| name == objects[0].fields[0].name);
+    let names: HashSet<_> = leads.iter().map(|(name, _)| name).collect();
+    objects.iter().all(one_tag)
+        || names.len() == objects.len() && objects.iter().all(|object| object.fields.len() == 1)
+}

@@ -1,0 +1,23 @@
+//! JSON Schema in, one typed tree, and JSON Schema out by each format's rules.
+//!
+//! `read` makes the natural [`Schema`]. `lower` rewrites it into a format's wire forms, and both
+//! `render` and the decoder read that rewritten tree, so they cannot disagree.
+
+mod constraint;
+mod json;
+mod lower;
+mod read;
+mod render;
+mod rules;
+mod scalar;
+mod shape;
+mod string_format;
+
+pub(crate) use constraint::{constraints, expectation, noun};
+pub(crate) use json::Json;
+pub(crate) use lower::lower;
+pub(crate) use read::{read_derived, read_written};
+pub(crate) use render::{Counts, Rendered, is_width, render};
+pub(crate) use rules::Rules;
+pub(crate) use scalar::{Integer, Length, Number, Text};
+pub(crate) use shape::{Choice, Field, Kind, List, Object, Schema, Shape, Types, Union};

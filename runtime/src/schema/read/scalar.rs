@@ -1,0 +1,165 @@
+use serde_json::Value;
+
+use super::{Part, Read, Reader};
+use crate::schema::{
+    Choice, Integer, Kind, Length, Number, Shape, Text, Types,
+    scalar::{Bound, Pattern},
+    string_format::StringFormat,
+};
+
+const LOWER: [&str; 2] = ["minimum", "exclusiveMinimum"];
+const UPPER: [&str; 2] = ["maximum", "exclusiveMaximum"];
+
+/// Every bound on one side, and whether it is exclusive.
+fn bounds<'a>(parts: &[Part<'a>], [inclusive, exclusive]: [&str; 2]) -> Vec<(&'a Value, bool)> {
+    // Draft 4 marks a bound as exclusive with a flag beside it.
+    let both = |part: &Part<'a>| {
+        [(&part.schema[inclusive], part.schema[exclusive] == true), (&part.schema[exclusive], true)]
+    };
+    parts.iter().flat_map(both).filter(|(value, _)| value.is_number()).collect()
+}
+
+/// The values that every `enum` and `const` allows, if there is any such keyword.
+pub(super) fn listed_values<'a>(parts: &[Part<'a>]) -> Option<Vec<&'a Value>> {
+    let lists = parts.iter().flat_map(|part| {
+        let constant = part.schema.get("const").map(std::slice::from_ref);
+        constant.into_iter().chain(part.schema["enum"].as_array().map(Vec::as_slice))
+    });
+    lists.fold(None, |so_far: Option<Vec<_>>, list| match so_far {
+        None => Some(list.iter().collect()),
+        Some(values) => Some(values.into_iter().filter(|value| list.contains(value)).collect()),
+    })
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn read_choice(
+        &mut self,
+        parts: &[Part<'a>],
+        types: Types,
+        all: Vec<&Value>,
+    ) -> Read {
+        let (text, number) = (self.read_text(parts)?, self.read_number(parts)?);
+        self.size += all.len() / 8;
+        self.spend(all.len() / 8)?;
+        let (mut choices, mut nullable) = (Vec::new(), false);
+        for value in all.into_iter().filter(|value| types.contains(Types::of(value))) {
+            if value.is_null() {
+                nullable = true;
+            } else if value.as_str().is_none_or(|value| text.admits(value))
+                && value.as_f64().is_none_or(|value| number.admits(value))
+            {
+                let mut value = value.clone();
+                value.sort_all_objects();
+                choices.push(Choice { value, description: String::new() });
+            }
+        }
+        Ok(match choices.is_empty() {
+            true => nullable.then(|| Kind::Null.into()),
+            false => Some(Shape { nullable, ..Kind::Choice(choices).into() }),
+        })
+    }
+
+    pub(super) fn read_integer(&self, parts: &[Part<'a>]) -> Result<Integer, String> {
+        let mut integer = Integer { step: self.read_step(parts)?, ..Integer::ANY };
+        for format in parts.iter().filter_map(|part| part.text("format")) {
+            let (min, max) = match format {
+                "int8" => (i8::MIN.into(), i8::MAX.into()),
+                "int16" => (i16::MIN.into(), i16::MAX.into()),
+                "int32" => (i32::MIN.into(), i32::MAX.into()),
+                "int64" | "int" => (i64::MIN.into(), i64::MAX.into()),
+                "uint8" => (0, u8::MAX.into()),
+                "uint16" => (0, u16::MAX.into()),
+                "uint32" => (0, u32::MAX.into()),
+                "uint64" | "uint" => (0, u64::MAX.into()),
+                _ => continue,
+            };
+            (integer.min, integer.max) = (integer.min.max(min), integer.max.min(max));
+        }
+        let whole = |value: &Value, round: fn(f64) -> f64| {
+            let exact = value.as_i64().map(i128::from).or(value.as_u64().map(i128::from));
+            exact.unwrap_or_else(|| round(value.as_f64().unwrap_or_default()) as i128)
+        };
+        for (value, exclusive) in bounds(parts, LOWER) {
+            integer.min = integer.min.max(match exclusive {
+                true => whole(value, f64::floor).saturating_add(1),
+                false => whole(value, f64::ceil),
+            });
+        }
+        for (value, exclusive) in bounds(parts, UPPER) {
+            integer.max = integer.max.min(match exclusive {
+                true => whole(value, f64::ceil).saturating_sub(1),
+                false => whole(value, f64::floor),
+            });
+        }
+        if integer.min > integer.max {
+            return self.fail("the minimum is above the maximum");
+        }
+        Ok(integer)
+    }
+
+    pub(super) fn read_number(&self, parts: &[Part<'a>]) -> Result<Number, String> {
+        // `f32::MAX` as it is printed, which is a little above its exact value.
+        const SINGLE_MAX: f64 = 3.402_823_5e38;
+        let single = parts.iter().any(|part| part.text("format") == Some("float"));
+        let mut number = Number::within(if single { SINGLE_MAX } else { f64::MAX });
+        number.step = self.read_step(parts)?;
+        for (keywords, tightest, sign) in
+            [(LOWER, &mut number.min, 1.0), (UPPER, &mut number.max, -1.0)]
+        {
+            for (value, exclusive) in bounds(parts, keywords) {
+                let value = value.as_f64().unwrap_or_default();
+                if (value * sign, exclusive) > (tightest.value * sign, tightest.exclusive) {
+                    *tightest = Bound { value, exclusive };
+                }
+            }
+        }
+        if number.min.value > number.max.value {
+            return self.fail("the minimum is above the maximum");
+        }
+        Ok(number)
+    }
+
+    fn read_step(&self, parts: &[Part<'a>]) -> Result<Option<f64>, String> {
+        let mut steps = parts.iter().filter_map(|part| part.schema["multipleOf"].as_f64());
+        let Some(step) = steps.next() else { return Ok(None) };
+        if step <= 0.0 || steps.any(|other| other != step) {
+            return self.fail("`multipleOf` must be one number above zero");
+        }
+        Ok(Some(step))
+    }
+
+    pub(super) fn read_text(&self, parts: &[Part<'a>]) -> Result<Text, String> {
+        let length = self.read_length(parts, ["minLength", "maxLength"])?;
+        let mut text = Text { length, ..Text::default() };
+        for part in parts {
+            let pattern = part.text("pattern").map(|source| self.pattern(source)).transpose()?;
+            text.patterns.extend(pattern);
+            text.formats.extend(part.text("format").map(StringFormat::new));
+        }
+        text.patterns.dedup();
+        text.formats.dedup();
+        Ok(text)
+    }
+
+    pub(super) fn pattern(&self, source: &str) -> Result<Pattern, String> {
+        Pattern::new(source)
+            .or_else(|error| self.fail(format!("the pattern {source:?} cannot be used: {error}")))
+    }
+
+    pub(super) fn read_length(
+        &self,
+        parts: &[Part<'a>],
+        [min, max]: [&str; 2],
+    ) -> Result<Length, String> {
+        let mut length = Length::default();
+        for part in parts {
+            let count = |keyword: &str| part.schema[keyword].as_f64().map(|count| count as usize);
+            length.min = length.min.max(count(min).unwrap_or(0));
+            length.max = length.max.min(count(max).unwrap_or(usize::MAX));
+        }
+        if length.min > length.max {
+            return self.fail("the minimum length is above the maximum");
+        }
+        Ok(length)
+    }
+}

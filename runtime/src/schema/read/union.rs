@@ -1,0 +1,121 @@
+use super::{Part, Read, Reader, UNIONS, scalar::listed_values};
+use crate::{
+    schema::{Field, Kind, Object, Shape, Union},
+    text::add_line,
+};
+
+impl<'a> Reader<'a> {
+    /// Reads each branch of one union in `parts[at]`, together with everything else in `parts`.
+    pub(super) fn read_union(&mut self, parts: &[Part<'a>], at: usize, which: usize) -> Read {
+        let mut shared = parts.to_vec();
+        shared[at].settled |= 1 << which;
+        let mut branches = Vec::new();
+        for branch in parts[at].members(UNIONS[which]) {
+            branches.extend(self.read(&shared, &[branch])?);
+        }
+        let one_of = UNIONS[which] == "oneOf";
+        if self.derived && !one_of && parts.len() == 1 {
+            self.refuse_shadowed_variants(&branches)?;
+        }
+        Ok(combine(branches, one_of && !self.derived))
+    }
+
+    /// serde takes the first untagged variant that fits and drops the properties it does not know.
+    fn refuse_shadowed_variants(&self, branches: &[Shape]) -> Result<(), String> {
+        let objects = || branches.iter().filter_map(as_object);
+        for (at, earlier) in objects().enumerate().filter(|(_, object)| object.lenient) {
+            for later in objects().skip(at + 1) {
+                let takes = |field: &Field| match later.field(&field.name) {
+                    Some(same) => same.shape.kind == field.shape.kind,
+                    None => !field.required,
+                };
+                let dropped =
+                    later.fields.iter().find(|field| earlier.field(&field.name).is_none());
+                if let Some(dropped) = dropped.filter(|_| earlier.fields.iter().all(takes)) {
+                    return self.fail(format!(
+                        "serde would read the untagged variant with `{}` as an earlier variant, and \
+                         drop that field; put it first, or add #[serde(deny_unknown_fields)]",
+                        dropped.name
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Inside an object, serde writes a unit variant as a property that is null. schemars still
+    /// calls it a string, which leaves no type that all the parts allow.
+    pub(super) fn read_flattened_unit_variants(&mut self, parts: &[Part<'a>]) -> Read {
+        let (variants, others): (Vec<_>, Vec<_>) =
+            parts.iter().partition(|part| part.schema["type"] == "string");
+        let in_object = others.iter().any(|part| part.schema["type"] == "object");
+        let Some(names) = listed_values(&variants).filter(|_| in_object) else { return Ok(None) };
+        let Some(mut shape) = self.read_parts(&others)? else { return Ok(None) };
+        let Kind::Object(object) = std::mem::replace(&mut shape.kind, Kind::Null) else {
+            return Ok(None);
+        };
+        let branch = |name| {
+            let mut object = object.clone();
+            object.fields.push(Field::required(name, Kind::Null.into()));
+            Kind::Object(object).into()
+        };
+        Ok(combine(names.iter().filter_map(|name| name.as_str()).map(branch).collect(), false))
+    }
+}
+
+fn as_object(shape: &Shape) -> Option<&Object> {
+    match &shape.kind {
+        Kind::Object(object) => Some(object),
+        _ => None,
+    }
+}
+
+/// The simplest shape for these branches: no nested union, `null` as a flag, one list of choices.
+pub(super) fn combine(shapes: Vec<Shape>, exclusive: bool) -> Option<Shape> {
+    let mut whole = Shape { nullable: false, ..Kind::Null.into() };
+    let mut branches = Vec::new();
+    let several = shapes.iter().filter(|shape| shape.kind != Kind::Null).count() > 1;
+    for mut shape in shapes {
+        whole.nullable |= std::mem::take(&mut shape.nullable);
+        match shape.kind {
+            Kind::Null => add_line(&mut whole.description, &shape.description),
+            Kind::Union(inner) if several && inner.exclusive == exclusive => {
+                add_line(&mut whole.description, &shape.description);
+                inner.branches.into_iter().for_each(|branch| add_branch(&mut branches, branch));
+            }
+            _ if several => add_branch(&mut branches, shape),
+            _ => branches.push(shape),
+        }
+    }
+    if branches.len() > 1 {
+        whole.kind = Kind::Union(Union { branches, exclusive, tagged: false });
+    } else if let Some(only) = branches.pop() {
+        add_line(&mut whole.description, &only.description);
+        whole.kind = only.kind;
+    } else if !whole.nullable {
+        return None;
+    }
+    Some(whole)
+}
+
+fn add_branch(branches: &mut Vec<Shape>, mut branch: Shape) {
+    match &mut branch.kind {
+        // Models write in schema order, and the tag decides what may follow.
+        Kind::Object(object) => {
+            object.fields.sort_by_key(|field| !field.required || field.shape.constant().is_none());
+        }
+        Kind::Choice(choices) => {
+            if let [only] = choices.as_mut_slice() {
+                add_line(&mut only.description, &std::mem::take(&mut branch.description));
+            }
+            for earlier in branches.iter_mut() {
+                if let Kind::Choice(known) = &mut earlier.kind {
+                    known.append(choices);
+                    return add_line(&mut earlier.description, &branch.description);
+                }
+            }
+        }
+        _ => {}
+    }
+    branches.push(branch);
+}

@@ -1,0 +1,325 @@
+//! Writes a lowered schema as JSON Schema, and counts what providers limit.
+
+use serde_json::Value;
+
+use super::{
+    Choice, Field, Json, Kind, List, Object, Rules, Schema, Shape, Types, constraints, expectation,
+    lower::closes_loop, noun,
+};
+
+/// A tool's schema in one format.
+#[derive(Debug)]
+pub(crate) struct Rendered {
+    pub json: Json,
+    pub counts: Counts,
+    /// Each path with a constraint that the provider is only told about in words.
+    pub described: Vec<(String, String)>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Counts {
+    pub properties: usize,
+    pub optional: usize,
+    pub unions: usize,
+    pub depth: usize,
+    pub enum_values: usize,
+    pub characters: usize,
+    /// The characters of the longest enum of more than 250 values.
+    pub large_enum: usize,
+    pub recursive: bool,
+}
+
+pub(crate) fn render(schema: &Schema, rules: &Rules) -> Rendered {
+    let mut renderer = Renderer {
+        schema,
+        rules,
+        counts: Counts::default(),
+        described: Vec::new(),
+        path: Vec::new(),
+        depth: 0,
+        used: Vec::new(),
+    };
+    let mut root = renderer.node(&schema.root, false, Vec::new());
+    let mut definitions = Vec::new();
+    while let Some(&index) = renderer.used.get(definitions.len()) {
+        let definition = &schema.definitions[index];
+        renderer.path = vec![&definition.name];
+        renderer.counts.characters += definition.name.len();
+        renderer.counts.recursive |= definition.recursive;
+        definitions.push((definition.name.clone(), renderer.shape(&definition.shape)));
+    }
+    if !definitions.is_empty() {
+        root.push(("$defs", Json::Object(definitions)));
+    }
+    Rendered { json: object(root), counts: renderer.counts, described: renderer.described }
+}
+
+type Members = Vec<(&'static str, Json)>;
+
+fn object(members: Members) -> Json {
+    Json::Object(members.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+}
+
+fn typed(name: &str) -> Members {
+    vec![("type", name.into())]
+}
+
+struct Renderer<'a> {
+    schema: &'a Schema,
+    rules: &'a Rules,
+    counts: Counts,
+    described: Vec<(String, String)>,
+    path: Vec<&'a str>,
+    depth: usize,
+    used: Vec<usize>,
+}
+
+impl<'a> Renderer<'a> {
+    fn shape(&mut self, shape: &'a Shape) -> Json {
+        object(self.node(shape, shape.nullable, Vec::new()))
+    }
+
+    /// `closing` are the notes that end the description.
+    fn node(&mut self, shape: &'a Shape, nullable: bool, closing: Vec<String>) -> Members {
+        let mut notes = Vec::new();
+        let mut branches = self.branches(&shape.kind, &mut notes);
+        notes.extend(closing);
+        let description = describe(shape, &notes);
+        if nullable && !matches!(shape.kind, Kind::Null | Kind::Any) {
+            self.allow_null(&mut branches);
+        }
+        // OpenAI takes no keyword beside `$ref`.
+        let described_ref = matches!(shape.kind, Kind::Ref(_)) && !description.is_empty();
+        let mut members = if branches.len() == 1 && !described_ref {
+            branches.remove(0)
+        } else {
+            vec![("anyOf", Json::Array(branches.into_iter().map(object).collect()))]
+        };
+        if !description.is_empty() {
+            let after_type = members.first().is_some_and(|(key, _)| *key == "type");
+            members.insert(usize::from(after_type), ("description", description.into()));
+        }
+        members
+    }
+
+    /// A list of types is shortest, but Anthropic refuses one beside `enum`, and Gemini does not
+    /// see one as a way out of a loop.
+    fn allow_null(&self, branches: &mut Vec<Members>) {
+        if let [only] = branches.as_mut_slice()
+            && !self.rules.loops_need_exit
+            && only.iter().all(|(key, _)| *key != "enum")
+            && let Some(("type", Json::Leaf(name))) = only.first_mut()
+        {
+            *name = vec![name.take(), "null".into()].into();
+        } else {
+            branches.push(typed("null"));
+        }
+    }
+
+    fn branches(&mut self, kind: &'a Kind, notes: &mut Vec<String>) -> Vec<Members> {
+        let mut members = match kind {
+            Kind::Any => Vec::new(),
+            Kind::Null => typed("null"),
+            Kind::Boolean => typed("boolean"),
+            Kind::Integer(_) => typed("integer"),
+            Kind::Number(_) => typed("number"),
+            Kind::String(_) => typed("string"),
+            Kind::Choice(choices) => return self.choices(choices, notes),
+            Kind::Union(union) => {
+                return union
+                    .branches
+                    .iter()
+                    .map(|b| self.node(b, b.nullable, Vec::new()))
+                    .collect();
+            }
+            Kind::Ref(index) => {
+                if !self.used.contains(index) {
+                    self.used.push(*index);
+                }
+                vec![("$ref", format!("#/$defs/{}", self.schema.definitions[*index].name).into())]
+            }
+            Kind::List(list) | Kind::Entries(list) => self.list(list),
+            Kind::Tuple(items) => vec![
+                ("type", "array".into()),
+                ("prefixItems", Json::Array(items.iter().map(|item| self.shape(item)).collect())),
+                ("minItems", items.len().into()),
+                ("maxItems", items.len().into()),
+            ],
+            Kind::Object(inner) | Kind::Positions(inner) | Kind::Wrapped(inner) => {
+                self.object(inner, notes)
+            }
+            Kind::JsonText(inner) => {
+                notes.push(noun(kind).to_owned());
+                if matches!(inner.kind, Kind::Choice(_)) || !constraints(&inner.kind).is_empty() {
+                    self.say(notes, expectation(self.schema, inner));
+                }
+                typed("string")
+            }
+        };
+        let loops = matches!(kind, Kind::List(list) if self.must_exit(&list.item))
+            || matches!(kind, Kind::Entries(_)) && self.rules.loops_need_exit;
+        for constraint in constraints(kind) {
+            let keyword = constraint.keyword;
+            let blocked =
+                loops && keyword == "minItems" || members.iter().any(|(k, _)| *k == keyword);
+            if !blocked && (self.rules.takes)(keyword, &constraint.value) {
+                members.push((keyword, constraint.value.into()));
+            } else if is_width(kind, &constraint.value) {
+                notes.push(constraint.words);
+            } else {
+                self.say(notes, constraint.words);
+            }
+        }
+        vec![members]
+    }
+
+    /// Puts into words a constraint that the provider does not take.
+    fn say(&mut self, notes: &mut Vec<String>, words: String) {
+        self.described.push((self.path.join(".").replace(".[]", "[]"), words.clone()));
+        notes.push(words);
+    }
+
+    fn must_exit(&self, shape: &Shape) -> bool {
+        self.rules.loops_need_exit && closes_loop(self.schema, shape)
+    }
+
+    fn list(&mut self, list: &'a List) -> Members {
+        self.path.push("[]");
+        let items = self.shape(&list.item);
+        self.path.pop();
+        vec![("type", "array".into()), ("items", items)]
+    }
+
+    /// A branch for each JSON type among the values.
+    fn choices(&mut self, choices: &[Choice], notes: &mut Vec<String>) -> Vec<Members> {
+        let values = || choices.iter().map(|choice| &choice.value);
+        let all = Types::union(values().map(Types::of));
+        let mut branches = Vec::new();
+        for (name, types) in Types::NAMED {
+            if !all.contains(types) || types == Types::INTEGER && all.contains(Types::NUMBER) {
+                continue;
+            }
+            let listed: Vec<_> =
+                values().filter(|v| types.contains(Types::of(v))).cloned().collect();
+            let texts = || listed.iter().filter_map(Value::as_str);
+            let mut members = typed(name);
+            if self.rules.plain_enums && texts().any(|text| text.contains(['"', '\n'])) {
+                self.say(notes, format!("one of {}", Value::from(listed)));
+            } else {
+                let length = |value: &Value| {
+                    value
+                        .as_str()
+                        .map_or_else(|| value.to_string().len(), |text| text.chars().count())
+                };
+                let characters = listed.iter().map(length).sum();
+                self.counts.enum_values += listed.len();
+                self.counts.characters += characters;
+                if listed.len() > 250 {
+                    self.counts.large_enum = self.counts.large_enum.max(characters);
+                }
+                members.push(("enum", listed.into()));
+            }
+            branches.push(members);
+        }
+        branches
+    }
+
+    fn object(&mut self, inner: &'a Object, notes: &mut Vec<String>) -> Members {
+        self.depth += 1;
+        self.counts.depth = self.counts.depth.max(self.depth);
+        let mut required = Vec::new();
+        let mut properties = Vec::new();
+        for field in &inner.fields {
+            let listed = self.rules.all_required || field.required && !self.must_exit(&field.shape);
+            required.extend(listed.then_some(field.name.as_str()));
+            properties.push((field.name.clone(), self.field(field, listed)));
+        }
+        let mut members = typed("object");
+        if inner.rest.is_none() || !properties.is_empty() || self.depth == 1 {
+            members.push(("properties", Json::Object(properties)));
+        }
+        if self.rules.strict || !required.is_empty() {
+            members.push(("required", required.into()));
+        }
+        let others = match inner.rest.as_deref() {
+            None => false.into(),
+            Some((key, value)) => {
+                members.extend(self.keys(key, inner.fields.is_empty(), notes));
+                if *value == Kind::Any.into() { true.into() } else { self.shape(value) }
+            }
+        };
+        members.push(("additionalProperties", others));
+        self.depth -= 1;
+        members
+    }
+
+    fn keys(&mut self, key: &'a Shape, alone: bool, notes: &mut Vec<String>) -> Members {
+        let names = match &key.kind {
+            Kind::String(text) if text.is_free() && key.description.is_empty() => {
+                return Vec::new();
+            }
+            _ if !alone || !(self.rules.takes)("propertyNames", &Value::Null) => {
+                self.say(notes, format!("each key is {}", expectation(self.schema, key)));
+                return Vec::new();
+            }
+            Kind::Integer(integer) if integer.min < 0 => {
+                Json::object([("pattern", r"^-?\d+$".into())])
+            }
+            Kind::Integer(_) => Json::object([("pattern", r"^\d+$".into())]),
+            _ => self.shape(key),
+        };
+        vec![("propertyNames", names)]
+    }
+
+    fn field(&mut self, field: &'a Field, listed: bool) -> Json {
+        let nullable = match field.required {
+            true => field.shape.nullable,
+            false if self.rules.all_required => true,
+            false => field.shape.nullable && (self.rules.optional_null || !field.null_is_absence),
+        };
+        let mut notes = Vec::from_iter((field.required && !listed).then(|| "required".to_owned()));
+        notes.extend(field.default.iter().map(|default| format!("default: {default}")));
+        self.path.push(&field.name);
+        let members = self.node(&field.shape, nullable, notes);
+        self.path.pop();
+        let is_union = |(key, value): &(&str, Json)| {
+            *key == "anyOf" || *key == "type" && matches!(value, Json::Leaf(Value::Array(_)))
+        };
+        self.counts.properties += 1;
+        self.counts.characters += field.name.chars().count();
+        self.counts.optional += usize::from(!listed);
+        self.counts.unions += usize::from(members.iter().any(is_union));
+        object(members)
+    }
+}
+
+/// Whether a bound is no more than the range of an integer type.
+pub(crate) fn is_width(kind: &Kind, bound: &Value) -> bool {
+    const WIDTHS: [i64; 10] =
+        [0, -128, 127, 255, -32_768, 32_767, 65_535, -(1 << 31), (1 << 31) - 1, (1 << 32) - 1];
+    matches!(kind, Kind::Integer(_)) && bound.as_i64().is_some_and(|bound| WIDTHS.contains(&bound))
+}
+
+/// The shape's own words, then the notes in brackets, then what each choice means.
+fn describe(shape: &Shape, notes: &[String]) -> String {
+    let mut text = shape.description.clone();
+    match (text.is_empty(), notes.join("; ")) {
+        (_, notes) if notes.is_empty() => {}
+        (true, notes) => text = notes,
+        (false, notes) => text = format!("{text} ({notes})"),
+    }
+    let kind = match &shape.kind {
+        Kind::JsonText(inner) => &inner.kind,
+        kind => kind,
+    };
+    if let Kind::Choice(choices) = kind {
+        for Choice { value, description } in choices.iter().filter(|c| !c.description.is_empty()) {
+            let name = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            text.push_str(&format!(
+                "{}{name}: {description}",
+                if text.is_empty() { "" } else { "\n" }
+            ));
+        }
+    }
+    text
+}

@@ -1,0 +1,126 @@
+//! The constraints on numbers, strings and lengths, and their checks.
+
+use std::sync::Arc;
+
+use regex_lite::Regex;
+
+use super::string_format::StringFormat;
+
+/// An inclusive range. A `max` of `i128::MAX` stands for no bound, so it admits every `u128`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Integer {
+    pub min: i128,
+    pub max: i128,
+    pub step: Option<f64>,
+}
+
+impl Integer {
+    pub const ANY: Self = Self { min: i128::MIN, max: i128::MAX, step: None };
+
+    #[inline]
+    pub fn admits(&self, value: i128) -> bool {
+        let on_step = |step: f64| match step.fract() == 0.0 {
+            true => value % step as i128 == 0,
+            false => is_multiple(value as f64, step),
+        };
+        self.min <= value && value <= self.max && self.step.is_none_or(on_step)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Number {
+    pub min: Bound,
+    pub max: Bound,
+    pub step: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Bound {
+    pub value: f64,
+    pub exclusive: bool,
+}
+
+impl Number {
+    pub fn within(magnitude: f64) -> Self {
+        let bound = |value| Bound { value, exclusive: false };
+        Self { min: bound(-magnitude), max: bound(magnitude), step: None }
+    }
+
+    #[inline]
+    pub fn admits(&self, value: f64) -> bool {
+        let Self { min, max, step } = self;
+        (value > min.value || value == min.value && !min.exclusive)
+            && (value < max.value || value == max.value && !max.exclusive)
+            && step.is_none_or(|step| is_multiple(value, step))
+    }
+}
+
+/// Allows for binary fractions: 0.3 is a multiple of 0.1.
+fn is_multiple(value: f64, step: f64) -> bool {
+    let quotient = value / step;
+    (quotient - quotient.round()).abs() <= quotient.abs() * 4.0 * f64::EPSILON
+}
+
+/// An inclusive range of characters, items or properties.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Length {
+    pub min: usize,
+    pub max: usize,
+}
+
+impl Default for Length {
+    fn default() -> Self {
+        Self { min: 0, max: usize::MAX }
+    }
+}
+
+impl Length {
+    pub fn exactly(length: usize) -> Self {
+        Self { min: length, max: length }
+    }
+
+    #[inline]
+    pub fn admits(self, length: usize) -> bool {
+        self.min <= length && length <= self.max
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Text {
+    pub length: Length,
+    pub patterns: Vec<Pattern>,
+    pub formats: Vec<StringFormat>,
+}
+
+impl Text {
+    #[inline]
+    pub fn is_free(&self) -> bool {
+        self.length == Length::default() && self.patterns.is_empty() && self.formats.is_empty()
+    }
+
+    pub fn admits(&self, text: &str) -> bool {
+        (self.length == Length::default() || self.length.admits(text.chars().count()))
+            && self.formats.iter().all(|format| format.admits(text))
+            && self.patterns.iter().all(|pattern| pattern.0.is_match(text))
+    }
+}
+
+/// Clones share one compiled expression and its cache.
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern(Arc<Regex>);
+
+impl Pattern {
+    pub fn new(source: &str) -> Result<Self, regex_lite::Error> {
+        Regex::new(source).map(Arc::new).map(Self)
+    }
+
+    pub fn source(&self) -> &str {
+        self.0.as_str()
+    }
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.source() == other.source()
+    }
+}

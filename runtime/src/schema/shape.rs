@@ -1,0 +1,264 @@
+use serde_json::Value;
+
+use super::{Integer, Length, Number, Text};
+
+/// A shape, and the shapes that it refers to by index.
+#[derive(Clone, Debug)]
+pub(crate) struct Schema {
+    pub root: Shape,
+    pub definitions: Vec<Definition>,
+}
+
+/// A shape that is not written in place, because it contains itself or is very large.
+#[derive(Clone, Debug)]
+pub(crate) struct Definition {
+    pub name: String,
+    pub shape: Shape,
+    pub recursive: bool,
+}
+
+/// The values that one position takes.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Shape {
+    pub kind: Kind,
+    pub nullable: bool,
+    pub description: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Kind {
+    Any,
+    Null,
+    Boolean,
+    Integer(Integer),
+    Number(Number),
+    String(Text),
+    Choice(Vec<Choice>),
+    List(Box<List>),
+    Tuple(Vec<Shape>),
+    Object(Object),
+    Union(Union),
+    Ref(usize),
+
+    // The wire forms, which only `lower` makes.
+    /// The inner shape as JSON text in a string.
+    JsonText(Box<Shape>),
+    /// A map as a list of objects with the two fields `key` and `value`.
+    Entries(Box<List>),
+    /// A tuple as an object with a field for each position.
+    Positions(Object),
+    /// A value as the only field of an object.
+    Wrapped(Object),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Choice {
+    pub value: Value,
+    pub description: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct List {
+    pub item: Shape,
+    pub length: Length,
+    pub unique: bool,
+}
+
+/// A struct, a map, or a struct with a flattened map.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Object {
+    pub fields: Vec<Field>,
+    /// The keys and values of other properties. Without it, the object is closed.
+    pub rest: Option<Box<(Shape, Shape)>>,
+    pub length: Length,
+    /// serde would take this object with more properties, and drop them.
+    pub lenient: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Field {
+    /// The name that the model writes.
+    pub name: String,
+    /// The name that serde reads, where the format refuses it.
+    pub stands_for: Option<String>,
+    pub shape: Shape,
+    pub required: bool,
+    pub default: Option<Value>,
+    /// `null` and absence give the same value, as for a plain `Option`.
+    pub null_is_absence: bool,
+    /// The field holds a flattened map, whose entries belong to the enclosing object.
+    pub spread: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Union {
+    pub branches: Vec<Shape>,
+    /// A value may fit only one branch, as with `oneOf`.
+    pub exclusive: bool,
+    /// An object's first property settles its branch.
+    pub tagged: bool,
+}
+
+/// A set of JSON types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Types(pub u8);
+
+impl Types {
+    pub const NULL: Self = Self(1);
+    pub const BOOLEAN: Self = Self(2);
+    pub const INTEGER: Self = Self(4);
+    /// Includes the integers.
+    pub const NUMBER: Self = Self(4 | 8);
+    pub const STRING: Self = Self(16);
+    pub const ARRAY: Self = Self(32);
+    pub const OBJECT: Self = Self(64);
+    pub const ALL: Self = Self(127);
+    pub const NAMED: [(&str, Self); 7] = [
+        ("string", Self::STRING),
+        ("number", Self::NUMBER),
+        ("integer", Self::INTEGER),
+        ("boolean", Self::BOOLEAN),
+        ("array", Self::ARRAY),
+        ("object", Self::OBJECT),
+        ("null", Self::NULL),
+    ];
+
+    pub fn of(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::NULL,
+            Value::Bool(_) => Self::BOOLEAN,
+            Value::Number(n) if n.as_f64().is_some_and(|n| n.fract() == 0.0) => Self::INTEGER,
+            Value::Number(_) => Self::NUMBER,
+            Value::String(_) => Self::STRING,
+            Value::Array(_) => Self::ARRAY,
+            Value::Object(_) => Self::OBJECT,
+        }
+    }
+
+    pub fn union(all: impl IntoIterator<Item = Self>) -> Self {
+        Self(all.into_iter().fold(0, |bits, types| bits | types.0))
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl From<Kind> for Shape {
+    fn from(kind: Kind) -> Self {
+        Self { nullable: kind == Kind::Null, kind, description: String::new() }
+    }
+}
+
+impl Shape {
+    /// The one string that this shape takes, if it is an enum's tag.
+    pub fn constant(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Choice(choices) if choices.len() == 1 && !self.nullable => {
+                choices[0].value.as_str()
+            }
+            _ => None,
+        }
+    }
+
+    /// The branches of a union, or else the shape itself.
+    pub fn alternatives(&self) -> &[Shape] {
+        match &self.kind {
+            Kind::Union(union) => &union.branches,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// The shapes directly inside a natural shape.
+    #[cfg(feature = "search")]
+    pub fn children(&self) -> Vec<&Shape> {
+        match &self.kind {
+            Kind::List(list) => vec![&list.item],
+            Kind::Tuple(shapes) | Kind::Union(Union { branches: shapes, .. }) => {
+                shapes.iter().collect()
+            }
+            Kind::Object(object) => {
+                let rest = object.rest.iter().flat_map(|rest| [&rest.0, &rest.1]);
+                object.fields.iter().map(|field| &field.shape).chain(rest).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The keys and values of a map, in any of its forms.
+    pub fn map_parts(&self) -> Option<(&Shape, &Shape)> {
+        match &self.kind {
+            Kind::Object(object) => object.rest.as_deref().map(|(key, value)| (key, value)),
+            Kind::JsonText(inner) => inner.map_parts(),
+            Kind::Entries(list) => match &list.item.kind {
+                Kind::Object(Object { fields, .. }) => Some((&fields[0].shape, &fields[1].shape)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
+impl Object {
+    pub fn of(fields: impl IntoIterator<Item = Field>) -> Self {
+        Self { fields: fields.into_iter().collect(), ..Self::default() }
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
+    /// The name and value of the leading field, if that is an enum's tag.
+    pub fn tag(&self) -> Option<(&str, &str)> {
+        let first = self.fields.first().filter(|field| field.required)?;
+        Some((&first.name, first.shape.constant()?))
+    }
+}
+
+impl Field {
+    pub fn required(name: &str, shape: Shape) -> Self {
+        Self {
+            name: name.to_owned(),
+            stands_for: None,
+            shape,
+            required: true,
+            default: None,
+            null_is_absence: false,
+            spread: false,
+        }
+    }
+}
+
+impl Schema {
+    #[inline]
+    pub fn resolve<'a>(&'a self, shape: &'a Shape) -> &'a Shape {
+        match shape.kind {
+            Kind::Ref(index) => &self.definitions[index].shape,
+            _ => shape,
+        }
+    }
+
+    pub fn takes_null(&self, shape: &Shape) -> bool {
+        let takes = |shape: &Shape| shape.nullable || matches!(shape.kind, Kind::Any);
+        shape.nullable || shape.alternatives().iter().any(|branch| takes(self.resolve(branch)))
+    }
+
+    /// The JSON types, other than `null`, that a value of this shape can have.
+    pub fn types(&self, shape: &Shape) -> Types {
+        Types::union(shape.alternatives().iter().map(|branch| match &self.resolve(branch).kind {
+            Kind::Null => Types::NULL,
+            Kind::Boolean => Types::BOOLEAN,
+            Kind::Integer(_) => Types::INTEGER,
+            Kind::Number(_) => Types::NUMBER,
+            Kind::String(_) | Kind::JsonText(_) => Types::STRING,
+            Kind::Choice(choices) => Types::union(choices.iter().map(|c| Types::of(&c.value))),
+            Kind::List(_) | Kind::Tuple(_) | Kind::Entries(_) => Types::ARRAY,
+            Kind::Object(_) | Kind::Positions(_) | Kind::Wrapped(_) => Types::OBJECT,
+            Kind::Any | Kind::Union(_) | Kind::Ref(_) => Types::ALL,
+        }))
+    }
+}

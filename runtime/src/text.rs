@@ -1,0 +1,98 @@
+//! Small helpers for text that a model or a person will read.
+
+use std::{borrow::Cow, error::Error};
+
+/// `text` within `bytes`, with an ellipsis where it was cut.
+pub(crate) fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(bytes)]).into()
+}
+
+/// The start of `text` as a JSON string.
+pub(crate) fn quote(text: &str) -> String {
+    serde_json::Value::from(clip(text, 60)).to_string()
+}
+
+/// Adds `more` on a line of its own, unless it is empty or already there.
+pub(crate) fn add_line(text: &mut String, more: &str) {
+    if more.is_empty() || text.lines().any(|line| line == more) || text == more {
+        return;
+    }
+    if !text.is_empty() {
+        text.push('\n');
+    }
+    text.push_str(more);
+}
+
+/// The candidate that `written` most likely misspells.
+pub(crate) fn nearest<'a>(
+    written: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    // Edit distance is quadratic, and nothing this long is a slip of the pen.
+    if written.len() > 128 {
+        return None;
+    }
+    let written = written.to_lowercase();
+    let close = candidates.into_iter().filter(|name| name.len() <= 128).filter_map(|name| {
+        let distance = strsim::osa_distance(&written, &name.to_lowercase());
+        let length = name.chars().count().max(written.chars().count());
+        (distance * 3 <= length).then_some((distance, name))
+    });
+    close.min_by_key(|(distance, _)| *distance).map(|(_, name)| name)
+}
+
+/// The end of a message that suggests the nearest candidate, or nothing.
+pub(crate) fn did_you_mean<'a>(
+    written: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> String {
+    nearest(written, candidates).map_or_else(String::new, |name| format!("; did you mean {}?", quote(name)))
+}
+
+/// The only item that `items` yields.
+pub(crate) fn only<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut items = items.into_iter();
+    items.next().filter(|_| items.next().is_none())
+}
+
+/// The only candidate that differs from `written` in nothing but case.
+pub(crate) fn same_but_for_case<'a>(
+    written: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    fn folded(text: &str) -> impl Iterator<Item = char> {
+        text.chars().flat_map(char::to_lowercase)
+    }
+    only(candidates.into_iter().filter(|name| folded(name).eq(folded(written))))
+}
+
+/// An error's message, followed by those of its causes that it does not repeat.
+pub(crate) fn with_causes(error: &(dyn Error + 'static)) -> String {
+    let mut text = error.to_string();
+    for cause in std::iter::successors(error.source(), |&cause| cause.source()) {
+        let cause = cause.to_string();
+        if !text.contains(&cause) {
+            text = format!("{text}: {cause}");
+        }
+    }
+    text
+}
+
+/// `name` within 64 of the ASCII letters, digits, `_` and `-` that every provider takes.
+pub(crate) fn safe_name(name: &str) -> String {
+    let safe = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
+    if name.is_empty() { "_".to_owned() } else { name.chars().map(safe).take(64).collect() }
+}
+
+/// `wanted`, with a number at its end if that is needed to make it free.
+pub(crate) fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let (mut name, mut number) = (wanted.to_owned(), 1);
+    while is_taken(&name) {
+        number += 1;
+        name = format!("{}_{number}", &wanted[..wanted.floor_char_boundary(56)]);
+    }
+    name
+}
