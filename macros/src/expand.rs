@@ -34,8 +34,10 @@ pub fn tool(function: &Function, path: &TokenStream, krate: &TokenStream) -> Tok
     });
     let start = start(function, path, &private);
     let flags = &options.flags;
-    let tags = (!options.tags.is_empty()).then_some(&options.tags).map(|tags| quote!(.tags([#(#tags),*])));
-    let timeout = options.timeout_millis.map(|ms| quote!(.timeout(#private::Duration::from_millis(#ms))));
+    let tags =
+        (!options.tags.is_empty()).then_some(&options.tags).map(|tags| quote!(.tags([#(#tags),*])));
+    let timeout =
+        options.timeout_millis.map(|ms| quote!(.timeout(#private::Duration::from_millis(#ms))));
     quote! {
         #private::tool(
             #private::Signature::new(#name, &[#(#docs),*], #returns) #(.needs::<#states>())*,
@@ -55,7 +57,8 @@ fn state_type(param: &Param) -> Option<TokenStream> {
 fn result_schema(function: &Function, private: &TokenStream) -> TokenStream {
     match &function.signature.output {
         ReturnType::Type(_, ty)
-            if !types::mentions(ty.to_token_stream(), "impl") && !matches!(**ty, Type::Never(_)) =>
+            if !types::mentions(ty.to_token_stream(), "impl")
+                && !matches!(**ty, Type::Never(_)) =>
         {
             let ty = types::without_lifetimes(ty.to_token_stream());
             quote!(#private::Probe::<#ty>::NEW.success_type().result_schema())
@@ -110,7 +113,9 @@ fn is_constant(expr: &Expr) -> bool {
         Expr::Binary(both) => is_constant(&both.left) && is_constant(&both.right),
         Expr::Array(list) => list.elems.iter().all(is_constant),
         Expr::Tuple(list) => list.elems.iter().all(is_constant),
-        Expr::Struct(made) => made.rest.is_none() && made.fields.iter().all(|f| is_constant(&f.expr)),
+        Expr::Struct(made) => {
+            made.rest.is_none() && made.fields.iter().all(|f| is_constant(&f.expr))
+        }
         Expr::Macro(call) if call.mac.path.is_ident("vec") => {
             let items = &call.mac.tokens;
             syn::parse2(quote!([#items])).is_ok_and(|list| is_constant(&list))
@@ -134,7 +139,9 @@ fn start(function: &Function, path: &TokenStream, private: &TokenStream) -> Toke
     let [this, site, call, result, value] = ["this", "site", "call", "result", "value"].map(local);
     let (mut bindings, mut lookups, mut passed) = (Vec::new(), Vec::new(), Vec::new());
     let receiver = function.signature.receiver().map(|receiver| match &receiver.kind {
-        ReceiverKind::Typed(_, ty) if !matches!(types::bare(ty), Type::Reference(_)) => quote!(#this),
+        ReceiverKind::Typed(_, ty) if !matches!(types::bare(ty), Type::Reference(_)) => {
+            quote!(#this)
+        }
         _ => quote!(&#this),
     });
     for (index, param) in function.params.iter().enumerate() {

@@ -99,7 +99,9 @@ impl Param {
     pub fn name(&self) -> Option<String> {
         match (&self.options.rename, &self.pattern) {
             (Some(name), _) => Some(name.value()),
-            (_, Pat::Ident(plain)) if plain.subpat.is_none() => Some(plain.ident.unraw().to_string()),
+            (_, Pat::Ident(plain)) if plain.subpat.is_none() => {
+                Some(plain.ident.unraw().to_string())
+            }
             _ if self.options.flatten => Some(self.ty.to_token_stream().to_string()),
             _ => None,
         }

@@ -46,7 +46,11 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
             Err(error) => {
                 let is_block = item.clone().into_iter().any(|token| token.to_string() == "impl");
                 let message = "`#[tool]` goes on a function or an `impl` block; move it to one";
-                errors.0.push(if is_block { error } else { syn::Error::new(Span::call_site(), message) });
+                errors.0.push(if is_block {
+                    error
+                } else {
+                    syn::Error::new(Span::call_site(), message)
+                });
                 item
             }
         }
@@ -88,7 +92,8 @@ fn impl_block(options: TokenStream, mut block: ItemImpl, errors: &mut Errors) ->
     let mut read = ToolOptions::default();
     errors.check(read.read(options));
     for option in read.given.iter().filter(|option| *option != "name" && *option != "crate") {
-        errors.at(option, format!("`{option}` belongs to one tool; move it to a method's `#[tool]`"));
+        errors
+            .at(option, format!("`{option}` belongs to one tool; move it to a method's `#[tool]`"));
     }
     let named = read.name.as_ref().and_then(|name| {
         let message = "on an `impl` block, `name` renames the method `tools`; write an identifier";
@@ -117,7 +122,8 @@ fn impl_block(options: TokenStream, mut block: ItemImpl, errors: &mut Errors) ->
         errors.0.append(&mut own.0);
     }
     if entries.is_empty() {
-        errors.at(&block.self_ty, "this block has no tool; put `#[tool]` on each method that is one");
+        errors
+            .at(&block.self_ty, "this block has no tool; put `#[tool]` on each method that is one");
     }
     let mut generics = block.generics.clone();
     if !generics.params.is_empty() {

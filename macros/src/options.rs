@@ -52,8 +52,9 @@ impl ToolOptions {
             }
             "tags" => {
                 let list = || {
+                    let input = meta.value()?;
                     let inside;
-                    bracketed!(inside in meta.value()?);
+                    bracketed!(inside in input);
                     Punctuated::<LitStr, Token![,]>::parse_terminated(&inside)
                 };
                 self.tags.extend(list().map_err(|error| expected(meta, &error, "[\"billing\"]"))?);

@@ -10,9 +10,8 @@ use crate::{
     types::{self, Family},
 };
 
-const FORMATS: &[&str] = &[
-    "date", "date-time", "time", "duration", "email", "hostname", "ipv4", "ipv6", "uri", "uuid",
-];
+const FORMATS: &[&str] =
+    &["date", "date-time", "time", "duration", "email", "hostname", "ipv4", "ipv6", "uri", "uuid"];
 
 pub fn validate(function: &Function, in_impl: bool, errors: &mut Errors) {
     // After an option that could not be read, the description may be among the unread ones.
@@ -65,7 +64,8 @@ fn check_signature(function: &Function, in_impl: bool, errors: &mut Errors) {
         errors.at(generic, "a tool cannot be generic, since it has one schema; name the type");
     }
     if let Safety::Unsafe(token) = &signature.safety {
-        errors.at(token, "a tool cannot be `unsafe`, since a model calls it; wrap it in a safe one");
+        errors
+            .at(token, "a tool cannot be `unsafe`, since a model calls it; wrap it in a safe one");
     }
     let Some(receiver) = signature.receiver() else { return };
     let is_shared = match &receiver.kind {
@@ -77,7 +77,10 @@ fn check_signature(function: &Function, in_impl: bool, errors: &mut Errors) {
         _ => false,
     };
     if !in_impl {
-        errors.at(receiver, "a method is a tool only in a `#[tool] impl`; add `#[tool]` to the block");
+        errors.at(
+            receiver,
+            "a method is a tool only in a `#[tool] impl`; add `#[tool]` to the block",
+        );
     } else if !is_shared {
         let message = "calls share one instance; take `&self`, and keep what changes in a `Mutex`";
         errors.at(receiver, message);
@@ -106,9 +109,11 @@ fn check_state(param: &Param, errors: &mut Errors) {
 
 fn check_argument(param: &Param, names: &mut Vec<String>, errors: &mut Errors) {
     let options = &param.options;
-    let place = options.rename.as_ref().map_or(param.pattern.to_token_stream(), ToTokens::to_token_stream);
+    let place =
+        options.rename.as_ref().map_or(param.pattern.to_token_stream(), ToTokens::to_token_stream);
     match param.name() {
-        None => errors.at(place, "the model needs a name here; take `name: Type`, and unpack it in the body"),
+        None => errors
+            .at(place, "the model needs a name here; take `name: Type`, and unpack it in the body"),
         Some(_) if options.flatten => {}
         Some(name) if name.is_empty() => errors.at(place, "a name cannot be empty; write one"),
         Some(name) if names.contains(&name) => {
@@ -119,7 +124,10 @@ fn check_argument(param: &Param, names: &mut Vec<String>, errors: &mut Errors) {
     let is_option = types::inside_option(&param.ty).is_some();
     if options.flatten {
         if let Some(other) = options.given.iter().find(|option| *option != "flatten") {
-            errors.at(other, format!("`{other}` cannot go with `flatten`; set it on the type's fields"));
+            errors.at(
+                other,
+                format!("`{other}` cannot go with `flatten`; set it on the type's fields"),
+            );
         } else if is_option {
             errors.at(&param.ty, "an `Option` cannot be flattened; make its fields optional");
         }
@@ -158,16 +166,21 @@ fn check_constraint(param: &Param, option: &str, value: &Expr) -> Result<(), (bo
     }
     let is_literal = matches!(ungrouped(value), Expr::Lit(_));
     let number = number_literal(value).and_then(|digits| digits.parse::<f64>().ok());
-    let upper = param.options.constraints.iter().find(|(other, _)| *other == option.replace("min", "max"));
+    let upper =
+        param.options.constraints.iter().find(|(other, _)| *other == option.replace("min", "max"));
     let upper = upper.and_then(|(_, upper)| number_literal(upper)?.parse::<f64>().ok());
     let message = match (option, string_literal(value), number) {
         ("pattern", Some(pattern), _) => match regex_lite::Regex::new(&pattern) {
             Ok(_) => return Ok(()),
-            Err(error) => format!("invalid pattern: {error}; write a regex without look-around, backreferences or `\\p`"),
+            Err(error) => format!(
+                "invalid pattern: {error}; write a regex without look-around, backreferences or `\\p`"
+            ),
         },
         ("format", Some(name), _) if FORMATS.contains(&name.as_str()) => return Ok(()),
         ("format", Some(name), _) => format!("unknown format; {}", suggestion(&name, FORMATS)),
-        ("format", ..) => format!("`format` takes a string literal; use one of {}", FORMATS.join(", ")),
+        ("format", ..) => {
+            format!("`format` takes a string literal; use one of {}", FORMATS.join(", "))
+        }
         ("pattern", ..) if is_literal => "`pattern` takes a string; put it in quotes".to_owned(),
         ("pattern", ..) => return Ok(()),
         (_, _, None) if is_literal => format!("`{option}` takes a number, as in `{option} = 10`"),
@@ -175,7 +188,10 @@ fn check_constraint(param: &Param, option: &str, value: &Expr) -> Result<(), (bo
             "a length is a whole number; write 0 or more".to_owned()
         }
         (_, _, Some(lower)) if upper.is_some_and(|upper| lower > upper) => {
-            format!("`{option}` is above `{}`, so no value fits; swap them", option.replace("min", "max"))
+            format!(
+                "`{option}` is above `{}`, so no value fits; swap them",
+                option.replace("min", "max")
+            )
         }
         _ => return Ok(()),
     };

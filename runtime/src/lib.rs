@@ -1,11 +1,69 @@
-//! Typed tools for language models.
+//! Typed tools for language models: annotate the function, and the provider accepts its schema and
+//! the decoder agrees with it. A function runs on what the model really said, or not at all.
+//!
+//! ```
+//! use toolwright::{Format, Registry, tool};
+//!
+//! /// Today's weather in a city.
+//! #[tool]
+//! async fn get_weather(city: &str) -> String {
+//!     format!("4 °C in {city}")
+//! }
+//!
+//! # tokio::runtime::Builder::new_current_thread().build()?.block_on(async {
+//! let registry = Registry::new([get_weather_tool()])?;
+//! let tools = registry.definitions(Format::Chat); // the request's `tools` field
+//! # let body = r#"{"choices": [{"message": {"tool_calls": [{"id": "1", "function":
+//! #     {"name": "get_weather", "arguments": "{\"city\": \"Oslo\"}"}}]}}]}"#;
+//! let turn = registry.dispatch(Format::Chat, body).await?; // runs every call in the response
+//! assert_eq!(turn.into_messages()[1]["content"], "4 °C in Oslo");
+//! # Ok::<(), Box<dyn std::error::Error>>(()) })?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Start at [`tool`] and [`Registry`]. No feature is on by default:
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `agent` | The built-in loop over HTTP: `Model`, `Agent` and `Conversation` |
+//! | `collect` | `collect!()`, a registry of every `#[tool]` function in a module |
+//! | `search` | `Registry::search`, and routing by it |
+
+#[doc(hidden)]
+#[path = "private/mod.rs"]
+pub mod __private;
+#[cfg(feature = "agent")]
+mod agent;
 mod decode;
+mod docs;
 mod error;
 mod format;
 mod hash;
 mod message;
+
+mod registry;
 mod schema;
 mod text;
-pub use error::{Error, ErrorKind};
-pub use format::Format;
-pub use message::*;
+mod wire;
+
+/// For `#[derive(JsonSchema)]`, with `#[schemars(crate = "toolwright::schemars")]`.
+pub use schemars;
+#[doc = include_str!("tool.md")]
+pub use toolwright_macros::tool;
+
+#[cfg(feature = "agent")]
+pub use self::{
+    agent::{Agent, Conversation, Model, Reply, Stop},
+    wire::ToolChoice,
+};
+pub use self::{
+    docs::{Lint, LintKind, Severity, assert_current},
+    error::{Error, ErrorKind},
+    format::Format,
+    message::{
+        Event, Image, Input, Message, Outcome, OutcomeKind, Output, Pending, Problem, ProblemKind,
+        Repair, RepairKind, ToolCall, ToolError, Turn, Usage,
+    },
+    registry::{Call, Decision, Definition, Definitions, Next, Registry, Tool},
+    wire::Assembler,
+};

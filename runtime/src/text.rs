@@ -49,7 +49,8 @@ pub(crate) fn did_you_mean<'a>(
     written: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> String {
-    nearest(written, candidates).map_or_else(String::new, |name| format!("; did you mean {}?", quote(name)))
+    nearest(written, candidates)
+        .map_or_else(String::new, |name| format!("; did you mean {}?", quote(name)))
 }
 
 /// The only item that `items` yields.

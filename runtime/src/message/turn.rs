@@ -91,7 +91,8 @@ impl Turn {
     }
 
     fn unanswered(&mut self, key: &str) -> Result<&mut Status, Error> {
-        let status = self.calls.iter_mut().find(|call| call.key == key).map(|call| &mut call.status);
+        let status =
+            self.calls.iter_mut().find(|call| call.key == key).map(|call| &mut call.status);
         let open = status.filter(|status| matches!(status, Status::New | Status::Pending(_)));
         open.ok_or_else(|| unknown_call(key))
     }
@@ -156,6 +157,12 @@ impl ToolCall {
     /// The tool's name, as the model wrote it.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The name of the tool that the call reached, after a repair or through routing. Until the
+    /// call is run, this is [`name`](Self::name).
+    pub fn tool_name(&self) -> &str {
+        self.tool.as_deref().unwrap_or(&self.name)
     }
 
     /// The arguments, as the model wrote them.

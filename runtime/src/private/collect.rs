@@ -13,7 +13,8 @@ inventory::collect!(Registration);
 pub fn collect(target: [Option<&str>; 3], module: &str) -> Result<Registry, Error> {
     let is_inside = |found: &&Registration| {
         let below = found.module.strip_prefix(module);
-        found.target == target && below.is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+        found.target == target
+            && below.is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
     };
     let found = inventory::iter::<Registration>().filter(is_inside);
     let mut tools: Vec<_> = found.map(|found| (found.entry)()).collect();

@@ -81,7 +81,8 @@ where
     let params = (super::Probe::<T>::NEW.param(name, &[]), ());
     let (schema, layout) =
         Layout::of(super::spec::whole_schema(schemars::SchemaGenerator::subschema_for::<T>));
-    let start: Start<_> = Box::new(move |_, _| Box::pin(async move { crate::Output::text(text).into() }));
+    let start: Start<_> =
+        Box::new(move |_, _| Box::pin(async move { crate::Output::text(text).into() }));
     let function = Function { params, layout, start };
     Signature::new(name, &[description], None).into_tool(schema, Box::new(function))
 }

@@ -9,8 +9,8 @@ mod returns;
 mod spec;
 
 pub use std::{
-    borrow::ToOwned, clone::Clone, convert::From, default::Default, option::Option,
-    result::Result, sync::Arc, time::Duration, vec::Vec,
+    borrow::ToOwned, clone::Clone, convert::From, default::Default, option::Option, result::Result,
+    sync::Arc, time::Duration, vec::Vec,
 };
 
 #[cfg(feature = "collect")]

@@ -26,7 +26,10 @@ pub(super) enum Claim {
     Property(&'static str),
     Whole,
     /// A flattened parameter's properties and, if it is open, all that no other parameter has.
-    Properties { names: HashSet<String>, open: bool },
+    Properties {
+        names: HashSet<String>,
+        open: bool,
+    },
 }
 
 impl Claim {
@@ -79,7 +82,8 @@ pub(super) fn unindent(docs: &[&str]) -> String {
         let doc = doc.trim_start_matches('\u{feff}');
         let later = || doc.lines().skip(1).filter(|line| !line.trim().is_empty());
         // The margin of a block comment is an indented star, unlike the marks of a Markdown list.
-        let starred = later().all(|line| line.starts_with([' ', '\t']) && line.trim().starts_with('*'));
+        let starred =
+            later().all(|line| line.starts_with([' ', '\t']) && line.trim().starts_with('*'));
         for (number, line) in doc.split('\n').enumerate() {
             let bare = line.trim_start().strip_prefix('*').filter(|_| starred && number > 0);
             lines.push(bare.unwrap_or(line).trim_end());
@@ -92,7 +96,12 @@ pub(super) fn unindent(docs: &[&str]) -> String {
 }
 
 impl Spec {
-    pub(super) fn new(name: &'static str, docs: &[&str], optional: bool, describe: Describe) -> Self {
+    pub(super) fn new(
+        name: &'static str,
+        docs: &[&str],
+        optional: bool,
+        describe: Describe,
+    ) -> Self {
         Self {
             name,
             description: unindent(docs),
@@ -121,8 +130,12 @@ impl Spec {
             let (names, suits, what): (&[&str], _, _) = match *option {
                 "min" => (&["minimum"], types.overlaps(Types::NUMBER), "a number"),
                 "max" => (&["maximum"], types.overlaps(Types::NUMBER), "a number"),
-                "min_len" => (&["minLength", "minItems", "minProperties"], sized, "a string, list or map"),
-                "max_len" => (&["maxLength", "maxItems", "maxProperties"], sized, "a string, list or map"),
+                "min_len" => {
+                    (&["minLength", "minItems", "minProperties"], sized, "a string, list or map")
+                }
+                "max_len" => {
+                    (&["maxLength", "maxItems", "maxProperties"], sized, "a string, list or map")
+                }
                 _ => (std::slice::from_ref(option), types.overlaps(Types::STRING), "a string"),
             };
             if !suits {
@@ -130,7 +143,9 @@ impl Spec {
             }
             let value = match *option {
                 "pattern" | "format" => text.as_str().into(),
-                _ => Value::Number(text.parse().map_err(|_| format!("`{option}` is not a number"))?),
+                _ => {
+                    Value::Number(text.parse().map_err(|_| format!("`{option}` is not a number"))?)
+                }
             };
             keywords.extend(names.iter().map(|name| ((*name).to_owned(), value.clone())));
         }
@@ -150,7 +165,8 @@ impl Spec {
                     open |= object.rest.is_some();
                 }
                 Kind::Choice(choices) => {
-                    names.extend(choices.iter().filter_map(|c| c.value.as_str().map(str::to_owned)));
+                    names
+                        .extend(choices.iter().filter_map(|c| c.value.as_str().map(str::to_owned)));
                 }
                 _ if alone && schema.types(&schema.root).overlaps(Types::OBJECT) => {}
                 _ => return Err("`flatten` needs a struct, an enum or a map".to_owned()),

@@ -216,7 +216,10 @@ impl<'r> Job<'r> {
         );
         let outcome = work.instrument(span.clone()).await;
         span.record("gen_ai.tool.call.result", content.then(|| outcome.text()));
-        span.record("error.type", outcome.is_error().then(|| tracing::field::debug(outcome.kind())));
+        span.record(
+            "error.type",
+            outcome.is_error().then(|| tracing::field::debug(outcome.kind())),
+        );
         outcome
     }
 }

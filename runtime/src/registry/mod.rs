@@ -13,6 +13,8 @@ mod tool;
 
 use std::{collections::HashMap, fmt, hash::BuildHasherDefault, sync::Arc, time::Duration};
 
+use self::scope::Scope;
+pub(crate) use self::tool::{Body, Handler, Need};
 pub use self::{
     approval::Decision,
     call::{Call, Site},
@@ -25,11 +27,6 @@ pub(crate) use self::{
     job::Job,
     runner::{Ledger, Runner},
 };
-pub(crate) use self::{
-    definitions::Loose,
-    tool::{Body, Handler, Need},
-};
-use self::scope::Scope;
 use crate::{Error, ErrorKind, Format, Outcome, Turn, decode::Settings, hash::Fnv};
 
 /// A set of tools, with the state, hooks and limits under which they run. Clones are cheap.

@@ -6,12 +6,11 @@ use futures_util::{StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{Registry, Tool, job::Job};
-use crate::{Error, Outcome, OutcomeKind, Turn, message::Status};
+use crate::{Error, Outcome, OutcomeKind, ToolCall, Turn, message::Status};
 
 /// Whoever keeps the turn while it runs.
 pub(crate) trait Ledger<'r>: Send {
-    /// The turn, to be changed.
-    fn turn(&mut self) -> &mut Turn;
+    fn calls(&mut self) -> &mut [ToolCall];
 
     fn prepare(&mut self, index: usize) -> Job<'r>;
 
@@ -33,8 +32,8 @@ pub(crate) trait Ledger<'r>: Send {
 struct Plain<'r>(&'r Registry, &'r mut Turn);
 
 impl<'r> Ledger<'r> for Plain<'r> {
-    fn turn(&mut self) -> &mut Turn {
-        self.1
+    fn calls(&mut self) -> &mut [ToolCall] {
+        &mut self.1.calls
     }
 
     fn prepare(&mut self, index: usize) -> Job<'r> {
@@ -117,7 +116,7 @@ impl Runner {
                         running.push(launch(*task));
                         continue;
                     };
-                    let call = &mut ledger.turn().calls[task.index];
+                    let call = &mut ledger.calls()[task.index];
                     task.before = mem::replace(&mut call.status, Status::Started);
                     if tool.is_read_only() {
                         running.push(launch(*task));
@@ -133,13 +132,13 @@ impl Runner {
                 }
                 Some(Progress::Saved(tasks, Err(error))) => {
                     for task in tasks.into_iter().chain(unsaved.drain(..)) {
-                        ledger.turn().calls[task.index].status = task.before;
+                        ledger.calls()[task.index].status = task.before;
                     }
                     failure = Some(error);
                 }
                 Some(Progress::Finished(index, outcome)) => {
                     fatal |= outcome.kind() == OutcomeKind::Fatal;
-                    ledger.turn().calls[index].status = Status::Done(outcome);
+                    ledger.calls()[index].status = Status::Done(outcome);
                     ledger.finished(index);
                     changed = true;
                 }
@@ -151,12 +150,12 @@ impl Runner {
     async fn admit<'r>(&self, ledger: &mut dyn Ledger<'r>) -> VecDeque<Task<'r>> {
         let mut queue = VecDeque::new();
         let (mut any_waits, mut exclusive_waits) = (false, false);
-        for index in 0..ledger.turn().calls.len() {
-            if ledger.turn().calls[index].outcome().is_some() {
+        for index in 0..ledger.calls().len() {
+            if ledger.calls()[index].outcome().is_some() {
                 continue;
             }
             let (mut job, can_pause) = (ledger.prepare(index), ledger.can_pause());
-            let call = &mut ledger.turn().calls[index];
+            let call = &mut ledger.calls()[index];
             let reached = job.site.tool.map(Tool::name).filter(|name| *name != call.name);
             call.tool = reached.map(str::to_owned);
             match &call.status {

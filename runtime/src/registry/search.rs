@@ -46,19 +46,24 @@ impl Index {
     fn new(tools: &[Tool]) -> Self {
         let documents: Vec<_> = tools.iter().map(fields).collect();
         let count = documents.len() as f32;
-        let mean = |field: usize| documents.iter().map(|d| d[field].len()).sum::<usize>() as f32 / count;
+        let mean =
+            |field: usize| documents.iter().map(|d| d[field].len()).sum::<usize>() as f32 / count;
         let means = [0, 1, 2, 3].map(mean);
         let mut postings = HashMap::<_, Vec<_>>::new();
         for (place, document) in documents.into_iter().enumerate() {
             let mut frequencies = HashMap::<_, f32>::new();
             for (field, terms) in document.into_iter().enumerate() {
-                let length = 1.0 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * terms.len() as f32 / means[field];
+                let length =
+                    1.0 - LENGTH_DISCOUNT + LENGTH_DISCOUNT * terms.len() as f32 / means[field];
                 for term in terms {
                     *frequencies.entry(term).or_default() += WEIGHTS[field] / length;
                 }
             }
             for (term, frequency) in frequencies {
-                postings.entry(term).or_default().push((place, frequency / (frequency + SATURATION)));
+                postings
+                    .entry(term)
+                    .or_default()
+                    .push((place, frequency / (frequency + SATURATION)));
             }
         }
         for found in postings.values_mut() {

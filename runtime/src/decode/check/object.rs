@@ -2,12 +2,12 @@ use std::collections::HashSet;
 
 use super::{
     Checker, Fit, Natural, Node, Plain, SERDE_JSON_PRIVATE, address,
-    scalar::{in_range, plain_integer, suggestion},
+    scalar::{in_range, plain_integer},
 };
 use crate::{
     ProblemKind,
     schema::{Field, Kind, Length, List, Object, Shape, expectation},
-    text::{clip, nearest},
+    text::{clip, did_you_mean, nearest},
 };
 
 type Entry<'a> = (Natural<'a>, Natural<'a>);
@@ -222,7 +222,7 @@ impl<'a> Checker<'a> {
 
 fn unknown<'a>(name: &str, absent: impl Iterator<Item = &'a str>, object: &'a Object) -> String {
     let all = || object.fields.iter().map(|field| field.name.as_str());
-    let hints = [suggestion(name, absent), suggestion(name, all())];
+    let hints = [did_you_mean(name, absent), did_you_mean(name, all())];
     match hints.into_iter().find(|hint| !hint.is_empty()) {
         Some(hint) => format!("unknown property{hint}"),
         None if object.fields.is_empty() => "unknown property; none is allowed here".to_owned(),

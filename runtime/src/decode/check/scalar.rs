@@ -2,7 +2,7 @@ use super::{Checker, Node, Plain};
 use crate::{
     ProblemKind, RepairKind,
     schema::{Choice, Integer, Number, Shape, expectation},
-    text::{nearest, quote, same_but_for_case},
+    text::{did_you_mean, same_but_for_case},
 };
 
 /// The integer that these plain digits are, if 128 bits hold it.
@@ -169,7 +169,7 @@ impl<'a> Checker<'a> {
                 format!(
                     "expected {}, got {node}{}",
                     expectation(schema, shape),
-                    suggestion(text, names())
+                    did_you_mean(text, names())
                 )
             })
         })
@@ -178,10 +178,4 @@ impl<'a> Checker<'a> {
 
 fn float(digits: &str) -> Option<f64> {
     digits.parse().ok().filter(|value: &f64| value.is_finite())
-}
-
-pub(super) fn suggestion<'a>(written: &str, names: impl Iterator<Item = &'a str>) -> String {
-    nearest(written, names)
-        .map(|name| format!("; did you mean {}?", quote(name)))
-        .unwrap_or_default()
 }

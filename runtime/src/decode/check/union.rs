@@ -1,8 +1,8 @@
-use super::{Checker, Fit, Node, Plain, address, scalar::suggestion};
+use super::{Checker, Fit, Node, Plain, address};
 use crate::{
     ProblemKind,
     schema::{Kind, Object, Shape, Types, Union},
-    text::{clip, only, quote},
+    text::{clip, did_you_mean, only, quote},
 };
 
 #[derive(Clone, Copy)]
@@ -102,7 +102,7 @@ impl<'a> Checker<'a> {
                 || clip(&values().map(quote).collect::<Vec<_>>().join(", "), 400).into_owned();
             match node.member(name) {
                 Some(tag) => self.report(tag, address(union), ProblemKind::Invalid, || {
-                    let hint = suggestion(tag.as_str().unwrap_or_default(), values());
+                    let hint = did_you_mean(tag.as_str().unwrap_or_default(), values());
                     (format!("expected one of {}, got {tag}{hint}", listed()), None)
                 }),
                 None => self.report(node, address(union), ProblemKind::Missing, || {
@@ -125,7 +125,7 @@ impl<'a> Checker<'a> {
         };
         let unknown =
             only(node.members()).filter(|(key, _)| first_names().all(|name| name != *key));
-        let hint = unknown.map(|(key, _)| suggestion(key, first_names())).unwrap_or_default();
+        let hint = unknown.map(|(key, _)| did_you_mean(key, first_names())).unwrap_or_default();
         let schema = self.schema;
         self.problem(node, shape, ProblemKind::Invalid, || {
             format!("expected {}, got {node}{hint}", crate::schema::expectation(schema, shape))

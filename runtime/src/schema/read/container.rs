@@ -107,7 +107,8 @@ impl<'a> Reader<'a> {
         // The hint evaluated a derived default a second time. A date is likely to be today's.
         let changed = part.hint.get("default").is_some_and(|again| canonical(again) != default);
         let is_date = matches!(&shape.kind, Kind::String(text) if text.formats.iter().any(|f| f.name.contains("date")));
-        Ok((!default.is_null() && !changed && !(self.derived && is_date)).then_some(default))
+        let unstated = default.is_null() || changed || self.derived && is_date;
+        Ok((!unstated).then_some(default))
     }
 
     /// The keys and values of the properties that are not declared.

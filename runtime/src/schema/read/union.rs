@@ -46,7 +46,7 @@ impl<'a> Reader<'a> {
     /// Inside an object, serde writes a unit variant as a property that is null. schemars still
     /// calls it a string, which leaves no type that all the parts allow.
     pub(super) fn read_flattened_unit_variants(&mut self, parts: &[Part<'a>]) -> Read {
-        let (variants, others): (Vec<_>, Vec<_>) =
+        let (variants, others): (Vec<Part<'a>>, Vec<Part<'a>>) =
             parts.iter().partition(|part| part.schema["type"] == "string");
         let in_object = others.iter().any(|part| part.schema["type"] == "object");
         let Some(names) = listed_values(&variants).filter(|_| in_object) else { return Ok(None) };

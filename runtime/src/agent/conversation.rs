@@ -1,0 +1,240 @@
+//! A conversation is plain data, and says by itself what comes next.
+
+use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
+use serde_json::Value;
+
+use crate::{
+    Error, ErrorKind, Input, Message, Outcome, OutcomeKind, Pending, ToolCall, Turn, Usage,
+    message::{Status, unknown_call},
+    wire::drop_thinking,
+};
+
+/// Raise it, with a migration and new fixtures, for any change that an older release would misread.
+const VERSION: u64 = 1;
+const CLEARED: &str = "[This result was cleared to save space.]";
+
+/// A history, with how far each call has come. It holds no key, instructions or state.
+///
+/// Save it as JSON with serde, and it [resumes](crate::Agent::resume) in another process and in any
+/// later release. A clone is a branch: go on with several, and keep one. Branches share the keys of
+/// the calls made before they parted.
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(transparent)]
+pub struct Conversation {
+    state: State,
+    /// The revision that the application's store holds, as far as this process knows.
+    #[serde(skip)]
+    pub(super) stored: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct State {
+    version: u64,
+    revision: u64,
+    pub messages: Vec<Message>,
+    pub usage: Usage,
+    /// A fingerprint of the instructions and tools that Anthropic's thinking is bound to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    prefix: Option<String>,
+    /// The endpoints that refused strict schemas.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_strict: Vec<String>,
+    /// The tools that routing chose at the first prompt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offered: Option<Vec<String>>,
+}
+
+impl Default for State {
+    fn default() -> Self {
+        Self {
+            version: VERSION,
+            revision: 0,
+            messages: Vec::new(),
+            usage: Usage::default(),
+            prefix: None,
+            not_strict: Vec::new(),
+            offered: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Step {
+    Ask,
+    /// Some calls have no result. Running them also settles which wait for approval.
+    RunCalls,
+    Done,
+}
+
+impl Conversation {
+    /// An empty conversation.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A conversation with this history. A call in it without a result is reported as not run,
+    /// unless it is in the last message: [`resume`](crate::Agent::resume) runs those.
+    ///
+    /// ```
+    /// use toolwright::{Conversation, Message, Turn};
+    ///
+    /// let history = [Message::User("Hi!".into()), Message::Assistant(Turn::saying("Hello."))];
+    /// assert_eq!(Conversation::from_messages(history).messages()[1].text(), "Hello.");
+    /// ```
+    pub fn from_messages(messages: impl IntoIterator<Item = Message>) -> Self {
+        let mut conversation = Self::new();
+        messages.into_iter().for_each(|message| conversation.push(message));
+        conversation
+    }
+
+    /// The history, oldest first.
+    pub fn messages(&self) -> &[Message] {
+        &self.state.messages
+    }
+
+    /// The tokens of all its runs, with those of their sub-agents.
+    pub fn usage(&self) -> Usage {
+        self.state.usage
+    }
+
+    /// A number that grows with every change, for a [compare-and-swap](crate::Agent::on_save).
+    pub fn revision(&self) -> u64 {
+        self.state.revision
+    }
+
+    /// The calls that wait for a yes or a no.
+    pub fn pending(&self) -> Vec<Pending> {
+        self.last_calls().iter().filter_map(|call| call.status.pending().cloned()).collect()
+    }
+
+    /// Says yes to a pending call. That covers this one call, as it was shown, once.
+    ///
+    /// # Errors
+    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
+    pub fn approve(&mut self, key: impl AsRef<str>) -> Result<(), Error> {
+        self.turn_with_pending(key.as_ref())?.approve(key)
+    }
+
+    /// Says no to a pending call. The model is told the reason.
+    ///
+    /// # Errors
+    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
+    pub fn deny(&mut self, key: impl AsRef<str>, reason: impl Into<String>) -> Result<(), Error> {
+        self.turn_with_pending(key.as_ref())?.deny(key, reason)
+    }
+
+    /// Replaces all but the last `keep` successful results with a short notice, to save tokens.
+    ///
+    /// This changes the history, so the provider's cache misses once.
+    pub fn clear_results(&mut self, keep: usize) {
+        let state = self.edit();
+        let turns = state.messages.iter_mut().rev().filter_map(turn_mut);
+        let calls = turns.flat_map(|turn| turn.calls.iter_mut().rev());
+        let succeeded = calls.filter(|call| call.outcome().is_some_and(|done| !done.is_error()));
+        for call in succeeded.skip(keep) {
+            let is_large =
+                |done: &Outcome| done.text().len() > CLEARED.len() || !done.images().is_empty();
+            if call.outcome().is_some_and(is_large) {
+                call.status = Status::Done(Outcome::new(OutcomeKind::Success, CLEARED));
+                state.prefix = None;
+            }
+        }
+    }
+
+    pub(super) fn state(&self) -> &State {
+        &self.state
+    }
+
+    pub(super) fn edit(&mut self) -> &mut State {
+        self.state.revision = self.state.revision.saturating_add(1);
+        &mut self.state
+    }
+
+    pub(super) fn next(&self) -> Step {
+        match self.last_turn() {
+            Some(turn) if turn.is_final() => Step::Done,
+            Some(turn) if turn.calls.iter().any(|call| call.outcome().is_none()) => Step::RunCalls,
+            _ => Step::Ask,
+        }
+    }
+
+    pub(super) fn last_turn(&self) -> Option<&Turn> {
+        self.messages().last()?.turn()
+    }
+
+    pub(super) fn last_turn_mut(&mut self) -> Option<&mut Turn> {
+        turn_mut(self.edit().messages.last_mut()?)
+    }
+
+    pub(super) fn last_calls(&self) -> &[ToolCall] {
+        self.last_turn().map_or(&[], Turn::calls)
+    }
+
+    /// Whether a run can begin, with this prompt or without one.
+    pub(super) fn check_start(&self, prompt: Option<&Input>) -> Result<(), Error> {
+        match prompt {
+            None if self.messages().is_empty() => {
+                Err(Error::config("an empty conversation cannot be resumed; use `run`"))
+            }
+            Some(_) if !self.pending().is_empty() => Err(Error::new(
+                ErrorKind::ApprovalPending,
+                "calls wait for approval; approve or deny each, then `resume`",
+            )),
+            Some(prompt) if prompt.text().trim().is_empty() && prompt.images().is_empty() => {
+                Err(Error::config("the prompt is blank"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Adds a message, after giving every earlier call its result.
+    pub(super) fn push(&mut self, message: Message) {
+        for call in self.last_turn_mut().into_iter().flat_map(|turn| &mut turn.calls) {
+            if call.outcome().is_none() {
+                call.status = Status::Done(call.result().into_owned());
+            }
+        }
+        self.edit().messages.push(message);
+    }
+
+    /// Notes what the next request begins with, and drops the thinking bound to anything else.
+    pub(super) fn bind_prefix(&mut self, fingerprint: String) {
+        if self.state.prefix.as_ref() != Some(&fingerprint) {
+            let state = self.edit();
+            state.messages.iter_mut().filter_map(turn_mut).for_each(drop_thinking);
+            state.prefix = Some(fingerprint);
+        }
+    }
+
+    fn turn_with_pending(&mut self, key: &str) -> Result<&mut Turn, Error> {
+        let is_it = |call: &ToolCall| call.key == key && call.status.pending().is_some();
+        let found = self.last_calls().iter().any(is_it);
+        found.then(|| self.last_turn_mut()).flatten().ok_or_else(|| unknown_call(key))
+    }
+}
+
+fn turn_mut(message: &mut Message) -> Option<&mut Turn> {
+    if let Message::Assistant(turn) = message { Some(turn) } else { None }
+}
+
+impl<'de> Deserialize<'de> for Conversation {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // The version is read first, since it says what the rest means.
+        let saved = Value::deserialize(deserializer)?;
+        let state: State = match saved["version"].as_u64() {
+            Some(VERSION) => serde_json::from_value(saved).map_err(|cause| {
+                D::Error::custom(format!("the saved conversation is damaged: {cause}"))
+            })?,
+            Some(newer) if newer > VERSION => {
+                return Err(D::Error::custom(format!(
+                    "the conversation has format version {newer}, and this toolwright reads up to \
+                     version {VERSION}; upgrade toolwright"
+                )));
+            }
+            _ => {
+                return Err(D::Error::custom("not a saved conversation: it has no valid `version`"));
+            }
+        };
+        Ok(Self { stored: state.revision, state })
+    }
+}

@@ -1,0 +1,116 @@
+//! Models by name, with keys and base URLs from the environment.
+
+use reqwest::Url;
+
+use super::Model;
+use crate::{Error, Format, text::did_you_mean};
+
+struct Provider {
+    name: &'static str,
+    format: Format,
+    /// The first variable that is set wins.
+    keys: &'static [&'static str],
+    urls: &'static [&'static str],
+    base_url: &'static str,
+}
+
+const fn provider(
+    name: &'static str,
+    format: Format,
+    keys: &'static [&'static str],
+    urls: &'static [&'static str],
+    base_url: &'static str,
+) -> Provider {
+    Provider { name, format, keys, urls, base_url }
+}
+
+#[rustfmt::skip]
+const PROVIDERS: [Provider; 9] = [
+    provider("openai", Format::Responses, &["OPENAI_API_KEY"], &["OPENAI_BASE_URL"], "https://api.openai.com/v1"),
+    provider("openai-chat", Format::Chat, &["OPENAI_API_KEY"], &["OPENAI_BASE_URL"], "https://api.openai.com/v1"),
+    provider("anthropic", Format::Anthropic, &["ANTHROPIC_API_KEY"], &["ANTHROPIC_BASE_URL"], "https://api.anthropic.com"),
+    provider("gemini", Format::Gemini, &["GOOGLE_API_KEY", "GEMINI_API_KEY"], &["GOOGLE_GEMINI_BASE_URL"], "https://generativelanguage.googleapis.com"),
+    provider("openrouter", Format::Chat, &["OPENROUTER_API_KEY"], &["OPENROUTER_BASE_URL"], "https://openrouter.ai/api/v1"),
+    provider("deepseek", Format::Chat, &["DEEPSEEK_API_KEY"], &["DEEPSEEK_BASE_URL"], "https://api.deepseek.com"),
+    provider("mistral", Format::Chat, &["MISTRAL_API_KEY"], &["MISTRAL_BASE_URL"], "https://api.mistral.ai/v1"),
+    provider("groq", Format::Chat, &["GROQ_API_KEY"], &["GROQ_BASE_URL"], "https://api.groq.com/openai/v1"),
+    provider("ollama", Format::Chat, &["OLLAMA_API_KEY"], &["OLLAMA_BASE_URL", "OLLAMA_HOST"], "http://localhost:11434/v1"),
+];
+
+/// The first of these variables that is set and not blank.
+fn first_set(names: &[&str]) -> Option<String> {
+    let values = names.iter().filter_map(|name| std::env::var(name).ok());
+    values.map(|value| value.trim().to_owned()).find(|value| !value.is_empty())
+}
+
+impl Model {
+    /// The model that `provider:name` names, with its key, base URL and proxy from the environment.
+    ///
+    /// The providers are `openai` (through Responses), `openai-chat`, `anthropic`, `gemini`,
+    /// `openrouter`, `deepseek`, `mistral`, `groq` and `ollama`. Any other, say `acme`, is a server
+    /// compatible with Chat Completions at `ACME_BASE_URL`, with `ACME_API_KEY` if it needs one.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Config`](crate::ErrorKind::Config), naming the variable that is missing.
+    pub fn from_env(model: impl AsRef<str>) -> Result<Self, Error> {
+        let parts =
+            model.as_ref().split_once(':').map(|(a, b)| (a.trim().to_lowercase(), b.trim()));
+        let Some((provider, name)) = parts.filter(|(a, b)| !a.is_empty() && !b.is_empty()) else {
+            return Err(Error::config(
+                "name a model as `provider:name`, such as `ollama:qwen3:4b`",
+            ));
+        };
+        let (format, base_url, key) = match PROVIDERS.iter().find(|known| known.name == provider) {
+            Some(known) => (known.format, known.base_url(), known.key()?),
+            None => {
+                let prefix =
+                    provider.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+                let base_url = first_set(&[&format!("{prefix}_BASE_URL")]).ok_or_else(|| {
+                    let hint = did_you_mean(&provider, PROVIDERS.iter().map(|known| known.name));
+                    Error::config(format!(
+                        "`{provider}` is not a known provider, and {prefix}_BASE_URL is not set{hint}"
+                    ))
+                })?;
+                (Format::Chat, base_url, first_set(&[&format!("{prefix}_API_KEY")]))
+            }
+        };
+        let model = Self::new(format, name.to_owned(), &base_url).edit(|model| {
+            (model.provider, model.api_key) = (Some(provider), key);
+            model.connection.system_proxy = true;
+        });
+        model.endpoint().map(|_| model)
+    }
+}
+
+impl Provider {
+    fn key(&self) -> Result<Option<String>, Error> {
+        match first_set(self.keys) {
+            None if self.name != "ollama" => Err(Error::config(format!(
+                "{} needs a key: set {}",
+                self.name,
+                self.keys.join(" or ")
+            ))),
+            key => Ok(key),
+        }
+    }
+
+    fn base_url(&self) -> String {
+        let Some(mut given) = first_set(self.urls) else { return self.base_url.to_owned() };
+        // Ollama's own variable is a bare host, with or without a port.
+        if self.name == "ollama" && !given.contains("://") {
+            let host = given.trim_end_matches('/');
+            let has_port = host.rsplit_once(':').is_some_and(|(_, port)| !port.ends_with(']'));
+            given = format!("http://{host}{}", if has_port { "" } else { ":11434" });
+        }
+        // These providers' own SDKs take an origin, and add the path themselves.
+        match (Url::parse(&given), Url::parse(self.base_url)) {
+            (Ok(mut url), Ok(usual))
+                if url.path() == "/" && matches!(self.name, "mistral" | "groq" | "ollama") =>
+            {
+                url.set_path(usual.path());
+                url.into()
+            }
+            _ => given,
+        }
+    }
+}

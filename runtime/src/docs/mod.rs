@@ -1,0 +1,10 @@
+//! What people read about a registry: a reference page, a check that it is current, and lints.
+
+mod drift;
+mod example;
+mod lint;
+mod markdown;
+mod pattern;
+
+pub use drift::assert_current;
+pub use lint::{Lint, LintKind, Severity};

@@ -1,0 +1,240 @@
+//! Anthropic Messages.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::{
+    Reader,
+    draft::{Draft, Ending},
+    history::{Past, PastCall},
+    payload::{append, count, invalid, restore, set, take, take_items, text},
+};
+use crate::{Error, ErrorKind, Image, Usage};
+
+#[derive(Default)]
+pub(super) struct Anthropic {
+    blocks: Vec<Block>,
+    /// The place in `blocks` of each stream index that has not been closed.
+    open: BTreeMap<u64, usize>,
+    /// Each count as last reported: input, output, cache read and cache write.
+    counts: [u64; 4],
+    stop: Value,
+}
+
+struct Block {
+    native: Value,
+    /// Its position among the calls, if it is one.
+    call: Option<usize>,
+    /// The input that the block began with, and any that was streamed for a server's own tool.
+    first_input: Value,
+    streamed_input: String,
+}
+
+impl Reader for Anthropic {
+    fn path(&self) -> &'static [&'static str] {
+        &["message", "content", "content_block", "input"]
+    }
+
+    fn whole(&mut self, mut body: Value, draft: &mut Draft) -> Result<(), Error> {
+        if body["content"].is_array() {
+            self.start(&mut body, draft)?;
+            draft.end(Ending::Normal);
+        }
+        Ok(())
+    }
+
+    fn event(&mut self, mut event: Value, draft: &mut Draft) -> Result<(), Error> {
+        let index = count(&event["index"]);
+        match text(&event["type"]) {
+            "message_start" => self.start(&mut take(&mut event, "message"), draft)?,
+            "content_block_start" => {
+                self.open.insert(index, self.blocks.len());
+                self.begin_block(take(&mut event, "content_block"), draft);
+            }
+            "content_block_delta" => {
+                let place =
+                    self.open.get(&index).ok_or_else(|| invalid("a delta has no open block"))?;
+                self.blocks[*place].grow(take(&mut event, "delta"), draft);
+            }
+            "content_block_stop" => _ = self.open.remove(&index),
+            "message_delta" => {
+                self.read_usage(&event["usage"], draft);
+                if event["delta"]["stop_reason"].is_string() {
+                    self.stop = take(&mut event, "delta");
+                    draft.end(Ending::Normal);
+                }
+            }
+            "message_stop" => {
+                draft.end(Ending::Normal);
+                draft.closed = true;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn end(&mut self, draft: &mut Draft) -> Result<(), Error> {
+        let reason = text(&self.stop["stop_reason"]);
+        let has_calls = !draft.turn.calls.is_empty();
+        let kind = match reason {
+            _ if draft.ending.is_none() => return Ok(()),
+            "max_tokens" | "model_context_window_exceeded" => Some(ErrorKind::CutOff),
+            "refusal" => Some(ErrorKind::Refused),
+            "schema_enforcement_failed" => Some(ErrorKind::MalformedCall),
+            // Gateways say `end_turn` with calls. A call that is whole then is what the model said.
+            "tool_use" | "end_turn" => None,
+            _ => has_calls.then_some(ErrorKind::Incomplete),
+        };
+        let is_unclosed = |place: &usize| {
+            self.blocks[*place].call.is_some_and(|call| draft.turn.calls[call].arguments.is_empty())
+        };
+        let kind = kind.or(self.open.values().any(is_unclosed).then_some(ErrorKind::Incomplete));
+        if let Some(kind) = kind {
+            draft.end(Ending::failed(
+                kind,
+                reason,
+                text(&self.stop["stop_details"]["explanation"]),
+            ));
+            return Ok(());
+        }
+        draft.turn.paused = reason == "pause_turn";
+        for Block { mut native, call, first_input, streamed_input } in self.blocks.drain(..) {
+            match call {
+                Some(call) if draft.turn.calls[call].arguments.is_empty() => {
+                    draft.add_arguments(call, first_input.as_str().unwrap_or("{}"));
+                }
+                None if !first_input.is_null() || !streamed_input.is_empty() => {
+                    let streamed = (!streamed_input.is_empty()).then(|| streamed_input.into());
+                    set(&mut native, "input", streamed.unwrap_or(first_input));
+                    restore(&mut native, "input")?;
+                }
+                _ => {}
+            }
+            draft.turn.native.push(native);
+        }
+        Ok(())
+    }
+}
+
+impl Anthropic {
+    fn start(&mut self, message: &mut Value, draft: &mut Draft) -> Result<(), Error> {
+        self.read_usage(&message["usage"], draft);
+        for block in take_items(message, "content")? {
+            self.begin_block(block, draft);
+            if let Some(Block { call: Some(call), first_input, .. }) = self.blocks.last() {
+                draft.add_arguments(*call, text(first_input));
+            }
+        }
+        self.stop = message.take();
+        Ok(())
+    }
+
+    fn begin_block(&mut self, mut native: Value, draft: &mut Draft) {
+        let call =
+            is_call(&native).then(|| draft.open_call(text(&native["id"]), text(&native["name"])));
+        call.into_iter().for_each(|call| draft.announce(call));
+        if native["type"] == "text" {
+            draft.add_text(text(&native["text"]));
+        }
+        let first_input = take(&mut native, "input");
+        self.blocks.push(Block { native, call, first_input, streamed_input: String::new() });
+    }
+
+    fn read_usage(&mut self, usage: &Value, draft: &mut Draft) {
+        let keys = [
+            "input_tokens",
+            "output_tokens",
+            "cache_read_input_tokens",
+            "cache_creation_input_tokens",
+        ];
+        for (known, key) in self.counts.iter_mut().zip(keys) {
+            *known = usage[key].as_u64().filter(|count| *count > 0).unwrap_or(*known);
+        }
+        let [input, output, cache_read, cache_write] = self.counts;
+        let input = input.saturating_add(cache_read).saturating_add(cache_write);
+        draft.turn.usage = Usage { input, output, cache_read, cache_write, reasoning: 0 };
+    }
+}
+
+impl Block {
+    fn grow(&mut self, mut delta: Value, draft: &mut Draft) {
+        match (text(&take(&mut delta, "type")), self.call) {
+            ("input_json_delta", Some(call)) => {
+                draft.add_arguments(call, text(&delta["partial_json"]))
+            }
+            ("input_json_delta", None) => {
+                self.streamed_input.push_str(text(&delta["partial_json"]))
+            }
+            ("citations_delta", _) => {
+                append(&mut self.native, "citations", json!([delta["citation"]]))
+            }
+            // A delta names the fields that it adds to. An unknown one may add to an unknown block.
+            (kind, _) => {
+                draft.add_text(if kind == "text_delta" { text(&delta["text"]) } else { "" });
+                let is_known = matches!(kind, "text_delta" | "thinking_delta" | "signature_delta");
+                let is_own = kind.strip_suffix("_delta") == self.native["type"].as_str();
+                if let Value::Object(pieces) = delta
+                    && (is_known || is_own)
+                {
+                    pieces
+                        .into_iter()
+                        .for_each(|(key, piece)| append(&mut self.native, &key, piece));
+                }
+            }
+        }
+    }
+}
+
+fn is_call(block: &Value) -> bool {
+    block["type"] == "tool_use"
+}
+
+fn is_thinking(block: &Value) -> bool {
+    matches!(text(&block["type"]), "thinking" | "redacted_thinking")
+}
+
+/// Thinking is bound to all that came before it, and is refused once any of that changes.
+#[cfg(feature = "agent")]
+pub(crate) fn drop_thinking(turn: &mut crate::Turn) {
+    if turn.format == crate::Format::Anthropic {
+        turn.native.retain(|block| !is_thinking(block));
+    }
+}
+
+pub(super) fn content(said: &str, images: &[Image]) -> Vec<Value> {
+    let image = |image: &Image| {
+        let source =
+            json!({"type": "base64", "media_type": image.media_type(), "data": image.base64()});
+        json!({"type": "image", "source": source})
+    };
+    let said = (!said.trim().is_empty()).then(|| json!({"type": "text", "text": said}));
+    said.into_iter().chain(images.iter().map(image)).collect()
+}
+
+pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
+    let call_block = |native: Option<Value>, call: &PastCall<'_>| {
+        let mut block = native.unwrap_or_else(|| json!({"type": "tool_use"}));
+        set(&mut block, "id", call.id.as_str());
+        set(&mut block, "name", call.name.as_str());
+        set(&mut block, "input", call.object());
+        block
+    };
+    let mut blocks = past.blocks(is_call, |said| json!({"type": "text", "text": said}), call_block);
+    blocks.retain(|block| block["type"] != "text" || !text(&block["text"]).trim().is_empty());
+    if blocks.iter().all(is_thinking) {
+        return Vec::new();
+    }
+    let result = |call: &PastCall<'_>| {
+        let content = match call.result.images() {
+            [] => Value::from(call.result.text()),
+            images => content(call.result.text(), images).into(),
+        };
+        let mut block = json!({"type": "tool_result", "tool_use_id": call.id, "content": content});
+        append(&mut block, "is_error", call.result.is_error().then_some(true).into());
+        block
+    };
+    let results = Value::from_iter(past.calls.iter().map(result));
+    let results = (!past.calls.is_empty()).then(|| json!({"role": "user", "content": results}));
+    [json!({"role": "assistant", "content": blocks})].into_iter().chain(results).collect()
+}

@@ -1,0 +1,216 @@
+use std::fmt;
+
+use serde_json::Value;
+
+use super::{
+    Reader,
+    draft::{Draft, Ending},
+    failure,
+    payload::{self, invalid},
+    sse,
+};
+use crate::{Error, ErrorKind, Event, Format, Turn};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+/// How much of a body that is neither JSON nor events is kept, to show in the error.
+const SAMPLE_BYTES: usize = 2000;
+
+/// Builds a [`Turn`] from the bytes of a streamed response, for use with any HTTP client.
+///
+/// Any split of the bytes gives the same turn. A response that is not streamed works too.
+///
+/// ```
+/// use toolwright::{Assembler, Event, Format};
+///
+/// let chunks = [r#"data: {"choices": [{"delta": {"content": "H"#, r#"i"}, "finish_reason": "stop"}]}"#, "\n\n"];
+/// let mut assembler = Assembler::new(Format::Chat);
+/// for chunk in chunks {
+///     for event in assembler.feed(chunk.as_bytes())? {
+///         if let Event::Text(text) = event {
+///             print!("{text}");
+///         }
+///     }
+/// }
+/// assert_eq!(assembler.finish()?.text(), "Hi");
+/// # Ok::<(), toolwright::Error>(())
+/// ```
+pub struct Assembler {
+    reading: Reading,
+    parser: sse::Parser,
+    /// All of a JSON body, or the start of any other.
+    kept: Vec<u8>,
+    is_json: Option<bool>,
+    received: usize,
+    max_event_bytes: usize,
+    max_response_bytes: usize,
+    failure: Option<Error>,
+}
+
+struct Reading {
+    reader: Box<dyn Reader>,
+    draft: Draft,
+    has_events: bool,
+}
+
+impl Assembler {
+    /// An assembler for one response.
+    pub fn new(format: Format) -> Self {
+        let (reader, draft) = (super::reader(format), Draft::new(format));
+        Self {
+            reading: Reading { reader, draft, has_events: false },
+            parser: sse::Parser::default(),
+            kept: Vec::new(),
+            is_json: None,
+            received: 0,
+            max_event_bytes: 16 << 20,
+            max_response_bytes: 64 << 20,
+            failure: None,
+        }
+    }
+
+    /// Refuses a longer event. The default is 16 MiB.
+    #[must_use]
+    pub fn max_event_bytes(self, bytes: usize) -> Self {
+        Self { max_event_bytes: bytes, ..self }
+    }
+
+    /// Refuses a longer response. The default is 64 MiB.
+    #[must_use]
+    pub fn max_response_bytes(self, bytes: usize) -> Self {
+        Self { max_response_bytes: bytes, ..self }
+    }
+
+    pub(crate) fn without_events(mut self) -> Self {
+        self.reading.draft.events = None;
+        self
+    }
+
+    /// Takes the next bytes, and gives the events that they complete.
+    ///
+    /// # Errors
+    /// If the stream carries an error, cannot be read or passes a limit. Every later call gives the
+    /// same error.
+    pub fn feed(&mut self, bytes: &[u8]) -> Result<Vec<Event>, Error> {
+        if self.failure.is_none() && !self.is_complete() {
+            self.failure = self.take(bytes).err();
+        }
+        self.failure.clone().map_or_else(|| Ok(self.take_events()), Err)
+    }
+
+    /// Whether the stream's last event has come, so that there is no need to read on.
+    pub fn is_complete(&self) -> bool {
+        self.reading.draft.closed
+    }
+
+    /// The turn, once the body has ended.
+    ///
+    /// # Errors
+    /// Those of [`Turn::read`], and [`ErrorKind::Incomplete`] if the stream broke off.
+    pub fn finish(mut self) -> Result<Turn, Error> {
+        self.end()
+    }
+
+    pub(crate) fn take_events(&mut self) -> Vec<Event> {
+        self.reading.draft.events.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    fn take(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        // What fits is read first, so that the verdict does not depend on how bytes are split.
+        let room = self.max_response_bytes.saturating_sub(self.received);
+        let (fitting, excess) = bytes.split_at(room.min(bytes.len()));
+        self.received += fitting.len();
+        let taken = self.route(fitting);
+        if self.is_complete() {
+            return Ok(());
+        }
+        let limit = self.max_response_bytes;
+        taken?;
+        excess.first().map_or(Ok(()), |_| {
+            let message = format!("the response is over the limit of {limit} bytes");
+            Err(Error::new(ErrorKind::TooLarge, message))
+        })
+    }
+
+    fn route(&mut self, mut bytes: &[u8]) -> Result<(), Error> {
+        if self.is_json.is_none() {
+            let is_filler =
+                |byte: &u8| byte.is_ascii_whitespace() || BYTE_ORDER_MARK.contains(byte);
+            bytes = &bytes[bytes.iter().take_while(|byte| is_filler(byte)).count()..];
+            self.is_json = bytes.first().map(|byte| matches!(byte, b'{' | b'['));
+        }
+        if self.is_json == Some(true) {
+            self.kept.extend_from_slice(bytes);
+            return Ok(());
+        }
+        self.kept.extend(bytes.iter().take(SAMPLE_BYTES.saturating_sub(self.kept.len())));
+        self.parser.feed(bytes, self.max_event_bytes, &mut |data| self.reading.event(data))
+    }
+
+    pub(crate) fn end(&mut self) -> Result<Turn, Error> {
+        self.failure.take().map_or(Ok(()), Err)?;
+        let reading = &mut self.reading;
+        if self.is_json == Some(true) {
+            let body = reading.parse(&self.kept)?;
+            reading.reader.whole(body, &mut reading.draft)?;
+            if reading.draft.ending.is_none() {
+                return Err(failure::unexpected(reading.draft.turn.format, &self.kept));
+            }
+        } else {
+            match self.parser.finish(&mut |data| reading.event(data)) {
+                // Half an event after the finish reason can only be usage or the end marker.
+                Err(error)
+                    if error.kind() == ErrorKind::Incomplete && reading.draft.ending.is_some() => {}
+                finished => finished?,
+            }
+            let begins_like_events =
+                ["data:", "event:", "id:", "retry:", ":"].iter().any(|field| {
+                    self.kept.starts_with(field.as_bytes())
+                        || field.as_bytes().starts_with(&self.kept)
+                });
+            if !reading.has_events && !begins_like_events {
+                return Err(failure::unexpected(reading.draft.turn.format, &self.kept));
+            }
+        }
+        reading.reader.end(&mut reading.draft)?;
+        reading.draft.finish()
+    }
+}
+
+impl Reading {
+    fn parse(&self, bytes: &[u8]) -> Result<Value, Error> {
+        let cut =
+            || Error::new(ErrorKind::Incomplete, "the response ended in the middle of its JSON");
+        let text = str::from_utf8(bytes)
+            .map_err(|error| if error.error_len().is_some() { invalid(error) } else { cut() })?;
+        let value = payload::parse(text, self.reader.path())
+            .map_err(|error| if error.is_eof() { cut() } else { invalid(error) })?;
+        failure::carried(&value).map_or(Ok(value), Err)
+    }
+
+    fn event(&mut self, data: &[u8]) -> Result<(), Error> {
+        self.has_events = true;
+        if self.draft.closed || data.is_empty() {
+            return Ok(());
+        }
+        if data == b"[DONE]" {
+            // Gateways also send this after a stream that broke off in another format.
+            let turn = &self.draft.turn;
+            if turn.format == Format::Chat && (!turn.text.is_empty() || !turn.calls.is_empty()) {
+                self.draft.ending.get_or_insert(Ending::Normal);
+            }
+            self.draft.closed = true;
+            return Ok(());
+        }
+        if b"[DONE]".starts_with(data) {
+            return Ok(());
+        }
+        let event = self.parse(data)?;
+        self.reader.event(event, &mut self.draft)
+    }
+}
+
+impl fmt::Debug for Assembler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Assembler").field("received", &self.received).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,103 @@
+//! A provider's errors, in the many shapes that servers give them.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::payload::text;
+use crate::{Error, ErrorKind, Format, text::clip};
+
+/// Codes that no wait can cure, though they may come with the status 429.
+const OUT_OF_QUOTA: &[&str] = &[
+    "insufficient_quota",
+    "credit_balance_exhausted",
+    "organization_spend_limit_exceeded",
+    "project_spend_limit_exceeded",
+    "organization_usage_limit_exceeded",
+    "enforced_spend_limit_reached",
+    "billing_error",
+];
+const BAD_KEY: &[&str] =
+    &["invalid_api_key", "authentication_error", "API_KEY_INVALID", "UNAUTHENTICATED"];
+const TOO_FAST: &[&str] = &["rate_limit_exceeded", "rate_limit_error", "RESOURCE_EXHAUSTED"];
+const FILTERED: &[&str] = &["content_filter", "content_policy_violation"];
+
+impl Error {
+    /// The typed error in a response whose status is not a success, for use with any HTTP client.
+    ///
+    /// ```
+    /// use toolwright::{Error, ErrorKind};
+    ///
+    /// let error = Error::from_response(429, r#"{"error": {"message": "Slow down."}}"#);
+    /// assert_eq!((error.kind(), error.message()), (ErrorKind::RateLimited, "Slow down."));
+    /// ```
+    pub fn from_response(status: u16, body: &str) -> Self {
+        let value = serde_json::from_str(body).unwrap_or_else(|_| clip(body.trim(), 500).into());
+        read(Some(status), &value)
+    }
+}
+
+/// The error inside a body or an event that came with a successful status.
+pub(super) fn carried(payload: &Value) -> Option<Error> {
+    let first = payload.get(0).unwrap_or(payload);
+    let has_error = first["error"].is_object() || !text(&first["error"]).is_empty();
+    (has_error || first["type"] == "error" || first["object"] == "error")
+        .then(|| read(None, payload))
+}
+
+/// The error for a body that is no response of this format.
+pub(super) fn unexpected(format: Format, body: &[u8]) -> Error {
+    let value: Value = serde_json::from_slice(body).unwrap_or_default();
+    if value["message"].is_string() || !value["detail"].is_null() {
+        return read(None, &value);
+    }
+    let start = String::from_utf8_lossy(&body[..body.len().min(2000)]);
+    let message = format!("not a response in the {format} format: {}", clip(start.trim(), 500));
+    Error::new(ErrorKind::InvalidResponse, message)
+}
+
+fn read(status: Option<u16>, body: &Value) -> Error {
+    let body = body.get(0).unwrap_or(body);
+    let inner = if body["error"].is_object() { &body["error"] } else { body };
+    let said = [&inner["message"], &inner["error"], &inner["detail"], inner].into_iter();
+    let mut message = match said.into_iter().find(|value| !value.is_null()).unwrap_or(inner) {
+        Value::String(message) if message.is_empty() => "the provider gave no reason".to_owned(),
+        Value::String(message) => message.clone(),
+        other => other.to_string(),
+    };
+    // OpenRouter has the words of the provider behind it here.
+    if let Some(upstream) = inner["metadata"]["raw"].as_str() {
+        message = format!("{message}: {upstream}");
+    }
+    let details = || inner["details"].as_array().into_iter().flatten();
+    let own = [&inner["details"]["error_code"], &inner["code"], &inner["status"], &inner["type"]];
+    let codes: Vec<_> =
+        details().map(|d| &d["reason"]).chain(own).filter_map(Value::as_str).collect();
+    let has = |known: &[&str]| codes.iter().any(|code| known.contains(code));
+    let status = status.or_else(|| {
+        let inside = inner["code"].as_u64().or(inner["status_code"].as_u64())?;
+        u16::try_from(inside).ok().filter(|status| (400..600).contains(status))
+    });
+    let kind = match status {
+        _ if has(OUT_OF_QUOTA) || message.contains("credit balance is too low") => {
+            ErrorKind::QuotaExhausted
+        }
+        Some(402) => ErrorKind::QuotaExhausted,
+        _ if has(BAD_KEY) || message.starts_with("Incorrect API key") => ErrorKind::Authentication,
+        Some(401) => ErrorKind::Authentication,
+        Some(429) => ErrorKind::RateLimited,
+        _ if has(TOO_FAST) => ErrorKind::RateLimited,
+        _ if has(FILTERED) => ErrorKind::Filtered,
+        _ if has(&["tool_use_failed"]) => ErrorKind::MalformedCall,
+        _ => ErrorKind::Provider,
+    };
+    let mut error = Error::new(kind, clip(&message, 8000));
+    error.0.status = status;
+    error.0.code = codes.first().map(|code| clip(code, 200).into_owned());
+    error.0.request_id = body["request_id"].as_str().map(|id| clip(id, 200).into_owned());
+    error.0.retry_after = details().find_map(|detail| {
+        let seconds = detail["retryDelay"].as_str()?.strip_suffix('s')?.parse().ok()?;
+        Duration::try_from_secs_f64(seconds).ok()
+    });
+    error
+}

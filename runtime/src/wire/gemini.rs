@@ -1,0 +1,147 @@
+//! Gemini `generateContent`.
+
+use serde_json::{Value, json};
+
+use super::{
+    Reader,
+    draft::{Draft, Ending},
+    history::{Past, PastCall},
+    payload::{append, count, set, take, take_items, text},
+};
+use crate::{Error, ErrorKind, Image, Usage};
+
+pub(super) struct Gemini;
+
+impl Reader for Gemini {
+    fn path(&self) -> &'static [&'static str] {
+        &["candidates", "content", "parts", "functionCall", "args"]
+    }
+
+    fn whole(&mut self, body: Value, draft: &mut Draft) -> Result<(), Error> {
+        if body["candidates"][0]["content"].is_object() {
+            draft.end(Ending::Normal);
+        }
+        read(body, false, draft)
+    }
+
+    fn event(&mut self, event: Value, draft: &mut Draft) -> Result<(), Error> {
+        read(event, true, draft)
+    }
+}
+
+fn read(mut chunk: Value, streamed: bool, draft: &mut Draft) -> Result<(), Error> {
+    let usage = &chunk["usageMetadata"];
+    if usage["promptTokenCount"].is_u64() || usage["candidatesTokenCount"].is_u64() {
+        draft.turn.usage = read_usage(usage);
+    }
+    if let Some(reason) = chunk["promptFeedback"]["blockReason"].as_str() {
+        let detail = text(&chunk["promptFeedback"]["blockReasonMessage"]);
+        draft.end(Ending::failed(ErrorKind::Filtered, reason, detail));
+    }
+    let mut candidates = take_items(&mut chunk, "candidates")?.into_iter();
+    let Some(mut candidate) = candidates.find(|one| count(&one["index"]) == 0) else {
+        return Ok(());
+    };
+    for mut part in take_items(&mut take(&mut candidate, "content"), "parts")? {
+        if part["thought"] != true {
+            draft.add_text(text(&part["text"]));
+        }
+        if let Some(call) = part.get_mut("functionCall").filter(|call| call.is_object()) {
+            let index = draft.open_call(text(&call["id"]), text(&call["name"]));
+            // The key stays as null, to show that it was there.
+            let arguments = call.get_mut("args").map(Value::take).unwrap_or_default();
+            draft.add_arguments(index, arguments.as_str().unwrap_or("{}"));
+        }
+        match draft.turn.native.last_mut() {
+            _ if streamed && is_plain_text(&part) && part["text"] == "" => {}
+            Some(last) if streamed && is_plain_text(last) && is_plain_text(&part) => {
+                append(last, "text", take(&mut part, "text"));
+            }
+            _ => draft.turn.native.push(part),
+        }
+    }
+    let reason = text(&candidate["finishReason"]);
+    let kind = match reason {
+        "" | "FINISH_REASON_UNSPECIFIED" => return Ok(()),
+        "MAX_TOKENS" | "CONTINUATION" => Some(ErrorKind::CutOff),
+        "BLOCKLIST" | "SPII" | "LANGUAGE" | "MODEL_ARMOR" => Some(ErrorKind::Filtered),
+        _ if ["SAFETY", "RECITATION", "PROHIBITED_CONTENT"]
+            .iter()
+            .any(|end| reason.ends_with(end)) =>
+        {
+            Some(ErrorKind::Filtered)
+        }
+        // The model is told that it called an unknown tool, as with any other provider.
+        "UNEXPECTED_TOOL_CALL" if !draft.turn.calls.is_empty() => None,
+        "MALFORMED_FUNCTION_CALL"
+        | "MALFORMED_RESPONSE"
+        | "UNEXPECTED_TOOL_CALL"
+        | "TOO_MANY_TOOL_CALLS" => Some(ErrorKind::MalformedCall),
+        "MISSING_THOUGHT_SIGNATURE" => Some(ErrorKind::Provider),
+        "OTHER" => Some(ErrorKind::Incomplete),
+        _ => None,
+    };
+    let detail = text(&candidate["finishMessage"]);
+    draft.end(kind.map_or(Ending::Normal, |kind| Ending::failed(kind, reason, detail)));
+    Ok(())
+}
+
+fn is_plain_text(part: &Value) -> bool {
+    part["text"].is_string() && part.as_object().is_some_and(|members| members.len() == 1)
+}
+
+fn is_call(part: &Value) -> bool {
+    part["functionCall"].is_object()
+}
+
+fn read_usage(usage: &Value) -> Usage {
+    let reasoning = count(&usage["thoughtsTokenCount"]);
+    Usage {
+        input: count(&usage["promptTokenCount"]),
+        output: count(&usage["candidatesTokenCount"]).saturating_add(reasoning),
+        cache_read: count(&usage["cachedContentTokenCount"]),
+        cache_write: 0,
+        reasoning,
+    }
+}
+
+pub(super) fn parts(said: &str, images: &[Image]) -> Vec<Value> {
+    let image = |image: &Image| json!({"inlineData": {"mimeType": image.media_type(), "data": image.base64()}});
+    let said = (!said.is_empty()).then(|| json!({"text": said}));
+    said.into_iter().chain(images.iter().map(image)).collect()
+}
+
+pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
+    let call_part = |native: Option<Value>, call: &PastCall<'_>| {
+        // Gemini refuses a call with no signature, but has this one for calls made elsewhere.
+        let mut part = native.unwrap_or_else(|| {
+            json!({"functionCall": {"id": "", "args": null}, "thoughtSignature": "skip_thought_signature_validator"})
+        });
+        let mut made = take(&mut part, "functionCall");
+        for (key, value) in [("id", call.id.as_str().into()), ("args", call.object())] {
+            made.get_mut(key).into_iter().for_each(|member| *member = Value::clone(&value));
+        }
+        set(&mut made, "name", call.name.as_str());
+        set(&mut part, "functionCall", made);
+        part
+    };
+    let made = past.blocks(is_call, |said| json!({"text": said}), call_part);
+    if made.iter().all(|part| is_plain_text(part) && part["text"] == "") {
+        return Vec::new();
+    }
+    let result = |(call, part): (&PastCall<'_>, &Value)| {
+        let key = if call.result.is_error() { "error" } else { "output" };
+        let mut response = json!({"name": call.name, "response": {key: call.result.text()}});
+        append(&mut response, "id", part["functionCall"]["id"].clone());
+        json!({"functionResponse": response})
+    };
+    let results = past.calls.iter().zip(made.iter().filter(|part| is_call(part))).map(result);
+    // Beside the responses, since only the newest models take images inside one.
+    let with_images = past.calls.iter().filter(|call| !call.result.images().is_empty());
+    let images = with_images.flat_map(|call| {
+        parts(&format!("The result of {} includes:", call.name), call.result.images())
+    });
+    let results: Vec<_> = results.chain(images).collect();
+    let results = (!results.is_empty()).then(|| json!({"role": "user", "parts": results}));
+    [json!({"role": "model", "parts": made})].into_iter().chain(results).collect()
+}

@@ -1,0 +1,189 @@
+//! OpenAI Responses.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde_json::{Value, json};
+
+use super::{
+    Reader,
+    draft::{Draft, Ending},
+    failure,
+    history::{Past, PastCall},
+    payload::{count, quoted_arguments, restore, set, take, take_items, text},
+};
+use crate::{Error, ErrorKind, Image, Usage};
+
+/// Deltas are only for display: the turn is made from the finished items.
+#[derive(Default)]
+pub(super) struct Responses {
+    done: BTreeMap<u64, Value>,
+    /// The position among the calls of each that has begun, by its output index or its id.
+    begun: HashMap<String, usize>,
+}
+
+impl Reader for Responses {
+    fn path(&self) -> &'static [&'static str] {
+        &["response", "output", "item", "arguments"]
+    }
+
+    fn whole(&mut self, body: Value, draft: &mut Draft) -> Result<(), Error> {
+        if !body["output"].is_array() && body["object"] != "response" {
+            return Ok(());
+        }
+        self.conclude(body, draft)
+    }
+
+    fn event(&mut self, mut event: Value, draft: &mut Draft) -> Result<(), Error> {
+        let place = |event: &Value, id: &Value| event.get("output_index").unwrap_or(id).to_string();
+        match text(&event["type"]) {
+            "response.output_text.delta" => draft.add_text(text(&event["delta"])),
+            "response.output_item.added" if is_call(&event["item"]) => {
+                let index = draft.open_call("", text(&event["item"]["name"]));
+                self.begun.insert(place(&event, &event["item"]["id"]), index);
+                draft.announce(index);
+            }
+            "response.function_call_arguments.delta" => {
+                if let Some(index) = self.begun.get(&place(&event, &event["item_id"])) {
+                    draft.add_arguments(*index, text(&event["delta"]));
+                }
+            }
+            "response.output_item.done" => {
+                let after_last =
+                    || self.done.keys().last().map_or(0, |last| last.saturating_add(1));
+                let index = event["output_index"].as_u64().filter(|at| !self.done.contains_key(at));
+                self.done.insert(index.unwrap_or_else(after_last), take(&mut event, "item"));
+            }
+            name @ ("response.completed" | "response.incomplete" | "response.failed") => {
+                let status = name.trim_start_matches("response.").to_owned();
+                let mut response = take(&mut event, "response");
+                if !response.is_object() {
+                    response = json!({});
+                }
+                if status != "completed" {
+                    set(&mut response, "status", status);
+                }
+                self.conclude(response, draft)?;
+                draft.closed = true;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl Responses {
+    fn conclude(&mut self, mut response: Value, draft: &mut Draft) -> Result<(), Error> {
+        failure::carried(&response).map_or(Ok(()), Err)?;
+        let reason = text(&response["incomplete_details"]["reason"]);
+        draft.end(match text(&response["status"]) {
+            "incomplete" if reason == "content_filter" => {
+                Ending::failed(ErrorKind::Filtered, reason, "")
+            }
+            "incomplete" if reason.is_empty() => {
+                Ending::failed(ErrorKind::CutOff, "incomplete", "")
+            }
+            "incomplete" => Ending::failed(ErrorKind::CutOff, reason, ""),
+            "failed" => Ending::failed(ErrorKind::Provider, "failed", ""),
+            status @ ("queued" | "in_progress" | "cancelled") => {
+                Ending::failed(ErrorKind::Incomplete, status, "")
+            }
+            _ => Ending::Normal,
+        });
+        draft.turn.usage = read_usage(&response["usage"]);
+        // Some servers leave the items out of the last event, and others send no `done` events.
+        let mut items = take_items(&mut response, "output")?;
+        if items.len() <= self.done.len() {
+            items = std::mem::take(&mut self.done).into_values().collect();
+        }
+        let (mut said, mut calls) = (String::new(), 0);
+        for mut item in items {
+            if is_call(&item) {
+                let arguments = quoted_arguments(&take(&mut item, "arguments"))?;
+                finish_call(calls, &item, arguments, draft);
+                calls += 1;
+            }
+            restore(&mut item, "arguments")?;
+            let parts = item["content"].as_array().filter(|_| item["type"] == "message");
+            for part in parts.into_iter().flatten() {
+                match text(&part["type"]) {
+                    "output_text" => said.push_str(text(&part["text"])),
+                    "refusal" => draft.end(Ending::failed(
+                        ErrorKind::Refused,
+                        "refusal",
+                        text(&part["refusal"]),
+                    )),
+                    _ => {}
+                }
+            }
+            draft.turn.native.push(item);
+        }
+        if calls < draft.turn.calls.len() {
+            draft.end(Ending::failed(ErrorKind::Incomplete, "unfinished_call", ""));
+        }
+        if let Some(unshown) = said.strip_prefix(&draft.turn.text) {
+            draft.add_text(unshown);
+        } else if !said.is_empty() {
+            draft.turn.text = said;
+        }
+        Ok(())
+    }
+}
+
+fn finish_call(index: usize, item: &Value, arguments: String, draft: &mut Draft) {
+    let name = text(&item["name"]);
+    if index == draft.turn.calls.len() {
+        draft.open_call("", name);
+    }
+    if draft.turn.calls[index].arguments.is_empty() {
+        draft.add_arguments(index, &arguments);
+    }
+    let call = &mut draft.turn.calls[index];
+    (call.id, call.name, call.arguments) = (text(&item["call_id"]).into(), name.into(), arguments);
+    if item["status"] == "incomplete" {
+        draft.end(Ending::failed(ErrorKind::CutOff, "incomplete", ""));
+    }
+}
+
+fn is_call(item: &Value) -> bool {
+    item["type"] == "function_call"
+}
+
+fn read_usage(usage: &Value) -> Usage {
+    Usage {
+        input: count(&usage["input_tokens"]),
+        output: count(&usage["output_tokens"]),
+        cache_read: count(&usage["input_tokens_details"]["cached_tokens"]),
+        cache_write: count(&usage["input_tokens_details"]["cache_write_tokens"]),
+        reasoning: count(&usage["output_tokens_details"]["reasoning_tokens"]),
+    }
+}
+
+pub(super) fn content(said: &str, images: &[Image]) -> Value {
+    if images.is_empty() {
+        return said.into();
+    }
+    let image = |image: &Image| json!({"type": "input_image", "image_url": image.data_url(), "detail": "auto"});
+    let said = (!said.is_empty()).then(|| json!({"type": "input_text", "text": said}));
+    said.into_iter().chain(images.iter().map(image)).collect()
+}
+
+pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
+    let call_item = |native: Option<Value>, call: &PastCall<'_>| {
+        let mut item = native.unwrap_or_else(|| json!({"type": "function_call"}));
+        set(&mut item, "call_id", call.id.as_str());
+        set(&mut item, "name", call.name.as_str());
+        set(&mut item, "arguments", &*call.arguments);
+        item
+    };
+    let mut items =
+        past.blocks(is_call, |said| json!({"role": "assistant", "content": said}), call_item);
+    // Reasoning is refused without the item that followed it.
+    if items.iter().all(|item| item["type"] == "reasoning") {
+        items.clear();
+    }
+    items.extend(past.calls.iter().map(|call| {
+        let output = content(&call.flagged_text(), call.result.images());
+        json!({"type": "function_call_output", "call_id": call.id, "output": output})
+    }));
+    items
+}
