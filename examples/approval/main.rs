@@ -36,7 +36,8 @@ type Answer = Result<Json<Value>, Failure>;
 async fn main() -> anyhow::Result<()> {
     let store = Store::open("approval.db")?;
     let registry = tools::registry()?.with_state(store.clone());
-    let agent = Agent::new(support::model(Model::from_fn(script))?, registry).on_event(support::show);
+    let agent =
+        Agent::new(support::model(Model::from_fn(script))?, registry).on_event(support::show);
     let router = Router::new()
         .route("/{user}/chat", post(chat))
         .route("/{user}/approve/{key}", post(approve))
@@ -54,7 +55,10 @@ async fn chat(State(service): State<Service>, Path(user): Path<String>, prompt: 
     answer(agent.run(&mut conversation, prompt).await, &conversation)
 }
 
-async fn approve(State(service): State<Service>, Path((user, key)): Path<(String, String)>) -> Answer {
+async fn approve(
+    State(service): State<Service>,
+    Path((user, key)): Path<(String, String)>,
+) -> Answer {
     let (agent, mut conversation) = service.open(user)?;
     conversation.approve(key).map_err(failure)?;
     answer(agent.resume(&mut conversation).await, &conversation)
@@ -74,12 +78,14 @@ impl Service {
     /// The user's conversation, and an agent that acts as that user and saves for them.
     fn open(&self, user: String) -> Result<(Agent, Conversation), Failure> {
         let loaded = self.store.load(&user);
-        let conversation = loaded.map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
+        let conversation =
+            loaded.map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
         let store = self.store.clone();
         let agent = self.agent.clone().with_state(tools::User(user.clone())).on_save(
             move |conversation, replaces| {
                 let (store, user) = (store.clone(), user.clone());
-                let saving = tokio::task::spawn_blocking(move || store.save(&user, &conversation, replaces));
+                let saving =
+                    tokio::task::spawn_blocking(move || store.save(&user, &conversation, replaces));
                 async { Ok(saving.await??) }
             },
         );
@@ -108,7 +114,9 @@ fn script(history: &[Message]) -> Turn {
     let result = support::last_results(history).concat();
     match serde_json::from_str::<Vec<Value>>(&result).as_deref() {
         _ if result.is_empty() => Turn::calling([("list_orders", json!({}))]),
-        Ok([first, ..]) => Turn::calling([("refund", json!({"order": first["order"], "reason": "Asked for."}))]),
+        Ok([first, ..]) => {
+            Turn::calling([("refund", json!({"order": first["order"], "reason": "Asked for."}))])
+        }
         Ok([]) => Turn::saying("There is no order to refund."),
         Err(_) => Turn::saying(result),
     }

@@ -29,7 +29,11 @@ impl Store {
     pub fn load(&self, user: &str) -> Result<Conversation> {
         let query = "SELECT json FROM chats WHERE user = ?";
         let saved = self.database().query_row(query, [user], |row| row.get::<_, String>(0));
-        Ok(saved.optional()?.map(|json| serde_json::from_str(&json)).transpose()?.unwrap_or_default())
+        Ok(saved
+            .optional()?
+            .map(|json| serde_json::from_str(&json))
+            .transpose()?
+            .unwrap_or_default())
     }
 
     /// The compare-and-swap: of two requests that loaded one revision, only the first saves.
@@ -46,8 +50,9 @@ impl Store {
     /// The user's orders that have not been refunded, each with its price.
     pub fn open_orders(&self, user: &str) -> Result<Vec<(u32, u32)>> {
         let database = self.database();
-        let mut query = database
-            .prepare("SELECT id, cents FROM orders WHERE user = ? AND id NOT IN (SELECT id FROM refunds)")?;
+        let mut query = database.prepare(
+            "SELECT id, cents FROM orders WHERE user = ? AND id NOT IN (SELECT id FROM refunds)",
+        )?;
         Ok(query.query_map([user], |row| row.try_into())?.collect::<Result<_, _>>()?)
     }
 
@@ -57,7 +62,8 @@ impl Store {
     }
 
     pub fn refund(&self, key: &str, order: u32, reason: &str) -> Result<()> {
-        self.database().execute("INSERT INTO refunds VALUES (?, ?, ?)", params![key, order, reason])?;
+        self.database()
+            .execute("INSERT INTO refunds VALUES (?, ?, ?)", params![key, order, reason])?;
         Ok(())
     }
 }

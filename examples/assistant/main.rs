@@ -16,10 +16,15 @@ async fn main() -> anyhow::Result<()> {
         .on_approval(|pending, _| confirm(pending));
     let now = chrono::DateTime::<chrono::Utc>::from(std::time::SystemTime::now());
     let agent = Agent::new(support::model(Model::from_fn(script))?, registry)
-        .instructions(format!("You keep the user's calendar and mail. Today is {}.", now.date_naive()))
+        .instructions(format!(
+            "You keep the user's calendar and mail. Today is {}.",
+            now.date_naive()
+        ))
         .on_event(support::show);
 
-    println!("Try: Plan a review at 10:00 UTC on 4 January, and tell team@example.com. An empty line ends.");
+    println!(
+        "Try: Plan a review at 10:00 UTC on 4 January, and tell team@example.com. An empty line ends."
+    );
     let mut conversation = Conversation::new();
     while let Some(prompt) = ask("> ".to_owned()).await.filter(|line| !line.is_empty()) {
         match agent.run(&mut conversation, prompt).await {
@@ -56,7 +61,8 @@ fn script(history: &[Message]) -> Turn {
     if !results.is_empty() {
         return Turn::saying(results.join(" "));
     }
-    let email = json!({"to": "team@example.com", "subject": "Review", "body": "4 January, 10:00 UTC."});
+    let email =
+        json!({"to": "team@example.com", "subject": "Review", "body": "4 January, 10:00 UTC."});
     let event = json!({"title": "Review", "start": "2027-01-04T10:00:00Z"});
     Turn::calling([("create_event", event), ("send_email", email)])
 }

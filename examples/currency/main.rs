@@ -9,8 +9,10 @@ use toolwright::{Agent, Conversation, Message, Model, Registry, Turn};
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
-    let registry = Registry::new([tools::get_currency_rate_tool()])?.with_state(tools::Bank::SAMPLE);
-    let agent = Agent::new(support::model(Model::from_fn(script))?, registry).on_event(support::show);
+    let registry =
+        Registry::new([tools::get_currency_rate_tool()])?.with_state(tools::Bank::SAMPLE);
+    let agent =
+        Agent::new(support::model(Model::from_fn(script))?, registry).on_event(support::show);
 
     let asked = std::env::args().nth(1);
     let prompt = asked.as_deref().unwrap_or("What are USD, EUR and CNY worth in roubles?");
@@ -27,6 +29,8 @@ fn script(history: &[Message]) -> Turn {
         return Turn::calling(["USD", "EUR", "CNY"].map(call));
     }
     let rates = results.iter().filter_map(|result| serde_json::from_str::<Value>(result).ok());
-    let line = |rate: Value| format!("1 {} is {} RUB.", rate["base"].as_str().unwrap_or("?"), rate["rate"]);
+    let line = |rate: Value| {
+        format!("1 {} is {} RUB.", rate["base"].as_str().unwrap_or("?"), rate["rate"])
+    };
     Turn::saying(rates.map(line).collect::<Vec<_>>().join(" "))
 }

@@ -9,7 +9,9 @@ pub fn model(scripted: Model) -> Result<Model, Error> {
     match std::env::var("TOOLWRIGHT_MODEL").ok().filter(|name| !name.trim().is_empty()) {
         Some(name) => Ok(Model::from_env(name)?.stream(true)),
         None => {
-            println!("Using a scripted model. For a real one, set TOOLWRIGHT_MODEL=provider:name.\n");
+            println!(
+                "Using a scripted model. For a real one, set TOOLWRIGHT_MODEL=provider:name.\n"
+            );
             Ok(scripted)
         }
     }

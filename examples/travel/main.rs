@@ -10,9 +10,11 @@ use toolwright::{Agent, Conversation, Message, Model, Registry, Turn};
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
     let registry = Registry::new([tools::get_weather_tool(), tools::book_hotel_tool()])?;
-    let agent = Agent::new(support::model(Model::from_fn(script))?, registry).on_event(support::show);
+    let agent =
+        Agent::new(support::model(Model::from_fn(script))?, registry).on_event(support::show);
 
-    let prompt = "If Lisbon is dry on 2027-04-30, book a room from then for two nights for Test Guest.";
+    let prompt =
+        "If Lisbon is dry on 2027-04-30, book a room from then for two nights for Test Guest.";
     println!("> {prompt}");
     let reply = agent.run(&mut Conversation::new(), prompt).await?;
     anyhow::ensure!(reply.text().is_some(), "stopped early: {:?}", reply.stop());

@@ -232,7 +232,9 @@ impl<'de> Deserialize<'de> for Conversation {
                 )));
             }
             _ => {
-                return Err(D::Error::custom("not a saved conversation: it has no valid `version`"));
+                return Err(D::Error::custom(
+                    "not a saved conversation: it has no valid `version`",
+                ));
             }
         };
         Ok(Self { stored: state.revision, state })

@@ -215,7 +215,7 @@ impl Model {
     fn completed(&self, mut error: Error, attempt: &Attempt) -> Error {
         let header = |name: &str| attempt.headers.get(name)?.to_str().ok().map(str::trim);
         let seconds = |text: &str, scale: f64| {
-            Duration::try_from_secs_f64(text.parse::<f64>().ok()? * scale).ok()
+            Duration::try_from_secs_f64((text.parse::<f64>().ok()? * scale).clamp(0.0, 1e9)).ok()
         };
         let until = |date| {
             Some(

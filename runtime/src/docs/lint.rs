@@ -1,11 +1,10 @@
-use std::{collections::HashSet, fmt};
+use std::fmt;
 
-use crate::{Definition, Format, Registry, Tool};
+use super::likeness::Words;
+use crate::{Definition, Format, Registry};
 
 /// Models choose less well among more tools than this.
 const MANY_TOOLS: usize = 40;
-/// The share of their words that two tools must have in common to be called alike.
-const ALIKE: f64 = 0.8;
 
 /// One finding of [`Registry::lint`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,7 +50,7 @@ impl Registry {
     /// What would go wrong, or less well, with these tools in this format.
     pub fn lint(&self, format: Format) -> Vec<Lint> {
         let mut lints = Vec::from_iter(count_lint(self.len(), format));
-        let words: Vec<_> = self.iter().map(words).collect();
+        let words: Vec<_> = self.iter().map(Words::of).collect();
         for (place, (tool, definition)) in self.iter().zip(&self.definitions(format)).enumerate() {
             let mut add = |kind, path: &str, message: String, fix| {
                 lints.push(Lint {
@@ -114,44 +113,6 @@ fn looseness(definition: &Definition) -> Option<(&str, &'static str)> {
         false => "split the tool or simplify its types; the decoder checks its calls either way",
     };
     Some((&loose.reason, fix))
-}
-
-struct Words {
-    /// The name without its case and separators.
-    name: String,
-    description: HashSet<String>,
-    all: HashSet<String>,
-}
-
-fn words(tool: &Tool) -> Words {
-    let split = |text: &str| -> HashSet<_> {
-        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        words.map(str::to_lowercase).collect()
-    };
-    let description = split(tool.description());
-    let name = tool.name().to_lowercase().replace(['_', '-'], "");
-    Words { name, all: &split(tool.name()) | &description, description }
-}
-
-impl Words {
-    fn is_like(&self, other: &Self) -> bool {
-        let shared = self.all.intersection(&other.all).count();
-        self.name == other.name
-            || !self.description.is_empty() && self.description == other.description
-            || shared as f64 > ALIKE * (self.all.len() + other.all.len() - shared) as f64
-                && self.is_synonymous(other)
-    }
-
-    /// Two tools that differ in one word, which their names show too, such as `start_timer` and
-    /// `stop_timer`, are a pair and no source of confusion.
-    fn is_synonymous(&self, other: &Self) -> bool {
-        let marks = |a: &Self, b: &Self| {
-            a.description
-                .difference(&b.description)
-                .any(|word| word.len() > 2 && a.name.contains(word) && !b.name.contains(word))
-        };
-        !(marks(self, other) && marks(other, self))
-    }
 }
 
 impl Lint {

@@ -2,6 +2,7 @@
 
 mod drift;
 mod example;
+mod likeness;
 mod lint;
 mod markdown;
 mod pattern;

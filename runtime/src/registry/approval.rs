@@ -88,7 +88,8 @@ impl Registry {
         self
     }
 
-    /// The calls of `turn` that need a yes and have no answer yet. Nothing runs but the previews.
+    /// The calls of `turn` that need a yes, and that neither have an answer nor will get one from
+    /// a [callback](Self::on_approval). Nothing runs but the previews.
     ///
     /// Answer with [`Turn::approve`] or [`Turn::deny`], then [`run`](Self::run) the turn.
     pub async fn review(&self, turn: &mut Turn) -> Vec<Pending> {
@@ -96,6 +97,7 @@ impl Registry {
         for call in turn.calls.iter_mut().take(self.limits.calls_per_turn) {
             if matches!(call.status, Status::New | Status::Pending(_))
                 && let mut job = self.prepare(turn.format, &call.name, &call.arguments, Some(call))
+                && job.site.scopes().all(|scope| scope.approver.is_none())
                 && let Some(pending) = job.pending().await
             {
                 call.status = Status::Pending(Box::new(pending.clone()));

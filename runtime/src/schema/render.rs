@@ -38,12 +38,14 @@ pub(crate) fn render(schema: &Schema, rules: &Rules) -> Rendered {
         path: Vec::new(),
         depth: 0,
         used: Vec::new(),
+        in_loop: false,
     };
     let mut root = renderer.node(&schema.root, false, Vec::new());
     let mut definitions = Vec::new();
     while let Some(&index) = renderer.used.get(definitions.len()) {
         let definition = &schema.definitions[index];
         renderer.path = vec![&definition.name];
+        renderer.in_loop = rules.loops_need_exit;
         renderer.counts.characters += definition.name.len();
         renderer.counts.recursive |= definition.recursive;
         definitions.push((definition.name.clone(), renderer.shape(&definition.shape)));
@@ -72,6 +74,8 @@ struct Renderer<'a> {
     path: Vec<&'a str>,
     depth: usize,
     used: Vec<usize>,
+    /// The format needs a way out of each loop, and there is none from its definition to here.
+    in_loop: bool,
 }
 
 impl<'a> Renderer<'a> {
@@ -82,7 +86,7 @@ impl<'a> Renderer<'a> {
     /// `closing` are the notes that end the description.
     fn node(&mut self, shape: &'a Shape, nullable: bool, closing: Vec<String>) -> Members {
         let mut notes = Vec::new();
-        let mut branches = self.branches(&shape.kind, &mut notes);
+        let mut branches = self.behind(nullable, |this| this.branches(&shape.kind, &mut notes));
         notes.extend(closing);
         let description = describe(shape, &notes);
         if nullable && !matches!(shape.kind, Kind::Null | Kind::Any) {
@@ -138,7 +142,8 @@ impl<'a> Renderer<'a> {
                 }
                 vec![("$ref", format!("#/$defs/{}", self.schema.definitions[*index].name).into())]
             }
-            Kind::List(list) | Kind::Entries(list) => self.list(list),
+            Kind::List(list) => self.list(list, list.length.min == 0),
+            Kind::Entries(list) => self.list(list, true),
             Kind::Tuple(items) => vec![
                 ("type", "array".into()),
                 ("prefixItems", Json::Array(items.iter().map(|item| self.shape(item)).collect())),
@@ -156,8 +161,8 @@ impl<'a> Renderer<'a> {
                 typed("string")
             }
         };
-        let loops = matches!(kind, Kind::List(list) if self.must_exit(&list.item))
-            || matches!(kind, Kind::Entries(_)) && self.rules.loops_need_exit;
+        let loops = self.in_loop && matches!(kind, Kind::Entries(_))
+            || matches!(kind, Kind::List(list) if self.must_exit(&list.item));
         for constraint in constraints(kind) {
             let keyword = constraint.keyword;
             let blocked =
@@ -180,12 +185,21 @@ impl<'a> Renderer<'a> {
     }
 
     fn must_exit(&self, shape: &Shape) -> bool {
-        self.rules.loops_need_exit && closes_loop(self.schema, shape)
+        self.in_loop && closes_loop(self.schema, shape)
     }
 
-    fn list(&mut self, list: &'a List) -> Members {
+    /// Renders what lies behind a possible way out of a loop.
+    fn behind<T>(&mut self, is_exit: bool, render: impl FnOnce(&mut Self) -> T) -> T {
+        let in_loop = self.in_loop;
+        self.in_loop &= !is_exit;
+        let rendered = render(self);
+        self.in_loop = in_loop;
+        rendered
+    }
+
+    fn list(&mut self, list: &'a List, may_be_empty: bool) -> Members {
         self.path.push("[]");
-        let items = self.shape(&list.item);
+        let items = self.behind(may_be_empty, |this| this.shape(&list.item));
         self.path.pop();
         vec![("type", "array".into()), ("items", items)]
     }
@@ -232,7 +246,8 @@ impl<'a> Renderer<'a> {
         for field in &inner.fields {
             let listed = self.rules.all_required || field.required && !self.must_exit(&field.shape);
             required.extend(listed.then_some(field.name.as_str()));
-            properties.push((field.name.clone(), self.field(field, listed)));
+            let rendered = self.behind(!listed, |this| this.field(field, listed));
+            properties.push((field.name.clone(), rendered));
         }
         let mut members = typed("object");
         if inner.rest.is_none() || !properties.is_empty() || self.depth == 1 {

@@ -8,7 +8,7 @@ use super::{
     Reader,
     draft::{Draft, Ending},
     history::{Past, PastCall},
-    payload::{append, count, invalid, restore, set, take, take_items, text},
+    payload::{Path, append, count, invalid, restore, set, take, take_items, text},
 };
 use crate::{Error, ErrorKind, Image, Usage};
 
@@ -32,8 +32,8 @@ struct Block {
 }
 
 impl Reader for Anthropic {
-    fn path(&self) -> &'static [&'static str] {
-        &["message", "content", "content_block", "input"]
+    fn paths(&self) -> &'static [Path] {
+        &[&["content", "input"], &["message", "content", "input"], &["content_block", "input"]]
     }
 
     fn whole(&mut self, mut body: Value, draft: &mut Draft) -> Result<(), Error> {

@@ -182,7 +182,7 @@ impl Reading {
             || Error::new(ErrorKind::Incomplete, "the response ended in the middle of its JSON");
         let text = str::from_utf8(bytes)
             .map_err(|error| if error.error_len().is_some() { invalid(error) } else { cut() })?;
-        let value = payload::parse(text, self.reader.path())
+        let value = payload::parse(text, self.reader.paths())
             .map_err(|error| if error.is_eof() { cut() } else { invalid(error) })?;
         failure::carried(&value).map_or(Ok(value), Err)
     }

@@ -9,7 +9,7 @@ use super::{
     draft::{Draft, Ending},
     failure,
     history::{Past, PastCall},
-    payload::{append, count, quoted_arguments, set, take, take_items, text},
+    payload::{Path, append, count, quoted_arguments, set, take, take_items, text},
 };
 use crate::{Error, ErrorKind, Image, Usage};
 
@@ -28,8 +28,11 @@ pub(super) struct Chat {
 }
 
 impl Reader for Chat {
-    fn path(&self) -> &'static [&'static str] {
-        &["choices", "message", "delta", "tool_calls", "function", "arguments"]
+    fn paths(&self) -> &'static [Path] {
+        &[
+            &["choices", "message", "tool_calls", "function", "arguments"],
+            &["choices", "delta", "tool_calls", "function", "arguments"],
+        ]
     }
 
     fn whole(&mut self, body: Value, draft: &mut Draft) -> Result<(), Error> {

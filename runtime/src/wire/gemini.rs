@@ -6,15 +6,15 @@ use super::{
     Reader,
     draft::{Draft, Ending},
     history::{Past, PastCall},
-    payload::{append, count, set, take, take_items, text},
+    payload::{Path, append, count, set, take, take_items, text},
 };
 use crate::{Error, ErrorKind, Image, Usage};
 
 pub(super) struct Gemini;
 
 impl Reader for Gemini {
-    fn path(&self) -> &'static [&'static str] {
-        &["candidates", "content", "parts", "functionCall", "args"]
+    fn paths(&self) -> &'static [Path] {
+        &[&["candidates", "content", "parts", "functionCall", "args"]]
     }
 
     fn whole(&mut self, body: Value, draft: &mut Draft) -> Result<(), Error> {

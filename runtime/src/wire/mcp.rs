@@ -6,7 +6,7 @@ use super::{
     Reader,
     draft::{Draft, Ending},
     history::{Past, PastCall},
-    payload::{invalid, text},
+    payload::{Path, invalid, text},
 };
 use crate::{Error, Image, OutcomeKind};
 
@@ -14,8 +14,8 @@ use crate::{Error, Image, OutcomeKind};
 pub(super) struct Mcp;
 
 impl Reader for Mcp {
-    fn path(&self) -> &'static [&'static str] {
-        &["params", "arguments"]
+    fn paths(&self) -> &'static [Path] {
+        &[&["params", "arguments"]]
     }
 
     fn whole(&mut self, body: Value, draft: &mut Draft) -> Result<(), Error> {

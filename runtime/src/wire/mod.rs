@@ -29,8 +29,8 @@ use crate::{Error, Format, Turn};
 
 /// Reads one response of a format into a draft.
 trait Reader: Send + Sync {
-    /// The keys that lead to a call's arguments, which are kept as text. Any may be skipped.
-    fn path(&self) -> &'static [&'static str];
+    /// Where the arguments of calls are, which are kept as text.
+    fn paths(&self) -> &'static [payload::Path];
 
     /// Reads a response that came in one piece.
     fn whole(&mut self, body: Value, draft: &mut Draft) -> Result<(), Error>;

@@ -6,21 +6,25 @@ use serde_json::{Value, value::RawValue};
 
 use crate::{Error, ErrorKind, decode::Settings};
 
-/// The JSON as a `Value`, in which the member at the end of `path` is a string of its own text.
-pub(super) fn parse(text: &str, path: &[&str]) -> serde_json::Result<Value> {
-    if !text.starts_with('{') {
+/// The keys that lead to a call's arguments. Arrays on the way need no step.
+pub(super) type Path = &'static [&'static str];
+
+/// The JSON as a `Value`, in which the member at the end of each path is a string of its own text.
+pub(super) fn parse(text: &str, paths: &[Path]) -> serde_json::Result<Value> {
+    if !text.starts_with('{') || paths.is_empty() {
         return serde_json::from_str(text);
     }
     let members: BTreeMap<String, &RawValue> = serde_json::from_str(text)?;
     let member = |(key, raw): (String, &RawValue)| {
-        let value = match path.iter().position(|step| *step == key).map(|at| &path[at + 1..]) {
-            None => serde_json::from_str(raw.get())?,
+        let rests: Vec<_> =
+            paths.iter().filter(|path| path[0] == key).map(|path| &path[1..]).collect();
+        let value = match rests.first() {
             Some([]) => raw.get().into(),
-            Some(rest) if raw.get().starts_with('[') => {
+            Some(_) if raw.get().starts_with('[') => {
                 let items: Vec<&RawValue> = serde_json::from_str(raw.get())?;
-                items.iter().map(|item| parse(item.get(), rest)).collect::<Result<_, _>>()?
+                items.iter().map(|item| parse(item.get(), &rests)).collect::<Result<_, _>>()?
             }
-            Some(rest) => parse(raw.get(), rest)?,
+            _ => parse(raw.get(), &rests)?,
         };
         Ok((key, value))
     };

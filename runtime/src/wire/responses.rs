@@ -9,7 +9,7 @@ use super::{
     draft::{Draft, Ending},
     failure,
     history::{Past, PastCall},
-    payload::{count, quoted_arguments, restore, set, take, take_items, text},
+    payload::{Path, count, quoted_arguments, restore, set, take, take_items, text},
 };
 use crate::{Error, ErrorKind, Image, Usage};
 
@@ -22,8 +22,8 @@ pub(super) struct Responses {
 }
 
 impl Reader for Responses {
-    fn path(&self) -> &'static [&'static str] {
-        &["response", "output", "item", "arguments"]
+    fn paths(&self) -> &'static [Path] {
+        &[&["output", "arguments"], &["response", "output", "arguments"], &["item", "arguments"]]
     }
 
     fn whole(&mut self, body: Value, draft: &mut Draft) -> Result<(), Error> {
@@ -115,14 +115,15 @@ impl Responses {
                     _ => {}
                 }
             }
+            if let Some(unshown) = said.get(draft.turn.text.len()..) {
+                draft.add_text(unshown);
+            }
             draft.turn.native.push(item);
         }
         if calls < draft.turn.calls.len() {
             draft.end(Ending::failed(ErrorKind::Incomplete, "unfinished_call", ""));
         }
-        if let Some(unshown) = said.strip_prefix(&draft.turn.text) {
-            draft.add_text(unshown);
-        } else if !said.is_empty() {
+        if !said.is_empty() {
             draft.turn.text = said;
         }
         Ok(())

@@ -1,7 +1,7 @@
 use super::{Checker, Fit, Node, Plain, address};
 use crate::{
     ProblemKind,
-    schema::{Kind, Object, Shape, Types, Union},
+    schema::{Field, Kind, Object, Shape, Types, Union},
     text::{clip, did_you_mean, only, quote},
 };
 
@@ -91,7 +91,16 @@ impl<'a> Checker<'a> {
             let known = |object: &Object| {
                 node.members().filter(|(key, _)| object.field(key).is_some()).count()
             };
-            (self.has_tag_of(node, branch), self.as_object(branch).map_or(0, known))
+            // Two flattened enums give each branch two tags.
+            let tags = |object: &Object| {
+                let given = |name: &str| node.member(name).and_then(Node::as_str);
+                let agrees = |field: &&Field| {
+                    field.shape.constant().is_some_and(|tag| given(&field.name) == Some(tag))
+                };
+                object.fields.iter().filter(agrees).count()
+            };
+            let counts = self.as_object(branch).map(|object| (tags(object), known(object)));
+            (self.has_tag_of(node, branch), counts.unwrap_or_default())
         };
         let best = candidates.iter().map(score).max();
         if let Some(tags @ [(name, _), _, ..]) = tags.as_deref()

@@ -1,0 +1,140 @@
+//! Answers `tools/list` and `tools/call`.
+
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+};
+
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    model::{
+        CacheScope, CallToolRequestParams, CallToolResponse, ClientResult, Implementation,
+        InputRequiredResult, ListToolsResult, PaginatedRequestParams, ServerCapabilities,
+        ServerConfig, ServerRequest,
+    },
+    service::RequestContext,
+};
+use serde_json::{Value, from_value, json};
+use toolwright::{Format, Pending, Registry, Turn};
+
+use crate::Server;
+
+type Context = RequestContext<RoleServer>;
+
+pub(crate) struct Handler(pub Arc<Server>);
+
+enum Consent {
+    Given,
+    Refused(&'static str),
+    /// The client is to ask its user, and send the call again with the answer.
+    Later(InputRequiredResult),
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new(&self.0.name, &self.0.version))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = from_value(json!(self.registry(&context).definitions(Format::Mcp)));
+        let list = ListToolsResult::with_all_items(tools.map_err(internal)?);
+        Ok(list.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        // Dropping the call is what cancels it.
+        let cancelled = context.ct.clone();
+        let answer = cancelled.run_until_cancelled(self.call(request, &context)).await;
+        answer.unwrap_or_else(|| Err(internal("the request was cancelled")))
+    }
+}
+
+impl Handler {
+    fn registry(&self, context: &Context) -> Registry {
+        let registry = self.0.registry.clone();
+        match self.0.per_request.as_ref().zip(context.extensions.get()) {
+            Some((adapt, parts)) => adapt(registry, parts),
+            None => registry,
+        }
+    }
+
+    async fn call(
+        &self,
+        mut request: CallToolRequestParams,
+        context: &Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (registry, arguments) = (self.registry(context), request.arguments.take());
+        let mut turn = Turn::calling([(&*request.name, arguments.unwrap_or_default().into())]);
+        for pending in registry.review(&mut turn).await {
+            match self.consent(&pending, &request, context).await? {
+                Consent::Given => turn.approve(pending.key()).map_err(internal)?,
+                Consent::Refused(reason) => turn.deny(pending.key(), reason).map_err(internal)?,
+                Consent::Later(question) => return Ok(question.into()),
+            }
+        }
+        registry.run(&mut turn).await;
+        let mut response = turn.into_messages().pop().unwrap_or_default();
+        match response.get_mut("result") {
+            Some(result) => {
+                from_value(result.take()).map(CallToolResponse::Complete).map_err(internal)
+            }
+            None => Err(from_value(response["error"].take()).unwrap_or_else(internal)),
+        }
+    }
+
+    async fn consent(
+        &self,
+        pending: &Pending,
+        request: &CallToolRequestParams,
+        context: &Context,
+    ) -> Result<Consent, ErrorData> {
+        if self.0.trusts_client {
+            return Ok(Consent::Given);
+        }
+        let is_stateless = context.protocol_version().is_some_and(|v| v.as_str() >= "2026-07-28");
+        // Without a session, an older client's answer could not find its way back to this call.
+        let can_hear = is_stateless || context.extensions.get::<http::request::Parts>().is_none();
+        let modes = json!(context.client_capabilities().and_then(|can| can.elicitation));
+        if !can_hear || modes != json!({}) && modes["form"].is_null() {
+            return Ok(Consent::Refused("It needs approval, and this client cannot ask its user."));
+        }
+        let preview = pending.preview().map(|text| format!("{text}\n")).unwrap_or_default();
+        let message = format!("{preview}Run {} with {:#}?", pending.name(), pending.arguments());
+        let form = json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": {}}});
+        let question = json!({"method": "elicitation/create", "params": form});
+        let answer = if is_stateless {
+            // The key is made from the question, so an answer cannot pass for another call's.
+            let mut hash = DefaultHasher::new();
+            (pending.name(), pending.arguments()).hash(&mut hash);
+            let key = format!("approve-{:016x}", hash.finish());
+            let Some(answer) = request.input_responses.as_ref().and_then(|all| all.get(&key))
+            else {
+                let questions = from_value(json!({key: question})).map_err(internal)?;
+                return Ok(Consent::Later(InputRequiredResult::new(Some(questions), None)));
+            };
+            answer.clone()
+        } else {
+            let question: ServerRequest = from_value(question).map_err(internal)?;
+            let answer: Option<ClientResult> = context.peer.send_request(question).await.ok();
+            answer.map_or(Value::Null, |answer| json!(answer))
+        };
+        Ok(if answer["action"] == "accept" {
+            Consent::Given
+        } else {
+            Consent::Refused("The user did not agree.")
+        })
+    }
+}
+
+fn internal(cause: impl ToString) -> ErrorData {
+    ErrorData::internal_error(cause.to_string(), None)
+}

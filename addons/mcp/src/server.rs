@@ -1,0 +1,105 @@
+use std::{fmt, io, sync::Arc};
+
+use http::request::Parts;
+use rmcp::{ServiceExt, service::ServerInitializeError};
+use toolwright::Registry;
+
+use crate::handler::Handler;
+
+pub(crate) type PerRequest = dyn Fn(Registry, &Parts) -> Registry + Send + Sync;
+
+/// Serves a registry to clients of MCP 2026-07-28, and of 2025-11-25 and earlier.
+///
+/// A call that needs a yes goes to the registry's approval callback if it has one, and otherwise to
+/// the client's user. Where neither can be asked, it is refused.
+///
+/// ```no_run
+/// #[tokio::main]
+/// async fn main() -> Result<(), Box<dyn std::error::Error>> {
+///     let registry = toolwright::Registry::new([])?;
+///     Ok(toolwright_mcp::Server::new(registry).serve_stdio().await?)
+/// }
+/// ```
+#[derive(Clone)]
+pub struct Server {
+    pub(crate) registry: Registry,
+    pub(crate) name: String,
+    pub(crate) version: String,
+    pub(crate) trusts_client: bool,
+    pub(crate) per_request: Option<Arc<PerRequest>>,
+    pub(crate) hosts: Vec<String>,
+    pub(crate) origins: Vec<String>,
+}
+
+impl Server {
+    /// A server of these tools, with their state, hooks and limits.
+    pub fn new(registry: Registry) -> Self {
+        let loopback = ["localhost", "127.0.0.1", "[::1]"];
+        Self {
+            registry,
+            name: "toolwright".to_owned(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            trusts_client: false,
+            per_request: None,
+            hosts: loopback.map(str::to_owned).into(),
+            origins: loopback.map(|host| format!("http://{host}:*")).into(),
+        }
+    }
+
+    /// The name and version that clients are told.
+    #[must_use]
+    pub fn identity(self, name: impl Into<String>, version: impl Into<String>) -> Self {
+        Self { name: name.into(), version: version.into(), ..self }
+    }
+
+    /// Takes each call as approved, for a client that asks its user before every call by itself.
+    #[must_use]
+    pub fn trust_client(self) -> Self {
+        Self { trusts_client: true, ..self }
+    }
+
+    /// Adapts the registry to each HTTP request: add state from the request's extensions, or narrow
+    /// it to what this user may call. Authenticate in a layer in front of the service.
+    #[must_use]
+    pub fn per_request(
+        self,
+        adapt: impl Fn(Registry, &Parts) -> Registry + Send + Sync + 'static,
+    ) -> Self {
+        Self { per_request: Some(Arc::new(adapt)), ..self }
+    }
+
+    /// Also answers HTTP requests for this `Host`, such as `tools.example.com`. Only loopback names
+    /// are answered by default, which stops DNS rebinding.
+    #[must_use]
+    pub fn allow_host(mut self, host: impl Into<String>) -> Self {
+        self.hosts.push(host.into());
+        self
+    }
+
+    /// Also answers web pages of this `Origin`, such as `https://app.example.com:443`. Only pages on
+    /// loopback, and clients that send no `Origin`, are answered by default.
+    #[must_use]
+    pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
+        self.origins.push(origin.into());
+        self
+    }
+
+    /// Serves one client on stdin and stdout, until stdin closes. Tools must not print to stdout.
+    ///
+    /// # Errors
+    /// If a tool's state is missing, or the client does not speak MCP.
+    pub async fn serve_stdio(self) -> io::Result<()> {
+        self.registry.check().map_err(io::Error::other)?;
+        match Handler(Arc::new(self)).serve(rmcp::transport::stdio()).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(io::Error::other(error)),
+        }
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("registry", &self.registry).finish_non_exhaustive()
+    }
+}

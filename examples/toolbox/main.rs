@@ -1,0 +1,8 @@
+//! The other examples' tools behind a command line: `cargo run --example toolbox -- --help`.
+
+mod tools;
+
+#[tokio::main]
+async fn main() -> Result<std::process::ExitCode, toolwright::Error> {
+    Ok(toolwright_cli::run(tools::registry()?).await)
+}

@@ -1,0 +1,122 @@
+use std::sync::{Arc, Mutex};
+
+use serde_json::json;
+use toolwright::{Agent, Conversation, Decision, ErrorKind, Model, OutcomeKind, Stop, tool};
+
+use super::{agent, kinds, look_tool, pay_tool, plain, reloaded, script, tools};
+use crate::support::{Log, registry, results};
+
+fn paying() -> Model {
+    script(&[&[("pay", json!({"cents": "5"})), plain("look")], &[("pay", json!({"cents": 5}))]])
+}
+
+async fn paused(agent: &Agent) -> (Conversation, String) {
+    let mut conversation = Conversation::new();
+    let reply = agent.run(&mut conversation, "Pay.").await.unwrap();
+    assert_eq!((reply.stop(), reply.text()), (Stop::NeedsApproval, None));
+    let key = conversation.pending()[0].key().to_owned();
+    (reloaded(&conversation), key)
+}
+
+#[tokio::test]
+async fn a_run_pauses_and_a_yes_runs_that_call_once() {
+    let (agent, log) = agent(paying());
+    let (mut conversation, key) = paused(&agent).await;
+    assert_eq!(conversation.pending()[0].arguments(), &json!({"cents": 5}));
+    let before = json!(conversation);
+    assert_eq!(
+        agent.run(&mut conversation, "More.").await.unwrap_err().kind(),
+        ErrorKind::ApprovalPending
+    );
+    assert_eq!(conversation.approve("other").unwrap_err().kind(), ErrorKind::UnknownCall);
+    assert_eq!(json!(conversation), before);
+    assert_eq!(agent.resume(&mut conversation).await.unwrap().stop(), Stop::NeedsApproval);
+
+    conversation.approve(&key).unwrap();
+    assert_eq!(agent.resume(&mut conversation).await.unwrap().stop(), Stop::NeedsApproval);
+    assert_eq!(results(conversation.messages()[1].turn().unwrap()), [&key, "seen"]);
+    assert!(conversation.approve(&key).is_err());
+
+    conversation.deny(conversation.pending()[0].key(), "Once is enough.").unwrap();
+    assert_eq!(agent.resume(&mut conversation).await.unwrap().text(), Some("Done"));
+    assert!(results(conversation.messages()[2].turn().unwrap())[0].ends_with("Once is enough."));
+    assert_eq!(log.all(), ["look", "pay 5"]);
+}
+
+#[tokio::test]
+async fn an_approved_call_is_validated_again() {
+    /// Pay less.
+    #[tool(name = "pay", confirm)]
+    async fn stricter(#[arg(max = 1)] cents: u32) -> u32 {
+        cents
+    }
+    let (agent, log) = agent(paying());
+    let (mut conversation, key) = paused(&agent).await;
+    conversation.approve(key).unwrap();
+
+    let mut edited = json!(conversation);
+    edited["messages"][1]["assistant"]["calls"][0]["arguments"] = r#"{"cents":500}"#.into();
+    let mut edited: Conversation = serde_json::from_value(edited).unwrap();
+    agent.resume(&mut edited).await.unwrap();
+    assert_eq!((edited.pending()[0].arguments(), log.all().len()), (&json!({"cents": 500}), 1));
+
+    Agent::new(paying(), registry([stricter_tool()])).resume(&mut conversation).await.unwrap();
+    assert_eq!(kinds(&conversation)[0], Some(OutcomeKind::InvalidArguments));
+}
+
+#[tokio::test]
+async fn calls_behind_a_pending_exclusive_one_keep_their_order() {
+    let log = Log::default();
+    let agent = Agent::new(paying(), registry([pay_tool().exclusive(), look_tool()]))
+        .with_state(log.clone());
+    let (mut conversation, key) = paused(&agent).await;
+    conversation.approve(key).unwrap();
+    agent.resume(&mut conversation).await.unwrap();
+    assert_eq!(log.all(), ["pay 5", "look"]);
+}
+
+#[tokio::test]
+async fn a_callback_answers_without_a_pause() {
+    let log = Log::default();
+    let registry = tools().with_state(log.clone()).on_approval(|_, _| async { Decision::Approve });
+    let reply = Agent::new(paying(), registry).run(&mut Conversation::new(), "Pay.").await.unwrap();
+    assert_eq!((reply.stop(), log.all().len()), (Stop::Done, 3));
+}
+
+#[tokio::test]
+async fn two_racing_approvals_run_the_call_once() {
+    let (agent, log) = agent(paying());
+    let stored = Arc::new(Mutex::new(0));
+    let agent = agent.on_save(move |conversation, replaces| {
+        let stored = stored.clone();
+        async move {
+            tokio::task::yield_now().await;
+            let mut revision = stored.lock().unwrap();
+            (*revision == replaces)
+                .then(|| *revision = conversation.revision())
+                .ok_or("conflict".into())
+        }
+    });
+    let (mut first, key) = paused(&agent).await;
+    let mut second = first.clone();
+    first.approve(&key).and(second.approve(&key)).unwrap();
+    let (a, b) = tokio::join!(agent.resume(&mut first), agent.resume(&mut second));
+    let loser = if a.is_ok() { &mut second } else { &mut first };
+    assert_eq!(
+        [a, b].into_iter().filter_map(|run| Some(run.err()?.kind())).collect::<Vec<_>>(),
+        [ErrorKind::Save]
+    );
+    assert_eq!(agent.resume(loser).await.unwrap_err().kind(), ErrorKind::Save);
+    assert_eq!(log.all(), ["look", "pay 5"]);
+}
+
+#[tokio::test]
+async fn a_failed_save_blocks_the_call_until_a_resume() {
+    let (agent, log) = agent(script(&[&[plain("look"), plain("write")]]));
+    let mut conversation = Conversation::new();
+    let broken = agent.clone().on_save(|_, _| async { Err("the database is down".into()) });
+    let error = broken.run(&mut conversation, "Go.").await.unwrap_err();
+    assert!(error.message().ends_with("the database is down") && log.all() == ["look"]);
+    agent.resume(&mut conversation).await.unwrap();
+    assert_eq!(log.all(), ["look", "write"]);
+}

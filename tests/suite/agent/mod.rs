@@ -1,0 +1,76 @@
+mod approval;
+mod environment;
+mod failures;
+mod limits;
+mod local_model;
+mod machine;
+mod requests;
+mod routing;
+mod saved;
+mod traces;
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use toolwright::{
+    Agent, Call, Conversation, Message, Model, OutcomeKind, Registry, ToolError, Turn, tool,
+};
+
+use crate::support::{Log, registry};
+
+/// Look something up.
+#[tool(read_only)]
+async fn look(#[arg(default)] seconds: u64, #[state] log: &Log) -> &'static str {
+    log.add("look");
+    tokio::time::sleep(Duration::from_secs(seconds)).await;
+    "seen"
+}
+
+/// Write something down.
+#[tool]
+async fn write(#[arg(default)] seconds: u64, #[state] log: &Log) {
+    log.add("write");
+    tokio::time::sleep(Duration::from_secs(seconds)).await;
+}
+
+/// Pay an amount.
+#[tool(confirm)]
+async fn pay(#[arg(max = 1000)] cents: u32, #[state] log: &Log, #[state] call: &Call) -> String {
+    log.add(format!("pay {cents}"));
+    call.key().to_owned()
+}
+
+/// Fail.
+#[tool]
+async fn fail(#[arg(default)] fatal: bool) -> Result<(), ToolError> {
+    Err(if fatal { ToolError::fatal("the disk is gone") } else { ToolError::new("try again") })
+}
+
+fn tools() -> Registry {
+    registry([look_tool(), write_tool(), pay_tool(), fail_tool()])
+}
+
+fn agent(model: Model) -> (Agent, Log) {
+    let log = Log::default();
+    (Agent::new(model, tools()).with_state(log.clone()), log)
+}
+
+/// Makes each list of calls in turn, then says "Done".
+fn script(turns: &[&[(&str, Value)]]) -> Model {
+    Model::scripted(
+        turns.iter().map(|calls| Turn::calling(calls.to_vec())).chain([Turn::saying("Done")]),
+    )
+}
+
+fn plain(name: &str) -> (&str, Value) {
+    (name, json!({}))
+}
+
+fn kinds(conversation: &Conversation) -> Vec<Option<OutcomeKind>> {
+    let calls = conversation.messages().iter().filter_map(Message::turn).flat_map(Turn::calls);
+    calls.map(|call| call.outcome().map(|outcome| outcome.kind())).collect()
+}
+
+fn reloaded(conversation: &Conversation) -> Conversation {
+    serde_json::from_str(&serde_json::to_string(conversation).unwrap()).unwrap()
+}

@@ -1,0 +1,101 @@
+//! Saved conversations: the fixtures of each format version, and a real crash.
+
+use std::{fs, path::Path};
+
+use serde_json::{Value, json};
+use toolwright::{Agent, Conversation, Model, OutcomeKind::*, Stop, Turn};
+
+use super::{agent, kinds, plain, script, tools};
+use crate::support::{Log, Running, child_test, is_child};
+
+fn fixture(name: &str) -> String {
+    fs::read_to_string(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fixtures/v1")
+            .join(name)
+            .with_extension("json"),
+    )
+    .unwrap()
+}
+
+#[tokio::test]
+async fn every_state_of_version_1_opens_whole_and_goes_on() {
+    let states: [(_, _, &[&str]); 9] = [
+        ("empty", None, &[]),
+        ("prompted", Some(Stop::Done), &[]),
+        ("pending", Some(Stop::NeedsApproval), &[]),
+        ("approved", Some(Stop::Done), &["pay 5", "look"]),
+        ("denied", Some(Stop::Done), &["look"]),
+        ("started", Some(Stop::Done), &["look"]),
+        ("every_outcome", Some(Stop::Done), &[]),
+        ("every_provider", Some(Stop::Done), &[]),
+        ("routed", Some(Stop::Done), &[]),
+    ];
+    for (name, stop, runs) in states {
+        let mut conversation: Conversation = serde_json::from_str(&fixture(name)).unwrap();
+        assert_eq!(
+            json!(conversation),
+            serde_json::from_str::<Value>(&fixture(name)).unwrap(),
+            "{name}"
+        );
+        let log = Log::default();
+        let registry = crate::support::registry([
+            super::pay_tool().exclusive(),
+            super::look_tool(),
+            super::write_tool(),
+        ]);
+        let agent =
+            Agent::new(Model::from_fn(|_| Turn::saying("Done")), registry).with_state(log.clone());
+        assert_eq!(
+            agent.resume(&mut conversation).await.ok().map(|reply| reply.stop()),
+            stop,
+            "{name}"
+        );
+        assert_eq!(log.all(), runs, "{name}");
+    }
+}
+
+#[test]
+fn what_cannot_be_opened_says_why() {
+    let cases = [
+        (
+            json!({"version": 2, "history": 1}),
+            "format version 2, and this toolwright reads up to version 1; upgrade",
+        ),
+        (json!({"version": 1}), "damaged: missing field"),
+        (json!([]), "not a saved conversation"),
+    ];
+    for (saved, expected) in cases {
+        let error = serde_json::from_value::<Conversation>(saved).unwrap_err();
+        assert!(error.to_string().contains(expected), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_process_killed_in_a_tool_resumes_from_its_file() {
+    let model = script(&[&[plain("write"), ("write", json!({"seconds": 600}))]]);
+    if is_child() {
+        let agent = Agent::new(model, tools()).with_state(Log::default()).on_save(
+            |conversation, _| async move {
+                fs::write("saved.json", serde_json::to_string(&conversation)?)?;
+                if kinds(&conversation) == [Some(Success), None]
+                    && json!(conversation).to_string().contains("started")
+                {
+                    println!("http://ready");
+                }
+                Ok(())
+            },
+        );
+        agent.run(&mut Conversation::new(), "Go.").await.unwrap();
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let mut child = child_test("agent::saved::a_process_killed_in_a_tool_resumes_from_its_file");
+    drop(Running::server(child.current_dir(&folder), false));
+
+    let mut conversation =
+        serde_json::from_slice(&fs::read(folder.path().join("saved.json")).unwrap()).unwrap();
+    let (agent, log) = agent(model);
+    assert_eq!(agent.resume(&mut conversation).await.unwrap().steps(), 1);
+    assert_eq!((kinds(&conversation), log.all()), (vec![Some(Success), Some(Interrupted)], vec![]));
+}

@@ -1,0 +1,12 @@
+//! One test program, since each costs a link. Tests that need `../shared` are ignored by default.
+
+mod agent;
+mod attribute;
+mod decoding;
+mod examples;
+mod reference;
+mod running;
+mod schemas;
+mod search;
+mod support;
+mod wire;

@@ -1,0 +1,7 @@
+mod dynamic;
+pub mod generate;
+mod limits;
+mod properties;
+mod types;
+mod types_page;
+mod wire_form;
