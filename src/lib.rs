@@ -1,1 +1,21 @@
-//! x
+//! Compiles the code in README.md and docs/ as doctests.
+
+macro_rules! pages {
+    ($($name:ident $path:literal)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!($path)]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme "../README.md"
+    agents "../docs/agents.md"
+    architecture "../docs/architecture.md"
+    command_line "../docs/command-line.md"
+    mcp "../docs/mcp.md"
+    own_client "../docs/own-client.md"
+    performance "../docs/performance.md"
+    providers "../docs/providers.md"
+    types "../docs/types.md"
+}

@@ -71,14 +71,16 @@ fn declare(param: &Param, private: &TokenStream) -> TokenStream {
     let (owned, passing) = types::owned(&param.ty);
     let (name, docs) = (param.name(), &param.docs);
     let probe = quote!(#private::Probe::<#owned>::NEW);
-    let method = Ident::new("param", param.ty.span());
-    let mut tokens = quote!(#probe.#method(#name, &[#(#docs),*]));
+    // An unfit type is reported at the receiver of this call, so that takes the type's place.
+    let mut tokens =
+        quote_spanned!(param.ty.span()=> { let probe = #probe; probe.param(#name, &[#(#docs),*]) });
     if let Some((keyword, value)) = &param.options.default {
         let ty = types::without_lifetimes(param.ty.to_token_stream());
         let made = match value {
             None => quote_spanned!(keyword.span()=> ::std::default::Default::default()),
             Some(text) if string_literal(text).is_some() => {
-                quote_spanned!(at(text)=> ::std::convert::From::from(#text))
+                let private = located(private, text.span());
+                quote_spanned!(at(text)=> #private::FromText::from_text(#text))
             }
             Some(value) if passing == Passing::Owned => value.to_token_stream(),
             Some(value) => {

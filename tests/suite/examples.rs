@@ -1,1 +1,133 @@
+//! The examples, run as a user runs them.
 
+use serde_json::{Value, json};
+use toolwright::{Format, Registry, Severity};
+
+use crate::support::{
+    Running, check_definitions, example, pipe, provider, registry,
+    server::{Answer, Server},
+};
+
+#[allow(dead_code)]
+#[path = "../../examples/approval"]
+mod approval {
+    mod store;
+    pub mod tools;
+}
+#[path = "../../examples/many_tools/tools.rs"]
+mod many_tools;
+#[path = "../../examples/sandbox/tools.rs"]
+mod sandbox;
+#[path = "../../examples/toolbox/tools.rs"]
+pub mod toolbox;
+
+#[test]
+fn the_examples_run_with_no_set_up() {
+    let cases = [
+        ("currency", "1 USD is 80.0 RUB. 1 EUR is 92.0 RUB. 1 CNY is 11.2 RUB."),
+        ("travel", "Standard room in Lisbon for 2 nights"),
+        ("many_tools", "<- show_parcel: Sample result: show parcel 3."),
+    ];
+    for (name, expected) in cases {
+        let printed = pipe(&mut example(name), "");
+        assert!(
+            printed.starts_with("Using a scripted model") && printed.contains(expected),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+fn the_assistant_asks_before_it_sends() {
+    for (input, files) in [("Plan it.\nn\n", 1), ("Plan it.\n", 1), ("Plan it.\r\n Yes \r\n", 2)] {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(
+            pipe(example("assistant").current_dir(&folder), input).contains("Run send_email with")
+        );
+        assert_eq!(folder.path().join("assistant-data").read_dir().unwrap().count(), files);
+    }
+}
+
+#[tokio::test]
+async fn the_approval_service_resumes_after_a_restart_and_refunds_once() {
+    let (folder, http) =
+        (tempfile::tempdir().unwrap(), reqwest::Client::builder().no_proxy().build().unwrap());
+    let start = || Running::server(example("approval").arg("0").current_dir(&folder), false);
+    let post = async |url: String| {
+        let text = http.post(url).body("Refund.").send().await.unwrap().text().await.unwrap();
+        serde_json::from_str::<Value>(&text).unwrap_or_default()
+    };
+    let (service, url) = start();
+    let paused = post(format!("{url}/user1/chat")).await;
+    assert_eq!(paused["pending"][0]["preview"], "Refund 4200 cents for order 1.");
+    drop(service);
+
+    let (_service, url) = start();
+    let approve = |user: &str| {
+        post(format!("{url}/{user}/approve/{}", paused["pending"][0]["key"].as_str().unwrap()))
+    };
+    assert_eq!(approve("user2").await, Value::Null);
+    let answers = futures_util::future::join_all([(); 4].map(|()| approve("user1"))).await;
+    let texts: Vec<_> = answers.iter().filter_map(|answer| answer.get("text")).collect();
+    assert_eq!(texts, [&json!("Refunded 4200 cents.")]);
+}
+
+#[tokio::test]
+async fn the_loop_with_an_sdk_completes() {
+    let call = [("get_currency_rate", json!({"base": "USD", "quote": null}))];
+    let server = Server::new(move |step, _| {
+        let mut body = provider::whole(Format::Chat, "80 roubles.", &call[step..]);
+        let head = json!({"id": "1", "created": 1, "model": "m", "object": "chat.completion", "usage": null});
+        body.as_object_mut().unwrap().extend(head.as_object().unwrap().clone());
+        Answer::ok(body.to_string())
+    });
+    let mut program = example("with_sdk");
+    program.env_clear().env("OPENAI_BASE_URL", &server.url).env("OPENAI_API_KEY", "k");
+    let output = tokio::process::Command::from(program).output().await.unwrap();
+    assert_eq!(output.stdout, b"80 roubles.\n", "{output:?}");
+    assert!(server.requests()[1].json["messages"][2].to_string().contains("sample table"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_sandbox_stops_a_write_outside_its_folder() {
+    let printed = pipe(&mut example("sandbox"), "");
+    assert!(
+        printed.contains("Read-only file system") && printed.contains("in the folder: 1."),
+        "{printed}"
+    );
+}
+
+fn every_example() -> [Registry; 4] {
+    let annotated = [many_tools::sum_tool(), many_tools::percent_of_tool()];
+    [
+        toolbox::registry().unwrap(),
+        approval::tools::registry().unwrap(),
+        registry([sandbox::read_file_tool(), sandbox::write_file_tool()]),
+        registry(many_tools::back_office().unwrap().into_iter().chain(annotated)),
+    ]
+}
+
+#[test]
+fn a_well_written_toolbox_gets_no_warning() {
+    for (registry, format) in
+        every_example()[..3].iter().flat_map(|r| Format::ALL.iter().map(move |f| (r, f)))
+    {
+        let lints = registry.lint(*format);
+        assert!(lints.iter().all(|lint| lint.severity() == Severity::Note), "{lints:#?}");
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_independent_judge_accepts_every_examples_tools() {
+    for (registry, format) in
+        every_example().iter().flat_map(|r| Format::ALL.iter().map(move |f| (r, *f)))
+    {
+        check_definitions(
+            format,
+            matches!(format, Format::Chat | Format::Responses),
+            &registry.definitions(format),
+        );
+    }
+}

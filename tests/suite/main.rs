@@ -2,8 +2,10 @@
 
 mod agent;
 mod attribute;
+mod command_line;
 mod decoding;
 mod examples;
+mod mcp;
 mod reference;
 mod running;
 mod schemas;

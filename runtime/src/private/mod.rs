@@ -9,8 +9,8 @@ mod returns;
 mod spec;
 
 pub use std::{
-    borrow::ToOwned, clone::Clone, convert::From, default::Default, option::Option, result::Result,
-    sync::Arc, time::Duration, vec::Vec,
+    borrow::ToOwned, convert::From, option::Option, result::Result, sync::Arc, time::Duration,
+    vec::Vec,
 };
 
 #[cfg(feature = "collect")]
@@ -25,6 +25,7 @@ pub use self::{
     function::{
         Signature, blocking, drop_values_that_are_not_send_before_each_await, tool, unbuilt,
     },
+    params::FromText,
     probe::{Probe, probe},
 };
 

@@ -27,6 +27,22 @@ use crate::{
 )]
 pub trait Argument {}
 
+#[diagnostic::on_unimplemented(
+    message = "a string cannot be the default of a `{Self}`",
+    label = "the type is not `From<&str>`",
+    note = "write the default as a value of the parameter's type, without quotes"
+)]
+pub trait FromText {
+    fn from_text(text: &'static str) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: From<&'static str>> FromText for T {
+    fn from_text(text: &'static str) -> Self {
+        text.into()
+    }
+}
+
 pub struct Param<T, D> {
     spec: Spec,
     default: Option<fn() -> T>,

@@ -274,7 +274,9 @@ async fn the_providers_own_types_accept_our_requests() {
                 Format::Anthropic => r#","temperature":0.5"#,
                 _ => r#""reasoning_content":"SIGNED-chat","#,
             };
-            request.json = serde_json::from_str(&request.text.replace(unknown, "")).unwrap();
+            // Gemini's signatures are Base64.
+            let text = request.text.replace(unknown, "").replace("SIGNED-gemini", "c2ln");
+            request.json = serde_json::from_str(&text).unwrap();
         }
         bodies.extend(
             requests.into_iter().map(|request| json!({"format": format, "body": request.json})),

@@ -2,6 +2,6 @@ mod dynamic;
 pub mod generate;
 mod limits;
 mod properties;
-mod types;
+pub mod types;
 mod types_page;
 mod wire_form;

@@ -1,0 +1,149 @@
+//! Our HTTP service, spoken to in raw JSON-RPC.
+
+use serde_json::{Value, json};
+use toolwright::tool;
+use toolwright_mcp::Server;
+
+use crate::support::{Log, registry};
+
+#[derive(Clone)]
+struct User(String);
+
+/// Who is asking.
+#[tool(read_only)]
+async fn whoami(#[state] user: &User) -> String {
+    user.0.clone()
+}
+
+/// Pay.
+#[tool(confirm)]
+async fn pay(cents: u32, #[state] log: &Log) {
+    log.add(format!("paid {cents}"));
+}
+
+async fn mounted(change: impl Fn(Server) -> Server) -> (String, Log) {
+    let log = Log::default();
+    let server = Server::new(registry([whoami_tool(), pay_tool()]).with_state(log.clone()));
+    let server = change(server).per_request(|tools, request| {
+        tools.with_state(request.extensions.get::<User>().unwrap().clone())
+    });
+    let sign_in = axum::middleware::map_request(async |mut request: axum::extract::Request| {
+        let user = User(request.uri().query().unwrap_or_default().to_owned());
+        request.extensions_mut().insert(user);
+        request
+    });
+    let router = axum::Router::new().route_service("/mcp", server.into_service()).layer(sign_in);
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/mcp", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, router).into_future());
+    (url, log)
+}
+
+const NEW: &str = "2026-07-28";
+const OLD: &str = "2025-11-25";
+
+async fn send(
+    url: &str,
+    version: &str,
+    method: &str,
+    mut params: Value,
+    header: (&str, &str),
+) -> (u16, Value) {
+    if version == NEW {
+        let can = json!({"elicitation": {"form": {}}});
+        params["_meta"] = json!({"io.modelcontextprotocol/protocolVersion": NEW, "io.modelcontextprotocol/clientCapabilities": can});
+    }
+    let mut request = reqwest::Client::builder().no_proxy().build().unwrap().post(url);
+    let name = params["name"].as_str().map(|name| ("mcp-name", name));
+    let usual = [
+        ("content-type", "application/json"),
+        ("accept", "application/json, text/event-stream"),
+        ("mcp-protocol-version", version),
+        ("mcp-method", method),
+        header,
+    ];
+    for (name, value) in usual.into_iter().chain(name) {
+        request = request.header(name, value);
+    }
+    let response = request
+        .body(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string())
+        .send()
+        .await
+        .unwrap();
+    (
+        response.status().as_u16(),
+        serde_json::from_str(&response.text().await.unwrap()).unwrap_or_default(),
+    )
+}
+
+async fn call(url: &str, version: &str, params: Value) -> Value {
+    send(url, version, "tools/call", params, ("x-none", "")).await.1
+}
+
+#[tokio::test]
+async fn both_versions_get_per_request_state_feedback_and_annotations() {
+    let (url, _) = mounted(|server| server).await;
+    for version in [OLD, NEW] {
+        let answer = call(&format!("{url}?{version}"), version, json!({"name": "whoami"})).await;
+        assert_eq!(answer["result"]["content"][0]["text"], version);
+        assert_eq!(answer["result"].get("resultType").is_some(), version == NEW);
+        let refused = call(&url, version, json!({"name": "pay", "arguments": {"cnets": 1}})).await;
+        assert!(
+            refused["result"]["isError"] == true && refused.to_string().contains("did you mean"),
+            "{refused}"
+        );
+        assert_eq!(call(&url, version, json!({"name": "nope"})).await["error"]["code"], -32602);
+        let tools = &send(&url, version, "tools/list", json!({}), ("x-none", "")).await.1["result"]
+            ["tools"];
+        assert_eq!(
+            [&tools[0]["annotations"], &tools[1]["annotations"]],
+            [&json!({"readOnlyHint": true}), &json!({"destructiveHint": true})]
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_confirm_tool_runs_only_on_a_yes_to_that_call_or_on_trust() {
+    let (url, log) = mounted(|server| server).await;
+    let pay = |cents: u32, answers: Value| json!({"name": "pay", "arguments": {"cents": cents}, "inputResponses": answers});
+    assert_eq!(
+        call(&url, OLD, json!({"name": "pay", "arguments": {"cents": 5}})).await["result"]["isError"],
+        true
+    );
+    let asked = call(&url, NEW, pay(5, json!({}))).await;
+    let key = asked["result"]["inputRequests"].as_object().unwrap().keys().next().unwrap();
+    let answer = |action: &str| json!({key: {"action": action}});
+    assert_eq!(
+        call(&url, NEW, pay(500, answer("accept"))).await["result"]["resultType"],
+        "input_required"
+    );
+    assert_eq!(call(&url, NEW, pay(5, answer("decline"))).await["result"]["isError"], true);
+    assert!(log.all().is_empty());
+    call(&url, NEW, pay(5, answer("accept"))).await;
+    assert_eq!(log.all(), ["paid 5"]);
+
+    let (url, log) = mounted(Server::trust_client).await;
+    call(&url, OLD, json!({"name": "pay", "arguments": {"cents": 7}})).await;
+    assert_eq!(log.all(), ["paid 7"]);
+}
+
+#[tokio::test]
+async fn the_listener_is_on_loopback_and_checks_origin_and_host() {
+    let (url, serving) = Server::new(registry([]))
+        .allow_origin("https://app.example.com:443")
+        .listen(0)
+        .await
+        .unwrap();
+    tokio::spawn(serving);
+    assert!(url.starts_with("http://127.0.0.1:"));
+    let cases = [
+        (("origin", "http://localhost:6274"), 200),
+        (("origin", "https://app.example.com"), 200),
+        (("origin", "http://localhost.example.com"), 403),
+        (("origin", "null"), 403),
+        (("host", "example.com"), 403),
+    ];
+    for (header, status) in cases {
+        assert_eq!(send(&url, NEW, "tools/list", json!({}), header).await.0, status, "{header:?}");
+    }
+}

@@ -1,0 +1,9 @@
+use toolwright::tool;
+
+/// Act.
+#[tool(timeout = "30")]
+async fn act() {}
+
+fn main() {
+    let _ = (act, act_tool);
+}

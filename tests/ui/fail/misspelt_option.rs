@@ -1,0 +1,9 @@
+use toolwright::tool;
+
+/// Act.
+#[tool]
+async fn act(#[arg(mx_len = 1)] _value: String) {}
+
+fn main() {
+    let _ = (act, act_tool);
+}

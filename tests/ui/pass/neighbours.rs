@@ -1,0 +1,259 @@
+#![allow(dead_code)]
+
+mod no_description {
+    use toolwright::tool;
+
+    #[tool(description = "Act.")]
+    async fn act() {}
+}
+
+mod no_deserialize {
+    use toolwright::tool;
+
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Point {
+        x: u8,
+    }
+
+    /// Act.
+    #[tool]
+    async fn act(_at: Point) {}
+}
+
+mod no_json_schema {
+    use toolwright::tool;
+
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Point {
+        x: u8,
+    }
+
+    /// Act.
+    #[tool]
+    async fn act(_at: Vec<Point>) {}
+}
+
+mod state_not_marked {
+    use toolwright::tool;
+
+    struct Point {
+        x: u8,
+    }
+
+    /// Act.
+    #[tool]
+    async fn act(#[state] _at: &Point) {}
+}
+
+mod unsendable_result {
+    use toolwright::tool;
+
+    #[derive(serde::Serialize)]
+    struct Point {
+        x: u8,
+    }
+
+    /// Act.
+    #[tool]
+    async fn act() -> Result<Point, String> {
+        Ok(Point { x: 1 })
+    }
+}
+
+mod error_without_display {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act() -> Result<u8, String> {
+        Ok(1)
+    }
+}
+
+mod future_not_send {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act() {
+        let shared = std::sync::Arc::new(1);
+        async {}.await;
+        drop(shared);
+    }
+}
+
+mod generic {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act<'a>(value: &'a str, _other: &str) -> &'a str {
+        value
+    }
+}
+
+mod impl_trait {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(value: u8) -> impl serde::Serialize {
+        value
+    }
+}
+
+mod pattern {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(rename = "at")] (_x, _y): (u8, u8)) {}
+}
+
+mod self_outside_impl {
+    use toolwright::tool;
+
+    struct Tools;
+
+    #[tool]
+    impl Tools {
+        /// Act.
+        #[tool]
+        async fn act(&self) {}
+    }
+}
+
+mod mutable_self {
+    use toolwright::tool;
+
+    struct Tools;
+
+    #[tool]
+    impl Tools {
+        /// Act.
+        #[tool]
+        async fn act(self: &std::sync::Arc<Self>) {}
+    }
+}
+
+mod mutable_state {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[state] _count: &std::sync::Mutex<u8>) {}
+}
+
+mod unknown_option {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool(exclusive, tags = ["a"])]
+    async fn act() {}
+}
+
+mod misspelt_option {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(max_len = 1)] _value: String) {}
+}
+
+mod repeated_option {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool(confirm, read_only)]
+    async fn act() {}
+}
+
+mod invalid_name {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool(name = "a-b")]
+    async fn act() {}
+}
+
+mod repeated_parameter {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(_a: u8, #[arg(rename = "b")] _b: u8) {}
+}
+
+mod default_of_wrong_type {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(default = 1)] _value: u8) {}
+}
+
+mod text_default_for_number {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(default = "1")] _value: std::path::PathBuf) {}
+}
+
+mod min_above_max {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(min = -1, max = 5)] _value: i8) {}
+}
+
+mod bound_on_string {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(min_len = 1)] _value: String) {}
+}
+
+mod pattern_on_number {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(pattern = "a")] _value: Option<&str>) {}
+}
+
+mod default_on_option {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(default)] _value: u8) {}
+}
+
+mod invalid_regex {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(pattern = "(a)")] _value: String) {}
+}
+
+mod unknown_format {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(format = "date-time")] _value: String) {}
+}
+
+mod invalid_duration {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool(timeout = "1.5s")]
+    async fn act() {}
+}
+
+fn main() {}
