@@ -70,6 +70,8 @@ fn free_function(options: TokenStream, item: FreeFunction, errors: &mut Errors) 
     let (krate, cfgs, name) = (crate_path(&function.options), &function.cfgs, &signature.ident);
     let span = name.span().resolved_at(Span::call_site());
     let entry = format_ident!("{}_tool", name.unraw(), span = span);
+    let is_deprecated = attributes.iter().any(|attribute| attribute.path().is_ident("deprecated"));
+    let allowance = is_deprecated.then(|| quote!(#[allow(deprecated)]));
     let doc = format!("The registry entry of the tool `{}`.", function.tool_name());
     let (made, registration) = if errors.0.is_empty() {
         let made = expand::tool(&function, &name.to_token_stream(), &krate);
@@ -82,6 +84,7 @@ fn free_function(options: TokenStream, item: FreeFunction, errors: &mut Errors) 
 
         #(#cfgs)*
         #[doc = #doc]
+        #allowance
         #visibility fn #entry() -> #krate::Tool { #made }
 
         #registration

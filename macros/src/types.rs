@@ -93,11 +93,12 @@ pub fn without_lifetimes(tokens: TokenStream) -> TokenStream {
     tokens.into_iter().map(erase).collect()
 }
 
-/// Whether the word occurs anywhere in the tokens.
+/// Whether the word or the sign occurs anywhere in the tokens.
 pub fn mentions(tokens: TokenStream, word: &str) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Ident(name) => name == word,
         TokenTree::Group(group) => mentions(group.stream(), word),
+        TokenTree::Punct(punct) => word.starts_with(punct.as_char()),
         _ => false,
     })
 }

@@ -121,6 +121,13 @@ fn check_argument(param: &Param, names: &mut Vec<String>, errors: &mut Errors) {
         }
         Some(name) => names.push(name),
     }
+    let borrows_for_ever = matches!(types::bare(&param.ty), Type::Reference(to) if to.lifetime.as_ref().is_some_and(|own| own.ident == "static"));
+    if borrows_for_ever || types::mentions(types::owned(&param.ty).0, "&") {
+        errors.at(
+            &param.ty,
+            "this cannot be borrowed from a call; use an owned type, such as `String`",
+        );
+    }
     let is_option = types::inside_option(&param.ty).is_some();
     if options.flatten {
         if let Some(other) = options.given.iter().find(|option| *option != "flatten") {

@@ -192,6 +192,12 @@ async fn clashing(size: u8, #[arg(flatten)] page: Page) -> u8 {
     size + page.size
 }
 
+/// Contradict.
+#[tool]
+async fn contradictory(#[arg(default = 0, min = 1)] n: u8) -> u8 {
+    n
+}
+
 /// Misfit.
 #[tool]
 async fn misfit(#[arg(min = 1)] unit: Unit) -> String {
@@ -211,6 +217,7 @@ fn what_only_the_schema_shows_fails_when_the_registry_is_built() {
             vec![clashing_tool()],
             "tool `clashing`: `page`: another parameter also takes the property `size`",
         ),
+        (vec![contradictory_tool()], "tool `contradictory`: `n`: the default 0 breaks"),
         (vec![misfit_tool()], "tool `misfit`: `unit`: `min` needs a number"),
         (vec![greet_tool(), ping_tool(), greet_tool()], "two tools are named `greet`"),
         (vec![greet_tool().with_name("a.b")], "tool `a.b`: a name must be"),

@@ -40,14 +40,16 @@ pub async fn call(registry: &Registry, options: CallOptions) -> io::Result<()> {
 fn arguments(registry: &Registry, options: &CallOptions) -> io::Result<String> {
     let read = |source: &mut dyn Read| io::read_to_string(source.take(MAX_INPUT_BYTES));
     let takes_nothing = || {
-        let definitions =
-            registry.filter(|tool| tool.name() == options.name).definitions(options.format);
-        definitions.iter().any(|one| {
+        let definitions = registry
+            .filter(|tool| tool.name().eq_ignore_ascii_case(&options.name))
+            .definitions(options.format);
+        definitions.iter().all(|one| {
             let schema = one.schema();
             schema["properties"] == serde_json::json!({}) && schema["additionalProperties"] == false
         })
     };
     match (&options.file, options.json.as_deref()) {
+        (Some(path), _) if path.as_os_str() == "-" => read(&mut io::stdin()),
         (Some(path), _) => File::open(path)
             .and_then(|mut file| read(&mut file))
             .map_err(|cause| io::Error::other(format!("{}: {cause}", path.display()))),

@@ -76,7 +76,7 @@ struct CallOptions {
     /// Whose wire form the arguments are in. The default is natural JSON
     #[arg(long, short, default_value = "mcp")]
     format: Format,
-    /// Do not ask before a tool that needs approval
+    /// Approve the call without asking
     #[arg(long, short)]
     yes: bool,
 }
@@ -121,9 +121,15 @@ async fn execute(command: Command, registry: Registry) -> io::Result<()> {
         Command::Cost { format, price } => print(&report::cost(&registry, format, price)?),
         Command::Call(options) => call::call(&registry, options).await,
         Command::Mcp { http, trust_client } => {
-            let server = Server::new(registry);
+            let program = std::env::current_exe()?;
+            let name = program.file_stem().unwrap_or_default().display().to_string();
+            let server = Server::new(registry).identity(name, env!("CARGO_PKG_VERSION"));
             let server = if trust_client { server.trust_client() } else { server };
-            let Some(port) = http else { return server.serve_stdio().await };
+            let Some(port) = http else {
+                server.serve_stdio().await?;
+                // The client has gone, and the runtime would wait for any tool that still blocks.
+                std::process::exit(0)
+            };
             let (url, serving) = server.listen(port).await?;
             eprintln!("Serving MCP at {url}");
             serving.await

@@ -30,7 +30,8 @@ pub fn lint(registry: &Registry, format: Option<Format>) -> io::Result<()> {
         }
     }
     for (lint, formats) in &findings {
-        print(&printable(&format!("{lint}\n  in: {}", formats.join(", "))))?;
+        // A reader that has gone must not hide the verdict.
+        let _ = print(&printable(&format!("{lint}\n  in: {}", formats.join(", "))));
     }
     match findings.iter().filter(|(lint, _)| lint.severity() >= Severity::Warning).count() {
         0 => eprintln!("No warnings."),

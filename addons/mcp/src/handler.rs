@@ -15,7 +15,7 @@ use rmcp::{
     service::RequestContext,
 };
 use serde_json::{Value, from_value, json};
-use toolwright::{Format, Pending, Registry, Turn};
+use toolwright::{Format, Pending, Registry, Tool, Turn};
 
 use crate::Server;
 
@@ -81,6 +81,13 @@ impl Handler {
                 Consent::Later(question) => return Ok(question.into()),
             }
         }
+        // A name that needs a repair could mean an exclusive tool too.
+        let _turn = match registry.get(&request.name).is_none_or(Tool::is_exclusive)
+            && registry.iter().any(Tool::is_exclusive)
+        {
+            true => (Some(self.0.gate.write().await), None),
+            false => (None, Some(self.0.gate.read().await)),
+        };
         registry.run(&mut turn).await;
         let mut response = turn.into_messages().pop().unwrap_or_default();
         match response.get_mut("result") {
@@ -130,7 +137,7 @@ impl Handler {
         Ok(if answer["action"] == "accept" {
             Consent::Given
         } else {
-            Consent::Refused("The user did not agree.")
+            Consent::Refused("No yes came from the user.")
         })
     }
 }

@@ -8,6 +8,8 @@ use toolwright::{Output, Registry, Tool, ToolError};
 
 use crate::client::Connection;
 
+/// Any other would make providers refuse the whole history.
+const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const MAX_PAGES: usize = 1000;
 
 /// The tools of an MCP server.
@@ -61,14 +63,16 @@ impl Remote {
 async fn list(connection: &Connection) -> io::Result<Vec<Value>> {
     let (mut tools, mut params) = (Vec::new(), json!({}));
     for _ in 0..MAX_PAGES {
-        let page = connection.request("tools/list", params).await?;
+        let page = connection.request("tools/list", params.clone()).await?;
         let listed = page["tools"]
             .as_array()
             .ok_or_else(|| io::Error::other("the server sent no list of tools"))?;
         tools.extend_from_slice(listed);
         match page["nextCursor"].as_str() {
-            Some(cursor) => params = json!({"cursor": cursor}),
-            None => return Ok(tools),
+            Some(cursor) if !cursor.is_empty() && params["cursor"] != cursor => {
+                params = json!({"cursor": cursor})
+            }
+            _ => return Ok(tools),
         }
     }
     Err(io::Error::other(format!("the list of tools has more than {MAX_PAGES} pages")))
@@ -102,22 +106,26 @@ fn tool(
 }
 
 fn with_hints(tool: Tool, hints: &Value) -> Tool {
-    match (hints["readOnlyHint"] == true, hints["destructiveHint"] == true) {
-        (true, _) => tool.read_only(),
-        (false, true) => tool.confirm(),
-        (false, false) => tool,
-    }
+    let tool = if hints["readOnlyHint"] == true { tool.read_only() } else { tool };
+    if hints["destructiveHint"] == true { tool.confirm() } else { tool }
 }
 
 fn output(result: &Value) -> Result<Output, ToolError> {
     if result["resultType"].as_str().is_some_and(|kind| kind != "complete") {
         return Err(ToolError::new("The server asks for input that this client cannot give."));
     }
+    let data = &result["structuredContent"];
+    if !result["content"].is_array() && data.is_null() {
+        return Err(ToolError::new("The server's answer is not a tool result: outcome unknown."));
+    }
     let (mut lines, mut images) = (Vec::new(), Vec::new());
     for block in result["content"].as_array().into_iter().flatten() {
         match (text(&block["type"]), &block["resource"]["text"]) {
             ("text", _) => lines.push(text(&block["text"]).to_owned()),
-            ("image", _) if let Ok(bytes) = BASE64_STANDARD.decode(text(&block["data"])) => {
+            ("image", _)
+                if IMAGE_TYPES.contains(&text(&block["mimeType"]))
+                    && let Ok(bytes) = BASE64_STANDARD.decode(text(&block["data"])) =>
+            {
                 images.push((text(&block["mimeType"]), bytes));
             }
             ("resource", Value::String(embedded)) => lines.push(embedded.clone()),
@@ -125,9 +133,14 @@ fn output(result: &Value) -> Result<Output, ToolError> {
             (other, _) => lines.push(format!("[{other} content was left out]")),
         }
     }
-    if lines.is_empty() {
-        lines.extend(result.get("structuredContent").map(Value::to_string));
-    }
+    // The text usually repeats the data, which Python servers wrap in `result` if it is no object.
+    let said: Vec<Value> =
+        lines.iter().map(|line| serde_json::from_str(line).unwrap_or(json!(line))).collect();
+    let is_repeated = said.contains(data)
+        || said.contains(&data["result"])
+        || data["result"] == json!(said)
+        || lines.iter().any(|line| data["result"] == *line);
+    lines.extend((!data.is_null() && !is_repeated).then(|| data.to_string()));
     if result["isError"] == true {
         return Err(ToolError::new(lines.join("\n")));
     }

@@ -29,10 +29,13 @@ pub struct Server {
     pub(crate) per_request: Option<Arc<PerRequest>>,
     pub(crate) hosts: Vec<String>,
     pub(crate) origins: Vec<String>,
+    /// Each call is a turn of its own, so this is what lets an exclusive one run alone.
+    pub(crate) gate: Arc<tokio::sync::RwLock<()>>,
 }
 
 impl Server {
-    /// A server of these tools, with their state, hooks and limits.
+    /// A server of these tools, with their state and hooks. Each call is a turn of its own, and an
+    /// exclusive one runs alone in this process.
     pub fn new(registry: Registry) -> Self {
         let loopback = ["localhost", "127.0.0.1", "[::1]"];
         Self {
@@ -42,7 +45,11 @@ impl Server {
             trusts_client: false,
             per_request: None,
             hosts: loopback.map(str::to_owned).into(),
-            origins: loopback.map(|host| format!("http://{host}:*")).into(),
+            origins: ["http", "https"]
+                .iter()
+                .flat_map(|scheme| loopback.map(|host| format!("{scheme}://{host}:*")))
+                .collect(),
+            gate: Arc::default(),
         }
     }
 
@@ -77,7 +84,8 @@ impl Server {
     }
 
     /// Also answers web pages of this `Origin`, such as `https://app.example.com:443`. Only pages on
-    /// loopback, and clients that send no `Origin`, are answered by default.
+    /// loopback, and clients that send no `Origin`, are answered by default. A browser also
+    /// needs a CORS layer in your router.
     #[must_use]
     pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
         self.origins.push(origin.into());

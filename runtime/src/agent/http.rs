@@ -157,10 +157,13 @@ impl Model {
         if let Some(bytes) = settings.max_response_bytes {
             assembler = assembler.max_response_bytes(bytes);
         }
-        while !assembler.is_complete()
-            && let Some(chunk) =
-                within(idle, "sent nothing", response.chunk()).await?.map_err(transport)?
-        {
+        while !assembler.is_complete() {
+            let next = within(idle, "sent nothing", response.chunk()).await;
+            let chunk = match next.and_then(|chunk| chunk.map_err(transport)) {
+                Ok(Some(chunk)) => chunk,
+                Err(error) if !assembler.has_finish_reason() => return Err(error),
+                _ => break,
+            };
             for event in assembler.feed(&chunk)? {
                 attempt.shown = true;
                 emit(&event);
@@ -183,7 +186,7 @@ impl Model {
                 .into(),
             false => String::from_utf8_lossy(&body),
         };
-        Error::from_response(status.as_u16(), &self.scrubbed(&body))
+        Error::from_response(status.as_u16(), &body)
     }
 
     fn headers(&self) -> Result<HeaderMap, Error> {
@@ -249,11 +252,19 @@ impl Model {
     }
 
     fn scrubbed(&self, text: &str) -> String {
+        // A short value is a setting or a placeholder, and would match ordinary words.
         let values = self.0.headers.iter().filter_map(|(_, value)| value.split_whitespace().last());
-        // A shorter value is a setting or a placeholder, and would match ordinary words.
-        let secrets =
-            self.0.api_key.as_deref().into_iter().chain(values).filter(|secret| secret.len() >= 6);
-        secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "[redacted]"))
+        let key = self.0.api_key.as_deref().filter(|key| key.len() >= 6);
+        let mut text = text.to_owned();
+        for secret in key.into_iter().chain(values.filter(|value| value.len() >= 12)) {
+            // A long message may have been cut in the middle of the secret.
+            let starts = (4..secret.len()).rev().filter_map(|end| secret.get(..end));
+            let cut = starts.map(|start| format!("{start}…")).find(|cut| text.ends_with(cut));
+            text = text
+                .replace(secret, "[redacted]")
+                .replace(cut.as_deref().unwrap_or(secret), "[redacted]");
+        }
+        text
     }
 }
 

@@ -6,7 +6,7 @@ use futures_util::future::BoxFuture;
 
 use super::{Agent, Conversation, meter::Meter, routing::Toolset, run::ANSWER};
 use crate::{
-    Error, ErrorKind, Event, Message, Outcome, OutcomeKind, ToolCall, Turn,
+    Error, ErrorKind, Event, Message, Outcome, OutcomeKind, Tool, ToolCall, ToolChoice, Turn,
     message::Status,
     registry::{Job, Ledger},
 };
@@ -77,14 +77,28 @@ impl<'r> Ledger<'r> for Keeper<'r> {
         let format = self.conversation.last_turn().map_or(crate::Format::Mcp, |turn| turn.format);
         let call = &self.conversation.last_calls()[index];
         let mut job = self.tools.prepare(format, call);
-        if !matches!(call.status, Status::Started | Status::Denied(_))
-            && let Some(tool) = job.tool().filter(|tool| tool.name() != ANSWER)
-            && let Err(limit) = self.count(tool.name())
-        {
-            self.over_limit = true;
-            job.refuse(Outcome::not_run(limit));
+        let Some(tool) = job.tool().filter(|tool| tool.name() != ANSWER) else { return job };
+        match call.status {
+            // These are settled, and a started call has been counted.
+            Status::Denied(ref reason) => job.refuse(Outcome::denied(reason)),
+            Status::Started if !tool.is_read_only() => job.refuse(Outcome::interrupted()),
+            Status::Started => {}
+            // A server may ignore the choice.
+            _ if self.agent.settings.choice == ToolChoice::None => {
+                job.refuse(Outcome::not_run("tools are switched off"))
+            }
+            _ => {
+                if let Err(limit) = self.count(tool.name()) {
+                    self.over_limit = true;
+                    job.refuse(Outcome::not_run(limit));
+                }
+            }
         }
         job
+    }
+
+    fn withdraw(&mut self, tool: &Tool) {
+        self.runs.entry(tool.name().to_owned()).and_modify(|runs| *runs = runs.saturating_sub(1));
     }
 
     fn can_pause(&self) -> bool {

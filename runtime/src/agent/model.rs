@@ -191,7 +191,7 @@ impl Model {
         self.edit(|model| model.temperature = Some(temperature))
     }
 
-    /// Sets a header on every request. Its value is kept as secret as the key.
+    /// Sets a header on every request. A value of 12 bytes or more is kept out of errors, like the key.
     #[must_use]
     pub fn header(self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.edit(|model| model.headers.push((name.into(), value.into())))

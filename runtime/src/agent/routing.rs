@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::{Value, json, value::RawValue};
 
 use super::{Agent, Conversation};
 use crate::{
-    Error, ErrorKind, Format, Output, Registry, Tool, ToolCall, ToolChoice, decode::Source,
+    Error, ErrorKind, Format, Output, Registry, Tool, ToolCall, ToolChoice, decode::sendable,
     error::BoxError, registry::Job,
 };
 
@@ -165,15 +166,25 @@ fn find_tool(ranker: Ranker, all: Registry) -> Result<Tool, Error> {
             })
         }
     };
-    Tool::dynamic(FIND, description, schema, find).map(Tool::read_only)
+    Tool::dynamic(FIND, description, schema, find).map(Tool::builtin)
 }
 
 fn call_tool() -> Result<Tool, Error> {
     let properties = json!({"name": {"type": "string"}, "arguments": {"type": "object"}});
     let schema = json!({"properties": properties, "required": ["name", "arguments"]});
-    // A valid call becomes a call of the tool that it names, so this closure never runs.
-    let nothing = |_, _| async { Err(crate::ToolError::new("call_tool cannot run by itself")) };
+    // A valid call becomes a call of the tool that it names, so this only answers a garbled one.
+    let nothing = |_, _| async {
+        Err(crate::ToolError::new("Send one JSON object with name and arguments."))
+    };
     Tool::dynamic(CALL, "Call a tool that find_tools returned.", schema, nothing)
+}
+
+/// The arguments of `call_tool`. The inner ones stay text, so that no digit is lost on the way.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Inner {
+    name: String,
+    arguments: Box<RawValue>,
 }
 
 impl Toolset {
@@ -186,12 +197,12 @@ impl Toolset {
             shown.get(name).or(all.get(name)).or(shown.resolve(name)).or(all.resolve(name));
         match reached.map(|tool| (tool, shown.get(tool.name()))) {
             Some((tool, _)) if tool.name() == CALL => {
-                let Ok((inner, _)) = shown.decode(tool, format, arguments, |n| n.take::<Value>())
-                else {
+                let Ok(inner) = serde_json::from_str::<Inner>(&sendable(arguments)) else {
                     return as_shown();
                 };
-                let name = inner["name"].as_str().unwrap_or_default();
-                all.prepare(Format::Mcp, name, &inner["arguments"].to_string(), Some(call))
+                let quoted = serde_json::from_str::<String>(inner.arguments.get());
+                let arguments = quoted.as_deref().unwrap_or(inner.arguments.get());
+                all.prepare(Format::Mcp, &inner.name, arguments, Some(call))
             }
             Some((_, None)) => all.prepare(Format::Mcp, name, arguments, Some(call)),
             _ => as_shown(),

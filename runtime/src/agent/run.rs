@@ -60,7 +60,7 @@ impl<'a> Run<'a> {
         prompt: Option<Input>,
     ) -> Result<Reply<T>, Error> {
         let description = "Give your final answer. Call this once, when all other work is done.";
-        let tool = taking_whole::<T>(ANSWER, description, "The answer was accepted.").read_only();
+        let tool = taking_whole::<T>(ANSWER, description, "The answer was accepted.").builtin();
         self.answer = Some(tool.clone());
         let stop = self.go(conversation, prompt).await?;
         let value = self.accepted_answer(conversation).map(|(format, call)| {
@@ -199,8 +199,8 @@ impl<'a> Run<'a> {
         let repeated = self.agent.settings.max_repeated_failures;
         Ok(match conversation.next() {
             Step::RunCalls => Some(Stop::NeedsApproval),
-            _ if self.accepted_answer(conversation).is_some() => None,
             _ if over_limit => Some(Stop::CallLimit),
+            _ if self.accepted_answer(conversation).is_some() => None,
             _ if repeated.is_some_and(|most| repeats(conversation) >= most.max(1)) => {
                 Some(Stop::RepeatedFailure)
             }
@@ -285,7 +285,12 @@ fn repeats(conversation: &Conversation) -> usize {
             (call.tool_name(), serde_json::from_str(&call.arguments).or(Err(&*call.arguments)))
         })
     }
-    let since_prompt = conversation.messages().iter().rev().map_while(Message::turn);
+    let since_prompt = conversation
+        .messages()
+        .iter()
+        .rev()
+        .filter(|message| message.text() != REMINDER)
+        .map_while(Message::turn);
     let all: Vec<_> = since_prompt.flat_map(failures).collect();
     let latest = conversation.last_turn().into_iter().flat_map(failures);
     latest.map(|failure| all.iter().filter(|other| **other == failure).count()).max().unwrap_or(0)

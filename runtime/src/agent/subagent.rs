@@ -8,9 +8,10 @@ use crate::{Call, Error, ErrorKind, Output, Tool, ToolError};
 impl Agent {
     /// This agent as a tool of another: it takes a `task`, and answers from a fresh conversation.
     ///
-    /// It inherits its caller's state, hooks, approval rules and approval callback, and its tokens
-    /// count toward its caller's limit. It cannot pause or be saved, so a call that needs a yes is
-    /// refused unless there is a [callback](crate::Registry::on_approval).
+    /// It inherits its caller's hooks, approval rules, approval callback and state, which comes
+    /// before its own of the same type. Its tokens count toward its caller's limit; limits on calls
+    /// do not reach it, and its own start afresh with each task. It cannot pause or be saved, so a
+    /// call that needs a yes is refused unless there is a [callback](crate::Registry::on_approval).
     ///
     /// # Errors
     /// [`ErrorKind::InvalidTool`] for an invalid name.
@@ -36,17 +37,18 @@ impl Agent {
         let mut run = Run::new(&agent, call.state::<Arc<Meter>>().ok().cloned());
         run.can_pause = false;
         let task = arguments["task"].as_str().unwrap_or_default().into();
-        let reply = run.until_text(&mut Conversation::new(), Some(task)).await.map_err(
-            |error| match error.kind() {
-                ErrorKind::Fatal | ErrorKind::MissingState => ToolError::fatal(error),
-                _ => error.into(),
+        let stopped = match run.until_text(&mut Conversation::new(), Some(task)).await {
+            Ok(reply) => match reply.text() {
+                Some(text) => return Ok(Output::text(text)),
+                None => format!("{:?}", reply.stop()),
             },
-        )?;
-        reply.text().map(Output::text).ok_or_else(|| {
-            let stop = reply.stop();
-            ToolError::new(format!(
-                "The agent stopped early ({stop:?}). Part of the task may be done."
-            ))
-        })
+            Err(error) if matches!(error.kind(), ErrorKind::Fatal | ErrorKind::MissingState) => {
+                return Err(ToolError::fatal(error));
+            }
+            Err(error) => error.to_string(),
+        };
+        Err(ToolError::new(format!(
+            "The agent stopped early ({stopped}). Part of the task may be done, so check before repeating it."
+        )))
     }
 }

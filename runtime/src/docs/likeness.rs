@@ -7,23 +7,22 @@ use crate::Tool;
 /// The share of their words that two tools must have in common.
 const ALIKE: f64 = 0.7;
 const FILLER: &[&str] =
-    &["a", "an", "and", "at", "by", "for", "given", "in", "its", "of", "on", "the", "this", "with"];
+    &["a", "an", "and", "at", "by", "for", "given", "its", "of", "the", "this", "with"];
 /// Verbs that tool names use for one thing. The first stands for them all.
-const SAME_VERB: [&[&str]; 5] = [
-    &["get", "fetch", "retrieve", "lookup", "obtain", "return", "read", "show"],
-    &["search", "find", "query"],
-    &["create", "add", "make"],
+const SAME_VERB: [&[&str]; 4] = [
+    &["get", "fetch", "retrieve", "lookup", "obtain", "return"],
+    &["search", "find"],
     &["update", "edit", "modify", "change"],
     &["delete", "remove"],
 ];
 
 pub(super) struct Words {
-    name: HashSet<String>,
-    description: HashSet<String>,
+    name: Vec<String>,
+    description: Vec<String>,
     all: HashSet<String>,
 }
 
-fn split(text: &str) -> HashSet<String> {
+fn split(text: &str) -> Vec<String> {
     let (mut spaced, mut previous) = (String::new(), ' ');
     for c in text.chars() {
         spaced.extend((previous.is_lowercase() && c.is_uppercase()).then_some(' '));
@@ -42,15 +41,19 @@ fn split(text: &str) -> HashSet<String> {
 impl Words {
     pub fn of(tool: &Tool) -> Self {
         let (name, description) = (split(tool.name()), split(tool.description()));
-        Self { all: &name | &description, name, description }
+        Self { all: name.iter().chain(&description).cloned().collect(), name, description }
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
         let shared = self.all.intersection(&other.all).count() as f64;
         let share = shared / ((self.all.len() + other.all.len()) as f64 - shared);
-        // `start_timer` and `stop_timer` share most words, and each name shows the difference.
+        // A name can show the difference by a word of its own, as `get_user_orders` does beside
+        // `get_user`, or by the order of its words, as `km_to_miles` does beside `miles_to_km`.
         let is_marked = |a: &Self, b: &Self| a.name.iter().any(|word| !b.all.contains(word));
-        !self.description.is_empty() && self.description == other.description
-            || share >= ALIKE && !(is_marked(self, other) && is_marked(other, self))
+        let is_reordered = self.name.len() == other.name.len()
+            && self.name.iter().all(|word| other.name.contains(word));
+        !self.name.is_empty() && self.name == other.name
+            || !self.description.is_empty() && self.description == other.description
+            || share >= ALIKE && !is_marked(self, other) && !is_marked(other, self) && !is_reordered
     }
 }

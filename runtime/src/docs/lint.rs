@@ -78,7 +78,7 @@ impl Registry {
                     "only the decoder enforces \"{constraint}\"; the model is told in words"
                 );
                 let fix =
-                    "none is needed; to have the provider enforce it too, use an enum or a pattern";
+                    "none is needed; a call that breaks it is refused, and the model tries again";
                 add(LintKind::DecoderOnly, path, message, fix);
             }
         }

@@ -90,7 +90,7 @@ fn policies(tool: &Tool) -> String {
     let mut facts = Vec::new();
     facts.extend(tool.needs_approval().then(|| "**Needs approval.**".to_owned()));
     facts.extend(tool.is_read_only().then(|| "Read-only.".to_owned()));
-    facts.extend(tool.0.exclusive.then(|| "Runs alone.".to_owned()));
+    facts.extend(tool.is_exclusive().then(|| "Runs alone.".to_owned()));
     facts.extend(tool.0.timeout.map(|limit| format!("Times out after {limit:?}.")));
     let tags: Vec<_> = tool.0.tags.iter().map(|tag| code(tag, false)).collect();
     facts.extend((!tags.is_empty()).then(|| format!("Tags: {}.", tags.join(", "))));
@@ -108,7 +108,9 @@ struct Table<'a> {
 impl<'a> Table<'a> {
     fn of(schema: &'a Schema, with_required: bool) -> String {
         let mut table = Self { schema, with_required, rows: String::new(), listed: HashSet::new() };
-        table.inside(&schema.root, "", "");
+        let is_wrapped =
+            with_required && !matches!(schema.resolve(&schema.root).kind, Kind::Object(_));
+        table.inside(&schema.root, if is_wrapped { "arguments" } else { "" }, "");
         table.rows
     }
 
@@ -165,7 +167,7 @@ impl<'a> Table<'a> {
             (true, "") => "yes".to_owned(),
             (true, when) => when.to_owned(),
             (false, "") => "no".to_owned(),
-            (false, when) => format!("no, {when}"),
+            (false, when) => format!("optional {when}"),
         };
         if !self.with_required && !when.is_empty() {
             about.push(format!("Only {when}."));

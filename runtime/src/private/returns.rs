@@ -47,22 +47,35 @@ impl<T> Probe<T, 1> {
     }
 }
 
-impl Probe<String> {
+/// The types that are not sent as JSON. One `impl` serves them all, since several would make an
+/// unresolved return type ambiguous as well.
+pub trait Plain {
+    fn into_output(self) -> Output;
+}
+
+impl Plain for String {
     #[inline]
-    pub fn success(&self, text: String) -> Outcome {
-        Outcome::new(OutcomeKind::Success, text)
+    fn into_output(self) -> Output {
+        Output::text(self)
     }
 }
 
-impl Probe<Output> {
-    pub fn success(&self, output: Output) -> Outcome {
-        output.into()
+impl Plain for Output {
+    fn into_output(self) -> Output {
+        self
     }
 }
 
-impl Probe<()> {
-    pub fn success(&self, (): ()) -> Outcome {
-        Outcome::new(OutcomeKind::Success, "Done.")
+impl Plain for () {
+    fn into_output(self) -> Output {
+        Output::text("Done.")
+    }
+}
+
+impl<T: Plain> Probe<T> {
+    #[inline]
+    pub fn success(&self, value: T) -> Outcome {
+        value.into_output().into()
     }
 }
 

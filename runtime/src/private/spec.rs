@@ -5,7 +5,10 @@ use std::collections::HashSet;
 use schemars::{SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
-use crate::schema::{Kind, Schema, Shape, Types, read_derived};
+use crate::{
+    decode::{self, Settings},
+    schema::{Kind, Schema, Shape, Types, read_derived},
+};
 
 type Describe = fn(&mut SchemaGenerator) -> schemars::Schema;
 
@@ -152,6 +155,23 @@ impl Spec {
         Ok(keywords)
     }
 
+    /// A default that broke a constraint would reach the function unchecked.
+    fn check_default(&self, whole: &Schema) -> Result<(), String> {
+        let (Some(default), Kind::Object(object)) = (&self.default, &whole.root.kind) else {
+            return Ok(());
+        };
+        let Some(field) = object.field(self.name) else { return Ok(()) };
+        let own = Schema { root: field.shape.clone(), definitions: whole.definitions.clone() };
+        let checked = decode::checked(&default.to_string(), &own, Settings::DEFAULT, |_| Ok(()));
+        checked.map(drop).map_err(|_| {
+            let fix = "change one of them, or take an `Option`";
+            format!(
+                "`{}`: the default {default} breaks the parameter's own constraint; {fix}",
+                self.name
+            )
+        })
+    }
+
     fn claim(&self, alone: bool) -> Result<Claim, String> {
         if !self.flatten {
             return Ok(Claim::Property(self.name));
@@ -206,6 +226,9 @@ pub(super) fn arguments_schema(specs: &[&Spec]) -> Result<(Schema, Vec<Claim>), 
             _ => json!({"type": "object", "allOf": parts}),
         }
     })?;
+    for spec in specs.iter().filter(|spec| !spec.constraints.is_empty()) {
+        spec.check_default(&schema)?;
+    }
     Ok((schema, claims))
 }
 

@@ -33,6 +33,7 @@ impl Tool {
     pub fn confirm_if(self, rule: impl Fn(&Value, &Call) -> bool + Send + Sync + 'static) -> Self {
         let mut scope = Scope::default();
         scope.rules.push(Arc::new(rule));
+        scope.of_one_tool = true;
         self.edit(|tool| tool.layers.push(Layer { scope: scope.into(), name: tool.name.clone() }))
     }
 
@@ -97,7 +98,7 @@ impl Registry {
         for call in turn.calls.iter_mut().take(self.limits.calls_per_turn) {
             if matches!(call.status, Status::New | Status::Pending(_))
                 && let mut job = self.prepare(turn.format, &call.name, &call.arguments, Some(call))
-                && job.site.scopes().all(|scope| scope.approver.is_none())
+                && job.approver().is_none()
                 && let Some(pending) = job.pending().await
             {
                 call.status = Status::Pending(Box::new(pending.clone()));
@@ -109,10 +110,23 @@ impl Registry {
 }
 
 impl Call {
-    pub(super) fn needs_yes(&self, tool: &Tool, arguments: &Value) -> bool {
-        let holds = |(scope, call): (&Scope, Self)| scope.rules.iter().any(|r| r(arguments, &call));
-        tool.needs_approval() || self.views().any(holds)
+    /// How many scopes lie inside the outermost one that demands a yes, if any does.
+    pub(super) fn needs_yes(&self, tool: &Tool, arguments: &Value) -> Option<usize> {
+        let holds = |(depth, (scope, call)): (usize, (&Scope, Self))| {
+            let holds = !tool.0.is_builtin && scope.rules.iter().any(|rule| rule(arguments, &call));
+            holds.then_some(depth)
+        };
+        self.views().enumerate().filter_map(holds).last().or(tool.needs_approval().then_some(0))
     }
+}
+
+/// How far a request for approval got.
+pub(super) enum Asked {
+    Approved(Pending),
+    /// No approver is there to answer.
+    Waiting(Pending),
+    /// It needed none, or is now refused.
+    Settled,
 }
 
 impl Job<'_> {
@@ -123,36 +137,43 @@ impl Job<'_> {
 
     /// What to show an approver, if the call needs a yes and its preview does not fail.
     async fn pending(&mut self) -> Option<Pending> {
-        let arguments = Value::clone(self.arguments.as_ref().filter(|_| self.asks)?);
-        let (call, mut preview) = (self.site.call(), None);
+        let arguments = Value::clone(self.arguments.as_ref().filter(|_| self.needs_approval())?);
+        let (call, timeout, mut preview) = (self.site.call(), self.timeout(), None);
         if let Some(describe) = &self.tool()?.0.preview {
-            let described = pin!(async { describe(arguments.clone(), call.clone()).await });
+            let described = pin!(async {
+                let described = describe(arguments.clone(), call.clone());
+                let Some(limit) = timeout else { return described.await };
+                let late = |_| Err(ToolError::new("The call did not run: its preview timed out."));
+                tokio::time::timeout(limit, described).await.unwrap_or_else(late)
+            });
             match caught(described).await.and_then(|text| text.map_err(Outcome::from)) {
                 Ok(text) => preview = Some(text),
                 Err(failure) => self.refuse(failure),
             }
         }
         let (key, name) = (call.key().to_owned(), call.name().to_owned());
-        self.asks.then_some(Pending { key, name, arguments, preview })
+        self.asks.map(|_| Pending { key, name, arguments, preview })
     }
 
-    /// Asks the approver. Where there is none, gives what one would be shown.
-    pub(super) async fn ask(&mut self) -> Option<Pending> {
-        let pending = self.pending().await?;
-        let call = self.site.call();
-        let found = call.views().find_map(|(scope, call)| Some((scope.approver.clone()?, call)));
-        let Some((approver, call)) = found else { return Some(pending) };
-        match caught(pin!(async { approver(pending, call).await })).await {
-            Ok(Decision::Approve) => self.asks = false,
+    /// The innermost approver that may answer: none can overrule a scope further out.
+    fn approver(&self) -> Option<(Approver, Call)> {
+        let (depth, call) = (self.asks?, self.site.call());
+        call.views().skip(depth).find_map(|(scope, call)| Some((scope.approver.clone()?, call)))
+    }
+
+    pub(super) async fn ask(&mut self) -> Asked {
+        let Some(pending) = self.pending().await else { return Asked::Settled };
+        let Some((approver, call)) = self.approver() else { return Asked::Waiting(pending) };
+        let decision = caught(pin!(async { approver(pending.clone(), call).await })).await;
+        match decision {
+            Ok(Decision::Approve) => return Asked::Approved(pending),
             Ok(Decision::Deny(reason)) => self.refuse(Outcome::denied(reason)),
             Err(panic) => self.refuse(panic),
         }
-        None
+        Asked::Settled
     }
 
-    pub(super) async fn ask_or_refuse(&mut self) {
-        if self.ask().await.is_some() {
-            self.refuse(Outcome::denied("It needs approval, and none was given."));
-        }
+    pub(super) fn refuse_unapproved(&mut self) {
+        self.refuse(Outcome::denied("It needs approval, and none was given."));
     }
 }

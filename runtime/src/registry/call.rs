@@ -87,7 +87,7 @@ impl Call {
     /// Each scope, innermost first, with this call under the name that the scope knows.
     pub(super) fn views(&self) -> impl Iterator<Item = (&Scope, Self)> {
         let layers = self.shared.tool.iter().flat_map(|tool| &tool.0.layers);
-        let names = layers.map(|layer| &layer.name).chain([&self.name]);
+        let names = layers.map(|layer| &layer.name).chain(std::iter::repeat(&self.name));
         let view = |name: &Arc<str>| Self { shared: self.shared.clone(), name: name.clone() };
         self.scopes().zip(names.map(view))
     }

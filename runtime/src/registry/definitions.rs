@@ -173,9 +173,13 @@ impl Definition {
         if self.strict || self.format == Format::Responses {
             map.serialize_entry("strict", &self.strict)?;
         }
+        let hints = [
+            ("readOnlyHint", self.tool.is_read_only()),
+            ("destructiveHint", self.tool.needs_approval()),
+        ];
+        let hints: Value = hints.into_iter().filter(|(_, holds)| *holds).collect();
         if self.format == Format::Mcp && (self.tool.is_read_only() || self.tool.needs_approval()) {
-            let hint = if self.tool.is_read_only() { "readOnlyHint" } else { "destructiveHint" };
-            map.serialize_entry("annotations", &Json::object([(hint, true.into())]))?;
+            map.serialize_entry("annotations", &hints)?;
         }
         map.end()
     }

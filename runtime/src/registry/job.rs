@@ -16,7 +16,6 @@ use super::{Body, Next, Registry, Site, Tool, Work};
 use crate::{
     Format, Outcome, OutcomeKind, Repair, RepairKind, ToolCall,
     decode::{self, Mismatch, Natural, direct::Pass},
-    schema::Kind,
     text::{clip, did_you_mean, quote, same_but_for_case},
 };
 
@@ -28,7 +27,8 @@ pub(crate) struct Job<'r> {
     refused: bool,
     /// Someone other than the tool looks at the call: a hook, a rule or an approver.
     watched: bool,
-    pub(super) asks: bool,
+    /// If the call needs a yes: how many scopes lie inside the outermost one that demands it.
+    pub(super) asks: Option<usize>,
     /// The validated arguments, where the call is watched.
     pub(super) arguments: Option<Arc<Value>>,
     repairs: Vec<Repair>,
@@ -77,7 +77,7 @@ impl Registry {
         let decoded = self.decode(tool, format, arguments, |natural| {
             let work = tool.0.body.handler.checked(natural, &job.site)?;
             let shown = watched.then(|| Arc::new(as_shown(&tool.0.body, natural)));
-            let asks = shown.as_ref().is_some_and(|shown| job.site.call().needs_yes(tool, shown));
+            let asks = shown.as_ref().and_then(|shown| job.site.call().needs_yes(tool, shown));
             Ok((work, shown, asks))
         });
         match decoded {
@@ -140,12 +140,8 @@ fn is_watched(site: &Site<'_>) -> bool {
 /// The arguments as a person or a rule should see them: with the defaults that will apply.
 fn as_shown(body: &Body, natural: &Natural<'_>) -> Value {
     let mut shown = natural.to_value();
-    if let (Value::Object(members), Kind::Object(object)) = (&mut shown, &body.natural.root.kind) {
-        for field in object.fields.iter().filter(|_| body.handler.fills_defaults()) {
-            if let Some(default) = &field.default {
-                members.entry(&field.name).or_insert_with(|| default.clone());
-            }
-        }
+    if body.handler.fills_defaults() {
+        body.natural.fill_defaults(&body.natural.root, &mut shown);
     }
     shown
 }
@@ -154,7 +150,7 @@ impl<'r> Job<'r> {
     #[inline]
     fn new(site: Site<'r>, work: Work, watched: bool) -> Self {
         let repairs = Vec::new();
-        Self { site, work, refused: false, watched, asks: false, arguments: None, repairs }
+        Self { site, work, refused: false, watched, asks: None, arguments: None, repairs }
     }
 
     /// The tool that would run, unless the call is refused.
@@ -164,16 +160,21 @@ impl<'r> Job<'r> {
 
     #[inline]
     pub fn needs_approval(&self) -> bool {
-        self.asks
+        self.asks.is_some()
+    }
+
+    #[inline]
+    pub(super) fn timeout(&self) -> Option<Duration> {
+        self.site.tool.and_then(|tool| tool.0.timeout).or(self.site.registry.limits.timeout)
     }
 
     pub fn refuse(&mut self, refusal: Outcome) {
-        (self.work, self.refused, self.asks) = (Box::pin(ready(refusal)), true, false);
+        (self.work, self.refused, self.asks) = (Box::pin(ready(refusal)), true, None);
     }
 
     pub async fn run(&mut self) -> Outcome {
         let limits = &self.site.registry.limits;
-        let timeout = self.site.tool.and_then(|tool| tool.0.timeout).or(limits.timeout);
+        let timeout = self.timeout();
         let mut outcome =
             if self.watched || timeout.is_some() || tracing::span_enabled!(Level::INFO) {
                 Box::pin(self.run_wrapped(timeout)).await
@@ -193,8 +194,12 @@ impl<'r> Job<'r> {
     async fn run_wrapped(&mut self, timeout: Option<Duration>) -> Outcome {
         let work = std::mem::replace(&mut self.work, Box::pin(ready(Outcome::interrupted())));
         let mut work = guarded(within(timeout.filter(|_| !self.refused), work));
+        // Registries that descend from one share its hooks, which must still run once.
+        let mut seen = std::collections::HashSet::new();
         for (scope, call) in self.site.call().views() {
-            for hook in scope.hooks.iter().cloned() {
+            for hook in
+                scope.hooks.iter().filter(|hook| seen.insert(Arc::as_ptr(hook).addr())).cloned()
+            {
                 let (call, next) = (call.clone(), Next { work, arguments: self.arguments.clone() });
                 work = guarded(async move { hook(call, next).await });
             }

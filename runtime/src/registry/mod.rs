@@ -138,8 +138,9 @@ impl Registry {
     /// that was cut off before them. Give whole responses to [`dispatch`](Self::dispatch).
     pub async fn call(&self, format: Format, name: &str, arguments: &str) -> Outcome {
         let mut job = self.prepare(format, name, arguments, None);
-        if job.needs_approval() {
-            Box::pin(job.ask_or_refuse()).await;
+        if job.needs_approval() && matches!(Box::pin(job.ask()).await, approval::Asked::Waiting(_))
+        {
+            job.refuse_unapproved();
         }
         job.run().await
     }

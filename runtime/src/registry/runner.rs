@@ -5,7 +5,7 @@ use std::{collections::VecDeque, mem, sync::Arc};
 use futures_util::{StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::{Registry, Tool, job::Job};
+use super::{Registry, Tool, approval::Asked, job::Job};
 use crate::{Error, Outcome, OutcomeKind, ToolCall, Turn, message::Status};
 
 /// Whoever keeps the turn while it runs.
@@ -13,6 +13,9 @@ pub(crate) trait Ledger<'r>: Send {
     fn calls(&mut self) -> &mut [ToolCall];
 
     fn prepare(&mut self, index: usize) -> Job<'r>;
+
+    /// A call of this tool was prepared, and then refused.
+    fn withdraw(&mut self, _tool: &Tool) {}
 
     /// Whether a call can wait for its approval. If not, it is refused.
     fn can_pause(&self) -> bool {
@@ -84,11 +87,14 @@ impl Runner {
     }
 
     pub async fn run<'r>(&self, ledger: &mut dyn Ledger<'r>) -> Result<(), Error> {
-        let mut queue = self.admit(ledger).await;
+        let mut fatal = ledger.calls().iter().any(|call| call.outcome().is_some_and(is_fatal));
+        let (mut queue, mut held) = self.admit(ledger, fatal).await;
         let mut running = FuturesUnordered::<BoxFuture<'r, Progress<'r>>>::new();
         let (mut unsaved, mut failure) = (Vec::<Task<'r>>::new(), None);
-        let (mut queueing, mut saving, mut changed, mut fatal) = (false, false, false, false);
+        let (mut queueing, mut saving, mut changed) = (false, false, false);
         loop {
+            // Nothing may be left to wait for approval in a run that has ended.
+            queue.extend(held.drain(..if fatal { held.len() } else { 0 }));
             if !queueing && let Some(task) = queue.pop_front() {
                 queueing = true;
                 running.push(self.wait_for_slot(task));
@@ -109,9 +115,7 @@ impl Runner {
                 Some(Progress::GotSlot(_)) if failure.is_some() => {}
                 Some(Progress::GotSlot(mut task)) => {
                     queueing = false;
-                    if fatal && task.job.tool().is_some() {
-                        task.job.refuse(Outcome::not_run("another call ended the run"));
-                    }
+                    task.stop_if(fatal);
                     let Some(tool) = task.job.tool() else {
                         running.push(launch(*task));
                         continue;
@@ -125,8 +129,9 @@ impl Runner {
                         changed = true;
                     }
                 }
-                Some(Progress::Saved(tasks, Ok(revision))) => {
+                Some(Progress::Saved(mut tasks, Ok(revision))) => {
                     saving = false;
+                    tasks.iter_mut().for_each(|task| task.stop_if(fatal));
                     ledger.saved(revision);
                     running.extend(tasks.into_iter().map(launch));
                 }
@@ -137,7 +142,7 @@ impl Runner {
                     failure = Some(error);
                 }
                 Some(Progress::Finished(index, outcome)) => {
-                    fatal |= outcome.kind() == OutcomeKind::Fatal;
+                    fatal |= is_fatal(&outcome);
                     ledger.calls()[index].status = Status::Done(outcome);
                     ledger.finished(index);
                     changed = true;
@@ -146,52 +151,71 @@ impl Runner {
         }
     }
 
-    /// Decodes the open calls and settles their approval. Gives those that can start now.
-    async fn admit<'r>(&self, ledger: &mut dyn Ledger<'r>) -> VecDeque<Task<'r>> {
-        let mut queue = VecDeque::new();
-        let (mut any_waits, mut exclusive_waits) = (false, false);
+    /// Decodes the open calls and settles their approval. Gives those that can start now, and those
+    /// that wait for a yes or behind one that does.
+    async fn admit<'r>(
+        &self,
+        ledger: &mut dyn Ledger<'r>,
+        fatal: bool,
+    ) -> (VecDeque<Task<'r>>, Vec<Task<'r>>) {
+        let (mut queue, mut held, mut exclusive_waits) = (VecDeque::new(), Vec::new(), false);
         for index in 0..ledger.calls().len() {
             if ledger.calls()[index].outcome().is_some() {
                 continue;
             }
-            let (mut job, can_pause) = (ledger.prepare(index), ledger.can_pause());
+            let (job, can_pause) = (ledger.prepare(index), ledger.can_pause());
+            let (prepared, mut task) =
+                (job.tool(), Task { index, job, slot: None, before: Status::New });
             let call = &mut ledger.calls()[index];
-            let reached = job.site.tool.map(Tool::name).filter(|name| *name != call.name);
+            let reached = task.job.site.tool.map(Tool::name).filter(|name| *name != call.name);
             call.tool = reached.map(str::to_owned);
-            match &call.status {
-                Status::Started if job.tool().is_some_and(Tool::is_read_only) => job.asks = false,
-                Status::Started => job.refuse(Outcome::interrupted()),
-                _ if index >= self.calls_per_turn => job.refuse(Outcome::not_run(format_args!(
+            self.apply_status(&mut task, &call.status);
+            task.stop_if(fatal);
+            match task.job.ask().await {
+                Asked::Approved(shown) => call.status = Status::Approved(Some(shown.into())),
+                Asked::Waiting(shown) => call.status = Status::Pending(shown.into()),
+                Asked::Settled => {}
+            }
+            // A call that was pending stays so, even if the rule that caught it no longer holds.
+            let is_pending = call.status.pending().is_some() && task.job.tool().is_some();
+            if is_pending && !can_pause {
+                task.job.refuse_unapproved();
+            }
+            match (task.job.tool(), prepared) {
+                (Some(tool), _)
+                    if is_pending || exclusive_waits || tool.is_exclusive() && !held.is_empty() =>
+                {
+                    exclusive_waits |= tool.is_exclusive();
+                    held.push(task);
+                    continue;
+                }
+                (None, Some(tool)) => ledger.withdraw(tool),
+                _ => {}
+            }
+            queue.push_back(task);
+        }
+        (queue, held)
+    }
+
+    fn apply_status(&self, Task { index, job, .. }: &mut Task<'_>, status: &Status) {
+        match status {
+            Status::Started if job.tool().is_some_and(Tool::is_read_only) => job.asks = None,
+            Status::Started => job.refuse(Outcome::interrupted()),
+            _ if *index >= self.calls_per_turn => {
+                job.refuse(Outcome::not_run(format!(
                     "the limit is {} calls in one turn",
                     self.calls_per_turn
-                ))),
-                Status::Denied(reason) => job.refuse(Outcome::denied(reason)),
-                Status::Approved(Some(shown)) if !job.is_as_shown(shown) => {}
-                Status::Approved(_) => job.asks = false,
-                Status::New | Status::Pending(_) | Status::Done(_) => {}
+                )));
             }
-            let exclusive = job.tool().is_some_and(|tool| tool.0.exclusive);
-            let mut waits = exclusive_waits || exclusive && any_waits;
-            if !can_pause {
-                job.ask_or_refuse().await;
-            } else if job.asks {
-                match job.ask().await {
-                    Some(pending) => (call.status, waits) = (Status::Pending(pending.into()), true),
-                    None if job.tool().is_some() => call.status = Status::Approved(None),
-                    None => {}
-                }
-            }
-            if waits && job.tool().is_some() {
-                (any_waits, exclusive_waits) = (true, exclusive_waits || exclusive);
-            } else {
-                queue.push_back(Task { index, job, slot: None, before: Status::New });
-            }
+            Status::Denied(reason) => job.refuse(Outcome::denied(reason)),
+            Status::Approved(Some(shown)) if !job.is_as_shown(shown) => {}
+            Status::Approved(_) => job.asks = None,
+            Status::New | Status::Pending(_) | Status::Done(_) => {}
         }
-        queue
     }
 
     fn wait_for_slot<'r>(&self, mut task: Task<'r>) -> BoxFuture<'r, Progress<'r>> {
-        let wanted = task.job.tool().map_or(0, |tool| match tool.0.exclusive {
+        let wanted = task.job.tool().map_or(0, |tool| match tool.is_exclusive() {
             true => self.all_slots,
             false => 1,
         });
@@ -201,6 +225,18 @@ impl Runner {
             Progress::GotSlot(Box::new(task))
         })
     }
+}
+
+impl Task<'_> {
+    fn stop_if(&mut self, fatal: bool) {
+        if fatal && self.job.tool().is_some() {
+            self.job.refuse(Outcome::not_run("another call ended the run"));
+        }
+    }
+}
+
+fn is_fatal(outcome: &Outcome) -> bool {
+    outcome.kind() == OutcomeKind::Fatal
 }
 
 fn launch<'r>(Task { index, mut job, slot, .. }: Task<'r>) -> BoxFuture<'r, Progress<'r>> {

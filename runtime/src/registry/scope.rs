@@ -23,6 +23,10 @@ pub(super) struct Scope {
     pub hooks: Vec<Hook>,
     pub rules: Vec<Rule>,
     pub approver: Option<Approver>,
+    /// Its rules are about one tool's own arguments, and so not about a sub-agent's inner calls.
+    pub of_one_tool: bool,
+    /// In a sub-agent, the scope of its caller.
+    parent: Option<Arc<Scope>>,
 }
 
 /// A scope, and the name by which its hooks and rules know the tool.
@@ -41,7 +45,10 @@ impl Scope {
     #[inline]
     pub fn around<'a>(&'a self, tool: Option<&'a Tool>) -> impl Iterator<Item = &'a Self> {
         let layers = tool.map_or(&[][..], |tool| &tool.0.layers);
-        layers.iter().map(|layer| &*layer.scope).chain([self])
+        layers
+            .iter()
+            .map(|layer| &*layer.scope)
+            .chain(std::iter::successors(Some(self), |scope| scope.parent.as_deref()))
     }
 }
 
@@ -135,13 +142,11 @@ impl Registry {
     #[cfg(feature = "agent")]
     pub(crate) fn inheriting(mut self, caller: &Call) -> Self {
         let own = Arc::make_mut(&mut self.scope);
-        for outer in caller.scopes() {
-            own.states.extend(outer.states.iter().cloned());
-            own.rules.extend(outer.rules.iter().cloned());
-            own.approver = own.approver.take().or_else(|| outer.approver.clone());
-            // Both registries may descend from one, whose hooks must still run once.
-            own.hooks.retain(|hook| !outer.hooks.iter().any(|other| Arc::ptr_eq(hook, other)));
-            own.hooks.extend(outer.hooks.iter().cloned());
+        let outer: Vec<_> = caller.scopes().filter(|scope| !scope.of_one_tool).collect();
+        for scope in outer.into_iter().rev() {
+            // The first of a type is found, so the caller's user comes before any default here.
+            own.states.splice(..0, scope.states.iter().cloned());
+            own.parent = Some(Arc::new(Scope { parent: own.parent.take(), ..scope.clone() }));
         }
         self
     }

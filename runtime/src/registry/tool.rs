@@ -33,6 +33,8 @@ pub(crate) struct Inner {
     pub confirm: bool,
     pub read_only: bool,
     pub exclusive: bool,
+    /// One of the agent's own tools, which has no effect for a rule to guard.
+    pub is_builtin: bool,
     pub timeout: Option<Duration>,
     pub(super) preview: Option<Preview>,
     /// What the tool brought along from other registries, innermost first.
@@ -115,6 +117,7 @@ impl Tool {
             confirm: false,
             read_only: false,
             exclusive: false,
+            is_builtin: false,
             timeout: None,
             preview: None,
             layers: Vec::new(),
@@ -184,6 +187,11 @@ impl Tool {
         self.0.read_only
     }
 
+    /// Whether a call [runs alone](Self::exclusive).
+    pub fn is_exclusive(&self) -> bool {
+        self.0.exclusive
+    }
+
     /// Renames the tool. A name is 1 to 64 ASCII letters, digits, `_` or `-`, and starts with a
     /// letter or `_`; [`Registry::new`](crate::Registry::new) checks it.
     #[must_use]
@@ -226,6 +234,11 @@ impl Tool {
     #[must_use]
     pub fn timeout(self, limit: Duration) -> Self {
         self.edit(|tool| tool.timeout = Some(limit))
+    }
+
+    #[cfg(feature = "agent")]
+    pub(crate) fn builtin(self) -> Self {
+        self.read_only().edit(|tool| tool.is_builtin = true)
     }
 
     pub(crate) fn edit(mut self, change: impl FnOnce(&mut Inner)) -> Self {

@@ -48,7 +48,8 @@ fn of_integer(integer: &Integer) -> Vec<Constraint> {
     };
     let min = stated(integer.min).map(|min| constraint("minimum", "at least", min));
     let max = stated(integer.max).map(|max| constraint("maximum", "at most", max));
-    [min, max, of_step(integer.step)].into_iter().flatten().collect()
+    let nonzero = integer.nonzero.then(|| constraint("", "not", 0));
+    [min, max, of_step(integer.step), nonzero].into_iter().flatten().collect()
 }
 
 fn of_number(number: &Number) -> Vec<Constraint> {

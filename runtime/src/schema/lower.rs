@@ -109,7 +109,8 @@ impl Lowering<'_> {
             taken.insert(name.clone());
             name
         };
-        let mut lowered = Object { length: object.length, ..Object::default() };
+        let mut lowered =
+            Object { length: object.length, lenient: object.lenient, ..Object::default() };
         for field in &object.fields {
             let (mut name, mut shape) = (field.name.clone(), self.shape(&field.shape));
             let is_safe = || safe_name(&name).replace('_', ".") == name.replace('_', ".");
@@ -153,7 +154,7 @@ impl Lowering<'_> {
             }
         };
         let branches: Vec<_> = union.branches.iter().zip(&types).map(lower).collect();
-        Union { tagged: is_tagged(&branches), branches, exclusive: union.exclusive }
+        Union { tagged: is_tagged(&branches), branches, ..*union }
     }
 }
 

@@ -12,10 +12,11 @@ pub(crate) struct Integer {
     pub min: i128,
     pub max: i128,
     pub step: Option<f64>,
+    pub nonzero: bool,
 }
 
 impl Integer {
-    pub const ANY: Self = Self { min: i128::MIN, max: i128::MAX, step: None };
+    pub const ANY: Self = Self { min: i128::MIN, max: i128::MAX, step: None, nonzero: false };
 
     #[inline]
     pub fn admits(&self, value: i128) -> bool {
@@ -23,7 +24,10 @@ impl Integer {
             true => value % step as i128 == 0,
             false => is_multiple(value as f64, step),
         };
-        self.min <= value && value <= self.max && self.step.is_none_or(on_step)
+        self.min <= value
+            && value <= self.max
+            && self.step.is_none_or(on_step)
+            && (value != 0 || !self.nonzero)
     }
 }
 
@@ -90,6 +94,8 @@ pub(crate) struct Text {
     pub length: Length,
     pub patterns: Vec<Pattern>,
     pub formats: Vec<StringFormat>,
+    /// The constraints are those of a type with a name, which is likely to check them itself.
+    pub of_named_type: bool,
 }
 
 impl Text {
@@ -101,7 +107,7 @@ impl Text {
     pub fn admits(&self, text: &str) -> bool {
         (self.length == Length::default() || self.length.admits(text.chars().count()))
             && self.formats.iter().all(|format| format.admits(text))
-            && self.patterns.iter().all(|pattern| pattern.0.is_match(text))
+            && self.patterns.iter().all(|pattern| pattern.is_match(text))
     }
 }
 
@@ -111,12 +117,36 @@ pub(crate) struct Pattern(Arc<Regex>);
 
 impl Pattern {
     pub fn new(source: &str) -> Result<Self, regex_lite::Error> {
-        Regex::new(source).map(Arc::new).map(Self)
+        Regex::new(source)
+            .or_else(|_| Regex::new(&with_plain_classes(source)))
+            .map(Arc::new)
+            .map(Self)
+    }
+
+    #[inline]
+    pub fn is_match(&self, text: &str) -> bool {
+        self.0.is_match(text)
     }
 
     pub fn source(&self) -> &str {
         self.0.as_str()
     }
+}
+
+/// Escapes what JavaScript takes literally inside a class: `[`, and `-` after a class such as `\w`.
+fn with_plain_classes(source: &str) -> String {
+    let (mut plain, mut in_class, mut chars) = (String::new(), false, source.chars());
+    while let Some(c) = chars.next() {
+        let after_class = [r"\w", r"\d", r"\s"].iter().any(|class| plain.ends_with(class));
+        plain.extend((in_class && (c == '[' || c == '-' && after_class)).then_some('\\'));
+        plain.push(c);
+        match c {
+            '\\' => plain.extend(chars.next()),
+            '[' | ']' => in_class = c == '[',
+            _ => {}
+        }
+    }
+    plain
 }
 
 impl PartialEq for Pattern {

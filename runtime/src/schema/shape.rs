@@ -97,6 +97,8 @@ pub(crate) struct Union {
     pub exclusive: bool,
     /// An object's first property settles its branch.
     pub tagged: bool,
+    /// An untagged enum, for which serde makes its own choice of branch.
+    pub serde_picks: bool,
 }
 
 /// A set of JSON types.
@@ -220,6 +222,10 @@ impl Object {
 }
 
 impl Field {
+    pub fn natural_name(&self) -> &str {
+        self.stands_for.as_deref().unwrap_or(&self.name)
+    }
+
     pub fn required(name: &str, shape: Shape) -> Self {
         Self {
             name: name.to_owned(),
@@ -239,6 +245,47 @@ impl Schema {
         match shape.kind {
             Kind::Ref(index) => &self.definitions[index].shape,
             _ => shape,
+        }
+    }
+
+    /// Writes the stated default of each absent field into a valid natural value.
+    pub fn fill_defaults(&self, shape: &Shape, value: &mut Value) {
+        match (&self.resolve(shape).kind, value) {
+            (Kind::Object(object), Value::Object(members)) => {
+                for (name, member) in members.iter_mut() {
+                    let rest = object.rest.as_deref().map(|(_, value)| value);
+                    let inner = object.field(name).map(|field| &field.shape).or(rest);
+                    inner.into_iter().for_each(|inner| self.fill_defaults(inner, member));
+                }
+                for field in &object.fields {
+                    if let Some(default) = &field.default {
+                        members.entry(&field.name).or_insert_with(|| default.clone());
+                    }
+                }
+            }
+            (Kind::List(list), Value::Array(items)) => {
+                items.iter_mut().for_each(|item| self.fill_defaults(&list.item, item));
+            }
+            (Kind::Tuple(shapes), Value::Array(items)) => {
+                shapes.iter().zip(items).for_each(|(shape, item)| self.fill_defaults(shape, item));
+            }
+            (Kind::Union(union), value) => {
+                let fits = |branch: &&Shape| match &self.resolve(branch).kind {
+                    Kind::Object(object) => {
+                        object.fields.iter().all(|field| {
+                            let given = value.get(&field.name);
+                            let tag = field.shape.constant();
+                            given
+                                .map_or(!field.required, |given| tag.is_none_or(|tag| given == tag))
+                        }) && value.is_object()
+                    }
+                    _ => self.types(branch).overlaps(Types::of(value)),
+                };
+                if let Some(branch) = union.branches.iter().find(fits) {
+                    self.fill_defaults(branch, value);
+                }
+            }
+            _ => {}
         }
     }
 

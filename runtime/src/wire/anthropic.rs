@@ -47,6 +47,9 @@ impl Reader for Anthropic {
     fn event(&mut self, mut event: Value, draft: &mut Draft) -> Result<(), Error> {
         let index = count(&event["index"]);
         match text(&event["type"]) {
+            "message_start" if !self.blocks.is_empty() => {
+                return Err(invalid("the message began again"));
+            }
             "message_start" => self.start(&mut take(&mut event, "message"), draft)?,
             "content_block_start" => {
                 self.open.insert(index, self.blocks.len());

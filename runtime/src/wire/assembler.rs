@@ -110,6 +110,12 @@ impl Assembler {
         self.end()
     }
 
+    /// Whether a Chat stream has given its finish reason, after which only usage can come.
+    #[cfg(feature = "agent")]
+    pub(crate) fn has_finish_reason(&self) -> bool {
+        self.reading.draft.turn.format == Format::Chat && self.reading.draft.ending.is_some()
+    }
+
     pub(crate) fn take_events(&mut self) -> Vec<Event> {
         self.reading.draft.events.as_mut().map(std::mem::take).unwrap_or_default()
     }
@@ -195,7 +201,10 @@ impl Reading {
         if data == b"[DONE]" {
             // Gateways also send this after a stream that broke off in another format.
             let turn = &self.draft.turn;
-            if turn.format == Format::Chat && (!turn.text.is_empty() || !turn.calls.is_empty()) {
+            let has_content = !turn.text.is_empty() || !turn.calls.is_empty();
+            // Blank arguments mean none only where the server says that the turn is finished.
+            let has_arguments = turn.calls.iter().all(|call| !call.arguments.is_empty());
+            if turn.format == Format::Chat && has_content && has_arguments {
                 self.draft.ending.get_or_insert(Ending::Normal);
             }
             self.draft.closed = true;

@@ -99,10 +99,13 @@ impl Chat {
         for reason in ["finish_reason", "native_finish_reason"].map(|key| text(&choice[key])) {
             let kind = match reason.to_ascii_lowercase().as_str() {
                 "" => continue,
-                "length" | "max_tokens" | "max_output_tokens" | "model_length" => {
-                    Some(ErrorKind::CutOff)
-                }
-                "content_filter" | "safety" => Some(ErrorKind::Filtered),
+                "length"
+                | "max_tokens"
+                | "max_output_tokens"
+                | "model_length"
+                | "model_context_window_exceeded" => Some(ErrorKind::CutOff),
+                "content_filter" | "safety" | "recitation" | "prohibited_content" | "blocklist"
+                | "spii" => Some(ErrorKind::Filtered),
                 "refusal" => Some(ErrorKind::Refused),
                 "malformed_function_call" => Some(ErrorKind::MalformedCall),
                 "error" | "abort" | "insufficient_system_resource" => Some(ErrorKind::Incomplete),
@@ -152,10 +155,11 @@ impl Chat {
             return known.or((name.is_empty() || !has_name).then_some(place));
         }
         // With no id to tell them apart, a name and a new object after a whole one are a new call.
+        // Under the same id and name they are joined, which the decoder refuses.
         let opens = text(&piece["function"]["arguments"]).trim_start_matches('"').starts_with('{');
         let is_new = !name.is_empty()
             && !call.name.is_empty()
-            && (opens || name != call.name)
+            && (opens && id.is_empty() || name != call.name)
             && call.arguments.trim_end().ends_with('}')
             && is_balanced(&call.arguments);
         (!is_new).then_some(place)

@@ -48,10 +48,14 @@ impl Reader for Responses {
                 }
             }
             "response.output_item.done" => {
-                let after_last =
-                    || self.done.keys().last().map_or(0, |last| last.saturating_add(1));
-                let index = event["output_index"].as_u64().filter(|at| !self.done.contains_key(at));
-                self.done.insert(index.unwrap_or_else(after_last), take(&mut event, "item"));
+                let item = take(&mut event, "item");
+                let identity = |item: &Value| [item["id"].clone(), item["call_id"].clone()];
+                // Some servers give every item one index. An item that comes again is not a new one.
+                let index = event["output_index"].as_u64().filter(|at| {
+                    self.done.get(at).is_none_or(|known| identity(known) == identity(&item))
+                });
+                let after_last = self.done.keys().last().map_or(0, |last| last.saturating_add(1));
+                self.done.insert(index.unwrap_or(after_last), item);
             }
             name @ ("response.completed" | "response.incomplete" | "response.failed") => {
                 let status = name.trim_start_matches("response.").to_owned();
@@ -102,6 +106,9 @@ impl Responses {
                 finish_call(calls, &item, arguments, draft);
                 calls += 1;
             }
+            if item["status"] == "incomplete" && (is_call(&item) || item["type"] == "message") {
+                draft.end(Ending::failed(ErrorKind::CutOff, "incomplete", ""));
+            }
             restore(&mut item, "arguments")?;
             let parts = item["content"].as_array().filter(|_| item["type"] == "message");
             for part in parts.into_iter().flatten() {
@@ -140,8 +147,8 @@ fn finish_call(index: usize, item: &Value, arguments: String, draft: &mut Draft)
     }
     let call = &mut draft.turn.calls[index];
     (call.id, call.name, call.arguments) = (text(&item["call_id"]).into(), name.into(), arguments);
-    if item["status"] == "incomplete" {
-        draft.end(Ending::failed(ErrorKind::CutOff, "incomplete", ""));
+    if item["status"] == "in_progress" && call.arguments.is_empty() {
+        draft.end(Ending::failed(ErrorKind::Incomplete, "unfinished_call", ""));
     }
 }
 

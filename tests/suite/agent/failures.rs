@@ -88,6 +88,13 @@ async fn each_failure_is_typed_retried_by_the_rules_and_leaves_a_usable_conversa
 }
 
 #[tokio::test]
+async fn a_finish_reason_is_enough_however_the_connection_ends() {
+    let stream = provider::streamed(Format::Chat, "Fine", &[]);
+    let server = Server::answering([Answer::status(200, "content-length: 99999\r\n", stream)]);
+    assert_eq!(ask(model(&server)).await.unwrap(), "Fine");
+}
+
+#[tokio::test]
 async fn a_retry_never_runs_a_tool_again() {
     let calling = provider::calling(Format::Anthropic, &[plain("write")]);
     let unenforced =
@@ -135,6 +142,8 @@ async fn a_key_appears_nowhere_and_follows_no_redirect() {
         (agent(model(&server).header("x-token", KEY)).0, Conversation::new());
     let error = agent.run(&mut conversation, "Hi").await.unwrap_err();
     assert_eq!((error.status(), error.request_id()), (Some(401), Some("req_1")));
+    let cut = Server::answering([Answer::ok(format!("{}{KEY}", "x".repeat(490)))]);
+    assert!(ask(model(&cut)).await.unwrap_err().message().ends_with("x[redacted]"));
     let invalid = ask(model(&server).api_key("sk-se\ncret")).await.unwrap_err();
     let shown = format!(
         "{error} {error:?} {invalid:?} {agent:?} {} {}",

@@ -4,6 +4,7 @@ mod failures;
 mod limits;
 mod local_model;
 mod machine;
+mod nesting;
 mod requests;
 mod routing;
 mod saved;

@@ -63,7 +63,7 @@ async fn pages_odd_names_unreadable_schemas_and_a_hang_are_handled() {
             }
             "tools/call" if params["name"] == "3d" => return Answer::nothing().then(Then::Stall),
             _ => {
-                json!({"content": [{"type": "text", "text": params["name"]}, {"type": "image", "data": "AAAA", "mimeType": "image/png"}]})
+                json!({"structuredContent": {"rows": 2}, "content": [{"type": "text", "text": params["name"]}, {"type": "image", "data": "AAAA", "mimeType": "image/png"}]})
             }
         };
         let body = json!({"jsonrpc": "2.0", "id": request.json["id"], "result": result});
@@ -79,6 +79,6 @@ async fn pages_odd_names_unreadable_schemas_and_a_hang_are_handled() {
     );
     assert!(registry.call(Format::Chat, "_3d", "{}").await.text().contains("did not answer in 3s"));
     let outcome = registry.call(Format::Chat, "files_read_2", "{}").await;
-    assert_eq!((outcome.text(), outcome.images().len()), ("files.read", 1));
+    assert_eq!((outcome.text(), outcome.images().len()), ("files.read\n{\"rows\":2}", 1));
     assert_eq!(server.requests()[0].headers["authorization"], "Bearer k");
 }

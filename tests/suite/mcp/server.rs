@@ -128,6 +128,26 @@ async fn a_confirm_tool_runs_only_on_a_yes_to_that_call_or_on_trust() {
 }
 
 #[tokio::test]
+async fn exclusive_calls_of_separate_requests_do_not_overlap() {
+    /// Edit.
+    #[tool(exclusive)]
+    async fn edit(#[state] log: &Log) {
+        log.add("in");
+        tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+        log.add("out");
+    }
+    let log = Log::default();
+    let (url, serving) =
+        Server::new(registry([edit_tool()]).with_state(log.clone())).listen(0).await.unwrap();
+    tokio::spawn(serving);
+    futures_util::future::join_all(
+        [OLD, NEW].map(|version| call(&url, version, json!({"name": "edit"}))),
+    )
+    .await;
+    assert_eq!(log.all(), ["in", "out", "in", "out"]);
+}
+
+#[tokio::test]
 async fn the_listener_is_on_loopback_and_checks_origin_and_host() {
     let (url, serving) = Server::new(registry([]))
         .allow_origin("https://app.example.com:443")

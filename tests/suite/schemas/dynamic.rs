@@ -25,11 +25,25 @@ async fn objects_are_closed_by_their_properties_and_absence_stays() {
     assert_eq!(call(tool, r#"{"b":1}"#).await.problems()[0].path(), "b");
 }
 
+#[tokio::test]
+async fn javascript_classes_labels_and_patterned_properties_are_read() {
+    let properties = json!({"x_a": {"pattern": r"^[\w-.]+[^[]$"}, "level": {"oneOf": [{"const": 1, "title": "Low"}, {"const": 2}]}});
+    let tool = echo(
+        "t",
+        json!({"properties": properties, "patternProperties": {"^x_": {"maxLength": 3}}}),
+    )
+    .unwrap();
+    assert!(schema(tool.clone(), Format::Chat).to_string().contains("1: Low"));
+    for (text, fails) in [("a-b", false), ("a-[", true), ("a-bc", true)] {
+        assert_eq!(call(tool.clone(), &json!({"x_a": text}).to_string()).await.is_error(), fails);
+    }
+}
+
 #[test]
 fn what_cannot_be_enforced_is_refused_with_its_path() {
     let cases = [
         (json!({"$ref": "http://127.0.0.1:1/a.json"}), "`a`: `$ref`"),
-        (json!({"$ref": "#/$defs/missing"}), "is not inside this schema"),
+        (json!({"$ref": "#/$defs/missing"}), "is not a pointer inside this schema"),
         (json!({"$ref": "#/properties/a"}), "refers to itself"),
         (json!({"not": {}}), "`a`: `not` cannot be enforced"),
         (json!({"type": "text"}), "not a JSON Schema type"),

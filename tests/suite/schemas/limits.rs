@@ -64,6 +64,11 @@ fn lints_name_the_tool_the_path_and_the_fix() {
             "stop_timer",
             "Stop the kitchen timer that has this name, and say how long it has left.",
         ),
+        described("get_user", "Get a user by id."),
+        described("get_user_orders", "Get the orders of a user by id."),
+        described("km_to_miles", "Convert km to miles."),
+        described("miles_to_km", "Convert miles to km."),
+        described("fetch_user", "Everything known about someone."),
         described("blank", ""),
         echo("bounded", bounded).unwrap(),
     ]);
@@ -72,6 +77,7 @@ fn lints_name_the_tool_the_path_and_the_fix() {
         lints.iter().map(|lint| (lint.kind(), lint.tool().unwrap(), lint.path())).collect();
     let expected = [
         (LintKind::Alike, "weather", ""),
+        (LintKind::Alike, "fetch_user", ""),
         (LintKind::NoDescription, "blank", ""),
         (LintKind::DecoderOnly, "bounded", "rows[].n"),
     ];

@@ -4,4 +4,5 @@ mod limits;
 mod properties;
 pub mod types;
 mod types_page;
+mod untagged;
 mod wire_form;

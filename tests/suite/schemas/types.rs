@@ -163,7 +163,7 @@ macro_rules! cases {
 
 pub fn all() -> Vec<Case> {
     cases![
-        bool, u8, i8, u16, i16, u32, i32, u64, i64, u128, i128, usize, std::num::NonZeroU8, f32, f64, char,
+        bool, u8, i8, u16, i16, u32, i32, u64, i64, u128, i128, usize, std::num::NonZeroU8, Option<std::num::NonZeroI32>, f32, f64, char,
         String, (), Option<u8>, Option<Colour>, Option<Address>, Option<Internal>, Option<Value>,
         Vec<Option<String>>, VecDeque<Vec<u8>>, [u8; 3], BTreeSet<i16>, HashSet<Colour>, (u32, u32),
         (i64, String), Vec<(Option<bool>, (u8, String))>, HashMap<String, String>, BTreeMap<i64, bool>,

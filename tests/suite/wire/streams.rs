@@ -137,6 +137,24 @@ fn chat_pieces_find_their_call_whatever_the_server_leaves_out() {
 }
 
 #[test]
+fn a_call_that_the_stream_repeats_or_never_fills_is_not_a_new_one() {
+    let again = piece(Some(0), "a", "pay", "{}");
+    assert_eq!(calls(&chat(&[again.clone(), again])), [("pay", "{}{}")]);
+    let bare = json!({"choices": [{"delta": {"tool_calls": [piece(None, "a", "pay", "")]}}]});
+    assert!(Turn::read(Format::Chat, &format!("data: {bare}\n\ndata: [DONE]\n\n")).is_err());
+
+    let body = provider::streamed(Format::Responses, "", &[("pay", json!({}))]);
+    let done =
+        body.split_inclusive("\n\n").filter(|event| event.contains("item.done")).last().unwrap();
+    assert_eq!(
+        calls(&Turn::read(Format::Responses, &body.replace(done, &done.repeat(2))).unwrap()).len(),
+        1
+    );
+    let body = provider::streamed(Format::Anthropic, "", &[("pay", json!({}))]);
+    assert!(Turn::read(Format::Anthropic, &body.repeat(2)).is_err());
+}
+
+#[test]
 fn size_limits_hold_and_the_error_stays() {
     let mut assembler = Assembler::new(Format::Chat).max_event_bytes(100);
     assert_eq!(

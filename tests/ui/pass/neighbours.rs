@@ -256,4 +256,22 @@ mod invalid_duration {
     async fn act() {}
 }
 
+mod nested_borrow {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(_words: &[String]) {}
+}
+
+mod unknown_return_type {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    fn act() -> ! {
+        std::process::exit(0)
+    }
+}
+
 fn main() {}

@@ -3,6 +3,7 @@
 mod object;
 mod scalar;
 mod union;
+mod untagged;
 
 use std::collections::{HashMap, HashSet};
 
@@ -33,6 +34,7 @@ pub(super) fn check<'a>(
         findings: Findings::default(),
         trial: None,
         chosen: HashMap::new(),
+        readings: HashMap::new(),
     };
     (checker.check(root, &schema.root), checker.findings)
 }
@@ -52,6 +54,7 @@ struct Checker<'a> {
     trial: Option<Fit>,
     /// The verdict for each node under each union, which keeps nested unions linear.
     chosen: HashMap<(usize, usize), union::Verdict>,
+    readings: HashMap<(usize, usize), untagged::Reading>,
 }
 
 fn address<T>(rule: &T) -> usize {

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     ProblemKind,
-    schema::{Field, Kind, Length, List, Object, Shape, expectation},
+    schema::{Kind, Length, List, Object, Shape, expectation},
     text::{clip, did_you_mean, nearest},
 };
 
@@ -17,10 +17,6 @@ type Entry<'a> = (Natural<'a>, Natural<'a>);
 pub(super) struct Map<'a> {
     pub entries: Vec<Entry<'a>>,
     keys: HashSet<String>,
-}
-
-fn natural_name(field: &Field) -> &str {
-    field.stands_for.as_deref().unwrap_or(&field.name)
 }
 
 impl<'a> Checker<'a> {
@@ -41,7 +37,7 @@ impl<'a> Checker<'a> {
                 (fields.get(place).is_some_and(|field| field.name == name).then_some(place))
                     .or_else(|| fields.iter().position(|field| field.name == name))
                     .or_else(|| {
-                        let renamed = fields.iter().position(|field| natural_name(field) == name);
+                        let renamed = fields.iter().position(|field| field.natural_name() == name);
                         renamed.filter(|_| self.natural_form(key))
                     });
             let Some(index) = index else {
@@ -57,11 +53,11 @@ impl<'a> Checker<'a> {
             {
                 // Strict modes have no other way to leave a property out.
             } else if !field.spread {
-                let key = Natural { value: Plain::Str(natural_name(field)), source: key };
+                let key = Natural { value: Plain::Str(field.natural_name()), source: key };
                 entries.push((key, self.check(value, &field.shape)));
             } else if let Some(Plain::Map(spread)) = self.value(value, &field.shape) {
                 for (key, value) in spread {
-                    if matches!(key.value, Plain::Str(name) if fields.iter().any(|f| !f.spread && natural_name(f) == name))
+                    if matches!(key.value, Plain::Str(name) if fields.iter().any(|f| !f.spread && f.natural_name() == name))
                     {
                         let message =
                             || format!("{} is a property of its own; give it there", key.source);

@@ -1,4 +1,7 @@
-use super::{Checker, Fit, Node, Plain, address};
+use super::{
+    Checker, Fit, Natural, Node, Plain, address,
+    untagged::{Prediction, Reading},
+};
 use crate::{
     ProblemKind,
     schema::{Field, Kind, Object, Shape, Types, Union},
@@ -30,7 +33,7 @@ impl<'a> Checker<'a> {
         match (verdict, &mut self.trial) {
             (Verdict::Branch(_, fit), Some(so_far)) => *so_far = fit.max(*so_far),
             (_, Some(so_far)) => *so_far = Fit::No,
-            (Verdict::Branch(index, _), None) => return self.value(node, &union.branches[index]),
+            (Verdict::Branch(index, _), None) => return self.branch(node, union, index),
             (Verdict::Ambiguous, None) => {
                 let message = || {
                     format!(
@@ -42,6 +45,22 @@ impl<'a> Checker<'a> {
             (Verdict::Nothing, None) => return self.explain(node, shape, union),
         }
         Some(Plain::Null)
+    }
+
+    /// Checks the branch that fits, and that serde would not wrongly take an earlier one.
+    fn branch(&mut self, node: &'a Node, union: &'a Union, index: usize) -> Option<Plain<'a>> {
+        let natural = Natural { value: self.value(node, &union.branches[index])?, source: node };
+        let earlier = &union.branches[..if union.serde_picks { index } else { 0 }];
+        let mut prediction = Prediction { schema: self.schema, known: &mut self.readings };
+        if prediction.first(&natural, earlier) == Reading::Wrong {
+            let message = || {
+                format!(
+                    "{node} would be mistaken for an earlier one of the allowed forms; use another form"
+                )
+            };
+            return self.problem(node, union, ProblemKind::Invalid, message);
+        }
+        Some(natural.value)
     }
 
     fn as_object(&self, branch: &'a Shape) -> Option<&'a Object> {

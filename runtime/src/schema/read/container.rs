@@ -64,6 +64,15 @@ impl<'a> Reader<'a> {
             parts.iter().flat_map(|part| required_names(part.schema)).collect();
         let mut fields = Vec::new();
         for (name, mut own) in properties_in_order(parts) {
+            // A derived map's key pattern is about its own keys alone.
+            for (source, value) in parts
+                .iter()
+                .filter(|_| !self.derived)
+                .flat_map(|p| p.entries("patternProperties"))
+                .collect::<Vec<_>>()
+            {
+                own.extend(self.pattern(source)?.is_match(name).then_some(value));
+            }
             if own.is_empty() {
                 own.extend(others.iter().filter(|other| other.schema != false));
             }

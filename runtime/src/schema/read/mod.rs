@@ -104,8 +104,10 @@ impl<'a> Reader<'a> {
         self.spend(1 + inherited.len() + own.len())?;
         let mut description = String::new();
         for part in &own {
-            // schemars turns a doc comment's heading into a title. Other titles only repeat names.
-            for keyword in ["title", "description"].into_iter().skip(usize::from(!self.derived)) {
+            // schemars turns a doc comment's heading into a title, and people label numeric
+            // constants with one. Other titles only repeat names.
+            let has_title = self.derived || part.schema["const"].is_number();
+            for keyword in ["title", "description"].into_iter().skip(usize::from(!has_title)) {
                 add_line(&mut description, part.text(keyword).unwrap_or_default().trim());
             }
         }
@@ -138,7 +140,10 @@ impl<'a> Reader<'a> {
             if !part.schema.is_object() && !part.schema.is_boolean() {
                 return self.fail("a schema must be an object or a boolean");
             }
-            if let Some(keyword) = UNSUPPORTED.iter().find(|keyword| part.has(keyword)) {
+            if let Some(keyword) = UNSUPPORTED
+                .iter()
+                .find(|keyword| part.has(keyword) && !(**keyword == "not" && part.is_nonzero()))
+            {
                 return self.fail(format!("`{keyword}` cannot be enforced; remove it"));
             }
             if let Some(keyword) = part.malformed_keyword() {
@@ -147,7 +152,8 @@ impl<'a> Reader<'a> {
             waiting.extend(part.members("allOf").rev());
             if let Some(reference) = part.text("$ref") {
                 let Some(target) = self.root.follow(reference) else {
-                    return self.fail(format!("`$ref` {reference:?} is not inside this schema"));
+                    return self
+                        .fail(format!("`$ref` {reference:?} is not a pointer inside this schema"));
                 };
                 if target.is_same(&part) {
                     return self.fail("`$ref` refers to itself");

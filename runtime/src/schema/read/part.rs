@@ -1,4 +1,4 @@
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::schema::Types;
 
@@ -100,6 +100,13 @@ impl<'a> Part<'a> {
             .collect();
         entries.sort_by_key(|(name, _)| *name);
         entries
+    }
+
+    /// How schemars describes `NonZeroI32` and its kin: the one use of `not` that is enforced.
+    pub fn is_nonzero(&self) -> bool {
+        let only_integers =
+            |types: &Value| types == "integer" || *types == json!(["integer", "null"]);
+        self.schema["not"] == json!({"const": 0}) && only_integers(&self.schema["type"])
     }
 
     pub fn has_open_union(&self, which: usize) -> bool {

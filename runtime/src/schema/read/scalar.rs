@@ -60,7 +60,8 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn read_integer(&self, parts: &[Part<'a>]) -> Result<Integer, String> {
-        let mut integer = Integer { step: self.read_step(parts)?, ..Integer::ANY };
+        let nonzero = parts.iter().any(Part::is_nonzero);
+        let mut integer = Integer { step: self.read_step(parts)?, nonzero, ..Integer::ANY };
         for format in parts.iter().filter_map(|part| part.text("format")) {
             let (min, max) = match format {
                 "int8" => (i8::MIN.into(), i8::MAX.into()),
@@ -107,7 +108,11 @@ impl<'a> Reader<'a> {
             [(LOWER, &mut number.min, 1.0), (UPPER, &mut number.max, -1.0)]
         {
             for (value, exclusive) in bounds(parts, keywords) {
-                let value = value.as_f64().unwrap_or_default();
+                let mut value = value.as_f64().unwrap_or_default();
+                // An `f32` bound of 0.1 arrives widened, as 0.10000000149.
+                if single && f64::from(value as f32) == value {
+                    value = (value as f32).to_string().parse().unwrap_or(value);
+                }
                 if (value * sign, exclusive) > (tightest.value * sign, tightest.exclusive) {
                     *tightest = Bound { value, exclusive };
                 }
@@ -136,6 +141,10 @@ impl<'a> Reader<'a> {
             text.patterns.extend(pattern);
             text.formats.extend(part.text("format").map(StringFormat::new));
         }
+        let constrains = |part: &&Part<'a>| {
+            ["pattern", "minLength", "maxLength"].iter().any(|key| part.has(key))
+        };
+        text.of_named_type = parts.iter().find(constrains).is_some_and(|part| part.name.is_some());
         text.patterns.dedup();
         text.formats.dedup();
         Ok(text)

@@ -17,7 +17,14 @@ impl<'a> Reader<'a> {
         if self.derived && !one_of && parts.len() == 1 {
             self.refuse_shadowed_variants(&branches)?;
         }
-        Ok(combine(branches, one_of && !self.derived))
+        let picks =
+            |branch: &Shape| matches!(&branch.kind, Kind::Union(inner) if inner.serde_picks);
+        let serde_picks = self.derived && !one_of || branches.iter().any(picks);
+        let mut shape = combine(branches, one_of && !self.derived);
+        if let Some(Shape { kind: Kind::Union(union), .. }) = &mut shape {
+            union.serde_picks = serde_picks;
+        }
+        Ok(shape)
     }
 
     /// serde takes the first untagged variant that fits and drops the properties it does not know.
@@ -88,7 +95,7 @@ pub(super) fn combine(shapes: Vec<Shape>, exclusive: bool) -> Option<Shape> {
         }
     }
     if branches.len() > 1 {
-        whole.kind = Kind::Union(Union { branches, exclusive, tagged: false });
+        whole.kind = Kind::Union(Union { branches, exclusive, tagged: false, serde_picks: false });
     } else if let Some(only) = branches.pop() {
         add_line(&mut whole.description, &only.description);
         whole.kind = only.kind;

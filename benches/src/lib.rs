@@ -1,0 +1,9 @@
+//! The same work in toolwright, hand-written serde, rig and rmcp.
+
+pub mod builds;
+pub mod contenders;
+pub mod scaling;
+pub mod timing;
+pub mod tokens;
+mod typical;
+pub mod work;
