@@ -56,10 +56,7 @@ fn state_type(param: &Param) -> Option<TokenStream> {
 
 fn result_schema(function: &Function, private: &TokenStream) -> TokenStream {
     match &function.signature.output {
-        ReturnType::Type(_, ty)
-            if !types::mentions(ty.to_token_stream(), "impl")
-                && !matches!(**ty, Type::Never(_)) =>
-        {
+        ReturnType::Type(_, ty) if !types::mentions(ty.to_token_stream(), "impl") => {
             let ty = types::without_lifetimes(ty.to_token_stream());
             quote!(#private::Probe::<#ty>::NEW.success_type().result_schema())
         }

@@ -1,7 +1,7 @@
 //! Every mistake that the tokens alone show, each at its token and with its fix.
 
 use quote::ToTokens;
-use syn::{Expr, GenericParam, Lit, ReceiverKind, Safety, Type, UnOp};
+use syn::{Expr, GenericParam, Lit, ReceiverKind, ReturnType, Safety, Type, UnOp};
 
 use crate::{
     Errors,
@@ -66,6 +66,14 @@ fn check_signature(function: &Function, in_impl: bool, errors: &mut Errors) {
     if let Safety::Unsafe(token) = &signature.safety {
         errors
             .at(token, "a tool cannot be `unsafe`, since a model calls it; wrap it in a safe one");
+    }
+    if let ReturnType::Type(_, ty) = &signature.output
+        && matches!(**ty, Type::Never(_))
+    {
+        errors.at(
+            ty,
+            "the model waits for a result; to end the run, return `Err(ToolError::fatal(..))`",
+        );
     }
     let Some(receiver) = signature.receiver() else { return };
     let is_shared = match &receiver.kind {

@@ -102,14 +102,15 @@ fn serialised(json: serde_json::Result<String>, type_name: &str) -> Outcome {
             Outcome::new(OutcomeKind::Success, serde_json::from_str(&json).unwrap_or(json))
         }
         // A `Result` inside another, or in an `Option`, a `Box` or a reference.
-        Ok(json)
-            if json.trim_start_matches(r#"{"Ok":"#).starts_with(r#"{"Err":"#)
-                && type_name.contains("result::Result<") =>
-        {
+        Ok(json) if is_err(&json) && type_name.contains("result::Result<") => {
             ToolError::new(json).into()
         }
         Ok(json) => Outcome::new(OutcomeKind::Success, json),
     }
+}
+
+fn is_err(json: &str) -> bool {
+    json.starts_with(r#"{"Err":"#) || json.strip_prefix(r#"{"Ok":"#).is_some_and(is_err)
 }
 
 impl Probe<ToolError> {

@@ -20,13 +20,17 @@ impl Integer {
 
     #[inline]
     pub fn admits(&self, value: i128) -> bool {
-        let on_step = |step: f64| match step.fract() == 0.0 {
-            true => value % step as i128 == 0,
-            false => is_multiple(value as f64, step),
-        };
+        #[inline(never)]
+        fn is_on_step(value: i128, step: f64) -> bool {
+            if step.fract() == 0.0 {
+                value % step as i128 == 0
+            } else {
+                is_multiple(value as f64, step)
+            }
+        }
         self.min <= value
             && value <= self.max
-            && self.step.is_none_or(on_step)
+            && self.step.is_none_or(|step| is_on_step(value, step))
             && (value != 0 || !self.nonzero)
     }
 }
@@ -105,7 +109,9 @@ impl Text {
     }
 
     pub fn admits(&self, text: &str) -> bool {
-        (self.length == Length::default() || self.length.admits(text.chars().count()))
+        // A character has one to four bytes, so most lengths need no count.
+        (text.len() <= self.length.max && text.len() / 4 >= self.length.min
+            || self.length.admits(text.chars().count()))
             && self.formats.iter().all(|format| format.admits(text))
             && self.patterns.iter().all(|pattern| pattern.is_match(text))
     }

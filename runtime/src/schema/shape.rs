@@ -158,6 +158,7 @@ impl From<Kind> for Shape {
 
 impl Shape {
     /// The one string that this shape takes, if it is an enum's tag.
+    #[inline]
     pub fn constant(&self) -> Option<&str> {
         match &self.kind {
             Kind::Choice(choices) if choices.len() == 1 && !self.nullable => {

@@ -269,7 +269,7 @@ mod unknown_return_type {
 
     /// Act.
     #[tool]
-    fn act() -> ! {
+    fn act() -> String {
         std::process::exit(0)
     }
 }

@@ -8,14 +8,36 @@ use serde::de::{
 use super::{At, give_up, guided::Guide};
 use crate::{
     decode::Source,
-    schema::{Kind, Length, Object, Union},
+    schema::{Field, Kind, Length, Object, Union},
 };
 
-#[inline]
+/// `a == b` without a call of `memcmp`, which costs more than comparing a short name does.
+#[inline(always)]
+fn same(a: &[u8], b: &[u8]) -> bool {
+    #[inline(always)]
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    a.len() == b.len()
+        && match a.len() {
+            4..=8 => same_ends::<4>(a, b),
+            9..=16 => same_ends::<8>(a, b),
+            2..=3 => same_ends::<2>(a, b),
+            _ => a == b,
+        }
+}
+
+#[inline(always)]
 fn admits_text(kind: &Kind, text: &str) -> bool {
+    matches!(kind, Kind::String(rules) if rules.is_free()) || admits_restricted_text(kind, text)
+}
+
+fn admits_restricted_text(kind: &Kind, text: &str) -> bool {
     match kind {
-        Kind::String(rules) => rules.is_free() || rules.admits(text),
-        Kind::Choice(choices) => choices.iter().any(|choice| choice.value == text),
+        Kind::String(rules) => rules.admits(text),
+        Kind::Choice(choices) => choices.iter().any(|choice| {
+            choice.value.as_str().is_some_and(|own| same(own.as_bytes(), text.as_bytes()))
+        }),
         Kind::Union(union) if union.tagged => {
             union.branches.iter().any(|b| admits_text(&b.kind, text))
         }
@@ -124,17 +146,25 @@ impl<'de, V: Visitor<'de>, const ENUM: bool> Visitor<'de> for Composite<'_, V, E
 }
 
 /// The branch that begins with `key` and, if that is a tag, with the value that `text` begins with.
-#[inline]
+#[inline(always)]
 fn branch<'a>(union: &'a Union, key: &str, text: &[u8]) -> Option<&'a Object> {
-    union.branches.iter().find_map(|branch| {
-        let Kind::Object(object) = &branch.kind else { return None };
-        let first = object.fields.first()?;
-        let is_next = |tag: &str| {
-            text.get(tag.len() + 1) == Some(&b'"')
-                && text.get(1..=tag.len()) == Some(tag.as_bytes())
-        };
-        (first.shape.constant().is_none_or(is_next) && first.name == key).then_some(object)
-    })
+    for branch in &union.branches {
+        if let Kind::Object(object) = &branch.kind
+            && let Some(first) = object.fields.first()
+            && first.shape.constant().is_none_or(|tag| {
+                text.get(tag.len() + 1) == Some(&b'"') && same(&text[1..=tag.len()], tag.as_bytes())
+            })
+            && same(first.name.as_bytes(), key.as_bytes())
+        {
+            return Some(object);
+        }
+    }
+    None
+}
+
+#[inline(never)]
+fn out_of_order<'a>(fields: &'a [Field], key: &str) -> Option<(usize, &'a Field)> {
+    fields.iter().enumerate().find(|(_, field)| same(field.name.as_bytes(), key.as_bytes()))
 }
 
 /// The members of a closed object.
@@ -164,41 +194,37 @@ impl<'a, 'de, A: MapAccess<'de>> Fields<'a, 'de, A> {
     }
 
     /// The index and name of the next field that has a value.
-    #[inline]
+    #[inline(always)]
     pub fn next_field(&mut self) -> Result<Option<(usize, &'de str)>, A::Error> {
         let fields = &self.object.fields;
         loop {
-            let key = match self.first_key.take() {
-                Some(key) => key,
-                None => match self.map.next_key::<&str>()? {
+            let key = match self.first_key {
+                Some(key) if self.seen == 0 => key,
+                _ => match self.map.next_key::<&str>()? {
                     Some(key) => key,
                     None => return Ok(None),
                 },
             };
-            let index = match fields.get(self.expected) {
-                Some(field) if field.name == key => self.expected,
-                _ => fields.iter().position(|field| field.name == key).unwrap_or(63),
-            };
-            let field = match fields.get(index) {
-                Some(field) if self.seen & (1 << index) == 0 && field.stands_for.is_none() => field,
-                _ => {
-                    self.at.pass.gave_up.set(true);
-                    return give_up();
+            let (index, field) = match fields.get(self.expected) {
+                Some(field) if same(field.name.as_bytes(), key.as_bytes()) => {
+                    (self.expected, field)
                 }
+                _ => match out_of_order(fields, key) {
+                    Some(found) => found,
+                    None => return self.at.pass.abandon(),
+                },
             };
+            if self.seen & (1 << index) != 0 || field.stands_for.is_some() {
+                return self.at.pass.abandon();
+            }
             self.seen |= 1 << index;
             self.expected = index + 1;
-            let pass = self.at.pass;
-            if !field.required
-                && !field.shape.nullable
-                && pass.after(key).starts_with(b"n")
-                && !pass.schema.takes_null(&field.shape)
-            {
+            if !field.required && !field.shape.nullable && self.at.pass.is_left_out(field, key) {
                 // Skipping the key lets serde's own default apply.
                 self.map.next_value::<()>()?;
                 continue;
             }
-            self.at = self.at.child(&field.shape);
+            self.at.shape = self.at.child(&field.shape).shape;
             return Ok(Some((index, key)));
         }
     }
@@ -218,7 +244,7 @@ impl<'a, 'de, A: MapAccess<'de>> Fields<'a, 'de, A> {
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for Fields<'_, 'de, A> {
     type Error = A::Error;
 
-    #[inline]
+    #[inline(always)]
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,

@@ -12,7 +12,7 @@ use serde::de::{self, DeserializeOwned, Deserializer, MapAccess, Visitor};
 
 use self::{access::Fields, guided::Guided};
 use super::{Settings, Slots, Source};
-use crate::schema::{Kind, Schema, Shape};
+use crate::schema::{Field, Kind, Schema, Shape};
 
 /// One attempt on one text.
 pub(crate) struct Pass<'a> {
@@ -65,11 +65,28 @@ impl<'a> Pass<'a> {
         json.end().ok().filter(|()| !self.gave_up.get())
     }
 
+    #[cold]
+    fn abandon<T, E: de::Error>(&self) -> Result<T, E> {
+        self.gave_up.set(true);
+        give_up()
+    }
+
+    /// Whether the value after `key` is a `null` that stands for absence.
+    #[inline(never)]
+    fn is_left_out(&self, field: &Field, key: &str) -> bool {
+        self.after(key).starts_with(b"n") && !self.schema.takes_null(&field.shape)
+    }
+
     /// The text from the value of `key` on. serde cannot peek, but a borrowed key shows its place.
     #[inline]
     fn after(&self, key: &str) -> &'a [u8] {
         let end = key.as_bytes().as_ptr_range().end.addr().wrapping_sub(self.text.as_ptr().addr());
         let rest = self.text.as_bytes().get(end..).and_then(|rest| rest.strip_prefix(b"\""));
+        if let Some([b':', value @ ..]) = rest
+            && value.first().is_some_and(|byte| *byte > b' ')
+        {
+            return value;
+        }
         let value = rest.and_then(|rest| rest.trim_ascii_start().strip_prefix(b":"));
         value.unwrap_or_default().trim_ascii_start()
     }
