@@ -29,11 +29,7 @@ impl Store {
     pub fn load(&self, user: &str) -> Result<Conversation> {
         let query = "SELECT json FROM chats WHERE user = ?";
         let saved = self.database().query_row(query, [user], |row| row.get::<_, String>(0));
-        Ok(saved
-            .optional()?
-            .map(|json| serde_json::from_str(&json))
-            .transpose()?
-            .unwrap_or_default())
+        Ok(saved.optional()?.map(Conversation::from_json).transpose()?.unwrap_or_default())
     }
 
     /// The compare-and-swap: of two requests that loaded one revision, only the first saves.

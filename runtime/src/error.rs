@@ -67,6 +67,8 @@ pub enum ErrorKind {
     Fatal,
     /// The save hook failed.
     Save,
+    /// A saved conversation cannot be opened.
+    Load,
     /// The application's ranker failed.
     Routing,
 }

@@ -1,5 +1,7 @@
 //! A conversation is plain data, and says by itself what comes next.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
 use serde_json::Value;
 
@@ -85,6 +87,16 @@ impl Conversation {
         let mut conversation = Self::new();
         messages.into_iter().for_each(|message| conversation.push(message));
         conversation
+    }
+
+    /// Opens the JSON that serde wrote, also after an editor gave it a byte order mark.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Load`] if it is damaged, is no conversation, or has a newer format version.
+    pub fn from_json(json: impl AsRef<str>) -> Result<Self, Error> {
+        serde_json::from_str(json.as_ref().trim_start_matches('\u{feff}')).map_err(|cause| {
+            Error::caused_by(ErrorKind::Load, "cannot open the conversation", Arc::new(cause))
+        })
     }
 
     /// The history, oldest first.

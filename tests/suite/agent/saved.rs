@@ -32,7 +32,8 @@ async fn every_state_of_version_1_opens_whole_and_goes_on() {
         ("routed", Some(Stop::Done), &[]),
     ];
     for (name, stop, runs) in states {
-        let mut conversation: Conversation = serde_json::from_str(&fixture(name)).unwrap();
+        let edited = format!("\u{feff}{}", fixture(name).replace('\n', "\r\n"));
+        let mut conversation = Conversation::from_json(edited).unwrap();
         assert_eq!(
             json!(conversation),
             serde_json::from_str::<Value>(&fixture(name)).unwrap(),
@@ -66,7 +67,7 @@ fn what_cannot_be_opened_says_why() {
         (json!([]), "not a saved conversation"),
     ];
     for (saved, expected) in cases {
-        let error = serde_json::from_value::<Conversation>(saved).unwrap_err();
+        let error = Conversation::from_json(saved.to_string()).unwrap_err();
         assert!(error.to_string().contains(expected), "{error}");
     }
 }
