@@ -74,6 +74,8 @@ pub fn is_for_stated_constraints(outcome: &Outcome, schema: &Value) -> bool {
             || expected.starts_with("expected an integer from")
             // schemars does not give the width of an integer key.
             || expected.starts_with("integer `18446744073709551615` is outside")
+            // Nor that a `Duration`'s two fields must not overflow together.
+            || expected == "overflow deserializing Duration"
             || (expected.starts_with("missing") || message.ends_with("got an object {}")) && schema.contains(":\"required\"")
     };
     let problems = outcome.problems();
