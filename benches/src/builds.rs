@@ -74,12 +74,14 @@ pub fn report() -> Result<()> {
         library.write(&folder, tools, edit)?;
         anyhow::Ok(cargo(&folder, &["build", "--ignore-rust-version"])?.0)
     };
-    let (mut crates, mut clean) = (Vec::new(), Vec::new());
+    let mut crates = Vec::new();
     for library in &LIBRARIES {
         let folder = root.path().join(library.name);
         let shared = "schemars = '1'\nserde = { version = '1', features = ['derive'] }";
+        // Cargo would compile our path dependency incrementally, unlike one from git or a registry.
+        let profile = "[profile.dev.package.'*']\nincremental = false";
         let manifest = format!(
-            "[package]\nname = 'program'\nedition = '2024'\n[dependencies]\n{shared}\n{}",
+            "[package]\nname = 'program'\nedition = '2024'\n{profile}\n[dependencies]\n{shared}\n{}",
             library.dependency
         );
         fs::create_dir_all(folder.join("src"))?;
@@ -95,10 +97,17 @@ pub fn report() -> Result<()> {
                 .collect::<HashSet<_>>()
                 .len(),
         );
-        clean.push(build(library, 1, 0)?);
+    }
+    let [mut clean, mut rebuilds] = [const { [const { Vec::new() }; 3] }; 2];
+    for _ in 0..3 {
+        for (library, times) in LIBRARIES.iter().zip(&mut clean) {
+            cargo(&root.path().join(library.name), &["clean"])?;
+            times.push(build(library, 1, 0)?);
+        }
+    }
+    for library in &LIBRARIES {
         build(library, 100, 0)?;
     }
-    let mut rebuilds = [const { Vec::new() }; 3];
     for edit in 1..=5 {
         for (library, times) in LIBRARIES.iter().zip(&mut rebuilds) {
             times.push(build(library, 100, edit)?);
@@ -112,7 +121,7 @@ pub fn report() -> Result<()> {
     };
     println!("| Building (and the ratio to rmcp) | toolwright | rig | rmcp |\n|---|---|---|---|");
     println!("| Crates in the tree | {} | {} | {} |", crates[0], crates[1], crates[2]);
-    println!("| Clean debug build, one tool |{}", row(&clean));
+    println!("| Clean debug build, one tool |{}", row(&clean.map(median)));
     println!("| Rebuild after an edit, 100 tools |{}", row(&rebuilds.map(median)));
     Ok(())
 }
