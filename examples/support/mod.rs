@@ -28,7 +28,7 @@ pub fn show(event: &Event) {
             println!("  <- {}: {}", printable(call.tool_name()), printable(result));
         }
         Event::Usage(_) => println!(),
-        Event::Retry(reason) => println!("\n(asking again: {})", printable(reason)),
+        Event::Retry { reason, .. } => println!("\n(asking again: {})", printable(reason)),
         _ => {}
     }
     let _ = std::io::stdout().flush();

@@ -246,7 +246,7 @@ async fn registries_narrow_and_merge() {
     let ((ours, our_log), (theirs, their_log)) = (set_up(), set_up());
     let names = |registry: &Registry| registry.iter().map(Tool::name).collect::<Vec<_>>().join(" ");
     assert_eq!(names(&ours.tagged("time")), "wait alone");
-    assert_eq!(names(&ours.filter(Tool::needs_approval)), "pay");
+    assert_eq!(names(&ours.filter(Tool::always_needs_approval)), "pay");
     assert!(ours.only(["wiat"]).unwrap_err().message().ends_with("did you mean \"wait\"?"));
     let narrow = ours.only(["pay"]).unwrap();
     assert_eq!(
@@ -284,4 +284,23 @@ async fn an_mcp_request_is_dispatched() {
     let response =
         &set_up().0.dispatch(Format::Mcp, &request.to_string()).await.unwrap().into_messages()[0];
     assert_eq!((&response["id"], &response["result"]["isError"]), (&json!(7), &json!(true)));
+}
+
+#[test]
+fn a_scripted_turn_gives_chat_messages() {
+    assert_eq!(
+        Turn::saying("Hi.").into_messages(),
+        [json!({"role": "assistant", "content": "Hi."})]
+    );
+    let messages = Turn::calling([("wait", json!({"seconds": 1}))]).into_messages();
+    assert_eq!(messages[0]["tool_calls"][0]["function"]["name"], "wait");
+    assert_eq!(messages[1]["tool_call_id"], messages[0]["tool_calls"][0]["id"]);
+}
+
+#[test]
+fn a_saved_turn_of_a_newer_version_is_refused() {
+    let mut saved = json!(Turn::saying("Hi."));
+    saved["version"] = json!(2);
+    let error = serde_json::from_value::<Turn>(saved).unwrap_err();
+    assert!(error.to_string().contains("format version 2"), "{error}");
 }

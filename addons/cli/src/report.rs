@@ -12,7 +12,7 @@ pub fn list(registry: &Registry) -> String {
     for tool in registry {
         let paragraph = tool.description().trim().split("\n\n").next().unwrap_or_default();
         let summary = printable(&paragraph.split_whitespace().collect::<Vec<_>>().join(" "));
-        let mark = if tool.needs_approval() { " [needs approval]" } else { "" };
+        let mark = if tool.always_needs_approval() { " [needs approval]" } else { "" };
         let _ = writeln!(table, "{:width$}  {summary}{mark}", tool.name());
     }
     table

@@ -50,6 +50,13 @@ impl Model {
     /// `openrouter`, `deepseek`, `mistral`, `groq` and `ollama`. Any other, say `acme`, is a server
     /// compatible with Chat Completions at `ACME_BASE_URL`, with `ACME_API_KEY` if it needs one.
     ///
+    /// ```
+    /// # fn example() -> Result<(), toolwright::Error> {
+    /// // The key is read from OPENAI_API_KEY.
+    /// let model = toolwright::Model::from_env("openai:gpt-5.5")?.stream(true);
+    /// # Ok(()) }
+    /// ```
+    ///
     /// # Errors
     /// [`ErrorKind::Config`](crate::ErrorKind::Config), naming the variable that is missing.
     pub fn from_env(model: impl AsRef<str>) -> Result<Self, Error> {

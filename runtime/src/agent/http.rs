@@ -127,7 +127,7 @@ impl Model {
                 return Err(error);
             }
             tracing::warn!(%error, ?wait, "the request failed and will be sent again");
-            emit(&Event::Retry(error.to_string()));
+            emit(&Event::Retry { reason: error.to_string() });
             tokio::time::sleep(wait).await;
             retries += 1;
         }

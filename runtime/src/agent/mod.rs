@@ -148,6 +148,23 @@ impl Agent {
     /// `save` gets the conversation and the [revision](Conversation::revision) that it replaces:
     /// the one last loaded or saved, or 0 for a new conversation. Fail unless the store still has
     /// that revision, and two requests that approve the same call run it once.
+    ///
+    /// ```
+    /// # fn example(agent: toolwright::Agent) {
+    /// use std::sync::{Arc, Mutex};
+    ///
+    /// let store = Arc::new(Mutex::new(toolwright::Conversation::new()));
+    /// let agent = agent.on_save(move |conversation, replaces| {
+    ///     let mut stored = store.lock().unwrap();
+    ///     std::future::ready(if stored.revision() == replaces {
+    ///         *stored = conversation;
+    ///         Ok(())
+    ///     } else {
+    ///         Err("another request changed the conversation".into())
+    ///     })
+    /// });
+    /// # }
+    /// ```
     #[must_use]
     pub fn on_save<F, R>(self, save: F) -> Self
     where
@@ -176,6 +193,14 @@ impl Agent {
 
     /// Goes on after an approval, a limit or an error, and repeats neither prompt nor finished call.
     ///
+    /// ```
+    /// # async fn example(agent: toolwright::Agent, saved: &str, key: &str) -> Result<(), toolwright::Error> {
+    /// let mut conversation = toolwright::Conversation::from_json(saved)?;
+    /// conversation.approve(key)?;
+    /// let reply = agent.resume(&mut conversation).await?;
+    /// # Ok(()) }
+    /// ```
+    ///
     /// # Errors
     /// Those of [`run`](Self::run), and [`ErrorKind::Config`](crate::ErrorKind::Config) for an
     /// empty conversation.
@@ -187,6 +212,14 @@ impl Agent {
     ///
     /// The model gets one more tool, `final_answer`, with the schema, checks and feedback of any
     /// other. No call is forced: a model that answers in text is reminded, which takes a step.
+    ///
+    /// ```
+    /// # async fn example(agent: toolwright::Agent) -> Result<(), toolwright::Error> {
+    /// let mut conversation = toolwright::Conversation::new();
+    /// let reply = agent.run_for::<Vec<String>>(&mut conversation, "Name three fjords.").await?;
+    /// println!("{:?}", reply.value());
+    /// # Ok(()) }
+    /// ```
     ///
     /// # Errors
     /// Those of [`run`](Self::run).

@@ -224,7 +224,8 @@ impl<'a> Run<'a> {
             return answer;
         };
         tracing::warn!(%refusal, "the provider refused strict schemas; sending them without `strict`");
-        self.agent.emit(&Event::Retry(format!("strict schemas were refused: {refusal}")));
+        let reason = format!("strict schemas were refused: {refusal}");
+        self.agent.emit(&Event::Retry { reason });
         let (answer, _) = self.request(shown, conversation, &origin, false).await;
         if answer.as_ref().map_or_else(Error::turn, Some).is_some() {
             conversation.edit().not_strict.push(origin);

@@ -13,6 +13,15 @@ impl Agent {
     /// do not reach it, and its own start afresh with each task. It cannot pause or be saved, so a
     /// call that needs a yes is refused unless there is a [callback](crate::Registry::on_approval).
     ///
+    /// ```
+    /// # use toolwright::{Agent, Error, Model, Registry};
+    /// # fn example(model: Model, billing_tools: Registry) -> Result<(), Error> {
+    /// let billing = Agent::new(model.clone(), billing_tools);
+    /// let billing = billing.into_tool("billing", "Answers questions about invoices.")?;
+    /// let front_desk = Agent::new(model, Registry::new([billing])?);
+    /// # Ok(()) }
+    /// ```
+    ///
     /// # Errors
     /// [`ErrorKind::InvalidTool`] for an invalid name.
     pub fn into_tool(

@@ -88,7 +88,7 @@ impl Registry {
 
 fn policies(tool: &Tool) -> String {
     let mut facts = Vec::new();
-    facts.extend(tool.needs_approval().then(|| "**Needs approval.**".to_owned()));
+    facts.extend(tool.always_needs_approval().then(|| "**Needs approval.**".to_owned()));
     facts.extend(tool.is_read_only().then(|| "Read-only.".to_owned()));
     facts.extend(tool.is_exclusive().then(|| "Runs alone.".to_owned()));
     facts.extend(tool.0.timeout.map(|limit| format!("Times out after {limit:?}.")));

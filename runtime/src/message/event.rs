@@ -38,8 +38,12 @@ pub enum Event {
     },
     /// A response is complete, and used these tokens.
     Usage(Usage),
-    /// The request is being sent again, for this reason. Discard what was shown of its response.
-    Retry(String),
+    /// The request is being sent again. Discard what was shown of its response.
+    #[non_exhaustive]
+    Retry {
+        /// What went wrong.
+        reason: String,
+    },
 }
 
 /// Token counts, with the same meaning for every provider.

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
 use serde_json::Value;
 
 use super::{Outcome, Usage};
@@ -9,8 +9,11 @@ use crate::{Error, ErrorKind, Format, hash::random_key, text::quote};
 /// One answer of a model: its text, its calls and, once they have run, their results.
 ///
 /// [`Turn::read`] makes one from a response, and [`Registry::run`](crate::Registry::run) runs it.
+/// Saved as JSON with serde, it opens in any later release.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Turn {
+    #[serde(default, skip_serializing, rename = "version", deserialize_with = "refuse_newer")]
+    pub(crate) _version: (),
     pub(crate) format: Format,
     pub(crate) text: String,
     pub(crate) calls: Vec<ToolCall>,
@@ -26,9 +29,21 @@ pub struct Turn {
     pub(crate) origin: Option<String>,
 }
 
+/// A turn can be saved alone. Version 1 writes no number, and later ones must.
+fn refuse_newer<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(), D::Error> {
+    match u64::deserialize(deserializer)? {
+        ..=1 => Ok(()),
+        newer => Err(D::Error::custom(format!(
+            "the turn has format version {newer}, and this toolwright reads up to version 1; \
+             upgrade toolwright"
+        ))),
+    }
+}
+
 impl Turn {
     pub(crate) fn new(format: Format) -> Self {
         Self {
+            _version: (),
             format,
             text: String::new(),
             calls: Vec::new(),

@@ -93,6 +93,17 @@ impl Registry {
     /// a [callback](Self::on_approval). Nothing runs but the previews.
     ///
     /// Answer with [`Turn::approve`] or [`Turn::deny`], then [`run`](Self::run) the turn.
+    ///
+    /// ```
+    /// # use toolwright::{Error, Format, Registry, Turn};
+    /// # async fn example(registry: Registry, body: &str) -> Result<(), Error> {
+    /// let mut turn = Turn::read(Format::Chat, body)?;
+    /// for pending in registry.review(&mut turn).await {
+    ///     turn.deny(pending.key(), "Not outside office hours.")?;
+    /// }
+    /// registry.run(&mut turn).await;
+    /// # Ok(()) }
+    /// ```
     pub async fn review(&self, turn: &mut Turn) -> Vec<Pending> {
         let mut waiting = Vec::new();
         for call in turn.calls.iter_mut().take(self.limits.calls_per_turn) {
@@ -116,7 +127,11 @@ impl Call {
             let holds = !tool.0.is_builtin && scope.rules.iter().any(|rule| rule(arguments, &call));
             holds.then_some(depth)
         };
-        self.views().enumerate().filter_map(holds).last().or(tool.needs_approval().then_some(0))
+        self.views()
+            .enumerate()
+            .filter_map(holds)
+            .last()
+            .or(tool.always_needs_approval().then_some(0))
     }
 }
 

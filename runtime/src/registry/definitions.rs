@@ -175,10 +175,12 @@ impl Definition {
         }
         let hints = [
             ("readOnlyHint", self.tool.is_read_only()),
-            ("destructiveHint", self.tool.needs_approval()),
+            ("destructiveHint", self.tool.always_needs_approval()),
         ];
         let hints: Value = hints.into_iter().filter(|(_, holds)| *holds).collect();
-        if self.format == Format::Mcp && (self.tool.is_read_only() || self.tool.needs_approval()) {
+        if self.format == Format::Mcp
+            && (self.tool.is_read_only() || self.tool.always_needs_approval())
+        {
             map.serialize_entry("annotations", &hints)?;
         }
         map.end()

@@ -132,7 +132,7 @@ impl Registry {
 
 #[inline]
 fn is_watched(site: &Site<'_>) -> bool {
-    site.tool.is_some_and(Tool::needs_approval)
+    site.tool.is_some_and(Tool::always_needs_approval)
         || site.registry.limits.trace_content
         || site.scopes().any(|scope| !scope.hooks.is_empty() || !scope.rules.is_empty())
 }

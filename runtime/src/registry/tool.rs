@@ -177,8 +177,8 @@ impl Tool {
         self.0.tags.iter().any(|own| own == tag)
     }
 
-    /// Whether [every call needs a yes](Self::confirm).
-    pub fn needs_approval(&self) -> bool {
+    /// Whether [every call needs a yes](Self::confirm). A [rule](Self::confirm_if) does not count.
+    pub fn always_needs_approval(&self) -> bool {
         self.0.confirm
     }
 

@@ -71,6 +71,14 @@ impl Turn {
     ///
     /// It takes text because a `Value` has already lost repeated keys and digits.
     ///
+    /// ```
+    /// use toolwright::{Format, Turn};
+    ///
+    /// let body = r#"{"choices": [{"message": {"content": "Hi."}, "finish_reason": "stop"}]}"#;
+    /// assert_eq!(Turn::read(Format::Chat, body)?.text(), "Hi.");
+    /// # Ok::<(), toolwright::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the body is a provider's error, is not in this format, or is over 64 MiB, and if the
     /// model was cut off, refused or was filtered. [`Error::turn`] has what did arrive.
@@ -83,8 +91,12 @@ impl Turn {
     /// What to append to the history: the model's turn, then one result for each call, in order.
     ///
     /// Signatures and reasoning are kept, so send these only to the provider that answered. A call
-    /// that has not run is reported as such.
+    /// that has not run is reported as such. A turn from [`saying`](Self::saying) or
+    /// [`calling`](Self::calling) has no provider, and gives [`Format::Chat`] messages.
     pub fn into_messages(self) -> Vec<Value> {
-        turn_messages(self.format, &Past::new(&self, true, &mut |call| call.id.clone()))
+        // Those decode as MCP does, but have no request to answer.
+        let is_scripted = self.format == Format::Mcp && self.native.is_empty();
+        let format = if is_scripted { Format::Chat } else { self.format };
+        turn_messages(format, &Past::new(&self, true, &mut |call| call.id.clone()))
     }
 }

@@ -32,7 +32,7 @@ async fn a_child_process_or_a_url_becomes_a_registry_and_its_death_an_error_resu
             registry.definitions(Format::Responses).iter().all(|definition| definition.is_strict())
         );
         assert!(
-            registry.get("send_email").unwrap().needs_approval()
+            registry.get("send_email").unwrap().always_needs_approval()
                 && registry.get("get_weather").unwrap().is_read_only()
         );
     }
