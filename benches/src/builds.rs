@@ -19,23 +19,23 @@ const LIBRARIES: [Library; 3] = [
     Library {
         name: "toolwright",
         dependency: concat!("toolwright.path = '", env!("CARGO_MANIFEST_DIR"), "/../runtime'"),
-        tool: "/// Act.\n#[toolwright::tool] async fn actN(city: String, days: u32, place: PlaceN) -> String { format!(\"{city}{days}{}\", place.name) }",
+        tool: "/// Act.\n#[toolwright::tool] async fn actN(city: String, days: u32, place: PlaceN) -> String { format!(\"{city}{days}BODY{}\", place.name) }",
         entry: "actN_tool(),",
-        program: "TOOLS fn main() { println!(\"EDIT {:?}\", toolwright::Registry::new([ENTRIES])); }",
+        program: "TOOLS fn main() { println!(\"{:?}\", toolwright::Registry::new([ENTRIES])); }",
     },
     Library {
         name: "rig",
         dependency: "rig = { version = '=0.46.0', default-features = false, features = ['agent', 'derive'] }",
-        tool: "/// Act.\n#[rig::rig_tool] async fn actN(city: String, days: u32, place: PlaceN) -> Result<String, rig::tool::ToolExecutionError> { Ok(format!(\"{city}{days}{}\", place.name)) }",
+        tool: "/// Act.\n#[rig::rig_tool] async fn actN(city: String, days: u32, place: PlaceN) -> Result<String, rig::tool::ToolExecutionError> { Ok(format!(\"{city}{days}BODY{}\", place.name)) }",
         entry: "set.add_tool(ActN);",
-        program: "TOOLS fn main() { let mut set = rig::tool::ToolSet::default(); ENTRIES println!(\"EDIT {}\", set.tool_definitions().len()); }",
+        program: "TOOLS fn main() { let mut set = rig::tool::ToolSet::default(); ENTRIES println!(\"{}\", set.tool_definitions().len()); }",
     },
     Library {
         name: "rmcp",
         dependency: "rmcp = { version = '=3.16.0', default-features = false, features = ['server', 'macros'] }",
         tool: "#[derive(serde::Deserialize, schemars::JsonSchema)] struct GivenN { city: String, days: u32, place: PlaceN }",
-        entry: "#[rmcp::tool(description = \"Act.\")] async fn actN(&self, Parameters(GivenN { city, days, place }): Parameters<GivenN>) -> String { format!(\"{city}{days}{}\", place.name) }",
-        program: "use rmcp::handler::server::wrapper::Parameters; struct Tools; TOOLS #[rmcp::tool_router] impl Tools { ENTRIES } fn main() { println!(\"EDIT {}\", Tools::tool_router().list_all().len()); }",
+        entry: "#[rmcp::tool(description = \"Act.\")] async fn actN(&self, Parameters(GivenN { city, days, place }): Parameters<GivenN>) -> String { format!(\"{city}{days}BODY{}\", place.name) }",
+        program: "use rmcp::handler::server::wrapper::Parameters; struct Tools; TOOLS #[rmcp::tool_router] impl Tools { ENTRIES } fn main() { println!(\"{}\", Tools::tool_router().list_all().len()); }",
     },
 ];
 
@@ -47,12 +47,10 @@ impl Library {
         // A type for each tool, so that no library gains from sharing one signature's code.
         let place =
             "#[derive(serde::Deserialize, schemars::JsonSchema)] struct PlaceN { name: String }";
-        let program =
-            self.program.replace("EDIT", &edit.to_string()).replace("ENTRIES", &each(self.entry));
-        Ok(fs::write(
-            folder.join("src/main.rs"),
-            program.replace("TOOLS", &(each(place) + &each(self.tool))),
-        )?)
+        let program = self.program.replace("ENTRIES", &each(self.entry));
+        let program = program.replace("TOOLS", &(each(place) + &each(self.tool)));
+        // The edit is to the first tool's body.
+        Ok(fs::write(folder.join("src/main.rs"), program.replacen("BODY", &edit.to_string(), 1))?)
     }
 }
 
@@ -122,6 +120,6 @@ pub fn report() -> Result<()> {
     println!("| Building (and the ratio to rmcp) | toolwright | rig | rmcp |\n|---|---|---|---|");
     println!("| Crates in the tree | {} | {} | {} |", crates[0], crates[1], crates[2]);
     println!("| Clean debug build, one tool |{}", row(&clean.map(median)));
-    println!("| Rebuild after an edit, 100 tools |{}", row(&rebuilds.map(median)));
+    println!("| Rebuild after an edit to one of 100 tools |{}", row(&rebuilds.map(median)));
     Ok(())
 }

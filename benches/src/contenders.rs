@@ -40,6 +40,10 @@ macro_rules! tools {
                 #[toolwright::tool]
                 pub async fn $name($($param: $ty),*) -> Summary { work::$name($(&$param),*) }
             )*
+
+            pub fn all() -> [toolwright::Tool; 4] {
+                [rate_tool(), ship_tool(), import_tool(), apply_tool()]
+            }
         }
 
         #[allow(dead_code, reason = "rig also declares a static for each tool")]
@@ -87,7 +91,6 @@ pub struct Contenders {
 
 impl Contenders {
     pub fn new() -> Result<Self> {
-        let tools = [ours::rate_tool(), ours::ship_tool(), ours::import_tool(), ours::apply_tool()];
         let mut set = rig::tool::ToolSet::default();
         set.add_tool(in_rig::Rate);
         set.add_tool(in_rig::Ship);
@@ -96,7 +99,7 @@ impl Contenders {
         let (own_end, _other_end) = tokio::io::duplex(1024);
         let service = rmcp::service::serve_directly(InRmcp, own_end, None);
         Ok(Self {
-            registry: Registry::new(tools)?,
+            registry: Registry::new(ours::all())?,
             set,
             router: InRmcp::tool_router(),
             service,

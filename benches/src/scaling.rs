@@ -23,16 +23,17 @@ pub async fn report() -> Result<()> {
     println!("| A call among 1,000 tools, over one among 10 | {:.2} |", ratios[1]);
 
     let registry = Registry::new([ours::import_tool()])?;
-    let wrong = [1000, 10_000]
+    let wrong = [100, 1000, 10_000]
         .map(|count| format!(r#"{{"rows":{}}}"#, work::rows(count).replace("price", "prize")));
-    let (_, ratios) = interleaved(2, async |which, times| {
+    let (_, ratios) = interleaved(3, async |which, times| {
         for _ in 0..times {
             ensure!(registry.call(Format::Chat, "import", &wrong[which]).await.is_error());
         }
         Ok(())
     })
     .await?;
-    println!("| Refusing 10,000 wrong rows, over 1,000 | {:.1} |", ratios[1]);
+    println!("| Refusing 1,000 wrong rows, over 100 | {:.1} |", ratios[1]);
+    println!("| Refusing 10,000 wrong rows, over 1,000 | {:.1} |", ratios[2] / ratios[1]);
 
     for format in [Format::Chat, Format::Responses, Format::Anthropic] {
         // Sixteen small streams on either side of one large one take the same time if linear.

@@ -1,19 +1,21 @@
-//! Prints every figure of docs/performance.md, or the sections that the arguments name.
+//! Prints the tables of docs/performance.md, or the sections that the arguments name.
 
 use std::{cell::RefCell, hint::black_box, path::Path, process::Command};
 
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
+use toolwright::{Format, Registry};
 use toolwright_benches::{
     builds,
-    contenders::{Contenders, NAMES},
+    contenders::{Contenders, NAMES, ours},
     scaling,
     timing::interleaved,
     tokens,
     work::workloads,
 };
 
-const SECTIONS: [&str; 6] = ["calls", "memory", "scaling", "tokens", "routing", "builds"];
+const SECTIONS: [&str; 8] =
+    ["calls", "hooks", "mistakes", "memory", "scaling", "tokens", "routing", "builds"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -22,6 +24,8 @@ async fn main() -> Result<()> {
     for section in if asked.is_empty() { SECTIONS.map(String::from).into() } else { asked } {
         match section.as_str() {
             "calls" => calls().await?,
+            "hooks" => hooks().await?,
+            "mistakes" => mistakes().await?,
             "memory" => {
                 let arguments =
                     ["run", "--quiet", "--release", "--ignore-rust-version", "--bin=memory"];
@@ -75,6 +79,43 @@ async fn calls() -> Result<()> {
         let (seconds, ratios) = interleaved(NAMES.len(), run).await?;
         let ratios: String = ratios[1..].iter().map(|ratio| format!(" {ratio:.2} |")).collect();
         println!("| {} ({:.1} µs) |{ratios}", work.title, seconds * 1e6);
+    }
+    Ok(())
+}
+
+async fn hooks() -> Result<()> {
+    let plain = Registry::new(ours::all())?;
+    let registries = [plain.clone(), plain.wrap(|_, next| next.run())];
+    println!("| Time of a call with a hook | Over none |\n|---|---|");
+    for work in workloads() {
+        let run = async |which: usize, times| {
+            for _ in 0..times {
+                let outcome =
+                    registries[which].call(Format::Chat, work.tool, &work.arguments).await;
+                ensure!(!outcome.is_error());
+            }
+            Ok(())
+        };
+        println!("| {} | {:.1} |", work.title, interleaved(2, run).await?.1[1]);
+    }
+    Ok(())
+}
+
+/// What each library tells a model that got its arguments wrong.
+async fn mistakes() -> Result<()> {
+    let contenders = Contenders::new()?;
+    for (title, to) in [
+        ("A misspelt optional argument", r#"{"street":"Storgata 1","city":"Oslo","flor":3}"#),
+        ("Two wrong values", r#"{"street":[],"city":"Oslo","floor":300}"#),
+    ] {
+        println!("{title}: {to}");
+        let arguments = format!(r#"{{"to":{to},"rows":[]}}"#);
+        for (who, name) in NAMES.iter().enumerate().skip(1) {
+            let show = |text: &str| println!("- {name}: {text:?}");
+            if let Err(error) = contenders.call(who, "ship", &arguments, 1, show).await {
+                show(&error.to_string());
+            }
+        }
     }
     Ok(())
 }
