@@ -73,7 +73,10 @@ impl Handler {
         context: &Context,
     ) -> Result<CallToolResponse, ErrorData> {
         let (registry, arguments) = (self.registry(context), request.arguments.take());
-        let mut turn = Turn::calling([(&*request.name, arguments.unwrap_or_default().into())]);
+        let params = json!({"name": request.name, "arguments": arguments.unwrap_or_default()});
+        let body = json!({"id": 0, "method": "tools/call", "params": params}).to_string();
+        let mut turn = Turn::read(Format::Mcp, &body)
+            .map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
         for pending in registry.review(&mut turn).await {
             match self.consent(&pending, &request, context).await? {
                 Consent::Given => turn.approve(pending.key()).map_err(internal)?,
