@@ -73,9 +73,10 @@ impl Handler {
         context: &Context,
     ) -> Result<CallToolResponse, ErrorData> {
         let (registry, arguments) = (self.registry(context), request.arguments.take());
-        let params = json!({"name": request.name, "arguments": arguments.unwrap_or_default()});
-        let body = json!({"id": 0, "method": "tools/call", "params": params}).to_string();
-        let mut turn = Turn::read(Format::Mcp, &body)
+        let mut body = json!({"id": 0, "method": "tools/call", "params": {"name": request.name}});
+        // Moved in, since `json!` would copy them.
+        body["params"]["arguments"] = arguments.unwrap_or_default().into();
+        let mut turn = Turn::read(Format::Mcp, &body.to_string())
             .map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
         for pending in registry.review(&mut turn).await {
             match self.consent(&pending, &request, context).await? {
