@@ -177,10 +177,8 @@ impl Definition {
             ("readOnlyHint", self.tool.is_read_only()),
             ("destructiveHint", self.tool.always_needs_approval()),
         ];
-        let hints: Value = hints.into_iter().filter(|(_, holds)| *holds).collect();
-        if self.format == Format::Mcp
-            && (self.tool.is_read_only() || self.tool.always_needs_approval())
-        {
+        if self.format == Format::Mcp && hints.iter().any(|(_, holds)| *holds) {
+            let hints: Value = hints.into_iter().filter(|(_, holds)| *holds).collect();
             map.serialize_entry("annotations", &hints)?;
         }
         map.end()
