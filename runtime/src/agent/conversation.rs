@@ -7,12 +7,10 @@ use serde_json::Value;
 
 use crate::{
     Error, ErrorKind, Input, Message, Outcome, OutcomeKind, Pending, ToolCall, Turn, Usage,
-    message::{Status, unknown_call},
+    message::{Status, VERSION, too_new, unknown_call},
     wire::drop_thinking,
 };
 
-/// Raise it, with a migration and new fixtures, for any change that an older release would misread.
-const VERSION: u64 = 1;
 const CLEARED: &str = "[This result was cleared to save space.]";
 
 /// A history, with how far each call has come. It holds no key, instructions or state.
@@ -237,12 +235,7 @@ impl<'de> Deserialize<'de> for Conversation {
             Some(VERSION) => serde_json::from_value(saved).map_err(|cause| {
                 D::Error::custom(format!("the saved conversation is damaged: {cause}"))
             })?,
-            Some(newer) if newer > VERSION => {
-                return Err(D::Error::custom(format!(
-                    "the conversation has format version {newer}, and this toolwright reads up to \
-                     version {VERSION}; upgrade toolwright"
-                )));
-            }
+            Some(newer) if newer > VERSION => return Err(too_new("conversation", newer)),
             _ => {
                 return Err(D::Error::custom(
                     "not a saved conversation: it has no valid `version`",

@@ -9,6 +9,7 @@ mod feedback;
 mod outcome;
 mod output;
 mod turn;
+mod version;
 
 pub use content::{Image, Input, Message};
 pub use event::{Event, Usage};
@@ -19,3 +20,5 @@ pub(crate) use turn::Status;
 #[cfg(feature = "agent")]
 pub(crate) use turn::unknown_call;
 pub use turn::{Pending, ToolCall, Turn};
+#[cfg(feature = "agent")]
+pub(crate) use version::{VERSION, too_new};

@@ -1,9 +1,9 @@
 use std::borrow::Cow;
 
-use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Outcome, Usage};
+use super::{Outcome, Usage, version::refuse_newer_turn};
 use crate::{Error, ErrorKind, Format, hash::random_key, text::quote};
 
 /// One answer of a model: its text, its calls and, once they have run, their results.
@@ -12,7 +12,7 @@ use crate::{Error, ErrorKind, Format, hash::random_key, text::quote};
 /// Saved as JSON with serde, it opens in any later release.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Turn {
-    #[serde(default, skip_serializing, rename = "version", deserialize_with = "refuse_newer")]
+    #[serde(default, skip_serializing, rename = "version", deserialize_with = "refuse_newer_turn")]
     pub(crate) _version: (),
     pub(crate) format: Format,
     pub(crate) text: String,
@@ -27,17 +27,6 @@ pub struct Turn {
     /// A fingerprint of the endpoint that made `native`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) origin: Option<String>,
-}
-
-/// A turn can be saved alone. Version 1 writes no number, and later ones must.
-fn refuse_newer<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(), D::Error> {
-    match u64::deserialize(deserializer)? {
-        ..=1 => Ok(()),
-        newer => Err(D::Error::custom(format!(
-            "the turn has format version {newer}, and this toolwright reads up to version 1; \
-             upgrade toolwright"
-        ))),
-    }
 }
 
 impl Turn {
