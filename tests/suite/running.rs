@@ -12,7 +12,11 @@ use toolwright::{
     Call, Decision, Format, Outcome, OutcomeKind, Registry, Tool, ToolError, Turn, tool,
 };
 
-use crate::support::{Log, provider, registry, results};
+use crate::support::{
+    Log,
+    clock::{HOUR, skip, until},
+    provider, registry, results,
+};
 
 /// Wait.
 #[tool(tags = ["time"])]
@@ -108,8 +112,9 @@ async fn concurrency_calls_and_time_are_limited() {
 }
 
 /// Block until released.
-#[tool(exclusive, timeout = "200ms")]
+#[tool(exclusive, timeout = "1h")]
 fn block(#[state] release: &Mutex<mpsc::Receiver<()>>, #[state] log: &Log, #[state] call: &Call) {
+    log.add("blocked");
     release.lock().unwrap().recv().unwrap();
     log.add(format!("released, cancelled: {}", call.is_cancelled()));
 }
@@ -130,9 +135,13 @@ async fn blocking_code_that_times_out_keeps_its_slot() {
         next.run()
     });
     let mut turn = Turn::calling([("block", json!({})), ("wait", json!({"seconds": 0}))]);
-    registry.run(&mut turn).await;
+    let clock = async {
+        until(|| !log.all().is_empty()).await;
+        skip(2 * HOUR).await;
+    };
+    tokio::join!(registry.run(&mut turn), clock);
     assert_eq!(kinds(&turn), [OutcomeKind::TimedOut, OutcomeKind::Success]);
-    assert_eq!(log.all(), ["released, cancelled: true", "+0", "-0"]);
+    assert_eq!(log.all(), ["blocked", "released, cancelled: true", "+0", "-0"]);
 }
 
 #[tokio::test(start_paused = true)]

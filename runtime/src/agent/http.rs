@@ -103,10 +103,11 @@ impl Model {
     }
 
     async fn send_until_final(&self, body: String, emit: Emit<'_>) -> Result<Turn, Error> {
+        let client = self.client().await?;
         let (mut retries, mut wasted) = (0, crate::Usage::default());
         loop {
             let mut attempt = Attempt::default();
-            let sent = self.attempt(body.clone(), &mut attempt, emit);
+            let sent = self.attempt(client, body.clone(), &mut attempt, emit);
             let mut error = match within(self.0.timeout, "did not finish", sent).await.flatten() {
                 Ok(mut turn) => {
                     turn.usage += wasted;
@@ -133,14 +134,24 @@ impl Model {
         }
     }
 
+    /// Building a client reads the system's certificates, which would stall the runtime's thread.
+    async fn client(&self) -> Result<&Client, Error> {
+        let build = || async {
+            let connection = self.0.connection.clone();
+            let built = tokio::task::spawn_blocking(move || client(&connection)).await;
+            built.map_err(|cause| Error::config(format!("no HTTP client: {cause}")))?
+        };
+        self.0.client.get_or_try_init(build).await
+    }
+
     async fn attempt(
         &self,
+        client: &Client,
         body: String,
         attempt: &mut Attempt,
         emit: Emit<'_>,
     ) -> Result<Turn, Error> {
         let settings = &*self.0;
-        let client = settings.client.get_or_init(|| client(&settings.connection)).clone()?;
         let usual = if settings.stream { Duration::from_secs(300) } else { settings.timeout };
         let idle = settings.idle_timeout.unwrap_or(usual);
         let sent = client.post(self.endpoint()?).headers(self.headers()?).body(body).send();

@@ -1,10 +1,7 @@
-use std::{
-    fmt,
-    sync::{Arc, OnceLock},
-    time::Duration,
-};
+use std::{fmt, sync::Arc, time::Duration};
 
 use serde_json::{Map, Value};
+use tokio::sync::OnceCell;
 
 use crate::{
     Error, Event, Format, Message, ToolCall, ToolChoice, Turn,
@@ -34,7 +31,7 @@ pub(super) struct Settings {
     pub headers: Vec<(String, String)>,
     pub connection: Connection,
     /// Built at the first request. A change to `connection` starts a new one.
-    pub client: Arc<OnceLock<Result<reqwest::Client, Error>>>,
+    pub client: Arc<OnceCell<reqwest::Client>>,
     pub stream: bool,
     pub idle_timeout: Option<Duration>,
     pub timeout: Duration,

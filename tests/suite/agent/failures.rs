@@ -1,6 +1,6 @@
 //! Servers that misbehave.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use serde_json::json;
 use tokio_rustls::rustls::{
@@ -10,6 +10,8 @@ use toolwright::{Conversation, Error, ErrorKind, Format, Model};
 
 use super::{agent, plain, reloaded};
 use crate::support::{
+    Log,
+    clock::{HOUR, skip, until},
     provider,
     server::{Answer, Server, Then},
 };
@@ -24,6 +26,11 @@ fn model(server: &Server) -> Model {
     provider::model(Format::Chat, &server.url).api_key(KEY)
 }
 
+fn half_a_stream() -> String {
+    let stream = provider::streamed(Format::Chat, "Hi", &[plain("write")]);
+    stream[..stream.rfind("data:").unwrap()].to_owned()
+}
+
 async fn ask(model: Model) -> Result<String, Error> {
     Ok(agent(model).0.run(&mut Conversation::new(), "Hi").await?.text().unwrap().to_owned())
 }
@@ -31,16 +38,12 @@ async fn ask(model: Model) -> Result<String, Error> {
 #[tokio::test]
 async fn each_failure_is_typed_retried_by_the_rules_and_leaves_a_usable_conversation() {
     use ErrorKind::*;
-    let stream = provider::streamed(Format::Chat, "Hi", &[plain("write")]);
-    let half = &stream[..stream.rfind("data:").unwrap()];
+    let half = &half_a_stream();
     let error = |code: &str| json!({"error": {"message": "No.", "code": code}}).to_string();
     let cases = [
         (Answer::nothing(), Connection, 3),
-        (Answer::nothing().then(Then::Stall), Timeout, 3),
         (Answer::status(200, "content-length: 99\r\n", "{"), Connection, 3),
         (Answer::ok(half), Incomplete, 1),
-        (Answer::ok(half).then(Then::Stall), Timeout, 1),
-        (Answer::ok(half).then(Then::Drip(": wait\n\n")), Timeout, 1),
         (Answer::ok(half).then(Then::Repeat(": wait\n\n")), TooLarge, 1),
         (Answer::ok("{\"a\":\"").then(Then::Repeat("aaaa")), TooLarge, 1),
         (Answer::ok("<html>Log in</html>"), InvalidResponse, 1),
@@ -64,11 +67,7 @@ async fn each_failure_is_typed_retried_by_the_rules_and_leaves_a_usable_conversa
     ];
     let runs = cases.into_iter().map(|(answer, kind, attempts)| async move {
         let server = Server::answering(vec![answer.clone(); attempts].into_iter().chain([fine()]));
-        let mut limited = model(&server).max_response_bytes(200_000);
-        if kind == Timeout {
-            limited =
-                limited.idle_timeout(Duration::from_millis(700)).timeout(Duration::from_secs(2));
-        }
+        let limited = model(&server).max_response_bytes(200_000);
         let ((agent, log), mut conversation) = (agent(limited), Conversation::new());
         let error = agent.run(&mut conversation, "Hi").await.expect_err(&answer.head);
         assert_eq!(
@@ -85,6 +84,44 @@ async fn each_failure_is_typed_retried_by_the_rules_and_leaves_a_usable_conversa
         assert_eq!(agent.resume(&mut conversation).await.unwrap().text(), Some("Fine"));
     });
     futures_util::future::join_all(runs).await;
+}
+
+#[tokio::test]
+async fn silence_before_any_output_is_a_timeout_that_is_retried() {
+    let server = Server::answering([Answer::nothing().then(Then::Stall)]);
+    let model = model(&server).idle_timeout(HOUR).timeout(100 * HOUR);
+    let clock = async {
+        for attempt in 1..=3 {
+            until(|| server.requests().len() >= attempt).await;
+            skip(2 * HOUR).await;
+        }
+    };
+    let (answer, ()) = tokio::join!(ask(model), clock);
+    assert_eq!((answer.unwrap_err().kind(), server.requests().len()), (ErrorKind::Timeout, 3));
+}
+
+#[tokio::test]
+async fn a_timeout_after_some_output_is_not_retried() {
+    let cases = [
+        (Then::Stall, HOUR, 100 * HOUR, "sent nothing"),
+        (Then::Drip(": wait\n\n"), 100 * HOUR, HOUR, "did not finish"),
+    ];
+    for (then, idle, whole, expected) in cases {
+        let hello = provider::events([json!({"choices": [{"delta": {"content": "Hi"}}]})]);
+        let server = Server::answering([Answer::ok(hello).then(then), fine()]);
+        let events = Log::default();
+        let listener = events.clone();
+        let agent = agent(model(&server).idle_timeout(idle).timeout(whole)).0;
+        let agent = agent.on_event(move |event| listener.add(format!("{event:?}")));
+        let clock = async {
+            until(|| !events.all().is_empty()).await;
+            skip(2 * HOUR).await;
+        };
+        let mut conversation = Conversation::new();
+        let error = tokio::join!(agent.run(&mut conversation, "Hi"), clock).0.unwrap_err();
+        assert_eq!((error.kind(), server.requests().len()), (ErrorKind::Timeout, 1));
+        assert!(error.message().contains(expected), "{error}");
+    }
 }
 
 #[tokio::test]

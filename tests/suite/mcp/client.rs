@@ -1,13 +1,13 @@
 //! Our client, against our own server and against one that misbehaves.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
 use toolwright::{Format, OutcomeKind, Tool};
 use toolwright_mcp::Client;
 
 use crate::support::{
-    Running, example,
+    Running,
+    clock::{HOUR, skip, until},
+    example,
     server::{Answer, Server, Then},
 };
 
@@ -69,7 +69,7 @@ async fn pages_odd_names_unreadable_schemas_and_a_hang_are_handled() {
         let body = json!({"jsonrpc": "2.0", "id": request.json["id"], "result": result});
         Answer::status(200, "content-type: application/json\r\n", body.to_string())
     });
-    let client = Client::new().timeout(Duration::from_secs(3)).header("Authorization", "Bearer k");
+    let client = Client::new().timeout(HOUR).header("Authorization", "Bearer k");
     let remote = client.connect(&server.url).await.unwrap();
     assert_eq!(remote.skipped().map(|(name, _)| name).collect::<Vec<_>>(), ["broken", "far"]);
     let registry = remote.into_registry();
@@ -77,7 +77,12 @@ async fn pages_odd_names_unreadable_schemas_and_a_hang_are_handled() {
         registry.iter().map(Tool::name).collect::<Vec<_>>(),
         ["files_read_2", "_3d", "files_read"]
     );
-    assert!(registry.call(Format::Chat, "_3d", "{}").await.text().contains("did not answer in 3s"));
+    let clock = async {
+        until(|| server.requests().iter().any(|sent| sent.json["params"]["name"] == "3d")).await;
+        skip(2 * HOUR).await;
+    };
+    let (hung, ()) = tokio::join!(registry.call(Format::Chat, "_3d", "{}"), clock);
+    assert!(hung.text().contains("did not answer in 3600s"), "{hung:?}");
     let outcome = registry.call(Format::Chat, "files_read_2", "{}").await;
     assert_eq!((outcome.text(), outcome.images().len()), ("files.read\n{\"rows\":2}", 1));
     assert_eq!(server.requests()[0].headers["authorization"], "Bearer k");

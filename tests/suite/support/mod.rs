@@ -1,3 +1,4 @@
+pub mod clock;
 pub mod provider;
 pub mod server;
 

@@ -12,7 +12,7 @@ pub fn model(format: Format, url: &str) -> Model {
         Format::Anthropic => Model::anthropic("m"),
         _ => Model::gemini("m"),
     };
-    model.base_url(url).max_retry_wait(Duration::from_millis(2))
+    model.base_url(url).connect_timeout(super::clock::HOUR).max_retry_wait(Duration::from_millis(2))
 }
 
 pub fn events(payloads: impl IntoIterator<Item = Value>) -> String {
