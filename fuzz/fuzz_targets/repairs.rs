@@ -1,4 +1,5 @@
-//! Both decoders agree on any text, a repair is always recorded, and a refusal is bounded.
+//! Both decoders agree on any text, the one-pass decoder takes the simple calls, a repair is always
+//! recorded, and a refusal is bounded.
 #![no_main]
 
 use std::{
@@ -10,7 +11,7 @@ use futures_util::FutureExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolwright::{Format, Output, Registry, tool};
+use toolwright::{__private::{takes_one_pass, without_one_pass}, Format, Output, Registry, tool};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "t")]
@@ -57,8 +58,14 @@ async fn take(
 
 static REGISTRIES: LazyLock<[Registry; 3]> = LazyLock::new(|| {
     let direct = Registry::new([take_tool()]).unwrap();
-    [direct.clone(), direct.clone().wrap(|_, next| next.run()), direct.repairs(false)]
+    [direct.clone(), without_one_pass(direct.clone()), direct.repairs(false)]
 });
+
+/// Whether a valid call holds only what the one-pass decoder must read: scalars under plain keys.
+fn is_simple(text: &str) -> bool {
+    let Ok(Value::Object(members)) = serde_json::from_str(text) else { return false };
+    !text.contains('\\') && members.keys().all(|key| ["n", "s"].contains(&key.as_str()))
+}
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for format in [Format::Chat, Format::Anthropic, Format::Mcp] {
@@ -67,6 +74,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             .map(|registry| registry.call(format, "take", text).now_or_never().unwrap());
         assert_eq!((direct.text(), direct.repairs()), (slow.text(), slow.repairs()));
         assert_eq!(exact.is_error(), direct.is_error() || !direct.repairs().is_empty());
+        let in_one_pass = takes_one_pass(&REGISTRIES[0], format, "take", text);
+        assert!(in_one_pass || exact.is_error() || !is_simple(text));
         assert!(!direct.is_error() || direct.text().len() < 4000);
     }
 });

@@ -24,10 +24,13 @@ pub(crate) struct Settings {
     pub max_bytes: usize,
     pub max_depth: usize,
     pub repairs: bool,
+    /// Off only in the tests that compare the two decoders.
+    pub one_pass: bool,
 }
 
 impl Settings {
-    pub const DEFAULT: Self = Self { max_bytes: 4 << 20, max_depth: 64, repairs: true };
+    pub const DEFAULT: Self =
+        Self { max_bytes: 4 << 20, max_depth: 64, repairs: true, one_pass: true };
     /// serde_json stops at 128 levels, and a saved conversation puts a few around the arguments.
     pub const DEEPEST: usize = 100;
 }

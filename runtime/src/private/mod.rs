@@ -29,6 +29,8 @@ pub use self::{
     probe::{Probe, probe},
 };
 
+pub use crate::registry::testing::{takes_one_pass, without_one_pass};
+
 /// Without the feature `collect`, a tool registers nowhere.
 #[cfg(not(feature = "collect"))]
 #[doc(hidden)]

@@ -32,6 +32,7 @@ pub(crate) struct Job<'r> {
     /// The validated arguments, where the call is watched.
     pub(super) arguments: Option<Arc<Value>>,
     repairs: Vec<Repair>,
+    pub(super) took_one_pass: bool,
 }
 
 impl Registry {
@@ -52,7 +53,7 @@ impl Registry {
             && let Ok(Some(work)) =
                 catch_unwind(AssertUnwindSafe(|| body.handler.direct(&pass, &site)))
         {
-            return Job::new(site, work, false);
+            return Job { took_one_pass: true, ..Job::new(site, work, false) };
         }
         self.prepare_slowly(site, format, name, arguments)
     }
@@ -150,7 +151,16 @@ impl<'r> Job<'r> {
     #[inline]
     fn new(site: Site<'r>, work: Work, watched: bool) -> Self {
         let repairs = Vec::new();
-        Self { site, work, refused: false, watched, asks: None, arguments: None, repairs }
+        Self {
+            site,
+            work,
+            refused: false,
+            watched,
+            asks: None,
+            arguments: None,
+            repairs,
+            took_one_pass: false,
+        }
     }
 
     /// The tool that would run, unless the call is refused.

@@ -9,6 +9,7 @@ mod scope;
 #[cfg(feature = "search")]
 mod search;
 mod selection;
+pub(crate) mod testing;
 mod tool;
 
 use std::{collections::HashMap, fmt, hash::BuildHasherDefault, sync::Arc, time::Duration};

@@ -1,8 +1,13 @@
 //! The promise, as seeded properties over every type and format, with jsonschema as the judge.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 use serde_json::{Value, json};
-use toolwright::{Format, Outcome, OutcomeKind, ProblemKind, Registry};
+use toolwright::{
+    __private::{takes_one_pass, without_one_pass},
+    Format, Outcome, OutcomeKind, ProblemKind, Registry,
+};
 
 use super::{
     generate::{garble, instance, mutate},
@@ -108,11 +113,33 @@ async fn what_the_schema_accepts_decodes_or_breaks_a_stated_constraint() {
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
+/// The types that always hold something that the one-pass decoder does not read, in some format.
+const LEFT_TO_THE_CHECKER: [&str; 17] = [
+    "(i64, String)",
+    "BTreeMap<String, BTreeMap<String, Vec<Address>>>",
+    "BTreeMap<String, External>",
+    "BTreeMap<i64, bool>",
+    "BTreeSet<i16>",
+    "FlatEnum",
+    "FlatExternal",
+    "FlatTwice",
+    "HashMap<Colour, u8>",
+    "HashMap<String, String>",
+    "HashSet<Colour>",
+    "Names",
+    "Pair",
+    "Trie",
+    "Untagged",
+    "Value",
+    "serde_json::Map<String, Value>",
+];
+
 #[tokio::test]
 async fn both_decoders_agree_and_nothing_panics() {
+    let mut never_in_one_pass = BTreeSet::new();
     for (case, format, schema, direct) in each() {
-        // A hook is shown the arguments, which only the slow pass gathers.
-        let (slow, mut rng) = (direct.clone().wrap(|_, next| next.run()), Rng::with_seed(3));
+        let (slow, mut rng) = (without_one_pass(direct.clone()), Rng::with_seed(3));
+        let mut in_one_pass = 0;
         for round in 0..90 {
             let mut value = instance(&mut rng, &schema, &schema, 0);
             if round % 3 == 1 {
@@ -122,6 +149,8 @@ async fn both_decoders_agree_and_nothing_panics() {
             let sent = if round % 3 == 2 { garble(&mut rng, &sent) } else { sent };
             let (a, b) =
                 (direct.call(format, "take", &sent).await, slow.call(format, "take", &sent).await);
+            in_one_pass += usize::from(takes_one_pass(&direct, format, "take", &sent));
+            assert!(!takes_one_pass(&slow, format, "take", &sent));
             let agree = a.repairs() == b.repairs()
                 && (a.text() == b.text() || (case.same)(a.text(), b.text()));
             assert!(
@@ -130,7 +159,11 @@ async fn both_decoders_agree_and_nothing_panics() {
                 case.rust
             );
         }
+        if in_one_pass == 0 {
+            never_in_one_pass.insert(case.rust);
+        }
     }
+    assert_eq!(never_in_one_pass, BTreeSet::from(LEFT_TO_THE_CHECKER));
 }
 
 #[test]

@@ -40,7 +40,7 @@ impl<'a> Pass<'a> {
     #[inline]
     pub fn new(text: &'a str, schema: &'a Schema, settings: Settings) -> Option<Self> {
         let pass = Self { text, schema, max_depth: settings.max_depth, gave_up: Cell::new(false) };
-        (text.len() <= settings.max_bytes).then_some(pass)
+        (settings.one_pass && text.len() <= settings.max_bytes).then_some(pass)
     }
 
     /// Decodes each property of the root into the slot at its field's index.

@@ -1,0 +1,15 @@
+//! Lets the tests and the fuzzer tell the two decoders apart, which users never need to.
+
+use super::Registry;
+use crate::Format;
+
+/// The same registry, with every call left to the checker.
+pub fn without_one_pass(mut registry: Registry) -> Registry {
+    registry.limits.decoding.one_pass = false;
+    registry
+}
+
+/// Whether the one-pass decoder takes this call. Nothing runs.
+pub fn takes_one_pass(registry: &Registry, format: Format, name: &str, arguments: &str) -> bool {
+    registry.prepare(format, name, arguments, None).took_one_pass
+}
