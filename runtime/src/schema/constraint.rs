@@ -53,13 +53,13 @@ fn of_integer(integer: &Integer) -> Vec<Constraint> {
 }
 
 fn of_number(number: &Number) -> Vec<Constraint> {
-    let stated = |bound: Bound, forms: [(&'static str, &str); 2]| {
+    let stated = |bound: &Bound, forms: [(&'static str, &str); 2]| {
         let (keyword, words) = forms[usize::from(bound.exclusive)];
         (bound.value.abs() < f32::MAX.into())
             .then(|| constraint(keyword, words, short(bound.value)))
     };
-    let min = stated(number.min, [("minimum", "at least"), ("exclusiveMinimum", "more than")]);
-    let max = stated(number.max, [("maximum", "at most"), ("exclusiveMaximum", "less than")]);
+    let min = stated(&number.min, [("minimum", "at least"), ("exclusiveMinimum", "more than")]);
+    let max = stated(&number.max, [("maximum", "at most"), ("exclusiveMaximum", "less than")]);
     [min, max, of_step(number.step)].into_iter().flatten().collect()
 }
 

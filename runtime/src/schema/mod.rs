@@ -4,6 +4,7 @@
 //! `render` and the decoder read that rewritten tree, so they cannot disagree.
 
 mod constraint;
+mod digits;
 mod json;
 mod lower;
 mod read;
@@ -14,10 +15,11 @@ mod shape;
 mod string_format;
 
 pub(crate) use constraint::{constraints, expectation, noun};
+pub(crate) use digits::Digits;
 pub(crate) use json::Json;
 pub(crate) use lower::lower;
-pub(crate) use read::{read_derived, read_written};
+pub(crate) use read::{EXACT_BOUNDS, read_derived, read_written};
 pub(crate) use render::{Counts, Rendered, is_width, render};
 pub(crate) use rules::Rules;
-pub(crate) use scalar::{Integer, Length, Number, Text};
+pub(crate) use scalar::{Integer, Length, Number, Text, is_multiple};
 pub(crate) use shape::{Choice, Field, Kind, List, Object, Schema, Shape, Types, Union};

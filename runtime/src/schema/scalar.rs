@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use regex_lite::Regex;
 
-use super::string_format::StringFormat;
+use super::{digits::Digits, string_format::StringFormat};
 
 /// An inclusive range. A `max` of `i128::MAX` stands for no bound, so it admits every `u128`.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,17 +20,9 @@ impl Integer {
 
     #[inline]
     pub fn admits(&self, value: i128) -> bool {
-        #[inline(never)]
-        fn is_on_step(value: i128, step: f64) -> bool {
-            if step.fract() == 0.0 {
-                value % step as i128 == 0
-            } else {
-                is_multiple(value as f64, step)
-            }
-        }
         self.min <= value
             && value <= self.max
-            && self.step.is_none_or(|step| is_on_step(value, step))
+            && self.step.is_none_or(|step| is_multiple(value, step))
             && (value != 0 || !self.nonzero)
     }
 }
@@ -40,33 +32,65 @@ pub(crate) struct Number {
     pub min: Bound,
     pub max: Bound,
     pub step: Option<f64>,
+    /// The function gets an `f32`.
+    pub single: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Bound {
+    pub digits: Digits,
+    /// The float nearest to `digits`.
     pub value: f64,
     pub exclusive: bool,
 }
 
-impl Number {
-    pub fn within(magnitude: f64) -> Self {
-        let bound = |value| Bound { value, exclusive: false };
-        Self { min: bound(-magnitude), max: bound(magnitude), step: None }
-    }
-
-    #[inline]
-    pub fn admits(&self, value: f64) -> bool {
-        let Self { min, max, step } = self;
-        (value > min.value || value == min.value && !min.exclusive)
-            && (value < max.value || value == max.value && !max.exclusive)
-            && step.is_none_or(|step| is_multiple(value, step))
+impl Bound {
+    pub fn new(digits: Digits, exclusive: bool) -> Self {
+        Self { value: digits.to_f64(), digits, exclusive }
     }
 }
 
-/// Allows for binary fractions: 0.3 is a multiple of 0.1.
-fn is_multiple(value: f64, step: f64) -> bool {
-    let quotient = value / step;
-    (quotient - quotient.round()).abs() <= quotient.abs() * 4.0 * f64::EPSILON
+impl Number {
+    pub fn within(magnitude: f64) -> Self {
+        let bound = |value: f64| Bound::new(Digits::of(value), false);
+        Self { min: bound(-magnitude), max: bound(magnitude), step: None, single: false }
+    }
+
+    /// Whether `value` fits, and still does as the float that the function gets.
+    #[inline]
+    pub fn admits(&self, value: f64) -> bool {
+        let Self { min, max, step, single } = self;
+        (value > min.value || value == min.value && !min.exclusive)
+            && (value < max.value || value == max.value && !max.exclusive)
+            && step.is_none_or(|step| is_multiple(value, step))
+            && (!single || self.admits_as_single(value as f32))
+    }
+
+    /// Rounding keeps order, so it can only break a step or carry a value onto a bound.
+    fn admits_as_single(&self, value: f32) -> bool {
+        let is_on_bound = value == self.min.value as f32 || value == self.max.value as f32;
+        !is_on_bound && self.step.is_none() || self.admits_exactly(&Digits::of(value))
+    }
+
+    /// An integer can have more digits than the float that stands for it.
+    #[inline]
+    pub fn admits_integer(&self, value: i128) -> bool {
+        let float_is_exact = value.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS;
+        self.admits(value as f64) && (float_is_exact || self.admits_exactly(&Digits::of(value)))
+    }
+
+    pub fn admits_exactly(&self, value: &Digits) -> bool {
+        let Self { min, max, step, .. } = self;
+        (*value > min.digits || *value == min.digits && !min.exclusive)
+            && (*value < max.digits || *value == max.digits && !max.exclusive)
+            && step.is_none_or(|step| value.is_multiple_of(&Digits::of(step)))
+    }
+}
+
+/// By decimal digits, so that 0.3 is a multiple of 0.1.
+#[inline(never)]
+pub(crate) fn is_multiple(value: impl std::fmt::LowerExp, step: f64) -> bool {
+    Digits::of(value).is_multiple_of(&Digits::of(step))
 }
 
 /// An inclusive range of characters, items or properties.

@@ -1,7 +1,7 @@
 use super::{Checker, Node, Plain};
 use crate::{
     ProblemKind, RepairKind,
-    schema::{Choice, Integer, Number, Shape, expectation},
+    schema::{Choice, Digits, Integer, Number, Shape, expectation, is_multiple},
     text::{did_you_mean, same_but_for_case},
 };
 
@@ -12,16 +12,11 @@ pub(super) fn plain_integer(digits: &str) -> Option<Plain<'static>> {
 
 /// The integer that a number such as `5.0` or `12e3` is exactly. No float is involved.
 fn exact_integer(number: &str) -> Option<Plain<'static>> {
-    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let digits = format!("{whole}{fraction}");
-    let significant = digits.trim_end_matches('0');
-    if significant.trim_start_matches('-').is_empty() {
-        return Some(Plain::Signed(0));
+    let digits = Digits::parse(number)?;
+    if digits.fraction_digits() > 0 || digits.whole_digits() > 39 {
+        return None;
     }
-    let shift = (digits.len() - significant.len()) as i64 - fraction.len() as i64;
-    let zeros = usize::try_from(i64::from(exponent.parse::<i32>().ok()?) + shift).ok()?;
-    (zeros < 40).then(|| plain_integer(&format!("{significant}{}", "0".repeat(zeros))))?
+    plain_integer(&digits.to_string())
 }
 
 fn is_plain(digits: &str) -> bool {
@@ -32,8 +27,7 @@ pub(super) fn in_range(range: &Integer, value: &Plain<'_>) -> bool {
     match *value {
         Plain::Signed(value) => range.admits(value),
         Plain::Unsigned(value) => {
-            range.max == i128::MAX
-                && range.step.is_none_or(|step| value % (step as u128).max(1) == 0)
+            range.max == i128::MAX && range.step.is_none_or(|step| is_multiple(value, step))
         }
         _ => false,
     }
@@ -94,7 +88,11 @@ impl<'a> Checker<'a> {
             }
             _ => return self.mismatch(node, shape),
         };
-        if range.admits(value) {
+        let fits = match plain {
+            Plain::Signed(integer) => range.admits_integer(integer),
+            _ => range.admits(value),
+        };
+        if fits {
             Some(plain)
         } else if value.abs() > f32::MAX.into() {
             let (min, max) = (range.min.value, range.max.value);

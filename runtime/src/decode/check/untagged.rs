@@ -58,7 +58,7 @@ impl Prediction<'_> {
                 verdict(fits_width(&shape.kind, range, *signed), in_range(range, number))
             }
             (Kind::Number(range), Plain::Signed(number)) => {
-                verdict(true, range.admits(*number as f64))
+                verdict(true, range.admits_integer(*number))
             }
             (Kind::Number(range), Plain::Float(number)) => verdict(true, range.admits(*number)),
             (Kind::String(rules), Plain::Str(text)) => {

@@ -178,10 +178,10 @@ struct Numeric<'a, V>(V, &'a Kind);
 
 impl<V> Numeric<'_, V> {
     #[inline]
-    fn admits(&self, integer: i128, float: f64) -> bool {
+    fn admits(&self, integer: i128) -> bool {
         match self.1 {
             Kind::Integer(range) => range.admits(integer),
-            Kind::Number(range) => range.admits(float),
+            Kind::Number(range) => range.admits_integer(integer),
             _ => false,
         }
     }
@@ -196,12 +196,12 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Numeric<'_, V> {
 
     #[inline]
     fn visit_u64<E: de::Error>(self, value: u64) -> Result<V::Value, E> {
-        if self.admits(value.into(), value as f64) { self.0.visit_u64(value) } else { give_up() }
+        if self.admits(value.into()) { self.0.visit_u64(value) } else { give_up() }
     }
 
     #[inline]
     fn visit_i64<E: de::Error>(self, value: i64) -> Result<V::Value, E> {
-        if self.admits(value.into(), value as f64) { self.0.visit_i64(value) } else { give_up() }
+        if self.admits(value.into()) { self.0.visit_i64(value) } else { give_up() }
     }
 
     #[inline]

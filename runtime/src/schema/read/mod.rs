@@ -14,6 +14,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use self::part::{Part, UNIONS, UNSUPPORTED};
+pub(crate) use self::scalar::EXACT_BOUNDS;
 use super::{Kind, Schema, Shape, Types, shape::Definition};
 use crate::text::{add_line, free_name, safe_name};
 

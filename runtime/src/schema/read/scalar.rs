@@ -2,7 +2,7 @@ use serde_json::Value;
 
 use super::{Part, Read, Reader};
 use crate::schema::{
-    Choice, Integer, Kind, Length, Number, Shape, Text, Types,
+    Choice, Digits, Integer, Kind, Length, Number, Shape, Text, Types,
     scalar::{Bound, Pattern},
     string_format::StringFormat,
 };
@@ -10,13 +10,22 @@ use crate::schema::{
 const LOWER: [&str; 2] = ["minimum", "exclusiveMinimum"];
 const UPPER: [&str; 2] = ["maximum", "exclusiveMaximum"];
 
-/// Every bound on one side, and whether it is exclusive.
-fn bounds<'a>(parts: &[Part<'a>], [inclusive, exclusive]: [&str; 2]) -> Vec<(&'a Value, bool)> {
-    // Draft 4 marks a bound as exclusive with a flag beside it.
-    let both = |part: &Part<'a>| {
-        [(&part.schema[inclusive], part.schema[exclusive] == true), (&part.schema[exclusive], true)]
-    };
-    parts.iter().flat_map(both).filter(|(value, _)| value.is_number()).collect()
+/// Our own keyword, with the bounds of an `#[arg]` as text: a JSON number may not hold every digit.
+pub(crate) const EXACT_BOUNDS: &str = "x-toolwright-bounds";
+
+/// Every bound on one side.
+fn bounds(parts: &[Part<'_>], [inclusive, exclusive]: [&str; 2]) -> Vec<Bound> {
+    let mut bounds = Vec::new();
+    for Part { schema, .. } in parts {
+        // Draft 4 marks a bound as exclusive with a flag beside it.
+        for (keyword, is_exclusive) in [(inclusive, schema[exclusive] == true), (exclusive, true)] {
+            let Some(number) = schema[keyword].as_number() else { continue };
+            let exact = schema[EXACT_BOUNDS][keyword].as_str().and_then(Digits::parse);
+            let digits = exact.or_else(|| Digits::parse(&number.to_string()));
+            bounds.extend(digits.map(|digits| Bound::new(digits, is_exclusive)));
+        }
+    }
+    bounds
 }
 
 /// The values that every `enum` and `const` allows, if there is any such keyword.
@@ -76,21 +85,13 @@ impl<'a> Reader<'a> {
             };
             (integer.min, integer.max) = (integer.min.max(min), integer.max.min(max));
         }
-        let whole = |value: &Value, round: fn(f64) -> f64| {
-            let exact = value.as_i64().map(i128::from).or(value.as_u64().map(i128::from));
-            exact.unwrap_or_else(|| round(value.as_f64().unwrap_or_default()) as i128)
-        };
-        for (value, exclusive) in bounds(parts, LOWER) {
-            integer.min = integer.min.max(match exclusive {
-                true => whole(value, f64::floor).saturating_add(1),
-                false => whole(value, f64::ceil),
-            });
+        for Bound { digits, exclusive, .. } in bounds(parts, LOWER) {
+            let least = digits.rounded(!exclusive).saturating_add(exclusive.into());
+            integer.min = integer.min.max(least);
         }
-        for (value, exclusive) in bounds(parts, UPPER) {
-            integer.max = integer.max.min(match exclusive {
-                true => whole(value, f64::ceil).saturating_sub(1),
-                false => whole(value, f64::floor),
-            });
+        for Bound { digits, exclusive, .. } in bounds(parts, UPPER) {
+            let most = digits.rounded(exclusive).saturating_sub(exclusive.into());
+            integer.max = integer.max.min(most);
         }
         if integer.min > integer.max {
             return self.fail("the minimum is above the maximum");
@@ -104,18 +105,22 @@ impl<'a> Reader<'a> {
         let single = parts.iter().any(|part| part.text("format") == Some("float"));
         let mut number = Number::within(if single { SINGLE_MAX } else { f64::MAX });
         number.step = self.read_step(parts)?;
-        for (keywords, tightest, sign) in
-            [(LOWER, &mut number.min, 1.0), (UPPER, &mut number.max, -1.0)]
-        {
-            for (value, exclusive) in bounds(parts, keywords) {
-                let mut value = value.as_f64().unwrap_or_default();
-                // An `f32` bound of 0.1 arrives widened, as 0.10000000149.
-                if single && f64::from(value as f32) == value {
-                    value = (value as f32).to_string().parse().unwrap_or(value);
-                }
-                if (value * sign, exclusive) > (tightest.value * sign, tightest.exclusive) {
-                    *tightest = Bound { value, exclusive };
-                }
+        number.single = single;
+        // An `f32` bound of 0.1 arrives widened, as 0.10000000149.
+        let narrowed = |bound: Bound| {
+            if single && f64::from(bound.value as f32) == bound.value {
+                return Bound::new(Digits::of(bound.value as f32), bound.exclusive);
+            }
+            bound
+        };
+        for bound in bounds(parts, LOWER).into_iter().map(narrowed) {
+            if (&bound.digits, bound.exclusive) > (&number.min.digits, number.min.exclusive) {
+                number.min = bound;
+            }
+        }
+        for bound in bounds(parts, UPPER).into_iter().map(narrowed) {
+            if (&bound.digits, !bound.exclusive) < (&number.max.digits, !number.max.exclusive) {
+                number.max = bound;
             }
         }
         if number.min.value > number.max.value {
