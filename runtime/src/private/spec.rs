@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     decode::{self, Settings},
-    schema::{EXACT_BOUNDS, Kind, Schema, Shape, Types, read_derived},
+    schema::{ARG_OPTIONS, Kind, Schema, Shape, Types, read_derived},
 };
 
 type Describe = fn(&mut SchemaGenerator) -> schemars::Schema;
@@ -150,9 +150,7 @@ impl Spec {
                     Value::Number(text.parse().map_err(|_| format!("`{option}` is not a number"))?)
                 }
             };
-            if matches!(*option, "min" | "max") {
-                keywords.entry(EXACT_BOUNDS).or_insert(json!({}))[names[0]] = text.as_str().into();
-            }
+            keywords.entry(ARG_OPTIONS).or_insert(json!({}))[names[0]] = text.as_str().into();
             keywords.extend(names.iter().map(|name| ((*name).to_owned(), value.clone())));
         }
         Ok(keywords)

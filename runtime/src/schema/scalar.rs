@@ -1,10 +1,6 @@
 //! The constraints on numbers, strings and lengths, and their checks.
 
-use std::sync::Arc;
-
-use regex_lite::Regex;
-
-use super::{digits::Digits, string_format::StringFormat};
+use super::{digits::Digits, pattern::Pattern, string_format::StringFormat};
 
 /// An inclusive range. A `max` of `i128::MAX` stands for no bound, so it admits every `u128`.
 #[derive(Clone, Debug, PartialEq)]
@@ -138,49 +134,5 @@ impl Text {
             || self.length.admits(text.chars().count()))
             && self.formats.iter().all(|format| format.admits(text))
             && self.patterns.iter().all(|pattern| pattern.is_match(text))
-    }
-}
-
-/// Clones share one compiled expression and its cache.
-#[derive(Clone, Debug)]
-pub(crate) struct Pattern(Arc<Regex>);
-
-impl Pattern {
-    pub fn new(source: &str) -> Result<Self, regex_lite::Error> {
-        Regex::new(source)
-            .or_else(|_| Regex::new(&with_plain_classes(source)))
-            .map(Arc::new)
-            .map(Self)
-    }
-
-    #[inline]
-    pub fn is_match(&self, text: &str) -> bool {
-        self.0.is_match(text)
-    }
-
-    pub fn source(&self) -> &str {
-        self.0.as_str()
-    }
-}
-
-/// Escapes what JavaScript takes literally inside a class: `[`, and `-` after a class such as `\w`.
-fn with_plain_classes(source: &str) -> String {
-    let (mut plain, mut in_class, mut chars) = (String::new(), false, source.chars());
-    while let Some(c) = chars.next() {
-        let after_class = [r"\w", r"\d", r"\s"].iter().any(|class| plain.ends_with(class));
-        plain.extend((in_class && (c == '[' || c == '-' && after_class)).then_some('\\'));
-        plain.push(c);
-        match c {
-            '\\' => plain.extend(chars.next()),
-            '[' | ']' => in_class = c == '[',
-            _ => {}
-        }
-    }
-    plain
-}
-
-impl PartialEq for Pattern {
-    fn eq(&self, other: &Self) -> bool {
-        self.source() == other.source()
     }
 }

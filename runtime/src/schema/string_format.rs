@@ -2,10 +2,14 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
+use super::uri::{is_uri, is_web_address};
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct StringFormat {
     pub name: String,
     known: Option<usize>,
+    /// The format comes from a Rust type, such as a `Url`, which reads more than the standard does.
+    of_rust_type: bool,
 }
 
 /// A format's name, a valid value, and its check.
@@ -31,13 +35,19 @@ const KNOWN: [Known; 14] = [
 const STANDARD: usize = 10;
 
 impl StringFormat {
-    pub fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), known: KNOWN.iter().position(|known| known.0 == name) }
+    pub fn new(name: &str, of_rust_type: bool) -> Self {
+        let known = KNOWN.iter().position(|known| known.0 == name);
+        Self { name: name.to_owned(), known, of_rust_type }
     }
 
     /// A format that is not known admits everything.
     pub fn admits(&self, text: &str) -> bool {
-        self.known.is_none_or(|index| KNOWN[index].2(text))
+        match (self.name.as_str(), self.known) {
+            ("duration", _) if self.of_rust_type => is_iso_duration(text),
+            ("uri", _) if self.of_rust_type => is_web_address(text),
+            (_, Some(index)) => KNOWN[index].2(text),
+            (_, None) => true,
+        }
     }
 
     pub fn sample(&self) -> Option<&'static str> {
@@ -77,35 +87,59 @@ fn after_date(text: &str) -> Option<&str> {
     is_date(date).then_some(time)
 }
 
-fn is_hours_and_minutes(text: &str) -> bool {
-    groups(text, ':', [2, 2]).is_some_and(|[hour, minute]| hour < 24 && minute < 60)
+/// The minutes since midnight of `hh:mm`.
+fn minutes(text: &str) -> Option<u32> {
+    let [hour, minute] = groups(text, ':', [2, 2])?;
+    (hour < 24 && minute < 60).then_some(hour * 60 + minute)
 }
 
-fn is_clock(text: &str) -> bool {
+/// The minutes since midnight and the second of `hh:mm:ss`, which may have a fraction.
+fn clock(text: &str) -> Option<(u32, u32)> {
     let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
-    groups(whole, ':', [2, 2, 2]).is_some_and(|[h, m, s]| h < 24 && m < 60 && s <= 60)
-        && !fraction.is_empty()
-        && fraction.bytes().all(|byte| byte.is_ascii_digit())
+    let (hours_and_minutes, second) = whole.rsplit_once(':')?;
+    let [second] = groups(second, ':', [2])?;
+    (second <= 60 && is_digits(fraction)).then_some((minutes(hours_and_minutes)?, second))
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 fn is_local_time(text: &str) -> bool {
-    is_clock(text) || is_hours_and_minutes(text)
+    clock(text).is_some() || minutes(text).is_some()
 }
 
 fn is_time(text: &str) -> bool {
-    match (text.strip_suffix(['Z', 'z']), text.split_once(['+', '-'])) {
-        (Some(clock), _) => is_clock(clock),
-        (None, Some((clock, offset))) => is_clock(clock) && is_hours_and_minutes(offset),
-        (None, None) => false,
-    }
+    const DAY: u32 = 24 * 60;
+    let (local, minutes_to_utc) = if let Some(local) = text.strip_suffix(['Z', 'z']) {
+        (local, Some(0))
+    } else if let Some((local, offset)) = text.split_once('+') {
+        (local, minutes(offset).map(|ahead| DAY - ahead))
+    } else if let Some((local, offset)) = text.split_once('-') {
+        (local, minutes(offset))
+    } else {
+        return false;
+    };
+    let (Some((minute, second)), Some(shift)) = (clock(local), minutes_to_utc) else {
+        return false;
+    };
+    // A leap second comes only in the last minute of a UTC day.
+    second < 60 || (minute + shift) % DAY == DAY - 1
+}
+
+/// RFC 3339, appendix A: whole amounts, no unit skipped between two others, and weeks alone.
+fn is_duration(text: &str) -> bool {
+    let units: String = text.chars().filter(|c| !c.is_ascii_digit()).collect();
+    let Some(units) = units.strip_prefix('P') else { return false };
+    let (date, time) = units.split_once('T').unwrap_or((units, ""));
+    is_iso_duration(text) && (units == "W" || "YMD".contains(date) && "HMS".contains(time))
 }
 
 /// ISO 8601, with the sign and the fractions that Rust's time crates write.
-fn is_duration(text: &str) -> bool {
+fn is_iso_duration(text: &str) -> bool {
     fn has_units(mut text: &str, units: &str) -> bool {
         for unit in units.chars() {
             let Some((amount, rest)) = text.split_once(unit) else { continue };
-            let is_digits = |part: &str| part.parse::<u128>().is_ok() && !part.starts_with('+');
             if !amount.splitn(2, '.').all(is_digits) {
                 return false;
             }
@@ -147,10 +181,49 @@ fn is_uuid(text: &str) -> bool {
         && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
 }
 
-fn is_uri(text: &str) -> bool {
-    text.split_once(':').is_some_and(|(scheme, rest)| {
-        scheme.starts_with(|c: char| c.is_ascii_alphabetic())
-            && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
-            && !rest.contains(|c: char| c.is_whitespace() || c.is_control())
-    })
+#[cfg(test)]
+mod tests {
+    use super::{KNOWN, StringFormat};
+
+    #[test]
+    fn each_format_admits_its_sample() {
+        for (name, sample, _) in KNOWN {
+            assert!(StringFormat::new(name, false).admits(sample), "{name}");
+        }
+    }
+
+    #[test]
+    fn formats_follow_their_standards() {
+        let cases = [
+            ("time", "10:15:60Z", false),
+            ("time", "00:59:60+01:00", true),
+            ("date-time", "2030-06-30T18:59:60-05:00", true),
+            ("date-time", "2030-06-30T23:59:60-05:00", false),
+            ("date", "2100-02-29", false),
+            ("duration", "P2Y3W", false),
+            ("duration", "PT1.5S", false),
+            ("duration", "P3W", true),
+            ("duration", "P1M2DT3H", true),
+            ("uri", "https://example.com:port/", false),
+            ("uri", "https://example.com/%zz", false),
+            ("uri", "https://example.com/<>", false),
+            ("uri", "https://example.com/#a#b", false),
+            ("uri", "https://a:b@[::1]:80/c?d=/e#f", true),
+            ("uri", "file:///tmp/a%20b", true),
+            ("email", "a@b@example.com", false),
+            ("hostname", "-a.example", false),
+        ];
+        for (name, text, expected) in cases {
+            assert_eq!(StringFormat::new(name, false).admits(text), expected, "{name}: {text}");
+        }
+    }
+
+    #[test]
+    fn a_rust_type_keeps_what_it_reads_beyond_the_standard() {
+        let cases = [("duration", "-PT1H0.5S"), ("uri", "https://example.com/é?a[]=b|c")];
+        for (name, text) in cases {
+            let verdicts = [true, false].map(|typed| StringFormat::new(name, typed).admits(text));
+            assert_eq!(verdicts, [true, false], "{text}");
+        }
+    }
 }

@@ -3,7 +3,9 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{Part, Reader};
-use crate::schema::{Choice, Field, Integer, Kind, Length, List, Object, Shape, Text};
+use crate::schema::{
+    Choice, Field, Integer, Kind, Length, List, Object, Shape, Text, pattern::Pattern,
+};
 
 const OTHERS: [&str; 2] = ["additionalProperties", "unevaluatedProperties"];
 
@@ -155,7 +157,10 @@ impl<'a> Reader<'a> {
                 *kind = Kind::Integer(Integer { min: 0, ..Integer::ANY })
             }
             (r"^-?\d+$", kind) if self.derived => *kind = Kind::Integer(Integer::ANY),
-            (source, Kind::String(text)) => text.patterns.push(self.pattern(source)?),
+            (_, Kind::String(text)) => {
+                let each = sources.iter().map(|source| self.pattern(source));
+                text.patterns.push(Pattern::any_of(each.collect::<Result<_, _>>()?));
+            }
             _ => return self.fail("`patternProperties` beside listed names cannot be enforced"),
         }
         Ok(self.child("[]", &[*first])?.map(|value| Box::new((key, value))))

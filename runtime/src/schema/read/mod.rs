@@ -9,17 +9,18 @@ mod part;
 mod scalar;
 mod union;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
 use self::part::{Part, UNIONS, UNSUPPORTED};
-pub(crate) use self::scalar::EXACT_BOUNDS;
-use super::{Kind, Schema, Shape, Types, shape::Definition};
+pub(crate) use self::scalar::ARG_OPTIONS;
+use super::{Kind, Schema, Shape, Types, pattern::Pattern, shape::Definition};
 use crate::text::{add_line, free_name, safe_name};
 
 const MAX_DEPTH: usize = 128;
 const MAX_WORK: usize = 500_000;
+const MAX_PATTERN_BYTES: usize = 16 << 20;
 /// A referenced shape with more nodes than this stays a reference, which keeps growth linear.
 const MAX_INLINED: usize = 256;
 
@@ -47,6 +48,9 @@ struct Reader<'a> {
     /// Nodes in the tree so far, and all the work so far.
     size: usize,
     work: usize,
+    patterns: HashMap<&'a str, Pattern>,
+    pattern_places: HashSet<*const u8>,
+    pattern_bytes: usize,
 }
 
 #[derive(Clone)]
@@ -66,6 +70,9 @@ impl<'a> Reader<'a> {
             depth: 0,
             size: 0,
             work: 0,
+            patterns: HashMap::new(),
+            pattern_places: HashSet::new(),
+            pattern_bytes: 0,
         };
         let root = reader.read(&[], &[root])?.ok_or("no value fits the schema")?;
         Ok(Schema { root, definitions: reader.definitions })

@@ -1,17 +1,20 @@
 use serde_json::Value;
 
-use super::{Part, Read, Reader};
+use super::{MAX_PATTERN_BYTES, Part, Read, Reader};
 use crate::schema::{
     Choice, Digits, Integer, Kind, Length, Number, Shape, Text, Types,
-    scalar::{Bound, Pattern},
+    pattern::{Pattern, PatternError},
+    scalar::Bound,
     string_format::StringFormat,
 };
+use crate::text::quote;
 
 const LOWER: [&str; 2] = ["minimum", "exclusiveMinimum"];
 const UPPER: [&str; 2] = ["maximum", "exclusiveMaximum"];
 
-/// Our own keyword, with the bounds of an `#[arg]` as text: a JSON number may not hold every digit.
-pub(crate) const EXACT_BOUNDS: &str = "x-toolwright-bounds";
+/// Our own keyword, with the constraints of an `#[arg]` as they were written. A JSON number may not
+/// hold every digit of a bound.
+pub(crate) const ARG_OPTIONS: &str = "x-toolwright-arg";
 
 /// Every bound on one side.
 fn bounds(parts: &[Part<'_>], [inclusive, exclusive]: [&str; 2]) -> Vec<Bound> {
@@ -20,7 +23,7 @@ fn bounds(parts: &[Part<'_>], [inclusive, exclusive]: [&str; 2]) -> Vec<Bound> {
         // Draft 4 marks a bound as exclusive with a flag beside it.
         for (keyword, is_exclusive) in [(inclusive, schema[exclusive] == true), (exclusive, true)] {
             let Some(number) = schema[keyword].as_number() else { continue };
-            let exact = schema[EXACT_BOUNDS][keyword].as_str().and_then(Digits::parse);
+            let exact = schema[ARG_OPTIONS][keyword].as_str().and_then(Digits::parse);
             let digits = exact.or_else(|| Digits::parse(&number.to_string()));
             bounds.extend(digits.map(|digits| Bound::new(digits, is_exclusive)));
         }
@@ -138,13 +141,15 @@ impl<'a> Reader<'a> {
         Ok(Some(step))
     }
 
-    pub(super) fn read_text(&self, parts: &[Part<'a>]) -> Result<Text, String> {
+    pub(super) fn read_text(&mut self, parts: &[Part<'a>]) -> Result<Text, String> {
         let length = self.read_length(parts, ["minLength", "maxLength"])?;
         let mut text = Text { length, ..Text::default() };
         for part in parts {
             let pattern = part.text("pattern").map(|source| self.pattern(source)).transpose()?;
             text.patterns.extend(pattern);
-            text.formats.extend(part.text("format").map(StringFormat::new));
+            let of_rust_type = self.derived && !part.has(ARG_OPTIONS);
+            text.formats
+                .extend(part.text("format").map(|name| StringFormat::new(name, of_rust_type)));
         }
         let constrains = |part: &&Part<'a>| {
             ["pattern", "minLength", "maxLength"].iter().any(|key| part.has(key))
@@ -155,9 +160,30 @@ impl<'a> Reader<'a> {
         Ok(text)
     }
 
-    pub(super) fn pattern(&self, source: &str) -> Result<Pattern, String> {
-        Pattern::new(source)
-            .or_else(|error| self.fail(format!("the pattern {source:?} cannot be used: {error}")))
+    /// Compiles each pattern once. Each place that has it counts toward the limit, since each costs
+    /// time to match.
+    pub(super) fn pattern(&mut self, source: &'a str) -> Result<Pattern, String> {
+        let bytes_left = MAX_PATTERN_BYTES - self.pattern_bytes;
+        let known = self.patterns.get(source).cloned();
+        let pattern = match known.map_or_else(|| Pattern::new(source, bytes_left), Ok) {
+            Ok(pattern) => pattern,
+            Err(PatternError::TooLarge) => return self.fail_for_pattern_size(),
+            Err(PatternError::Syntax(error)) => {
+                return self.fail(format!("the pattern {} cannot be used: {error}", quote(source)));
+            }
+        };
+        if self.pattern_places.insert(source.as_ptr()) {
+            if pattern.size() > bytes_left {
+                return self.fail_for_pattern_size();
+            }
+            self.pattern_bytes += pattern.size();
+        }
+        self.patterns.insert(source, pattern.clone());
+        Ok(pattern)
+    }
+
+    fn fail_for_pattern_size<T>(&self) -> Result<T, String> {
+        self.fail(format!("the patterns compile to more than {} MiB", MAX_PATTERN_BYTES >> 20))
     }
 
     pub(super) fn read_length(
