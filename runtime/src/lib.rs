@@ -40,7 +40,7 @@ mod error;
 mod format;
 mod hash;
 mod message;
-
+mod patch;
 mod registry;
 mod schema;
 mod text;
@@ -64,6 +64,7 @@ pub use self::{
         Event, Image, Input, Message, Outcome, OutcomeKind, Output, Pending, Problem, ProblemKind,
         Repair, RepairKind, ToolCall, ToolError, Turn, Usage,
     },
+    patch::Patch,
     registry::{Call, Decision, Definition, Definitions, Next, Registry, Tool},
     wire::Assembler,
 };

@@ -309,7 +309,7 @@ fn a_scripted_turn_gives_chat_messages() {
 #[test]
 fn a_saved_turn_of_a_newer_version_is_refused() {
     let mut saved = json!(Turn::saying("Hi."));
-    saved["version"] = json!(2);
+    saved["version"] = json!(99);
     let error = serde_json::from_value::<Turn>(saved).unwrap_err();
-    assert!(error.to_string().contains("format version 2"), "{error}");
+    assert!(error.to_string().contains("format version 99"), "{error}");
 }

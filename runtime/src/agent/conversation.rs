@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::Value;
 
 use crate::{
@@ -18,18 +18,15 @@ const CLEARED: &str = "[This result was cleared to save space.]";
 /// Save it as JSON with serde, and it [resumes](crate::Agent::resume) in another process and in any
 /// later release. A clone is a branch: go on with several, and keep one. Branches share the keys of
 /// the calls made before they parted.
-#[derive(Clone, Debug, Default, Serialize)]
-#[serde(transparent)]
+#[derive(Clone, Debug, Default)]
 pub struct Conversation {
     state: State,
     /// The revision that the application's store holds, as far as this process knows.
-    #[serde(skip)]
     pub(super) stored: u64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct State {
-    version: u64,
     revision: u64,
     pub messages: Vec<Message>,
     pub usage: Usage,
@@ -42,20 +39,6 @@ pub(super) struct State {
     /// The tools that routing chose at the first prompt.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub offered: Option<Vec<String>>,
-}
-
-impl Default for State {
-    fn default() -> Self {
-        Self {
-            version: VERSION,
-            revision: 0,
-            messages: Vec::new(),
-            usage: Usage::default(),
-            prefix: None,
-            not_strict: Vec::new(),
-            offered: None,
-        }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -201,7 +184,7 @@ impl Conversation {
     pub(super) fn push(&mut self, message: Message) {
         for call in self.last_turn_mut().into_iter().flat_map(|turn| &mut turn.calls) {
             if call.outcome().is_none() {
-                call.status = Status::Done(call.result().into_owned());
+                call.finish(call.result().into_owned());
             }
         }
         self.edit().messages.push(message);
@@ -227,12 +210,25 @@ fn turn_mut(message: &mut Message) -> Option<&mut Turn> {
     if let Message::Assistant(turn) = message { Some(turn) } else { None }
 }
 
+impl Serialize for Conversation {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Saved<'a> {
+            version: u64,
+            #[serde(flatten)]
+            state: &'a State,
+        }
+        let versions = self.messages().iter().filter_map(Message::turn).map(Turn::version);
+        Saved { version: versions.max().unwrap_or(1), state: &self.state }.serialize(serializer)
+    }
+}
+
 impl<'de> Deserialize<'de> for Conversation {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         // The version is read first, since it says what the rest means.
         let saved = Value::deserialize(deserializer)?;
         let state: State = match saved["version"].as_u64() {
-            Some(VERSION) => serde_json::from_value(saved).map_err(|cause| {
+            Some(1..=VERSION) => serde_json::from_value(saved).map_err(|cause| {
                 D::Error::custom(format!("the saved conversation is damaged: {cause}"))
             })?,
             Some(newer) if newer > VERSION => return Err(too_new("conversation", newer)),

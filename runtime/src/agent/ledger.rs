@@ -69,8 +69,12 @@ fn has_run(call: &ToolCall) -> bool {
 }
 
 impl<'r> Ledger<'r> for Keeper<'r> {
-    fn calls(&mut self) -> &mut [ToolCall] {
-        self.conversation.last_turn_mut().map_or(&mut [], |turn| &mut turn.calls)
+    fn calls(&self) -> &[ToolCall] {
+        self.conversation.last_calls()
+    }
+
+    fn call_mut(&mut self, index: usize) -> &mut ToolCall {
+        &mut self.conversation.last_turn_mut().map_or(&mut [][..], |turn| &mut turn.calls)[index]
     }
 
     fn prepare(&mut self, index: usize) -> Job<'r> {

@@ -141,8 +141,8 @@ impl Agent {
         self.edit(|settings| settings.listeners.push(Arc::new(listener)))
     }
 
-    /// Saves the conversation before each call that is not read-only, after each result, and when
-    /// a run ends. If `save` fails, no further call starts, and the run ends with
+    /// Saves the conversation before each call that was approved or is not read-only, after each
+    /// result, and when a run ends. If `save` fails, no further call starts, and the run ends with
     /// [`ErrorKind::Save`](crate::ErrorKind::Save).
     ///
     /// `save` gets the conversation and the [revision](Conversation::revision) that it replaces:

@@ -53,7 +53,7 @@ impl Findings {
         }
     }
 
-    pub fn mismatch(&mut self, Mismatch { message, node }: Mismatch) {
+    pub fn mismatch(&mut self, Mismatch { message, node, .. }: Mismatch) {
         self.problem(node.unwrap_or_default(), 0, ProblemKind::Invalid, || (message, None));
     }
 

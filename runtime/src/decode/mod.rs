@@ -6,7 +6,9 @@
 mod check;
 pub(crate) mod direct;
 mod findings;
+mod missing;
 mod natural;
+mod shown;
 mod syntax;
 mod tree;
 
@@ -15,6 +17,7 @@ use serde::de::DeserializeOwned;
 pub(crate) use self::{
     findings::Refusal,
     natural::{Mismatch, Natural},
+    shown::{View, same_value},
     syntax::sendable,
 };
 use crate::{Repair, schema::Schema};
@@ -50,20 +53,28 @@ pub trait Slots {
     fn fill<'de, S: Source<'de>>(&mut self, index: usize, source: S) -> Result<(), S::Error>;
 }
 
+/// What the checker noted about arguments that it accepted.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub repairs: Vec<Repair>,
+    /// A three-state field was left out or cleared in a way that format version 1 would misread.
+    pub three_states: bool,
+}
+
 /// Checks `text` against `schema` and, if it fits, hands its natural form to `convert`.
 pub(crate) fn checked<T>(
     text: &str,
     schema: &Schema,
     settings: Settings,
-    convert: impl FnOnce(&Natural<'_>) -> Result<T, Mismatch>,
-) -> Result<(T, Vec<Repair>), Refusal> {
+    convert: impl FnMut(&Natural<'_>) -> Result<T, Mismatch>,
+) -> Result<(T, Notes), Refusal> {
     let (root, mut repairs) = syntax::read_arguments(text, settings)?;
-    let (natural, mut findings) = check::check(&root, schema, settings);
+    let (natural, mut findings, notes) = check::check(&root, schema, settings);
     if findings.count() == 0 {
-        match convert(&natural) {
+        match missing::convert_supplying_nulls(natural, schema, convert) {
             Ok(value) => {
                 repairs.extend(findings.into_repairs(&root));
-                return Ok((value, repairs));
+                return Ok((value, Notes { repairs, ..notes }));
             }
             Err(mismatch) => findings.mismatch(mismatch),
         }

@@ -12,7 +12,10 @@ use serde::{
 use serde_json::{Number, Value};
 
 use super::{Source, tree::Node};
-use crate::text::{clip, quote};
+use crate::{
+    schema::Field,
+    text::{clip, quote},
+};
 
 #[derive(Clone)]
 pub(crate) struct Natural<'t> {
@@ -31,13 +34,43 @@ pub(super) enum Plain<'t> {
     Float(f64),
     Str(&'t str),
     Seq(Vec<Natural<'t>>),
-    /// Keys can be integers: serde cannot turn a string into one inside a tagged or flattened type.
-    Map(Vec<(Natural<'t>, Natural<'t>)>),
+    Map(Box<Members<'t>>),
+}
+
+/// Keys can be integers: serde cannot turn a string into one inside a tagged or flattened type.
+pub(super) type Entry<'t> = (Natural<'t>, Natural<'t>);
+
+/// An object, with what the checker decided about it.
+#[derive(Clone, Default)]
+pub(super) struct Members<'t> {
+    pub entries: Vec<Entry<'t>>,
+    /// The optional fields that it lacks, of the branch that it was read as.
+    pub absent: Vec<&'t Field>,
+    /// Those of `absent` that take `null`, and were written as `null` to leave them out.
+    pub left_out: Vec<&'t Field>,
+}
+
+impl<'t> From<Vec<Entry<'t>>> for Plain<'t> {
+    fn from(entries: Vec<Entry<'t>>) -> Self {
+        Self::Map(Box::new(Members { entries, ..Members::default() }))
+    }
 }
 
 impl<'t> Natural<'t> {
-    fn entries(&self) -> &[(Self, Self)] {
-        if let Plain::Map(entries) = &self.value { entries } else { &[] }
+    fn entries(&self) -> &[Entry<'t>] {
+        if let Plain::Map(members) = &self.value { &members.entries } else { &[] }
+    }
+
+    /// Visits this value and each one inside it, outermost first.
+    pub(super) fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        visit(self);
+        match &mut self.value {
+            Plain::Seq(items) => items.iter_mut().for_each(|item| item.visit_mut(visit)),
+            Plain::Map(members) => {
+                members.entries.iter_mut().for_each(|(_, value)| value.visit_mut(visit));
+            }
+            _ => {}
+        }
     }
 
     pub(super) fn key_text(&self) -> String {
@@ -55,7 +88,7 @@ impl<'t> Natural<'t> {
     /// This object with only the members that `keep` names.
     pub fn subset(&self, keep: impl Fn(&str) -> bool) -> Self {
         let kept = self.entries().iter().filter(|(key, _)| keep(&key.key_text()));
-        Self { value: Plain::Map(kept.cloned().collect()), source: self.source }
+        Self { value: kept.cloned().collect::<Vec<_>>().into(), source: self.source }
     }
 
     /// For people to look at. An integer too wide for `Value` becomes a string of its digits.
@@ -71,8 +104,8 @@ impl<'t> Natural<'t> {
             Plain::Float(value) => (*value).into(),
             Plain::Str(text) => (*text).into(),
             Plain::Seq(items) => items.iter().map(Self::to_value).collect(),
-            Plain::Map(entries) => {
-                entries.iter().map(|(k, v)| (k.key_text(), v.to_value())).collect()
+            Plain::Map(members) => {
+                members.entries.iter().map(|(k, v)| (k.key_text(), v.to_value())).collect()
             }
         }
     }
@@ -91,9 +124,9 @@ impl<'t> Natural<'t> {
             Plain::Seq(items) => {
                 write!(text, "[{}]", items.iter().map(Self::identity).collect::<Vec<_>>().join(","))
             }
-            Plain::Map(entries) => {
+            Plain::Map(members) => {
                 let entry = |(key, value): &(Self, Self)| key.identity() + ":" + &value.identity();
-                let mut entries: Vec<_> = entries.iter().map(entry).collect();
+                let mut entries: Vec<_> = members.entries.iter().map(entry).collect();
                 entries.sort();
                 write!(text, "{{{}}}", entries.join(","))
             }
@@ -125,6 +158,15 @@ impl Source<'_> for &Natural<'_> {
 pub(crate) struct Mismatch {
     pub(super) message: String,
     pub(super) node: Option<usize>,
+    pub(super) missing: Option<Missing>,
+}
+
+/// A field that serde calls missing.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Missing {
+    Named(&'static str),
+    /// An untagged enum does not say why its variants failed, so this is one possible cause.
+    Unknown,
 }
 
 impl Display for Mismatch {
@@ -137,14 +179,19 @@ impl std::error::Error for Mismatch {}
 
 impl de::Error for Mismatch {
     fn custom<T: Display>(message: T) -> Self {
-        let message = match message.to_string() {
-            text if text.contains("any variant of untagged enum") => {
-                "fits no allowed form".to_owned()
-            }
-            text if text.contains("no variant of enum") => "fits no allowed form".to_owned(),
-            text => clip(&text, 300).into_owned(),
+        let text = message.to_string();
+        let is_untagged = text.contains("any variant of untagged enum");
+        let message = if is_untagged || text.contains("no variant of enum") {
+            "fits no allowed form".to_owned()
+        } else {
+            clip(&text, 300).into_owned()
         };
-        Self { message, node: None }
+        Self { message, node: None, missing: is_untagged.then_some(Missing::Unknown) }
+    }
+
+    fn missing_field(name: &'static str) -> Self {
+        let missing = Some(Missing::Named(name));
+        Self { missing, ..Self::custom(format_args!("missing field `{name}`")) }
     }
 
     fn invalid_type(found: Unexpected<'_>, _: &dyn Expected) -> Self {
@@ -200,7 +247,7 @@ impl<'de> Deserializer<'de> for &Natural<'_> {
                     _ => Err(de::Error::custom("too many items")),
                 }
             }
-            Plain::Map(entries) => visitor.visit_map(Entries(entries.iter(), self)),
+            Plain::Map(members) => visitor.visit_map(Entries(members.entries.iter(), self)),
         }
     }
 
@@ -242,9 +289,8 @@ impl<'de> Deserializer<'de> for &Natural<'_> {
     ) -> Result<V::Value, Mismatch> {
         match &self.value {
             Plain::Str(text) => visitor.visit_enum(text.into_deserializer()),
-            Plain::Map(entries) => {
-                visitor.visit_enum(MapAccessDeserializer::new(Entries(entries.iter(), self)))
-            }
+            Plain::Map(members) => visitor
+                .visit_enum(MapAccessDeserializer::new(Entries(members.entries.iter(), self))),
             _ => self.deserialize_any(visitor),
         }
     }

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use super::{Outcome, Usage, version::refuse_newer_turn};
@@ -10,22 +10,22 @@ use crate::{Error, ErrorKind, Format, hash::random_key, text::quote};
 ///
 /// [`Turn::read`] makes one from a response, and [`Registry::run`](crate::Registry::run) runs it.
 /// Saved as JSON with serde, it opens in any later release.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub struct Turn {
-    #[serde(default, skip_serializing, rename = "version", deserialize_with = "refuse_newer_turn")]
+    #[serde(default, rename = "version", deserialize_with = "refuse_newer_turn")]
     pub(crate) _version: (),
     pub(crate) format: Format,
     pub(crate) text: String,
     pub(crate) calls: Vec<ToolCall>,
     pub(crate) usage: Usage,
     /// The provider wants this turn back, to go on with it.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default)]
     pub(crate) paused: bool,
     /// The provider's own blocks, less the arguments of calls. Only it may see them again.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub(crate) native: Vec<Value>,
     /// A fingerprint of the endpoint that made `native`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub(crate) origin: Option<String>,
 }
 
@@ -80,8 +80,14 @@ impl Turn {
     /// # Errors
     /// [`ErrorKind::UnknownCall`] if no call has the key, or it has been answered or has started.
     pub fn approve(&mut self, key: impl AsRef<str>) -> Result<(), Error> {
-        let status = self.unanswered(key.as_ref())?;
-        *status = Status::Approved(status.pending().cloned().map(Box::new));
+        let call = self.unanswered(key.as_ref())?;
+        let shown = call.status.pending().cloned().map(Box::new);
+        if shown.is_none() {
+            // No schema is at hand, so any call that could leave out or clear a field counts.
+            call.three_states |=
+                call.arguments.contains("null") || call.arguments.contains("\"clear");
+        }
+        call.status = Status::Approved(shown);
         Ok(())
     }
 
@@ -90,15 +96,51 @@ impl Turn {
     /// # Errors
     /// [`ErrorKind::UnknownCall`] if no call has the key, or it has been answered or has started.
     pub fn deny(&mut self, key: impl AsRef<str>, reason: impl Into<String>) -> Result<(), Error> {
-        *self.unanswered(key.as_ref())? = Status::Denied(reason.into());
+        self.unanswered(key.as_ref())?.status = Status::Denied(reason.into());
         Ok(())
     }
 
-    fn unanswered(&mut self, key: &str) -> Result<&mut Status, Error> {
-        let status =
-            self.calls.iter_mut().find(|call| call.key == key).map(|call| &mut call.status);
-        let open = status.filter(|status| matches!(status, Status::New | Status::Pending(_)));
+    fn unanswered(&mut self, key: &str) -> Result<&mut ToolCall, Error> {
+        let call = self.calls.iter_mut().find(|call| call.key == key);
+        let open = call.filter(|call| matches!(call.status, Status::New | Status::Pending(_)));
         open.ok_or_else(|| unknown_call(key))
+    }
+
+    /// The lowest format version that holds this turn.
+    pub(crate) fn version(&self) -> u64 {
+        if self.calls.iter().any(|call| call.three_states) { 2 } else { 1 }
+    }
+}
+
+impl Serialize for Turn {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        #[serde(rename = "Turn")]
+        struct Saved<'a> {
+            #[serde(skip_serializing_if = "Option::is_none")]
+            version: Option<u64>,
+            format: Format,
+            text: &'a str,
+            calls: &'a [ToolCall],
+            usage: Usage,
+            #[serde(skip_serializing_if = "std::ops::Not::not")]
+            paused: bool,
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            native: &'a [Value],
+            #[serde(skip_serializing_if = "Option::is_none")]
+            origin: Option<&'a str>,
+        }
+        let saved = Saved {
+            version: Some(self.version()).filter(|version| *version > 1),
+            format: self.format,
+            text: &self.text,
+            calls: &self.calls,
+            usage: self.usage,
+            paused: self.paused,
+            native: &self.native,
+            origin: self.origin.as_deref(),
+        };
+        saved.serialize(serializer)
     }
 }
 
@@ -113,6 +155,10 @@ pub struct ToolCall {
     /// The tool that the call reached, where that differs from `name`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) tool: Option<String>,
+    /// The unfinished call leaves out or clears a three-state field, which version 1 would misread.
+    /// An approval without this mark was given under that reading.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) three_states: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -131,6 +177,14 @@ impl Status {
     pub fn pending(&self) -> Option<&Pending> {
         if let Self::Pending(pending) = self { Some(pending) } else { None }
     }
+
+    /// What an approver is or was shown.
+    pub fn shown(&self) -> Option<&Pending> {
+        match self {
+            Self::Pending(shown) | Self::Approved(Some(shown)) => Some(shown),
+            _ => None,
+        }
+    }
 }
 
 pub(crate) fn unknown_call(key: &str) -> Error {
@@ -141,8 +195,15 @@ pub(crate) fn unknown_call(key: &str) -> Error {
 impl ToolCall {
     pub(crate) fn new(name: String, arguments: String) -> Self {
         let key = random_key();
-        let mut call =
-            Self { key, id: String::new(), name, arguments, status: Status::New, tool: None };
+        let mut call = Self {
+            key,
+            id: String::new(),
+            name,
+            arguments,
+            status: Status::New,
+            tool: None,
+            three_states: false,
+        };
         call.id = call.portable_id();
         call
     }
@@ -180,6 +241,11 @@ impl ToolCall {
             Status::Done(outcome) => Some(outcome),
             _ => None,
         }
+    }
+
+    pub(crate) fn finish(&mut self, outcome: Outcome) {
+        self.status = Status::Done(outcome);
+        self.three_states = false;
     }
 
     /// Nine letters and digits: the one kind of id that every provider takes.

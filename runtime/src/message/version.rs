@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Deserializer, de::Error};
 
-/// Raise it, with a migration and new fixtures, for any change that an older release would misread.
-pub(crate) const VERSION: u64 = 1;
+/// The newest version. Raise it, with new fixtures, for any change that an older release would
+/// misread. What uses nothing new is still saved in the lowest version that holds it.
+pub(crate) const VERSION: u64 = 2;
 
 pub(crate) fn too_new<E: Error>(what: &str, version: u64) -> E {
     E::custom(format!(

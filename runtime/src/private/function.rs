@@ -132,10 +132,6 @@ impl<P: Params> Handler for Function<P> {
         let values = self.params.complete(slots);
         Ok((self.start)(values.ok_or_else(|| Mismatch::custom("an argument is missing"))?, site))
     }
-
-    fn fills_defaults(&self) -> bool {
-        true
-    }
 }
 
 /// The compiler prints this name when a tool's future is not `Send`.

@@ -15,6 +15,7 @@ use super::{
     spec::{Spec, listed_names},
 };
 use crate::{
+    Patch,
     decode::{Slots, Source},
     text::only,
 };
@@ -58,6 +59,8 @@ pub trait Decoder<T>: 'static {
 }
 
 pub struct Fit;
+/// For `Option<Option<T>>`, where serde alone would read `null` as absence.
+pub struct ThreeStates;
 pub struct Unfit;
 
 impl<T: DeserializeOwned> Decoder<T> for Fit {
@@ -71,6 +74,16 @@ impl<T: DeserializeOwned> Decoder<T> for Fit {
     }
 }
 
+impl<T: DeserializeOwned> Decoder<Option<Option<T>>> for ThreeStates {
+    fn decode<'de, S: Source<'de>>(source: S) -> Result<Option<Option<Option<T>>>, S::Error> {
+        source.take().map(|patch: Patch<T>| Some(patch.into_option()))
+    }
+
+    fn absent() -> Option<Option<Option<T>>> {
+        Some(None)
+    }
+}
+
 impl<T> Decoder<T> for Unfit {
     fn decode<'de, S: Source<'de>>(_: S) -> Result<Option<T>, S::Error> {
         Ok(None)
@@ -81,14 +94,24 @@ impl<T> Decoder<T> for Unfit {
     }
 }
 
-impl<T: DeserializeOwned + JsonSchema> Probe<T> {
+impl<T: DeserializeOwned + JsonSchema> Probe<Option<Option<T>>> {
+    pub fn param(
+        &self,
+        name: &'static str,
+        docs: &[&str],
+    ) -> Param<Option<Option<T>>, ThreeStates> {
+        Param::new(Spec::new(name, docs, true, SchemaGenerator::subschema_for::<Patch<T>>))
+    }
+}
+
+impl<T: DeserializeOwned + JsonSchema> Probe<T, 1> {
     pub fn param(&self, name: &'static str, docs: &[&str]) -> Param<T, Fit> {
         let optional = <Fit as Decoder<T>>::absent().is_some();
         Param::new(Spec::new(name, docs, optional, SchemaGenerator::subschema_for::<T>))
     }
 }
 
-impl<T> Probe<T, 1> {
+impl<T> Probe<T, 2> {
     pub fn param(&self, name: &'static str, docs: &[&str]) -> Param<T, Unfit>
     where
         T: Argument,
@@ -231,7 +254,7 @@ impl<'de> Deserializer<'de> for Absent {
     type Error = de::value::Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
-        Err(de::Error::custom("missing"))
+        Err(de::Error::missing_field(""))
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {

@@ -120,7 +120,9 @@ impl Spec {
     /// The schema keywords of the `#[arg]` options, each of which must suit the type.
     fn keywords(&self) -> Result<Map<String, Value>, String> {
         if self.optional && (self.has_default || self.flatten) {
-            return Err("an `Option` can take neither `default` nor `flatten`".to_owned());
+            return Err(
+                "an `Option` or a `Patch` can take neither `default` nor `flatten`".to_owned()
+            );
         }
         let mut keywords = Map::new();
         keywords.insert("description".to_owned(), self.description.as_str().into());
@@ -162,7 +164,7 @@ impl Spec {
             return Ok(());
         };
         let Some(field) = object.field(self.name) else { return Ok(()) };
-        let own = Schema { root: field.shape.clone(), definitions: whole.definitions.clone() };
+        let own = Schema { root: field.shape.clone(), ..whole.clone() };
         let checked = decode::checked(&default.to_string(), &own, Settings::DEFAULT, |_| Ok(()));
         checked.map(drop).map_err(|_| {
             let fix = "change one of them, or take an `Option`";

@@ -1,6 +1,10 @@
 //! Which calls need a yes, and how they get one.
 
-use std::{pin::pin, sync::Arc};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    pin::pin,
+    sync::Arc,
+};
 
 use futures_util::future::BoxFuture;
 use serde_json::Value;
@@ -10,7 +14,7 @@ use super::{
     job::{Job, caught},
     scope::{Layer, Scope},
 };
-use crate::{Outcome, Pending, ToolError, Turn, message::Status};
+use crate::{Outcome, Pending, ToolCall, ToolError, Turn, decode::same_value, message::Status};
 
 pub(super) type Rule = Arc<dyn Fn(&Value, &Call) -> bool + Send + Sync>;
 pub(super) type Approver = Arc<dyn Fn(Pending, Call) -> BoxFuture<'static, Decision> + Send + Sync>;
@@ -107,12 +111,16 @@ impl Registry {
     pub async fn review(&self, turn: &mut Turn) -> Vec<Pending> {
         let mut waiting = Vec::new();
         for call in turn.calls.iter_mut().take(self.limits.calls_per_turn) {
-            if matches!(call.status, Status::New | Status::Pending(_))
-                && let mut job = self.prepare(turn.format, &call.name, &call.arguments, Some(call))
-                && job.approver().is_none()
+            if !matches!(call.status, Status::New | Status::Pending(_) | Status::Approved(_)) {
+                continue;
+            }
+            let mut job = self.prepare(turn.format, &call.name, &call.arguments, Some(call));
+            job.apply_approval(call);
+            if job.approver().is_none()
                 && let Some(pending) = job.pending().await
             {
                 call.status = Status::Pending(Box::new(pending.clone()));
+                call.three_states = job.three_states;
                 waiting.push(pending);
             }
         }
@@ -145,9 +153,33 @@ pub(super) enum Asked {
 }
 
 impl Job<'_> {
-    /// Whether this is still the call that an approver was shown.
-    pub(super) fn is_as_shown(&self, shown: &Pending) -> bool {
-        shown.name == self.site.name() && self.arguments.as_deref() == Some(&shown.arguments)
+    /// Settles whether the decoded call needs approval.
+    pub(super) fn apply_rules(&mut self, tool: &Tool) {
+        let Some(arguments) = &self.arguments else { return };
+        match catch_unwind(AssertUnwindSafe(|| self.site.call().needs_yes(tool, arguments))) {
+            Ok(asks) => self.asks = asks,
+            Err(panic) => self.refuse(Outcome::panicked(panic)),
+        }
+    }
+
+    /// Whether this is still the call that was pending or approved.
+    pub(super) fn is_as_shown(&self, call: &ToolCall) -> bool {
+        let reads_differently = self.three_states && !call.three_states;
+        let is_same = |shown: &Pending| {
+            let mut views = self.arguments.as_deref().into_iter().chain(&self.arguments_with_nulls);
+            shown.name == self.site.name() && views.any(|now| same_value(now, &shown.arguments))
+        };
+        !reads_differently && call.status.shown().is_none_or(is_same)
+    }
+
+    /// An approval that still holds is the yes. One for other arguments means asking again.
+    pub(super) fn apply_approval(&mut self, call: &ToolCall) {
+        if matches!(call.status, Status::Approved(_)) && self.is_as_shown(call) {
+            self.asks = None;
+        } else if call.status.shown().is_some() && self.tool().is_some() {
+            // This also keeps a call pending when the rule that caught it no longer holds.
+            self.asks.get_or_insert(0);
+        }
     }
 
     /// What to show an approver, if the call needs a yes and its preview does not fail.
@@ -171,7 +203,7 @@ impl Job<'_> {
     }
 
     /// The innermost approver that may answer: none can overrule a scope further out.
-    fn approver(&self) -> Option<(Approver, Call)> {
+    pub(super) fn approver(&self) -> Option<(Approver, Call)> {
         let (depth, call) = (self.asks?, self.site.call());
         call.views().skip(depth).find_map(|(scope, call)| Some((scope.approver.clone()?, call)))
     }

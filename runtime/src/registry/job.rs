@@ -12,10 +12,10 @@ use std::{
 use serde_json::Value;
 use tracing::{Instrument, Level, field::Empty};
 
-use super::{Body, Next, Registry, Site, Tool, Work};
+use super::{Next, Registry, Site, Tool, Work};
 use crate::{
     Format, Outcome, OutcomeKind, Repair, RepairKind, ToolCall,
-    decode::{self, Mismatch, Natural, direct::Pass},
+    decode::{self, Mismatch, Natural, Notes, View, direct::Pass},
     text::{clip, did_you_mean, quote, same_but_for_case},
 };
 
@@ -31,7 +31,11 @@ pub(crate) struct Job<'r> {
     pub(super) asks: Option<usize>,
     /// The validated arguments, where the call is watched.
     pub(super) arguments: Option<Arc<Value>>,
+    /// The same with the nulls that were left out, to compare with a saved approval.
+    pub(super) arguments_with_nulls: Option<Value>,
     repairs: Vec<Repair>,
+    /// As [`Notes::three_states`].
+    pub(super) three_states: bool,
     pub(super) took_one_pass: bool,
 }
 
@@ -47,15 +51,19 @@ impl Registry {
         let mut site = Site::new(self, made);
         site.tool = self.get(name);
         if let Some(tool) = site.tool
-            && !is_watched(&site)
+            && !is_watched(&site, made)
             && let body = &*tool.0.body
             && let Some(pass) = Pass::new(arguments, body.lowered(format), self.limits.decoding)
             && let Ok(Some(work)) =
                 catch_unwind(AssertUnwindSafe(|| body.handler.direct(&pass, &site)))
         {
-            return Job { took_one_pass: true, ..Job::new(site, work, false) };
+            return Job {
+                took_one_pass: true,
+                three_states: pass.three_states.get(),
+                ..Job::new(site, work, false)
+            };
         }
-        self.prepare_slowly(site, format, name, arguments)
+        self.prepare_slowly(site, format, name, arguments, made)
     }
 
     #[inline(never)]
@@ -65,9 +73,10 @@ impl Registry {
         format: Format,
         name: &str,
         arguments: &str,
+        made: Option<&ToolCall>,
     ) -> Job<'r> {
         site.tool = self.resolve(name);
-        let watched = is_watched(&site);
+        let watched = is_watched(&site, made);
         let mut job = Job::new(site, Box::pin(ready(Outcome::interrupted())), watched);
         let Some(tool) = job.site.tool else {
             job.site.origin.get_or_insert_default().unknown_name = clip(name, 100).into_owned();
@@ -75,16 +84,24 @@ impl Registry {
             return job;
         };
         job.repairs.extend((tool.name() != name).then(|| Repair::of_whole(RepairKind::ToolName)));
+        // Only an approval that an earlier release saved can show the nulls that are now left out.
+        let has_saved_approval = made.is_some_and(|made| made.status.shown().is_some());
+        let view = View { defaults: tool.0.body.natural.derived, left_out: false };
         let decoded = self.decode(tool, format, arguments, |natural| {
             let work = tool.0.body.handler.checked(natural, &job.site)?;
-            let shown = watched.then(|| Arc::new(as_shown(&tool.0.body, natural)));
-            let asks = shown.as_ref().and_then(|shown| job.site.call().needs_yes(tool, shown));
-            Ok((work, shown, asks))
+            let shown = watched.then(|| Arc::new(natural.show(view)));
+            let with_nulls =
+                has_saved_approval.then(|| natural.show(View { left_out: true, ..view }));
+            Ok((work, shown, with_nulls))
         });
         match decoded {
-            Ok((decoded, repairs)) => {
-                (job.work, job.arguments, job.asks) = decoded;
-                job.repairs.extend(repairs);
+            Ok(((work, shown, with_nulls), notes)) => {
+                job.work = work;
+                job.arguments = shown;
+                job.arguments_with_nulls = with_nulls;
+                job.repairs.extend(notes.repairs);
+                job.three_states = notes.three_states;
+                job.apply_rules(tool);
             }
             Err(refusal) => job.refuse(refusal),
         }
@@ -97,8 +114,8 @@ impl Registry {
         tool: &Tool,
         format: Format,
         arguments: &str,
-        convert: impl FnOnce(&Natural<'_>) -> Result<T, Mismatch>,
-    ) -> Result<(T, Vec<Repair>), Outcome> {
+        convert: impl FnMut(&Natural<'_>) -> Result<T, Mismatch>,
+    ) -> Result<(T, Notes), Outcome> {
         let schema = tool.0.body.lowered(format);
         let checked = || decode::checked(arguments, schema, self.limits.decoding, convert);
         let decoded = catch_unwind(AssertUnwindSafe(checked)).map_err(Outcome::panicked)?;
@@ -132,19 +149,11 @@ impl Registry {
 }
 
 #[inline]
-fn is_watched(site: &Site<'_>) -> bool {
+fn is_watched(site: &Site<'_>, made: Option<&ToolCall>) -> bool {
     site.tool.is_some_and(Tool::always_needs_approval)
+        || made.is_some_and(|made| made.status.shown().is_some())
         || site.registry.limits.trace_content
         || site.scopes().any(|scope| !scope.hooks.is_empty() || !scope.rules.is_empty())
-}
-
-/// The arguments as a person or a rule should see them: with the defaults that will apply.
-fn as_shown(body: &Body, natural: &Natural<'_>) -> Value {
-    let mut shown = natural.to_value();
-    if body.handler.fills_defaults() {
-        body.natural.fill_defaults(&body.natural.root, &mut shown);
-    }
-    shown
 }
 
 impl<'r> Job<'r> {
@@ -158,7 +167,9 @@ impl<'r> Job<'r> {
             watched,
             asks: None,
             arguments: None,
+            arguments_with_nulls: None,
             repairs,
+            three_states: false,
             took_one_pass: false,
         }
     }

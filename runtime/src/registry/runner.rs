@@ -10,7 +10,10 @@ use crate::{Error, Outcome, OutcomeKind, ToolCall, Turn, message::Status};
 
 /// Whoever keeps the turn while it runs.
 pub(crate) trait Ledger<'r>: Send {
-    fn calls(&mut self) -> &mut [ToolCall];
+    fn calls(&self) -> &[ToolCall];
+
+    /// Each use counts as a change.
+    fn call_mut(&mut self, index: usize) -> &mut ToolCall;
 
     fn prepare(&mut self, index: usize) -> Job<'r>;
 
@@ -35,8 +38,12 @@ pub(crate) trait Ledger<'r>: Send {
 struct Plain<'r>(&'r Registry, &'r mut Turn);
 
 impl<'r> Ledger<'r> for Plain<'r> {
-    fn calls(&mut self) -> &mut [ToolCall] {
-        &mut self.1.calls
+    fn calls(&self) -> &[ToolCall] {
+        &self.1.calls
+    }
+
+    fn call_mut(&mut self, index: usize) -> &mut ToolCall {
+        &mut self.1.calls[index]
     }
 
     fn prepare(&mut self, index: usize) -> Job<'r> {
@@ -120,9 +127,10 @@ impl Runner {
                         running.push(launch(*task));
                         continue;
                     };
-                    let call = &mut ledger.calls()[task.index];
+                    let call = ledger.call_mut(task.index);
                     task.before = mem::replace(&mut call.status, Status::Started);
-                    if tool.is_read_only() {
+                    // An approval is used once, so its use is saved even for a read-only tool.
+                    if tool.is_read_only() && !matches!(task.before, Status::Approved(_)) {
                         running.push(launch(*task));
                     } else {
                         unsaved.push(*task);
@@ -137,13 +145,13 @@ impl Runner {
                 }
                 Some(Progress::Saved(tasks, Err(error))) => {
                     for task in tasks.into_iter().chain(unsaved.drain(..)) {
-                        ledger.calls()[task.index].status = task.before;
+                        ledger.call_mut(task.index).status = task.before;
                     }
                     failure = Some(error);
                 }
                 Some(Progress::Finished(index, outcome)) => {
                     fatal |= is_fatal(&outcome);
-                    ledger.calls()[index].status = Status::Done(outcome);
+                    ledger.call_mut(index).finish(outcome);
                     ledger.finished(index);
                     changed = true;
                 }
@@ -166,18 +174,30 @@ impl Runner {
             let (job, can_pause) = (ledger.prepare(index), ledger.can_pause());
             let (prepared, mut task) =
                 (job.tool(), Task { index, job, slot: None, before: Status::New });
-            let call = &mut ledger.calls()[index];
-            let reached = task.job.site.tool.map(Tool::name).filter(|name| *name != call.name);
-            call.tool = reached.map(str::to_owned);
-            self.apply_status(&mut task, &call.status);
+            let call = &ledger.calls()[index];
+            self.apply_status(&mut task, call);
             task.stop_if(fatal);
-            match task.job.ask().await {
-                Asked::Approved(shown) => call.status = Status::Approved(Some(shown.into())),
-                Asked::Waiting(shown) => call.status = Status::Pending(shown.into()),
-                Asked::Settled => {}
+            let job = &mut task.job;
+            let still_waits = call.status.pending().is_some()
+                && job.is_as_shown(call)
+                && job.approver().is_none();
+            let reached = job.site.tool.map(Tool::name).filter(|name| *name != call.name);
+            let is_news = (call.tool.as_deref(), call.three_states) != (reached, job.three_states);
+            let status = match if still_waits { Asked::Settled } else { job.ask().await } {
+                Asked::Approved(shown) => Some(Status::Approved(Some(shown.into()))),
+                Asked::Waiting(shown) => Some(Status::Pending(shown.into())),
+                Asked::Settled => None,
+            };
+            if is_news || status.is_some() {
+                let call = ledger.call_mut(index);
+                call.tool = reached.map(str::to_owned);
+                call.three_states = job.three_states;
+                if let Some(status) = status {
+                    call.status = status;
+                }
             }
-            // A call that was pending stays so, even if the rule that caught it no longer holds.
-            let is_pending = call.status.pending().is_some() && task.job.tool().is_some();
+            let is_pending =
+                ledger.calls()[index].status.pending().is_some() && job.tool().is_some();
             if is_pending && !can_pause {
                 task.job.refuse_unapproved();
             }
@@ -197,9 +217,11 @@ impl Runner {
         (queue, held)
     }
 
-    fn apply_status(&self, Task { index, job, .. }: &mut Task<'_>, status: &Status) {
-        match status {
-            Status::Started if job.tool().is_some_and(Tool::is_read_only) => job.asks = None,
+    fn apply_status(&self, Task { index, job, .. }: &mut Task<'_>, call: &ToolCall) {
+        match &call.status {
+            // Its approval, if it needs one, was used up by the first start.
+            Status::Started
+                if job.tool().is_some_and(Tool::is_read_only) && !job.needs_approval() => {}
             Status::Started => job.refuse(Outcome::interrupted()),
             _ if *index >= self.calls_per_turn => {
                 job.refuse(Outcome::not_run(format!(
@@ -208,9 +230,8 @@ impl Runner {
                 )));
             }
             Status::Denied(reason) => job.refuse(Outcome::denied(reason)),
-            Status::Approved(Some(shown)) if !job.is_as_shown(shown) => {}
-            Status::Approved(_) => job.asks = None,
-            Status::New | Status::Pending(_) | Status::Done(_) => {}
+            Status::Approved(_) | Status::Pending(_) => job.apply_approval(call),
+            Status::New | Status::Done(_) => {}
         }
     }
 

@@ -69,16 +69,15 @@ pub(crate) trait Handler: Send + Sync {
     }
 
     fn checked(&self, arguments: &Natural<'_>, site: &Site<'_>) -> Result<Work, Mismatch>;
-
-    /// Whether the function gets the schema's default for an absent argument.
-    fn fills_defaults(&self) -> bool {
-        false
-    }
 }
 
 impl Body {
     pub fn new(schema: Result<Schema, String>, handler: Box<dyn Handler>) -> Self {
-        let empty = || Schema { root: Kind::Object(Object::default()).into(), definitions: vec![] };
+        let empty = || Schema {
+            root: Kind::Object(Object::default()).into(),
+            definitions: vec![],
+            derived: true,
+        };
         let (natural, flaw) = schema.map_or_else(|flaw| (empty(), Some(flaw)), |read| (read, None));
         Self { handler, natural, flaw, lowered: Default::default(), rendered: Default::default() }
     }
@@ -217,7 +216,7 @@ impl Tool {
         self.edit(|tool| tool.confirm = true)
     }
 
-    /// The tool has no effects, so a call that was interrupted may run again.
+    /// The tool has no effects, so an interrupted call may run again, unless it needs approval.
     #[must_use]
     pub fn read_only(self) -> Self {
         self.edit(|tool| tool.read_only = true)

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::{Field, Kind, List, Object, Rules, Schema, Shape, Types, Union, shape::Definition};
+use super::{
+    Field, Kind, List, NullRole, Object, Rules, Schema, Shape, Types, Union, shape::Definition,
+};
 use crate::text::{add_line, free_name, safe_name};
 
 pub(crate) fn lower(natural: &Schema, rules: &Rules) -> Schema {
@@ -21,7 +23,8 @@ pub(crate) fn lower(natural: &Schema, rules: &Rules) -> Schema {
         shape: lowering.shape(&definition.shape),
         recursive: definition.recursive,
     };
-    Schema { root, definitions: natural.definitions.iter().map(lower_definition).collect() }
+    let definitions = natural.definitions.iter().map(lower_definition).collect();
+    Schema { root, definitions, derived: natural.derived }
 }
 
 /// Whether a value of this shape is itself a recursive reference, with no null as the way out.
@@ -119,8 +122,19 @@ impl Lowering<'_> {
                 add_line(&mut shape.description, &format!("Stands for {name:?}."));
                 name = claim(&safe_name(&name));
             }
-            let default = field.default.clone();
-            lowered.fields.push(Field { name, stands_for, shape, default, ..*field });
+            let null_stands_for_absence = self.rules.all_required
+                && !field.required
+                && field.null != NullRole::OverridesDefault;
+            let clears = null_stands_for_absence && field.null == NullRole::Clears;
+            lowered.fields.push(Field {
+                name,
+                stands_for,
+                shape,
+                default: field.default.clone(),
+                null_stands_for_absence,
+                clear_key: clears.then(|| self.clear_key(&field.shape)),
+                ..*field
+            });
         }
         match object.rest.as_deref() {
             Some((_, value)) if self.needs_entries(value) => {
@@ -134,6 +148,23 @@ impl Lowering<'_> {
             None => {}
         }
         lowered
+    }
+
+    /// A key that no object of this shape declares, so that `{key: true}` has one reading.
+    fn clear_key(&self, shape: &Shape) -> String {
+        let (mut declared, mut followed) = (HashSet::new(), HashSet::new());
+        let mut waiting = vec![shape];
+        while let Some(shape) = waiting.pop() {
+            match &shape.kind {
+                Kind::Object(object) => declared.extend(object.fields.iter().map(|f| &*f.name)),
+                Kind::Union(union) => waiting.extend(&union.branches),
+                Kind::Ref(index) if followed.insert(index) => {
+                    waiting.push(self.natural.resolve(shape))
+                }
+                _ => {}
+            }
+        }
+        free_name("clear", |name| declared.contains(name))
     }
 
     /// A branch whose wire form could be mistaken for another branch gets an object around it.

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{
-    Choice, Field, Json, Kind, List, Object, Rules, Schema, Shape, Types, constraints, expectation,
-    lower::closes_loop, noun,
+    Choice, Field, Json, Kind, List, NullRole, Object, Rules, Schema, Shape, Types, constraints,
+    expectation, lower::closes_loop, noun,
 };
 
 /// A tool's schema in one format.
@@ -85,8 +85,20 @@ impl<'a> Renderer<'a> {
 
     /// `closing` are the notes that end the description.
     fn node(&mut self, shape: &'a Shape, nullable: bool, closing: Vec<String>) -> Members {
+        self.node_with(shape, None, nullable, closing)
+    }
+
+    /// A node with one more branch after the shape's own.
+    fn node_with(
+        &mut self,
+        shape: &'a Shape,
+        extra: Option<Members>,
+        nullable: bool,
+        closing: Vec<String>,
+    ) -> Members {
         let mut notes = Vec::new();
         let mut branches = self.behind(nullable, |this| this.branches(&shape.kind, &mut notes));
+        branches.extend(extra);
         notes.extend(closing);
         let description = describe(shape, &notes);
         if nullable && !matches!(shape.kind, Kind::Null | Kind::Any) {
@@ -286,16 +298,36 @@ impl<'a> Renderer<'a> {
         vec![("propertyNames", names)]
     }
 
+    /// The branch `{key: true}`.
+    fn clear_form(&mut self, key: &str, notes: &mut Vec<String>) -> Members {
+        notes.push(format!("here null leaves it unchanged, and {{\"{key}\": true}} clears it"));
+        self.counts.depth = self.counts.depth.max(self.depth + 1);
+        self.counts.properties += 1;
+        self.counts.enum_values += 1;
+        self.counts.characters += key.len() + "true".len();
+        let flag = Json::object([("type", "boolean".into()), ("enum", vec![true].into())]);
+        vec![
+            ("type", "object".into()),
+            ("properties", Json::object([(key, flag)])),
+            ("required", vec![key].into()),
+            ("additionalProperties", false.into()),
+        ]
+    }
+
     fn field(&mut self, field: &'a Field, listed: bool) -> Json {
         let nullable = match field.required {
             true => field.shape.nullable,
             false if self.rules.all_required => true,
-            false => field.shape.nullable && (self.rules.optional_null || !field.null_is_absence),
+            false => {
+                field.shape.nullable
+                    && (self.rules.optional_null || field.null != NullRole::Redundant)
+            }
         };
         let mut notes = Vec::from_iter((field.required && !listed).then(|| "required".to_owned()));
         notes.extend(field.default.iter().map(|default| format!("default: {default}")));
+        let clear = field.clear_key.as_deref().map(|key| self.clear_form(key, &mut notes));
         self.path.push(&field.name);
-        let members = self.node(&field.shape, nullable, notes);
+        let members = self.node_with(&field.shape, clear, nullable, notes);
         self.path.pop();
         let is_union = |(key, value): &(&str, Json)| {
             *key == "anyOf" || *key == "type" && matches!(value, Json::Leaf(Value::Array(_)))

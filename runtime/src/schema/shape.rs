@@ -7,6 +7,8 @@ use super::{Integer, Length, Number, Text};
 pub(crate) struct Schema {
     pub root: Shape,
     pub definitions: Vec<Definition>,
+    /// It describes Rust types, and was not written by hand or by another program.
+    pub derived: bool,
 }
 
 /// A shape that is not written in place, because it contains itself or is very large.
@@ -84,10 +86,26 @@ pub(crate) struct Field {
     pub shape: Shape,
     pub required: bool,
     pub default: Option<Value>,
-    /// `null` and absence give the same value, as for a plain `Option`.
-    pub null_is_absence: bool,
+    pub null: NullRole,
+    /// The format has no absent property, so the model writes `null` to leave this one out.
+    pub null_stands_for_absence: bool,
+    /// Where `null` stands for absence, `{key: true}` stands for `null`.
+    pub clear_key: Option<String>,
     /// The field holds a flattened map, whose entries belong to the enclosing object.
     pub spread: bool,
+}
+
+/// What `null` is to an optional field that takes it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum NullRole {
+    /// The same as absence, as for a plain `Option`, so it is offered only where it is needed.
+    Redundant,
+    /// It is offered, and is not known to differ from absence.
+    Offered,
+    /// `None`, where absence gives a stated default.
+    OverridesDefault,
+    /// The field has three states: absence leaves a value alone, and `null` clears it.
+    Clears,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -234,7 +252,9 @@ impl Field {
             shape,
             required: true,
             default: None,
-            null_is_absence: false,
+            null: NullRole::Offered,
+            null_stands_for_absence: false,
+            clear_key: None,
             spread: false,
         }
     }
@@ -249,50 +269,17 @@ impl Schema {
         }
     }
 
-    /// Writes the stated default of each absent field into a valid natural value.
-    pub fn fill_defaults(&self, shape: &Shape, value: &mut Value) {
-        match (&self.resolve(shape).kind, value) {
-            (Kind::Object(object), Value::Object(members)) => {
-                for (name, member) in members.iter_mut() {
-                    let rest = object.rest.as_deref().map(|(_, value)| value);
-                    let inner = object.field(name).map(|field| &field.shape).or(rest);
-                    inner.into_iter().for_each(|inner| self.fill_defaults(inner, member));
-                }
-                for field in &object.fields {
-                    if let Some(default) = &field.default {
-                        members.entry(&field.name).or_insert_with(|| default.clone());
-                    }
-                }
-            }
-            (Kind::List(list), Value::Array(items)) => {
-                items.iter_mut().for_each(|item| self.fill_defaults(&list.item, item));
-            }
-            (Kind::Tuple(shapes), Value::Array(items)) => {
-                shapes.iter().zip(items).for_each(|(shape, item)| self.fill_defaults(shape, item));
-            }
-            (Kind::Union(union), value) => {
-                let fits = |branch: &&Shape| match &self.resolve(branch).kind {
-                    Kind::Object(object) => {
-                        object.fields.iter().all(|field| {
-                            let given = value.get(&field.name);
-                            let tag = field.shape.constant();
-                            given
-                                .map_or(!field.required, |given| tag.is_none_or(|tag| given == tag))
-                        }) && value.is_object()
-                    }
-                    _ => self.types(branch).overlaps(Types::of(value)),
-                };
-                if let Some(branch) = union.branches.iter().find(fits) {
-                    self.fill_defaults(branch, value);
-                }
-            }
-            _ => {}
-        }
-    }
-
     pub fn takes_null(&self, shape: &Shape) -> bool {
         let takes = |shape: &Shape| shape.nullable || matches!(shape.kind, Kind::Any);
         shape.nullable || shape.alternatives().iter().any(|branch| takes(self.resolve(branch)))
+    }
+
+    /// Whether `null` can reach the function, if only through a wire form.
+    pub fn decodes_null(&self, shape: &Shape) -> bool {
+        match &self.resolve(shape).kind {
+            Kind::JsonText(inner) => shape.nullable || self.takes_null(inner),
+            _ => self.takes_null(shape),
+        }
     }
 
     /// The JSON types, other than `null`, that a value of this shape can have.

@@ -120,3 +120,54 @@ async fn a_failed_save_blocks_the_call_until_a_resume() {
     agent.resume(&mut conversation).await.unwrap();
     assert_eq!(log.all(), ["look", "write"]);
 }
+
+#[tokio::test]
+async fn racing_approvals_of_a_read_only_call_run_it_once() {
+    let log = Log::default();
+    let store = Arc::new(Mutex::new(Conversation::new()));
+    let saved = store.clone();
+    let agent = Agent::new(script(&[&[plain("look")]]), registry([look_tool().confirm()]));
+    let agent = agent.with_state(log.clone()).on_save(move |conversation, replaces| {
+        let mut saved = saved.lock().unwrap();
+        let is_current = saved.revision() == replaces;
+        std::future::ready(is_current.then(|| *saved = conversation).ok_or("conflict".into()))
+    });
+    let (early, key) = paused(&agent).await;
+    // Half of the requests load before any has saved, and half while the call runs.
+    let request = async |number: usize| {
+        let mut conversation =
+            if number < 4 { early.clone() } else { reloaded(&store.lock().unwrap()) };
+        let _ = conversation.approve(&key);
+        agent.resume(&mut conversation).await
+    };
+    futures_util::future::join_all((0..8).map(request)).await;
+    assert_eq!(log.all(), ["look"]);
+}
+
+#[tokio::test]
+async fn a_yes_survives_a_store_that_rewrites_numbers() {
+    /// Pay euros.
+    #[tool(confirm)]
+    async fn euros(amount: f64) -> f64 {
+        amount
+    }
+    let agent =
+        Agent::new(script(&[&[("euros", json!({"amount": 20.0}))]]), registry([euros_tool()]));
+    let (conversation, key) = paused(&agent).await;
+    let mut saved = json!(conversation);
+    saved["messages"][1]["assistant"]["calls"][0]["status"]["pending"]["arguments"]["amount"] =
+        json!(20);
+    let mut conversation: Conversation = serde_json::from_value(saved).unwrap();
+    conversation.approve(key).unwrap();
+    assert_eq!(agent.resume(&mut conversation).await.unwrap().stop(), Stop::Done);
+}
+
+#[tokio::test]
+async fn resuming_a_pending_call_changes_and_saves_nothing() {
+    let (agent, _) = agent(paying());
+    let (mut conversation, _) = paused(&agent).await;
+    let before = json!(conversation);
+    let agent = agent.on_save(|_, _| async { Err("nothing should be saved".into()) });
+    assert_eq!(agent.resume(&mut conversation).await.unwrap().stop(), Stop::NeedsApproval);
+    assert_eq!(json!(conversation), before);
+}

@@ -9,6 +9,7 @@ mod requests;
 mod routing;
 mod saved;
 mod traces;
+mod upgrades;
 
 use std::time::Duration;
 

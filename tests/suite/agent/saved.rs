@@ -60,8 +60,8 @@ async fn every_state_of_version_1_opens_whole_and_goes_on() {
 fn what_cannot_be_opened_says_why() {
     let cases = [
         (
-            json!({"version": 2, "history": 1}),
-            "format version 2, and this toolwright reads up to version 1; upgrade",
+            json!({"version": 99, "history": 1}),
+            "format version 99, and this toolwright reads up to version 2; upgrade",
         ),
         (json!({"version": 1}), "damaged: missing field"),
         (json!([]), "not a saved conversation"),

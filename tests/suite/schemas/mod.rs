@@ -1,6 +1,7 @@
 mod dynamic;
 pub mod generate;
 mod limits;
+mod nulls;
 mod numbers;
 mod properties;
 pub mod types;

@@ -8,7 +8,7 @@ mod untagged;
 use std::collections::{HashMap, HashSet};
 
 use super::{
-    Settings,
+    Notes, Settings,
     findings::{Explanation, Findings},
     natural::{Natural, Plain},
     syntax::Flaw,
@@ -27,16 +27,18 @@ pub(super) fn check<'a>(
     root: &'a Node,
     schema: &'a Schema,
     settings: Settings,
-) -> (Natural<'a>, Findings) {
+) -> (Natural<'a>, Findings, Notes) {
     let mut checker = Checker {
         schema,
         settings,
         findings: Findings::default(),
+        notes: Notes::default(),
         trial: None,
+        in_untagged: false,
         chosen: HashMap::new(),
         readings: HashMap::new(),
     };
-    (checker.check(root, &schema.root), checker.findings)
+    (checker.check(root, &schema.root), checker.findings, checker.notes)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,8 +52,11 @@ struct Checker<'a> {
     schema: &'a Schema,
     settings: Settings,
     findings: Findings,
+    notes: Notes,
     /// While a branch is only being tried, how well it fits so far. Nothing is reported then.
     trial: Option<Fit>,
+    /// Inside a variant of an untagged enum, where serde hides its errors.
+    in_untagged: bool,
     /// The verdict for each node under each union, which keeps nested unions linear.
     chosen: HashMap<(usize, usize), union::Verdict>,
     readings: HashMap<(usize, usize), untagged::Reading>,
@@ -91,7 +96,7 @@ impl<'a> Checker<'a> {
                 Some(self.tuple(items, shapes.iter()))
             }
             (Kind::Object(object), Node::Object(_)) => {
-                Some(Plain::Map(self.object(node, shape, object)))
+                Some(Plain::Map(Box::new(self.object(node, shape, object))))
             }
 
             (Kind::JsonText(inner), Node::String(quoted)) => {
@@ -180,7 +185,7 @@ impl<'a> Checker<'a> {
                 for (key, value) in members {
                     self.add_member(&mut map, key, value, (&ANY, &ANY));
                 }
-                Plain::Map(map.entries)
+                map.entries.into()
             }
         })
     }

@@ -6,11 +6,10 @@ use super::{
 };
 use crate::{
     ProblemKind,
-    schema::{Kind, Length, List, Object, Shape, expectation},
-    text::{clip, did_you_mean, nearest},
+    decode::natural::{Entry, Members},
+    schema::{Field, Kind, Length, List, NullRole, Object, Shape, expectation},
+    text::{clip, did_you_mean, nearest, only},
 };
-
-type Entry<'a> = (Natural<'a>, Natural<'a>);
 
 /// Entries whose keys are all different.
 #[derive(Default)]
@@ -25,12 +24,12 @@ impl<'a> Checker<'a> {
         node: &'a Node,
         shape: &'a Shape,
         object: &'a Object,
-    ) -> Vec<Entry<'a>> {
-        let Node::Object(members) = node else { return Vec::new() };
+    ) -> Members<'a> {
+        let Node::Object(members) = node else { return Members::default() };
         let fields = &object.fields;
         let (mut entries, mut others) = (Vec::with_capacity(members.len()), Map::default());
         let mut seen = vec![false; fields.len()];
-        let mut strangers = Vec::new();
+        let (mut strangers, mut left_out) = (Vec::new(), Vec::new());
         for (place, (key, value)) in members.iter().enumerate() {
             let name = key.as_str().unwrap_or_default();
             let index =
@@ -47,16 +46,13 @@ impl<'a> Checker<'a> {
             let field = &fields[index];
             if std::mem::replace(&mut seen[index], true) {
                 self.repeated(key);
-            } else if matches!(value, Node::Null)
-                && !field.required
-                && !self.schema.takes_null(&field.shape)
-            {
-                // Strict modes have no other way to leave a property out.
+            } else if matches!(value, Node::Null) && self.is_left_out_by_null(field) {
+                left_out.push(field);
             } else if !field.spread {
                 let key = Natural { value: Plain::Str(field.natural_name()), source: key };
-                entries.push((key, self.check(value, &field.shape)));
+                entries.push((key, self.field(value, field)));
             } else if let Some(Plain::Map(spread)) = self.value(value, &field.shape) {
-                for (key, value) in spread {
+                for (key, value) in spread.entries {
                     if matches!(key.value, Plain::Str(name) if fields.iter().any(|f| !f.spread && f.natural_name() == name))
                     {
                         let message =
@@ -100,7 +96,44 @@ impl<'a> Checker<'a> {
         if !object.length.admits(entries.len()) {
             self.mismatch(node, shape);
         }
-        entries
+        let absent =
+            absent().chain(left_out.iter().copied()).filter(|field| !field.spread).collect();
+        left_out.retain(|field| schema.takes_null(&field.shape));
+        if self.trial.is_none() && left_out.iter().any(|field| field.null == NullRole::Clears) {
+            self.notes.three_states = true;
+        }
+        Members { entries, absent, left_out }
+    }
+
+    fn is_left_out_by_null(&self, field: &Field) -> bool {
+        if !self.schema.takes_null(&field.shape) {
+            return !field.required;
+        }
+        // serde would not say if a variant missed the field, and might take another variant.
+        field.null_stands_for_absence && (!self.in_untagged || field.null == NullRole::Clears)
+    }
+
+    /// Checks the value of a field, which may be its clear form.
+    fn field(&mut self, node: &'a Node, field: &'a Field) -> Natural<'a> {
+        let flag = only(node.members()).filter(|(key, _)| field.clear_key.as_deref() == Some(key));
+        match flag {
+            Some((_, Node::Bool(true))) => {}
+            Some((key, other)) => {
+                let message = || {
+                    format!(
+                        "expected true, got {other}; write null, not {{\"{key}\": ..}}, to leave it unchanged"
+                    )
+                };
+                self.problem(other, field, ProblemKind::Invalid, message);
+            }
+            // Version 1 read this `null` as absence for a parameter of type `Option<Option<T>>`.
+            None if field.null == NullRole::Clears
+                && self.schema.derived
+                && matches!(node, Node::Null) => {}
+            None => return self.check(node, &field.shape),
+        }
+        self.notes.three_states |= self.trial.is_none();
+        Natural { value: Plain::Null, source: node }
     }
 
     /// Checks a member of a map that was written as a JSON object.
@@ -153,7 +186,8 @@ impl<'a> Checker<'a> {
     ) -> Plain<'a> {
         let mut map = Map::default();
         for item in self.list(node, shape, list, items) {
-            let Plain::Map(mut members) = item.value else { continue };
+            let Plain::Map(members) = item.value else { continue };
+            let mut members = members.entries;
             members.sort_by_key(|(name, _)| !matches!(name.value, Plain::Str("key")));
             // An entry that does not match here has had its problem reported.
             if let Ok([(_, key), (_, value)]) = <[Entry<'a>; 2]>::try_from(members)
@@ -162,7 +196,7 @@ impl<'a> Checker<'a> {
                 self.add_entry(&mut map, key, value);
             }
         }
-        Plain::Map(map.entries)
+        map.entries.into()
     }
 
     pub(super) fn natural_map(
@@ -182,7 +216,7 @@ impl<'a> Checker<'a> {
         for (key, value) in members {
             self.add_member(&mut map, key, value, parts);
         }
-        Some(Plain::Map(map.entries))
+        Some(map.entries.into())
     }
 
     pub(super) fn positions(
@@ -191,7 +225,7 @@ impl<'a> Checker<'a> {
         shape: &'a Shape,
         object: &'a Object,
     ) -> Plain<'a> {
-        let mut entries = self.object(node, shape, object);
+        let mut entries = self.object(node, shape, object).entries;
         entries.sort_by_cached_key(|(name, _)| name.key_text().parse::<usize>().ok());
         Plain::Seq(entries.into_iter().map(|(_, value)| value).collect())
     }
@@ -210,7 +244,9 @@ impl<'a> Checker<'a> {
             return self.value(node, &field.shape);
         }
         match node {
-            Node::Object(_) => self.object(node, shape, object).pop().map(|(_, inner)| inner.value),
+            Node::Object(_) => {
+                self.object(node, shape, object).entries.pop().map(|(_, inner)| inner.value)
+            }
             _ => self.mismatch(node, shape),
         }
     }

@@ -22,7 +22,21 @@ impl<'a> Checker<'a> {
         shape: &'a Shape,
         union: &'a Union,
     ) -> Option<Plain<'a>> {
+        let was_in_untagged = self.in_untagged;
+        self.in_untagged |= union.serde_picks;
+        let value = self.chosen_branch(node, shape, union);
+        self.in_untagged = was_in_untagged;
+        value
+    }
+
+    fn chosen_branch(
+        &mut self,
+        node: &'a Node,
+        shape: &'a Shape,
+        union: &'a Union,
+    ) -> Option<Plain<'a>> {
         if union.tagged
+            && !union.serde_picks
             && let Some(branch) = only(union.branches.iter().filter(|b| self.has_tag_of(node, b)))
         {
             return self.value(node, branch);

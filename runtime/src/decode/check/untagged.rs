@@ -91,7 +91,7 @@ impl Prediction<'_> {
     }
 
     fn object(&mut self, value: &Natural<'_>, object: &Object, shape: &Shape) -> Reading {
-        let Plain::Map(entries) = &value.value else { return Reading::Refused };
+        let Plain::Map(members) = &value.value else { return Reading::Refused };
         let mut required = object.fields.iter().filter(|field| field.required);
         if required.any(|field| value.member(field.natural_name()).is_none()) {
             return Reading::Refused;
@@ -106,7 +106,7 @@ impl Prediction<'_> {
                 (None, None) => verdict(object.lenient, false),
             }
         };
-        entries.iter().map(&mut member).max().unwrap_or(Reading::Faithful)
+        members.entries.iter().map(&mut member).max().unwrap_or(Reading::Faithful)
     }
 }
 

@@ -126,7 +126,7 @@ impl<'de, V: Visitor<'de>, const ENUM: bool> Visitor<'de> for Composite<'_, V, E
         let Self(visitor, at) = self;
         let (object, first_key) = match &at.shape.kind {
             Kind::Object(object) => (object, None),
-            Kind::Union(union) if union.tagged => {
+            Kind::Union(union) if union.tagged && !union.serde_picks => {
                 let Some(key) = map.next_key::<&str>()? else { return give_up() };
                 let Some(object) = branch(union, key, at.pass.after(key)) else { return give_up() };
                 (object, Some(key))
@@ -219,7 +219,7 @@ impl<'a, 'de, A: MapAccess<'de>> Fields<'a, 'de, A> {
             }
             self.seen |= 1 << index;
             self.expected = index + 1;
-            if !field.required && !field.shape.nullable && self.at.pass.is_left_out(field, key) {
+            if !field.required && self.at.pass.is_left_out(field, key) {
                 // Skipping the key lets serde's own default apply.
                 self.map.next_value::<()>()?;
                 continue;

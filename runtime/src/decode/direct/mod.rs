@@ -12,7 +12,7 @@ use serde::de::{self, DeserializeOwned, Deserializer, MapAccess, Visitor};
 
 use self::{access::Fields, guided::Guided};
 use super::{Settings, Slots, Source};
-use crate::schema::{Field, Kind, Schema, Shape};
+use crate::schema::{Field, Kind, NullRole, Schema, Shape};
 
 /// One attempt on one text.
 pub(crate) struct Pass<'a> {
@@ -21,6 +21,8 @@ pub(crate) struct Pass<'a> {
     max_depth: usize,
     /// A `Deserialize` may swallow an error, so every error also leaves this mark.
     gave_up: Cell<bool>,
+    /// As [`Notes::three_states`](super::Notes::three_states).
+    pub three_states: Cell<bool>,
 }
 
 /// A position in the schema.
@@ -39,7 +41,13 @@ fn give_up<T, E: de::Error>() -> Result<T, E> {
 impl<'a> Pass<'a> {
     #[inline]
     pub fn new(text: &'a str, schema: &'a Schema, settings: Settings) -> Option<Self> {
-        let pass = Self { text, schema, max_depth: settings.max_depth, gave_up: Cell::new(false) };
+        let pass = Self {
+            text,
+            schema,
+            max_depth: settings.max_depth,
+            gave_up: Cell::new(false),
+            three_states: Cell::new(false),
+        };
         (settings.one_pass && text.len() <= settings.max_bytes).then_some(pass)
     }
 
@@ -72,9 +80,15 @@ impl<'a> Pass<'a> {
     }
 
     /// Whether the value after `key` is a `null` that stands for absence.
-    #[inline(never)]
+    #[inline]
     fn is_left_out(&self, field: &Field, key: &str) -> bool {
-        self.after(key).starts_with(b"n") && !self.schema.takes_null(&field.shape)
+        if !self.after(key).starts_with(b"n") {
+            return false;
+        }
+        if field.null == NullRole::Clears {
+            self.three_states.set(true);
+        }
+        field.null_stands_for_absence || !self.schema.takes_null(&field.shape)
     }
 
     /// The text from the value of `key` on. serde cannot peek, but a borrowed key shows its place.

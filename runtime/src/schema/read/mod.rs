@@ -14,7 +14,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use self::part::{Part, UNIONS, UNSUPPORTED};
-pub(crate) use self::scalar::ARG_OPTIONS;
+pub(crate) use self::{container::THREE_STATES, scalar::ARG_OPTIONS};
 use super::{Kind, Schema, Shape, Types, pattern::Pattern, shape::Definition};
 use crate::text::{add_line, free_name, safe_name};
 
@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
             pattern_bytes: 0,
         };
         let root = reader.read(&[], &[root])?.ok_or("no value fits the schema")?;
-        Ok(Schema { root, definitions: reader.definitions })
+        Ok(Schema { root, definitions: reader.definitions, derived })
     }
 
     fn fail<T>(&self, message: impl std::fmt::Display) -> Result<T, String> {

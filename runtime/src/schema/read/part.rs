@@ -109,6 +109,15 @@ impl<'a> Part<'a> {
         self.schema["not"] == json!({"const": 0}) && only_integers(&self.schema["type"])
     }
 
+    /// Whether its `type`, or that of one of its branches, lists `null`.
+    pub fn names_null(&self) -> bool {
+        let branches = UNIONS.iter().flat_map(|keyword| self.members(keyword));
+        branches.chain([*self]).any(|part| match &part.schema["type"] {
+            Value::Array(names) => names.iter().any(|name| name == "null"),
+            name => name == "null",
+        })
+    }
+
     pub fn has_open_union(&self, which: usize) -> bool {
         self.settled & (1 << which) == 0 && self.has(UNIONS[which])
     }

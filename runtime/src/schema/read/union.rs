@@ -19,7 +19,9 @@ impl<'a> Reader<'a> {
         }
         let picks =
             |branch: &Shape| matches!(&branch.kind, Kind::Union(inner) if inner.serde_picks);
-        let serde_picks = self.derived && !one_of || branches.iter().any(picks);
+        // An `Option` is an `anyOf` too, but leaves serde no choice to make.
+        let has_choice = branches.iter().filter(|branch| branch.kind != Kind::Null).count() > 1;
+        let serde_picks = self.derived && !one_of && has_choice || branches.iter().any(picks);
         let mut shape = combine(branches, one_of && !self.derived);
         if let Some(Shape { kind: Kind::Union(union), .. }) = &mut shape {
             union.serde_picks = serde_picks;
