@@ -59,6 +59,8 @@ pub(crate) struct Notes {
     pub repairs: Vec<Repair>,
     /// A three-state field was left out or cleared in a way that format version 1 would misread.
     pub three_states: bool,
+    /// serde may take another untagged variant than the checker did, with other defaults.
+    pub variant_in_doubt: bool,
 }
 
 /// Checks `text` against `schema` and, if it fits, hands its natural form to `convert`.
@@ -69,7 +71,7 @@ pub(crate) fn checked<T>(
     convert: impl FnMut(&Natural<'_>) -> Result<T, Mismatch>,
 ) -> Result<(T, Notes), Refusal> {
     let (root, mut repairs) = syntax::read_arguments(text, settings)?;
-    let (natural, mut findings, notes) = check::check(&root, schema, settings);
+    let (natural, mut findings, notes) = check::check(&root, schema, settings, text.len());
     if findings.count() == 0 {
         match missing::convert_supplying_nulls(natural, schema, convert) {
             Ok(value) => {

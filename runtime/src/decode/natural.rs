@@ -1,6 +1,6 @@
 //! Checked arguments in the form that serde expects, with every wire form undone.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
 
 use serde::{
     de::{
@@ -9,11 +9,11 @@ use serde::{
     },
     forward_to_deserialize_any,
 };
-use serde_json::{Number, Value};
+use serde_json::Value;
 
 use super::{Source, tree::Node};
 use crate::{
-    schema::Field,
+    schema::{Digits, Field},
     text::{clip, quote},
 };
 
@@ -32,9 +32,27 @@ pub(super) enum Plain<'t> {
     /// Above `i128::MAX`.
     Unsigned(u128),
     Float(f64),
+    /// A number that an `f32` rounds.
+    Single(f64),
+    Decimal(Box<DecimalText>),
     Str(&'t str),
     Seq(Vec<Natural<'t>>),
     Map(Box<Members<'t>>),
+}
+
+#[derive(Clone)]
+pub(super) struct DecimalText {
+    /// What serde is given.
+    pub text: String,
+    pub digits: Digits,
+    /// It has more digits than rust_decimal holds.
+    pub is_wide: bool,
+}
+
+impl DecimalText {
+    pub fn too_wide(written: &Node) -> String {
+        format!("{written} has more digits than this decimal holds; write at most 28")
+    }
 }
 
 /// Keys can be integers: serde cannot turn a string into one inside a tagged or flattened type.
@@ -48,6 +66,8 @@ pub(super) struct Members<'t> {
     pub absent: Vec<&'t Field>,
     /// Those of `absent` that take `null`, and were written as `null` to leave them out.
     pub left_out: Vec<&'t Field>,
+    /// serde may read it as another type, so the defaults of `absent` may not apply.
+    pub in_doubt: bool,
 }
 
 impl<'t> From<Vec<Entry<'t>>> for Plain<'t> {
@@ -74,10 +94,22 @@ impl<'t> Natural<'t> {
     }
 
     pub(super) fn key_text(&self) -> String {
-        match self.to_value() {
-            Value::String(text) => text,
-            other => other.to_string(),
+        match &self.value {
+            Plain::Str(text) => (*text).to_owned(),
+            Plain::Signed(number) => number.to_string(),
+            Plain::Unsigned(number) => number.to_string(),
+            Plain::Decimal(decimal) => decimal.text.clone(),
+            _ => self.to_value().to_string(),
         }
+    }
+
+    /// Whether `test` holds for this value or one inside it.
+    pub(super) fn any(&self, test: &impl Fn(&Plain<'t>) -> bool) -> bool {
+        test(&self.value)
+            || match &self.value {
+                Plain::Seq(items) => items.iter().any(|item| item.any(test)),
+                _ => self.entries().iter().any(|(_, value)| value.any(test)),
+            }
     }
 
     pub fn member(&self, name: &str) -> Option<&Self> {
@@ -91,54 +123,18 @@ impl<'t> Natural<'t> {
         Self { value: kept.cloned().collect::<Vec<_>>().into(), source: self.source }
     }
 
-    /// For people to look at. An integer too wide for `Value` becomes a string of its digits.
-    pub fn to_value(&self) -> Value {
-        let wide = |number: Option<Number>, digits: &dyn Display| {
-            number.map_or_else(|| digits.to_string().into(), Value::Number)
-        };
-        match &self.value {
-            Plain::Null => Value::Null,
-            Plain::Bool(value) => (*value).into(),
-            Plain::Signed(value) => wide(Number::from_i128(*value), value),
-            Plain::Unsigned(value) => wide(Number::from_u128(*value), value),
-            Plain::Float(value) => (*value).into(),
-            Plain::Str(text) => (*text).into(),
-            Plain::Seq(items) => items.iter().map(Self::to_value).collect(),
-            Plain::Map(members) => {
-                members.entries.iter().map(|(k, v)| (k.key_text(), v.to_value())).collect()
-            }
-        }
-    }
-
-    /// Text that is the same for two values exactly when JSON Schema calls them equal.
-    pub(super) fn identity(&self) -> String {
-        let mut text = String::new();
-        let _ = match &self.value {
-            Plain::Null => write!(text, "null"),
-            Plain::Bool(value) => write!(text, "{value}"),
-            Plain::Signed(value) => write!(text, "{value}"),
-            Plain::Unsigned(value) => write!(text, "{value}"),
-            // Adding zero turns -0 into 0.
-            Plain::Float(value) => write!(text, "{}", value + 0.0),
-            Plain::Str(value) => write!(text, "{value:?}"),
-            Plain::Seq(items) => {
-                write!(text, "[{}]", items.iter().map(Self::identity).collect::<Vec<_>>().join(","))
-            }
-            Plain::Map(members) => {
-                let entry = |(key, value): &(Self, Self)| key.identity() + ":" + &value.identity();
-                let mut entries: Vec<_> = members.entries.iter().map(entry).collect();
-                entries.sort();
-                write!(text, "{{{}}}", entries.join(","))
-            }
-        };
-        text
-    }
-
     fn give<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Result<S::Value, Mismatch> {
         seed.deserialize(self).map_err(|mut mismatch| {
             if mismatch.node.is_none() {
                 mismatch.node = Some(self.source.address());
-                mismatch.message = format!("{}, got {}", mismatch.message, self.source);
+                let is_refused = |value: &Plain<'_>| {
+                    matches!(value, Plain::Decimal(it) if it.is_wide && mismatch.message.contains(&*clip(&it.text, 99).replace('…', "")))
+                };
+                mismatch.message = match &self.value {
+                    Plain::Decimal(_) if self.any(&is_refused) => DecimalText::too_wide(self.source),
+                    _ if self.any(&is_refused) => "a decimal in it has too many digits; write at most 28".to_owned(),
+                    _ => format!("{}, got {}", mismatch.message, self.source),
+                };
             }
             mismatch
         })
@@ -237,7 +233,8 @@ impl<'de> Deserializer<'de> for &Natural<'_> {
                 _ => visitor.visit_i128(*value),
             },
             Plain::Unsigned(value) => visitor.visit_u128(*value),
-            Plain::Float(value) => visitor.visit_f64(*value),
+            Plain::Float(value) | Plain::Single(value) => visitor.visit_f64(*value),
+            Plain::Decimal(decimal) => visitor.visit_str(&decimal.text),
             Plain::Str(text) => visitor.visit_str(text),
             Plain::Seq(items) => {
                 let mut access = Items(items.iter());
@@ -295,7 +292,20 @@ impl<'de> Deserializer<'de> for &Natural<'_> {
         }
     }
 
-    parse_keys!(deserialize_bool visit_bool deserialize_f32 visit_f32 deserialize_f64 visit_f64);
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        match &self.value {
+            Plain::Str(key) => {
+                visitor.visit_f64(key.parse().map_err(<Mismatch as de::Error>::custom)?)
+            }
+            // With some features rust_decimal asks for a float, and still reads a string.
+            Plain::Decimal(decimal) if decimal.digits.fits_f64() => {
+                visitor.visit_f64(decimal.digits.to_f64())
+            }
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    parse_keys!(deserialize_bool visit_bool deserialize_f32 visit_f32);
 
     forward_to_deserialize_any! {
         i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 char bytes byte_buf unit unit_struct seq tuple

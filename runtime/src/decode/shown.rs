@@ -1,9 +1,11 @@
 //! The arguments as rules, previews and approvers see them: the checker's own reading.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Map, Number, Value};
 
-use super::natural::{Natural, Plain};
-use crate::schema::{Digits, NullRole};
+use super::natural::{Entry, Natural, Plain};
+use crate::schema::{Digits, Kind, NullRole, Shape};
 
 /// What to put in besides the values that serde is given.
 #[derive(Clone, Copy)]
@@ -23,7 +25,7 @@ impl Natural<'_> {
                 for (key, value) in &members.entries {
                     shown.insert(key.key_text(), value.show(view));
                 }
-                for field in members.absent.iter().filter(|_| view.defaults) {
+                for field in members.absent.iter().filter(|_| view.defaults && !members.in_doubt) {
                     let default = field.default.clone();
                     shown.extend(default.map(|default| (field.natural_name().to_owned(), default)));
                 }
@@ -34,23 +36,114 @@ impl Natural<'_> {
                 }
                 shown.into()
             }
-            _ => self.to_value(),
+            Plain::Null => Value::Null,
+            Plain::Bool(value) => (*value).into(),
+            Plain::Str(text) => (*text).into(),
+            Plain::Signed(_)
+            | Plain::Unsigned(_)
+            | Plain::Float(_)
+            | Plain::Single(_)
+            | Plain::Decimal(_) => {
+                self.value.number().map_or_else(|| self.digits_text().into(), Value::Number)
+            }
         }
+    }
+
+    /// Only what serde is given.
+    pub fn to_value(&self) -> Value {
+        self.show(View { defaults: false, left_out: false })
+    }
+
+    /// Whether it holds a number that no JSON number holds, and that is shown as a string.
+    pub fn has_wide_number(&self) -> bool {
+        self.any(&|value| {
+            matches!(value, Plain::Signed(_) | Plain::Unsigned(_) | Plain::Decimal(_))
+                && value.number().is_none()
+        })
+    }
+
+    fn digits_text(&self) -> String {
+        match &self.value {
+            Plain::Decimal(decimal) => decimal.digits.to_string(),
+            _ => self.key_text(),
+        }
+    }
+
+    /// Text that is the same for two values exactly when the function would get equal ones.
+    pub(super) fn identity(&self, derived: bool) -> String {
+        match &self.value {
+            Plain::Seq(items) => {
+                let items: Vec<_> = items.iter().map(|item| item.identity(derived)).collect();
+                format!("[{}]", items.join(","))
+            }
+            Plain::Map(members) => {
+                let entry = |(key, value): &Entry<'_>| (key.key_text(), value.identity(derived));
+                let mut entries: BTreeMap<_, _> = members.entries.iter().map(entry).collect();
+                for field in members.absent.iter().filter(|_| derived) {
+                    let value = match (&field.default, field.null) {
+                        (Some(default), _) => identity_of_default(default, &field.shape),
+                        (None, NullRole::Redundant) => "null".to_owned(),
+                        (None, _) => continue,
+                    };
+                    entries.insert(field.natural_name().to_owned(), value);
+                }
+                identity_of_object(entries)
+            }
+            Plain::Decimal(decimal) => decimal.digits.scientific(),
+            Plain::Unsigned(number) => Digits::of(number).scientific(),
+            Plain::Signed(number) => Digits::of(number).scientific(),
+            _ => identity(&self.to_value()),
+        }
+    }
+}
+
+impl Plain<'_> {
+    /// The JSON number with exactly this value, if there is one.
+    fn number(&self) -> Option<Number> {
+        match self {
+            Self::Signed(value) => Number::from_i128(*value),
+            Self::Unsigned(value) => Number::from_u128(*value),
+            Self::Float(value) => Number::from_f64(*value),
+            Self::Single(value) => Number::from_f64(Digits::of(*value as f32).to_f64()),
+            Self::Decimal(decimal) => {
+                let number: Number = decimal.digits.to_string().parse().ok()?;
+                let is_exact = Digits::parse(&number.to_string()).as_ref() == Some(&decimal.digits);
+                // A rule reads a number through `as_f64`, so that must be exact too.
+                (is_exact && (decimal.digits.fits_f64() || !number.is_f64())).then_some(number)
+            }
+            _ => None,
+        }
+    }
+}
+
+fn identity_of_default(default: &Value, shape: &Shape) -> String {
+    let digits = default.as_str().filter(|_| matches!(shape.kind, Kind::Decimal(_)));
+    digits.and_then(Digits::parse).map_or_else(|| identity(default), |digits| digits.scientific())
+}
+
+fn identity_of_object(entries: BTreeMap<String, String>) -> String {
+    let entries: Vec<_> = entries.iter().map(|(key, value)| format!("{key:?}:{value}")).collect();
+    format!("{{{}}}", entries.join(","))
+}
+
+/// Text that is the same for two values exactly when JSON Schema calls them equal.
+fn identity(value: &Value) -> String {
+    match value {
+        Value::Number(number) => {
+            let text = number.to_string();
+            Digits::parse(&text).map_or(text, |digits| digits.scientific())
+        }
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(identity).collect::<Vec<_>>().join(","))
+        }
+        Value::Object(members) => identity_of_object(
+            members.iter().map(|(key, value)| (key.clone(), identity(value))).collect(),
+        ),
+        other => other.to_string(),
     }
 }
 
 /// Whether two values are equal, with `20` equal to `20.0`.
 pub(crate) fn same_value(a: &Value, b: &Value) -> bool {
-    let digits = |number: &Number| Digits::parse(&number.to_string());
-    match (a, b) {
-        (Value::Number(a), Value::Number(b)) => digits(a) == digits(b),
-        (Value::Array(a), Value::Array(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_value(a, b))
-        }
-        (Value::Object(a), Value::Object(b)) => {
-            let is_in_b = |(key, a)| b.get::<String>(key).is_some_and(|b| same_value(a, b));
-            a.len() == b.len() && a.iter().all(is_in_b)
-        }
-        _ => a == b,
-    }
+    a == b || identity(a) == identity(b)
 }

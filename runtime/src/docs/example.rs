@@ -35,6 +35,7 @@ impl Maker<'_> {
             Kind::Boolean => nth.is_multiple_of(2).into(),
             Kind::Integer(range) => integer(range, nth)?.into(),
             Kind::Number(range) => number(range, nth)?.into(),
+            Kind::Decimal(decimal) => number(&decimal.number, nth)?.to_string().into(),
             Kind::String(rules) => {
                 let suggested =
                     suggestions(&shape.description).filter(|_| nth == 0 && !rules.is_free());

@@ -233,6 +233,7 @@ fn type_words(schema: &Schema, shape: &Shape) -> String {
         Kind::Integer(_) => "integer".to_owned(),
         Kind::Number(_) => "number".to_owned(),
         Kind::String(_) => "string".to_owned(),
+        Kind::Decimal(_) => "decimal".to_owned(),
         Kind::Choice(choices) => {
             choices.iter().map(|c| value(&c.value)).collect::<Vec<_>>().join(" or ")
         }

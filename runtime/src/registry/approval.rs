@@ -130,9 +130,15 @@ impl Registry {
 
 impl Call {
     /// How many scopes lie inside the outermost one that demands a yes, if any does.
-    pub(super) fn needs_yes(&self, tool: &Tool, arguments: &Value) -> Option<usize> {
+    pub(super) fn needs_yes(
+        &self,
+        tool: &Tool,
+        arguments: &Value,
+        in_doubt: bool,
+    ) -> Option<usize> {
         let holds = |(depth, (scope, call)): (usize, (&Scope, Self))| {
-            let holds = !tool.0.is_builtin && scope.rules.iter().any(|rule| rule(arguments, &call));
+            let holds = !tool.0.is_builtin
+                && scope.rules.iter().any(|rule| in_doubt || rule(arguments, &call));
             holds.then_some(depth)
         };
         self.views()
@@ -153,10 +159,13 @@ pub(super) enum Asked {
 }
 
 impl Job<'_> {
-    /// Settles whether the decoded call needs approval.
-    pub(super) fn apply_rules(&mut self, tool: &Tool) {
+    /// Settles whether the decoded call needs approval. Where the arguments cannot show exactly
+    /// what the function gets, no rule can wave the call through.
+    pub(super) fn apply_rules(&mut self, tool: &Tool, in_doubt: bool) {
         let Some(arguments) = &self.arguments else { return };
-        match catch_unwind(AssertUnwindSafe(|| self.site.call().needs_yes(tool, arguments))) {
+        match catch_unwind(AssertUnwindSafe(|| {
+            self.site.call().needs_yes(tool, arguments, in_doubt)
+        })) {
             Ok(asks) => self.asks = asks,
             Err(panic) => self.refuse(Outcome::panicked(panic)),
         }

@@ -92,16 +92,16 @@ impl Registry {
             let shown = watched.then(|| Arc::new(natural.show(view)));
             let with_nulls =
                 has_saved_approval.then(|| natural.show(View { left_out: true, ..view }));
-            Ok((work, shown, with_nulls))
+            Ok((work, shown, with_nulls, watched && natural.has_wide_number()))
         });
         match decoded {
-            Ok(((work, shown, with_nulls), notes)) => {
+            Ok(((work, shown, with_nulls, has_wide_number), notes)) => {
                 job.work = work;
                 job.arguments = shown;
                 job.arguments_with_nulls = with_nulls;
                 job.repairs.extend(notes.repairs);
                 job.three_states = notes.three_states;
-                job.apply_rules(tool);
+                job.apply_rules(tool, has_wide_number || notes.variant_in_doubt);
             }
             Err(refusal) => job.refuse(refusal),
         }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Integer, Kind, Length, Number, Schema, Shape, Text, scalar::Bound};
+use super::{Decimal, Integer, Kind, Length, Number, Schema, Shape, Text, scalar::Bound};
 use crate::text::clip;
 
 pub(crate) struct Constraint {
@@ -23,6 +23,11 @@ pub(crate) fn constraints(kind: &Kind) -> Vec<Constraint> {
         Kind::Integer(integer) => of_integer(integer),
         Kind::Number(number) => of_number(number),
         Kind::String(text) => of_text(text),
+        Kind::Decimal(decimal) => {
+            let is_own = |constraint: &Constraint| constraint.value != Decimal::PATTERN;
+            let of_text = of_text(&decimal.text).into_iter().filter(is_own);
+            of_number(&decimal.number).into_iter().chain(of_text).collect()
+        }
         Kind::List(list) | Kind::Entries(list) => {
             let mut all = of_length(list.length, ["minItems", "maxItems"], ["item", "items"]);
             let words = "no item twice".to_owned();
@@ -52,11 +57,17 @@ fn of_integer(integer: &Integer) -> Vec<Constraint> {
     [min, max, of_step(integer.step), nonzero].into_iter().flatten().collect()
 }
 
-fn of_number(number: &Number) -> Vec<Constraint> {
+pub(super) fn of_number(number: &Number) -> Vec<Constraint> {
     let stated = |bound: &Bound, forms: [(&'static str, &str); 2]| {
         let (keyword, words) = forms[usize::from(bound.exclusive)];
-        (bound.value.abs() < f32::MAX.into())
-            .then(|| constraint(keyword, words, short(bound.value)))
+        let mut stated = constraint(keyword, words, short(bound.value));
+        if !bound.digits.fits_f64()
+            && bound.digits.fraction_digits() < 100
+            && bound.digits.whole_digits() < 100
+        {
+            stated.words = format!("{words} {}", bound.digits);
+        }
+        (bound.value.abs() < f32::MAX.into()).then_some(stated)
     };
     let min = stated(&number.min, [("minimum", "at least"), ("exclusiveMinimum", "more than")]);
     let max = stated(&number.max, [("maximum", "at most"), ("exclusiveMaximum", "less than")]);
@@ -76,7 +87,7 @@ fn short(number: f64) -> Value {
     }
 }
 
-fn of_text(text: &Text) -> Vec<Constraint> {
+pub(super) fn of_text(text: &Text) -> Vec<Constraint> {
     let mut all = of_length(text.length, ["minLength", "maxLength"], ["character", "characters"]);
     all.extend(text.patterns.iter().map(|pattern| Constraint {
         keyword: "pattern",
@@ -92,6 +103,10 @@ fn of_text(text: &Text) -> Vec<Constraint> {
             (None, _) => format!("in {} format", format.name),
         },
     }));
+    for Constraint { value, words, .. } in text.as_number.iter().flat_map(|range| of_number(range))
+    {
+        all.push(Constraint { keyword: "", value, words: format!("as a number, {words}") });
+    }
     all
 }
 
@@ -115,6 +130,7 @@ pub(crate) fn noun(kind: &Kind) -> &'static str {
         Kind::Integer(_) => "an integer",
         Kind::Number(_) => "a number",
         Kind::String(_) => "a string",
+        Kind::Decimal(_) => "a decimal number",
         Kind::List(_) | Kind::Tuple(_) => "an array",
         Kind::Object(_) | Kind::Positions(_) | Kind::Wrapped(_) => "an object",
         Kind::JsonText(inner) if inner.map_parts().is_some() => "a JSON object written as a string",

@@ -42,6 +42,11 @@ impl Digits {
         self.scientific().parse().unwrap_or_default()
     }
 
+    /// Whether the nearest `f64` is written with these same digits.
+    pub fn fits_f64(&self) -> bool {
+        Self::of(self.to_f64()) == *self
+    }
+
     /// The digits as an integer, then an exponent: `125e-2`.
     pub fn scientific(&self) -> String {
         let sign = if self.negative { "-" } else { "" };

@@ -23,5 +23,5 @@ pub(crate) use lower::lower;
 pub(crate) use read::{ARG_OPTIONS, THREE_STATES, read_derived, read_written};
 pub(crate) use render::{Counts, Rendered, is_width, render};
 pub(crate) use rules::Rules;
-pub(crate) use scalar::{Integer, Length, Number, Text, is_multiple};
+pub(crate) use scalar::{Decimal, Integer, Length, Number, Text, is_multiple};
 pub(crate) use shape::{Choice, Field, Kind, List, NullRole, Object, Schema, Shape, Types, Union};

@@ -3,8 +3,11 @@
 use serde_json::Value;
 
 use super::{
-    Choice, Field, Json, Kind, List, NullRole, Object, Rules, Schema, Shape, Types, constraints,
-    expectation, lower::closes_loop, noun,
+    Choice, Decimal, Field, Json, Kind, List, NullRole, Object, Rules, Schema, Shape, Types,
+    constraint::{Constraint, of_number, of_text},
+    constraints, expectation,
+    lower::closes_loop,
+    noun,
 };
 
 /// A tool's schema in one format.
@@ -140,6 +143,7 @@ impl<'a> Renderer<'a> {
             Kind::Integer(_) => typed("integer"),
             Kind::Number(_) => typed("number"),
             Kind::String(_) => typed("string"),
+            Kind::Decimal(decimal) => return self.decimal(kind, decimal, notes),
             Kind::Choice(choices) => return self.choices(choices, notes),
             Kind::Union(union) => {
                 return union
@@ -188,6 +192,24 @@ impl<'a> Renderer<'a> {
             }
         }
         vec![members]
+    }
+
+    /// A string or a number. Each constraint holds for both, which only words can say.
+    fn decimal(&mut self, kind: &Kind, decimal: &Decimal, notes: &mut Vec<String>) -> Vec<Members> {
+        for constraint in constraints(kind) {
+            self.say(notes, constraint.words);
+        }
+        let branch = |name: &str, constraints: Vec<Constraint>| {
+            let mut members = typed(name);
+            for Constraint { keyword, value, .. } in constraints {
+                let is_new = members.iter().all(|(known, _)| *known != keyword);
+                if is_new && (self.rules.takes)(keyword, &value) {
+                    members.push((keyword, value.into()));
+                }
+            }
+            members
+        };
+        vec![branch("string", of_text(&decimal.text)), branch("number", of_number(&decimal.number))]
     }
 
     /// Puts into words a constraint that the provider does not take.

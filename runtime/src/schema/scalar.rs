@@ -30,6 +30,8 @@ pub(crate) struct Number {
     pub step: Option<f64>,
     /// The function gets an `f32`.
     pub single: bool,
+    /// A string is allowed too, so a number that a float would round is refused.
+    pub must_be_exact: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,13 +51,19 @@ impl Bound {
 impl Number {
     pub fn within(magnitude: f64) -> Self {
         let bound = |value: f64| Bound::new(Digits::of(value), false);
-        Self { min: bound(-magnitude), max: bound(magnitude), step: None, single: false }
+        Self {
+            min: bound(-magnitude),
+            max: bound(magnitude),
+            step: None,
+            single: false,
+            must_be_exact: false,
+        }
     }
 
     /// Whether `value` fits, and still does as the float that the function gets.
     #[inline]
     pub fn admits(&self, value: f64) -> bool {
-        let Self { min, max, step, single } = self;
+        let Self { min, max, step, single, .. } = self;
         (value > min.value || value == min.value && !min.exclusive)
             && (value < max.value || value == max.value && !max.exclusive)
             && step.is_none_or(|step| is_multiple(value, step))
@@ -75,12 +83,29 @@ impl Number {
         self.admits(value as f64) && (float_is_exact || self.admits_exactly(&Digits::of(value)))
     }
 
+    /// The range of an `f64` itself does not apply here.
     pub fn admits_exactly(&self, value: &Digits) -> bool {
         let Self { min, max, step, .. } = self;
-        (*value > min.digits || *value == min.digits && !min.exclusive)
-            && (*value < max.digits || *value == max.digits && !max.exclusive)
+        (*value > min.digits || *value == min.digits && !min.exclusive || min.value == f64::MIN)
+            && (*value < max.digits
+                || *value == max.digits && !max.exclusive
+                || max.value == f64::MAX)
             && step.is_none_or(|step| value.is_multiple_of(&Digits::of(step)))
     }
+}
+
+/// A number of exact digits, written as a number or as a string: rust_decimal's or bigdecimal's.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Decimal {
+    pub number: Number,
+    pub text: Text,
+}
+
+impl Decimal {
+    /// The pattern by which schemars describes both types.
+    pub const PATTERN: &str = r"^-?\d+(\.\d+)?([eE]\d+)?$";
+    /// On either side of the point. `1e999999999` would stall any arithmetic.
+    pub const MAX_DIGITS: usize = 4096;
 }
 
 /// By decimal digits, so that 0.3 is a multiple of 0.1.
@@ -120,12 +145,17 @@ pub(crate) struct Text {
     pub formats: Vec<StringFormat>,
     /// The constraints are those of a type with a name, which is likely to check them itself.
     pub of_named_type: bool,
+    /// The bounds of a Rust type that also reads a number from a string.
+    pub as_number: Option<Box<Number>>,
 }
 
 impl Text {
     #[inline]
     pub fn is_free(&self) -> bool {
-        self.length == Length::default() && self.patterns.is_empty() && self.formats.is_empty()
+        self.length == Length::default()
+            && self.patterns.is_empty()
+            && self.formats.is_empty()
+            && self.as_number.is_none()
     }
 
     pub fn admits(&self, text: &str) -> bool {
@@ -134,5 +164,14 @@ impl Text {
             || self.length.admits(text.chars().count()))
             && self.formats.iter().all(|format| format.admits(text))
             && self.patterns.iter().all(|pattern| pattern.is_match(text))
+            && self.as_number.as_ref().is_none_or(|range| fits_as_number(text, range))
+    }
+}
+
+/// A word such as "auto" passes. Anything that some parser could read as a number must be a plain one.
+fn fits_as_number(text: &str, range: &Number) -> bool {
+    match Digits::parse(text) {
+        Some(digits) => range.admits_exactly(&digits),
+        None => !text.contains(char::is_numeric) && text.trim().parse::<f64>().is_err(),
     }
 }

@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use super::{Integer, Length, Number, Text};
+use super::{Decimal, Integer, Length, Number, Text};
 
 /// A shape, and the shapes that it refers to by index.
 #[derive(Clone, Debug)]
@@ -35,6 +35,7 @@ pub(crate) enum Kind {
     Integer(Integer),
     Number(Number),
     String(Text),
+    Decimal(Box<Decimal>),
     Choice(Vec<Choice>),
     List(Box<List>),
     Tuple(Vec<Shape>),
@@ -290,6 +291,7 @@ impl Schema {
             Kind::Integer(_) => Types::INTEGER,
             Kind::Number(_) => Types::NUMBER,
             Kind::String(_) | Kind::JsonText(_) => Types::STRING,
+            Kind::Decimal(_) => Types::union([Types::STRING, Types::NUMBER]),
             Kind::Choice(choices) => Types::union(choices.iter().map(|c| Types::of(&c.value))),
             Kind::List(_) | Kind::Tuple(_) | Kind::Entries(_) => Types::ARRAY,
             Kind::Object(_) | Kind::Positions(_) | Kind::Wrapped(_) => Types::OBJECT,

@@ -1,3 +1,5 @@
+mod approved;
+mod decimals;
 mod dynamic;
 pub mod generate;
 mod limits;

@@ -9,10 +9,10 @@ use std::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
-use toolwright::{Format, Patch, Tool, tool};
+use toolwright::{Format, Patch, Tool};
 
 use super::wire_form::judge;
-use crate::support::{call, echo, registry, schema};
+use crate::support::{call, echo, registry, schema, taking};
 
 fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(json: D) -> Result<Option<T>, D::Error> {
     T::deserialize(json).map(Some)
@@ -51,16 +51,6 @@ struct Marked {
     #[serde(default, deserialize_with = "present")]
     #[schemars(with = "Patch<String>")]
     due: Option<Option<String>>,
-}
-
-/// A tool with one parameter, which answers with its `Debug` form.
-macro_rules! taking {
-    ($(#[$option:meta])* $name:ident: $ty:ty) => {{
-        /// Take a value.
-        #[tool]
-        async fn take($(#[$option])* $name: $ty) -> String { format!("{:?}", $name) }
-        take_tool()
-    }};
 }
 
 #[tokio::test]

@@ -104,6 +104,12 @@ derived! {
     pub struct FlatMap { id: u8, #[serde(flatten)] rest: BTreeMap<String, i32> }
     pub struct FlatAny { id: u8, #[serde(flatten)] rest: BTreeMap<String, Value> }
 
+    #[serde(untagged)]
+    pub enum Delete {
+        ById { id: u64, #[serde(default = "yes")] dry_run: bool },
+        ByGlob { id: String, #[serde(default)] dry_run: bool },
+    }
+
     /// A folder.
     pub struct Dir {
         name: String,
@@ -117,6 +123,10 @@ derived! {
 
 fn ten() -> u32 {
     10
+}
+
+fn yes() -> bool {
+    true
 }
 
 fn some() -> Option<u8> {
@@ -172,7 +182,7 @@ pub fn all() -> Vec<Case> {
         Pair, Defaults, Names, Bounded, External, Internal, Adjacent, Untagged, Vec<Internal>,
         BTreeMap<String, External>, Result<u8, String>, std::ops::Range<u8>, std::time::Duration,
         std::net::IpAddr, std::path::PathBuf, FlatStruct, FlatEnum, FlatExternal, FlatTwice, FlatMap, FlatAny,
-        Dir, Chain, Trie, Expr, chrono::NaiveDate, chrono::NaiveTime, chrono::NaiveDateTime,
+        Delete, Vec<Delete>, rust_decimal::Decimal, bigdecimal::BigDecimal, Dir, Chain, Trie, Expr, chrono::NaiveDate, chrono::NaiveTime, chrono::NaiveDateTime,
         chrono::DateTime<chrono::Utc>, chrono::Weekday, jiff::Timestamp, jiff::civil::Date,
         jiff::civil::DateTime, jiff::SignedDuration, uuid::Uuid, url::Url,
     ]

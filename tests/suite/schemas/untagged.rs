@@ -107,3 +107,32 @@ async fn a_plainly_shadowed_variant_fails_early_and_wire_forms_hide_nothing() {
             .is_error()
     );
 }
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Doubling {
+    A { next: Box<Doubling>, a: u8 },
+    B { next: Box<Doubling>, b: u8 },
+    End(u8),
+}
+
+#[tokio::test]
+async fn a_value_on_which_serde_would_double_its_work_at_each_level_is_refused() {
+    let nested = |tag: &str, depth: usize| {
+        format!(
+            "{{\"v\":{}1{}}}",
+            "{\"next\":".repeat(depth),
+            format!(",\"{tag}\":1}}").repeat(depth)
+        )
+    };
+    for (tag, depth, runs) in [("b", 8, true), ("a", 60, true), ("b", 20, false), ("b", 60, false)]
+    {
+        let outcome = call(crate::support::taking!(v: Doubling), &nested(tag, depth)).await;
+        let is_over_limit = outcome.text().contains("nest it less deeply");
+        assert_eq!(
+            (outcome.is_error(), is_over_limit),
+            (!runs, !runs),
+            "{tag} {depth}: {outcome:?}"
+        );
+    }
+}

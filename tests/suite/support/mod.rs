@@ -34,6 +34,17 @@ pub fn echo(name: &str, schema: Value) -> Result<Tool, toolwright::Error> {
     Tool::dynamic(name, "Echo.", schema, |arguments, _| async { Ok(Output::json(arguments)) })
 }
 
+/// A tool with one parameter, which answers with its `Debug` form.
+macro_rules! taking {
+    ($(#[$option:meta])* $name:ident: $ty:ty) => {{
+        /// Take a value.
+        #[toolwright::tool]
+        async fn take($(#[$option])* $name: $ty) -> String { format!("{:?}", $name) }
+        take_tool()
+    }};
+}
+pub(crate) use taking;
+
 pub fn results(turn: &Turn) -> Vec<&str> {
     turn.calls().iter().map(|call| call.outcome().map_or("(none)", Outcome::text)).collect()
 }

@@ -1,5 +1,6 @@
 //! Checks a tree against a shape, repairs what has one reading, and undoes the wire forms.
 
+mod decimal;
 mod object;
 mod scalar;
 mod union;
@@ -27,6 +28,7 @@ pub(super) fn check<'a>(
     root: &'a Node,
     schema: &'a Schema,
     settings: Settings,
+    bytes: usize,
 ) -> (Natural<'a>, Findings, Notes) {
     let mut checker = Checker {
         schema,
@@ -37,6 +39,7 @@ pub(super) fn check<'a>(
         in_untagged: false,
         chosen: HashMap::new(),
         readings: HashMap::new(),
+        serde_steps_left: untagged::step_limit(bytes),
     };
     (checker.check(root, &schema.root), checker.findings, checker.notes)
 }
@@ -59,7 +62,9 @@ struct Checker<'a> {
     in_untagged: bool,
     /// The verdict for each node under each union, which keeps nested unions linear.
     chosen: HashMap<(usize, usize), union::Verdict>,
-    readings: HashMap<(usize, usize), untagged::Reading>,
+    readings: untagged::Known,
+    /// How much more work serde may be given to find untagged variants.
+    serde_steps_left: u64,
 }
 
 fn address<T>(rule: &T) -> usize {
@@ -88,6 +93,7 @@ impl<'a> Checker<'a> {
             (Kind::String(rules), Node::String(quoted)) if rules.admits(&quoted.text) => {
                 Some(Plain::Str(&quoted.text))
             }
+            (Kind::Decimal(rules), _) => self.decimal(node, shape, rules),
             (Kind::Choice(choices), _) => self.choice(node, shape, choices),
             (Kind::List(list), Node::Array(items)) => {
                 Some(Plain::Seq(self.list(node, shape, list, items)))
@@ -206,7 +212,7 @@ impl<'a> Checker<'a> {
             let natural = self.check(item, &list.item);
             // A trial does not build the values under a union, so it cannot compare them.
             let comparable = self.trial.is_none() && problems == self.findings.count();
-            if list.unique && comparable && !seen.insert(natural.identity()) {
+            if list.unique && comparable && !seen.insert(natural.identity(self.schema.derived)) {
                 let message = || format!("{item} is already in the array; list each item once");
                 self.problem(item, list, ProblemKind::Repeated, message);
             }

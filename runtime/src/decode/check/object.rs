@@ -102,7 +102,7 @@ impl<'a> Checker<'a> {
         if self.trial.is_none() && left_out.iter().any(|field| field.null == NullRole::Clears) {
             self.notes.three_states = true;
         }
-        Members { entries, absent, left_out }
+        Members { entries, absent, left_out, in_doubt: false }
     }
 
     fn is_left_out_by_null(&self, field: &Field) -> bool {

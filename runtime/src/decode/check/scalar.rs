@@ -92,7 +92,17 @@ impl<'a> Checker<'a> {
             Plain::Signed(integer) => range.admits_integer(integer),
             _ => range.admits(value),
         };
-        if fits {
+        if fits && range.must_be_exact && is_rounded(node, &plain) {
+            let message =
+                || format!("{node} has more digits than a number holds; write it as a string");
+            self.problem(node, shape, ProblemKind::Invalid, message)
+        } else if fits
+            && range.single
+            && self.schema.derived
+            && Digits::of(value as f32) != Digits::of(value)
+        {
+            Some(Plain::Single(value))
+        } else if fits {
             Some(plain)
         } else if value.abs() > f32::MAX.into() {
             let (min, max) = (range.min.value, range.max.value);
@@ -176,4 +186,13 @@ impl<'a> Checker<'a> {
 
 fn float(digits: &str) -> Option<f64> {
     digits.parse().ok().filter(|value: &f64| value.is_finite())
+}
+
+fn is_rounded(node: &Node, read: &Plain<'_>) -> bool {
+    match (node, read) {
+        (Node::Number(written), Plain::Float(value)) => {
+            Digits::parse(written) != Some(Digits::of(value))
+        }
+        _ => false,
+    }
 }

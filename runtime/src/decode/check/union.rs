@@ -26,7 +26,22 @@ impl<'a> Checker<'a> {
         self.in_untagged |= union.serde_picks;
         let value = self.chosen_branch(node, shape, union);
         self.in_untagged = was_in_untagged;
-        value
+        if !union.serde_picks || was_in_untagged || self.trial.is_some() {
+            return value;
+        }
+        let natural = Natural { value: value?, source: node };
+        let mut prediction =
+            Prediction { schema: self.schema, known: &mut self.readings, steps: 0 };
+        prediction.read(&natural, shape);
+        let Some(left) = self.serde_steps_left.checked_sub(prediction.steps) else {
+            let message = || {
+                "its forms take too long to tell apart at this depth; nest it less deeply"
+                    .to_owned()
+            };
+            return self.problem(node, union, ProblemKind::Limit, message);
+        };
+        self.serde_steps_left = left;
+        Some(natural.value)
     }
 
     fn chosen_branch(
@@ -63,16 +78,47 @@ impl<'a> Checker<'a> {
 
     /// Checks the branch that fits, and that serde would not wrongly take an earlier one.
     fn branch(&mut self, node: &'a Node, union: &'a Union, index: usize) -> Option<Plain<'a>> {
-        let natural = Natural { value: self.value(node, &union.branches[index])?, source: node };
-        let earlier = &union.branches[..if union.serde_picks { index } else { 0 }];
-        let mut prediction = Prediction { schema: self.schema, known: &mut self.readings };
-        if prediction.first(&natural, earlier) == Reading::Wrong {
+        let mut natural =
+            Natural { value: self.value(node, &union.branches[index])?, source: node };
+        if !union.serde_picks {
+            return Some(natural.value);
+        }
+        let mut prediction =
+            Prediction { schema: self.schema, known: &mut self.readings, steps: 0 };
+        let has_default = || {
+            natural.any(&|value| {
+            matches!(value, Plain::Map(it) if it.absent.iter().any(|field| field.default.is_some()))
+        })
+        };
+        let is_misread = match prediction.first(&natural, &union.branches[..index]) {
+            Reading::Faithful => has_default(),
+            Reading::WithDefault | Reading::Wrong => true,
+            Reading::Refused => false,
+        };
+        if is_misread {
             let message = || {
                 format!(
                     "{node} would be mistaken for an earlier one of the allowed forms; use another form"
                 )
             };
             return self.problem(node, union, ProblemKind::Invalid, message);
+        }
+        // A type may refuse a string that its schema allows, as a `SocketAddr` does. serde then goes
+        // on to a later variant, whose defaults may differ.
+        let has_other_defaults = |later: &Shape| match prediction.read(&natural, later) {
+            Reading::Faithful => has_default(),
+            Reading::WithDefault => true,
+            Reading::Wrong | Reading::Refused => false,
+        };
+        if union.branches[index + 1..].iter().any(has_other_defaults)
+            && natural.any(&|value| matches!(value, Plain::Str(_)))
+        {
+            self.notes.variant_in_doubt = true;
+            natural.visit_mut(&mut |inner| {
+                if let Plain::Map(members) = &mut inner.value {
+                    members.in_doubt = true;
+                }
+            });
         }
         Some(natural.value)
     }
@@ -132,7 +178,18 @@ impl<'a> Checker<'a> {
                 };
                 object.fields.iter().filter(agrees).count()
             };
-            let counts = self.as_object(branch).map(|object| (tags(object), known(object)));
+            let well_typed = |object: &Object| {
+                let is_of_type = |field: &Field, value: &Node| {
+                    self.schema.types(&field.shape).overlaps(value.types())
+                };
+                let fits = |(key, value): &(&str, &Node)| {
+                    object.field(key).is_some_and(|field| is_of_type(field, value))
+                };
+                node.members().filter(fits).count()
+            };
+            let counts = self
+                .as_object(branch)
+                .map(|object| (tags(object), known(object), well_typed(object)));
             (self.has_tag_of(node, branch), counts.unwrap_or_default())
         };
         let best = candidates.iter().map(score).max();

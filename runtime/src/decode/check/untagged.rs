@@ -1,24 +1,37 @@
 //! serde takes the first variant of an untagged enum that it can read, knows nothing of the
-//! schema's constraints, and drops the properties that the variant lacks. This predicts its choice.
+//! schema's constraints, and drops the properties that the variant lacks. This predicts its choice,
+//! and the work that it does to get there.
 
 use std::collections::HashMap;
 
 use super::{Natural, Plain, address, scalar::in_range};
-use crate::schema::{Integer, Kind, Length, Object, Schema, Shape, Text, is_width};
+use crate::schema::{Digits, Integer, Kind, Length, Object, Schema, Shape, Text, is_width};
 
 /// How serde would read a value as a shape. A whole is as bad as its worst part.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reading {
     Faithful,
+    /// It would add a stated default.
+    WithDefault,
     /// It would drop a property, or take a value that breaks a constraint.
     Wrong,
     Refused,
 }
 
+/// The reading of each value under each union, and its steps. It keeps the prediction linear where
+/// serde is not.
+pub(super) type Known = HashMap<(usize, usize), (Reading, u64)>;
+
 pub(super) struct Prediction<'a> {
     pub schema: &'a Schema,
-    /// The reading of each value under each union, which keeps nested unions linear.
-    pub known: &'a mut HashMap<(usize, usize), Reading>,
+    pub known: &'a mut Known,
+    /// How many values serde would look at.
+    pub steps: u64,
+}
+
+/// serde tries each variant in full, so a recursive enum can double its work at each level.
+pub(super) fn step_limit(argument_bytes: usize) -> u64 {
+    (1 << 18) + 64 * argument_bytes as u64
 }
 
 fn verdict(serde_takes: bool, schema_takes: bool) -> Reading {
@@ -29,6 +42,18 @@ fn verdict(serde_takes: bool, schema_takes: bool) -> Reading {
     }
 }
 
+/// The worst of these readings. Like serde, it stops at the first refusal.
+fn worst(readings: impl Iterator<Item = Reading>) -> Reading {
+    let mut worst = Reading::Faithful;
+    for reading in readings {
+        worst = worst.max(reading);
+        if worst == Reading::Refused {
+            break;
+        }
+    }
+    worst
+}
+
 impl Prediction<'_> {
     /// The reading under the first of `branches` that serde would take.
     pub fn first(&mut self, value: &Natural<'_>, branches: &[Shape]) -> Reading {
@@ -37,10 +62,11 @@ impl Prediction<'_> {
     }
 
     fn all<'v>(&mut self, pairs: impl Iterator<Item = (&'v Natural<'v>, &'v Shape)>) -> Reading {
-        pairs.map(|(value, shape)| self.read(value, shape)).max().unwrap_or(Reading::Faithful)
+        worst(pairs.map(|(value, shape)| self.read(value, shape)))
     }
 
-    fn read(&mut self, value: &Natural<'_>, shape: &Shape) -> Reading {
+    pub fn read(&mut self, value: &Natural<'_>, shape: &Shape) -> Reading {
+        self.steps = self.steps.saturating_add(1);
         match (&shape.kind, &value.value) {
             (Kind::Any, _) | (Kind::Boolean, Plain::Bool(_)) => Reading::Faithful,
             (_, Plain::Null) if shape.nullable => Reading::Faithful,
@@ -49,9 +75,12 @@ impl Prediction<'_> {
             (Kind::Wrapped(object), _) => self.read(value, &object.fields[0].shape),
             (Kind::Union(union), _) => {
                 let key = (value.source.address(), address(union));
+                let before = std::mem::take(&mut self.steps);
                 let known = self.known.get(&key).copied();
-                let reading = known.unwrap_or_else(|| self.first(value, &union.branches));
-                self.known.insert(key, reading);
+                let (reading, steps) =
+                    known.unwrap_or_else(|| (self.first(value, &union.branches), self.steps));
+                self.known.insert(key, (reading, steps));
+                self.steps = before.saturating_add(steps);
                 reading
             }
             (Kind::Integer(range), number @ Plain::Signed(signed)) => {
@@ -60,7 +89,24 @@ impl Prediction<'_> {
             (Kind::Number(range), Plain::Signed(number)) => {
                 verdict(true, range.admits_integer(*number))
             }
-            (Kind::Number(range), Plain::Float(number)) => verdict(true, range.admits(*number)),
+            (Kind::Number(range), Plain::Float(number) | Plain::Single(number)) => {
+                verdict(true, range.admits(*number))
+            }
+            (Kind::Decimal(rules), Plain::Decimal(decimal)) => {
+                verdict(true, rules.number.admits_exactly(&decimal.digits))
+            }
+            (Kind::Decimal(rules), Plain::Signed(number)) => {
+                verdict(true, rules.number.admits_exactly(&Digits::of(number)))
+            }
+            // The checker took these for another variant, so their digits were not checked.
+            (Kind::Decimal(_), Plain::Float(_) | Plain::Single(_)) => Reading::Wrong,
+            (Kind::Decimal(_), Plain::Str(text)) => verdict(
+                Digits::parse(&text.replace(['_', '+'], "")).is_some()
+                    || text.parse::<f64>().is_ok_and(f64::is_finite),
+                false,
+            ),
+            // A decimal reaches serde as a string.
+            (Kind::String(rules), Plain::Decimal(_)) => verdict(is_plain_string(rules), false),
             (Kind::String(rules), Plain::Str(text)) => {
                 verdict(is_plain_string(rules), rules.admits(text))
             }
@@ -73,16 +119,18 @@ impl Prediction<'_> {
                     verdict(list.length.min != list.length.max, list.length.admits(items.len()));
                 length.max(self.all(items.iter().zip(std::iter::repeat(&list.item))))
             }
-            (Kind::Tuple(shapes), Plain::Seq(items)) if shapes.len() == items.len() => {
-                self.all(items.iter().zip(shapes))
+            (Kind::Tuple(shapes), Plain::Seq(items)) => {
+                let length = verdict(false, shapes.len() == items.len());
+                length.max(self.all(items.iter().zip(shapes)))
             }
             // serde also reads a struct from a list of its fields.
             (Kind::Positions(object) | Kind::Object(object), Plain::Seq(items))
-                if object.fields.len() == items.len() && object.rest.is_none() =>
+                if object.rest.is_none() =>
             {
-                let fields =
-                    self.all(items.iter().zip(object.fields.iter().map(|field| &field.shape)));
-                fields.max(verdict(true, matches!(shape.kind, Kind::Positions(_))))
+                let shapes = object.fields.iter().map(|field| &field.shape);
+                let length = verdict(false, object.fields.len() == items.len());
+                let form = verdict(true, matches!(shape.kind, Kind::Positions(_)));
+                length.max(form).max(self.all(items.iter().zip(shapes)))
             }
             (Kind::Object(object), Plain::Map(_)) => self.object(value, object, shape),
             (Kind::Entries(_), Plain::Map(_)) => self.object(value, &Object::default(), shape),
@@ -92,13 +140,9 @@ impl Prediction<'_> {
 
     fn object(&mut self, value: &Natural<'_>, object: &Object, shape: &Shape) -> Reading {
         let Plain::Map(members) = &value.value else { return Reading::Refused };
-        let mut required = object.fields.iter().filter(|field| field.required);
-        if required.any(|field| value.member(field.natural_name()).is_none()) {
-            return Reading::Refused;
-        }
         let spread = object.fields.iter().find(|field| field.spread).map(|field| &field.shape);
         let others = spread.unwrap_or(shape).map_parts();
-        let mut member = |(key, value): &(Natural<'_>, Natural<'_>)| {
+        let member = |(key, value): &(Natural<'_>, Natural<'_>)| {
             let name = key.key_text();
             match (object.fields.iter().find(|f| !f.spread && f.natural_name() == name), others) {
                 (Some(field), _) => self.read(value, &field.shape),
@@ -106,7 +150,16 @@ impl Prediction<'_> {
                 (None, None) => verdict(object.lenient, false),
             }
         };
-        members.entries.iter().map(&mut member).max().unwrap_or(Reading::Faithful)
+        // serde notices an absent field only after it has read the others.
+        let present = worst(members.entries.iter().map(member));
+        let absent =
+            object.fields.iter().filter(|field| value.member(field.natural_name()).is_none());
+        let absent = worst(absent.map(|field| match (field.required, &field.default) {
+            (true, _) => Reading::Refused,
+            (false, Some(_)) => Reading::WithDefault,
+            (false, None) => Reading::Faithful,
+        }));
+        present.max(absent)
     }
 }
 

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use self::part::{Part, UNIONS, UNSUPPORTED};
 pub(crate) use self::{container::THREE_STATES, scalar::ARG_OPTIONS};
-use super::{Kind, Schema, Shape, Types, pattern::Pattern, shape::Definition};
+use super::{Decimal, Kind, Schema, Shape, Types, pattern::Pattern, shape::Definition};
 use crate::text::{add_line, free_name, safe_name};
 
 const MAX_DEPTH: usize = 128;
@@ -129,6 +129,9 @@ impl<'a> Reader<'a> {
         if own.iter().any(|part| part.schema["nullable"] == true) {
             shape.get_or_insert(Kind::Null.into()).nullable = true;
         }
+        if let Some(shape) = shape.as_mut().filter(|_| !self.derived) {
+            union::keep_digits_beside_a_string(shape);
+        }
         self.depth -= 1;
         Ok(shape.map(|shape| {
             add_line(&mut description, &shape.description);
@@ -241,6 +244,15 @@ impl<'a> Reader<'a> {
         let Some(types) = declared.or_else(|| part::implied_types(parts)) else {
             return Ok(Some(Kind::Any.into()));
         };
+        if self.derived
+            && parts.iter().any(|part| part.text("pattern") == Some(Decimal::PATTERN))
+            && types.contains(Types::NUMBER)
+        {
+            let decimal =
+                Decimal { number: self.read_number(parts)?, text: self.read_text(parts)? };
+            let nullable = types.contains(Types::NULL);
+            return Ok(Some(Shape { nullable, ..Kind::Decimal(Box::new(decimal)).into() }));
+        }
         let mut branches = Vec::new();
         for (_, one) in Types::NAMED.into_iter().filter(|(_, one)| types.contains(*one)) {
             branches.extend(match one {
@@ -249,7 +261,7 @@ impl<'a> Reader<'a> {
                 Types::INTEGER if types.contains(Types::NUMBER) => None,
                 Types::INTEGER => Some(Kind::Integer(self.read_integer(parts)?)),
                 Types::NUMBER => Some(Kind::Number(self.read_number(parts)?)),
-                Types::STRING => Some(Kind::String(self.read_text(parts)?)),
+                Types::STRING => Some(Kind::String(self.read_string(parts)?)),
                 Types::ARRAY => self.read_array(parts)?,
                 _ => self.read_object(parts)?.map(Kind::Object),
             });

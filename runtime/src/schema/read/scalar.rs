@@ -141,6 +141,16 @@ impl<'a> Reader<'a> {
         Ok(Some(step))
     }
 
+    /// A Rust type with bounds may read its number from a string too, and the bounds must hold there.
+    pub(super) fn read_string(&mut self, parts: &[Part<'a>]) -> Result<Text, String> {
+        let mut text = self.read_text(parts)?;
+        let mut keywords = LOWER.iter().chain(&UPPER).chain(&["multipleOf"]);
+        if self.derived && keywords.any(|keyword| parts.iter().any(|part| part.has(keyword))) {
+            text.as_number = Some(Box::new(self.read_number(parts)?));
+        }
+        Ok(text)
+    }
+
     pub(super) fn read_text(&mut self, parts: &[Part<'a>]) -> Result<Text, String> {
         let length = self.read_length(parts, ["minLength", "maxLength"])?;
         let mut text = Text { length, ..Text::default() };

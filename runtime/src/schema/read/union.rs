@@ -128,3 +128,15 @@ fn add_branch(branches: &mut Vec<Shape>, mut branch: Shape) {
     }
     branches.push(branch);
 }
+
+/// "A number or a string" is how other languages describe a decimal.
+pub(super) fn keep_digits_beside_a_string(shape: &mut Shape) {
+    let Kind::Union(Union { branches, .. }) = &mut shape.kind else { return };
+    if branches.iter().any(|branch| matches!(branch.kind, Kind::String(_))) {
+        for branch in branches {
+            if let Kind::Number(number) = &mut branch.kind {
+                number.must_be_exact = true;
+            }
+        }
+    }
+}
