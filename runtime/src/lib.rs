@@ -27,6 +27,7 @@
 //! |---|---|
 //! | `agent` | The built-in loop over HTTP: `Model`, `Agent` and `Conversation` |
 //! | `collect` | `collect!()`, a registry of every `#[tool]` function in a module |
+//! | `json-schema` | Dynamic tools whose schemas use `if`, `not`, look-around and the like |
 //! | `search` | `Registry::search`, and routing by it |
 
 #[doc(hidden)]

@@ -53,8 +53,9 @@ impl Findings {
         }
     }
 
-    pub fn mismatch(&mut self, Mismatch { message, node, .. }: Mismatch) {
+    pub fn mismatch(&mut self, Mismatch { message, node, others, .. }: Mismatch) {
         self.problem(node.unwrap_or_default(), 0, ProblemKind::Invalid, || (message, None));
+        others.into_iter().for_each(|other| self.mismatch(other));
     }
 
     pub fn repair(&mut self, node: &Node, kind: RepairKind) {

@@ -123,6 +123,27 @@ impl<'t> Natural<'t> {
         Self { value: kept.cloned().collect::<Vec<_>>().into(), source: self.source }
     }
 
+    /// An error for these problems, each at its JSON Pointer, unless there is none.
+    #[cfg(feature = "json-schema")]
+    pub fn refuse_for(&self, violations: Vec<(String, String)>) -> Result<(), Mismatch> {
+        fn step<'a, 't>(at: &'a Natural<'t>, segment: &str) -> Option<&'a Natural<'t>> {
+            match &at.value {
+                Plain::Seq(items) => items.get(segment.parse::<usize>().ok()?),
+                _ => at.member(&segment.replace("~1", "/").replace("~0", "~")),
+            }
+        }
+        let mut all = violations.into_iter().map(|(pointer, message)| {
+            let place = pointer.split('/').skip(1).try_fold(self, step).unwrap_or(self);
+            Mismatch {
+                message,
+                node: Some(place.source.address()),
+                missing: None,
+                others: Vec::new(),
+            }
+        });
+        all.next().map_or(Ok(()), |first| Err(Mismatch { others: all.collect(), ..first }))
+    }
+
     fn give<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Result<S::Value, Mismatch> {
         seed.deserialize(self).map_err(|mut mismatch| {
             if mismatch.node.is_none() {
@@ -155,6 +176,8 @@ pub(crate) struct Mismatch {
     pub(super) message: String,
     pub(super) node: Option<usize>,
     pub(super) missing: Option<Missing>,
+    /// Further problems that were found with it.
+    pub(super) others: Vec<Mismatch>,
 }
 
 /// A field that serde calls missing.
@@ -182,7 +205,12 @@ impl de::Error for Mismatch {
         } else {
             clip(&text, 300).into_owned()
         };
-        Self { message, node: None, missing: is_untagged.then_some(Missing::Unknown) }
+        Self {
+            message,
+            node: None,
+            missing: is_untagged.then_some(Missing::Unknown),
+            others: Vec::new(),
+        }
     }
 
     fn missing_field(name: &'static str) -> Self {

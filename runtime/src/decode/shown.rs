@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Number, Value};
 
 use super::natural::{Entry, Natural, Plain};
-use crate::schema::{Digits, Kind, NullRole, Shape};
+use crate::schema::{Digits, Kind, NullRole, Shape, identity, identity_of_object};
 
 /// What to put in besides the values that serde is given.
 #[derive(Clone, Copy)]
@@ -119,28 +119,6 @@ impl Plain<'_> {
 fn identity_of_default(default: &Value, shape: &Shape) -> String {
     let digits = default.as_str().filter(|_| matches!(shape.kind, Kind::Decimal(_)));
     digits.and_then(Digits::parse).map_or_else(|| identity(default), |digits| digits.scientific())
-}
-
-fn identity_of_object(entries: BTreeMap<String, String>) -> String {
-    let entries: Vec<_> = entries.iter().map(|(key, value)| format!("{key:?}:{value}")).collect();
-    format!("{{{}}}", entries.join(","))
-}
-
-/// Text that is the same for two values exactly when JSON Schema calls them equal.
-fn identity(value: &Value) -> String {
-    match value {
-        Value::Number(number) => {
-            let text = number.to_string();
-            Digits::parse(&text).map_or(text, |digits| digits.scientific())
-        }
-        Value::Array(items) => {
-            format!("[{}]", items.iter().map(identity).collect::<Vec<_>>().join(","))
-        }
-        Value::Object(members) => identity_of_object(
-            members.iter().map(|(key, value)| (key.clone(), identity(value))).collect(),
-        ),
-        other => other.to_string(),
-    }
 }
 
 /// Whether two values are equal, with `20` equal to `20.0`.

@@ -45,7 +45,11 @@ impl Maker<'_> {
             Kind::Choice(choices) => choices[nth % choices.len()].value.clone().into(),
             Kind::List(list) => {
                 let count = list.length.min.max(1).min(list.length.max);
-                let items = (0..count).map(|at| self.value(&list.item, name, nth + at));
+                if count > MAX_NODES {
+                    return None;
+                }
+                let positions = list.positions().take(count).enumerate();
+                let items = positions.map(|(at, item)| self.value(item, name, nth + at));
                 Json::Array(items.collect::<Option<_>>().or((list.length.min == 0).then(Vec::new))?)
             }
             Kind::Tuple(items) => Json::Array(
@@ -78,6 +82,9 @@ impl Maker<'_> {
                 None if field.required => return None,
                 None => {}
             }
+        }
+        if object.length.min > MAX_NODES {
+            return None;
         }
         if let Some((key, value)) = object.rest.as_deref() {
             for at in members.len()..object.length.min.max(1).min(object.length.max) {

@@ -134,7 +134,12 @@ impl<'a> Table<'a> {
                     self.inside(value, &path, when);
                 }
             }
-            Kind::List(list) => self.inside(&list.item, &format!("{path}[]"), when),
+            Kind::List(list) => {
+                for (at, item) in list.leading.iter().enumerate() {
+                    self.inside(item, &format!("{path}[{at}]"), when);
+                }
+                self.inside(&list.item, &format!("{path}[]"), when);
+            }
             Kind::Tuple(items) => {
                 items
                     .iter()
@@ -236,6 +241,13 @@ fn type_words(schema: &Schema, shape: &Shape) -> String {
         Kind::Decimal(_) => "decimal".to_owned(),
         Kind::Choice(choices) => {
             choices.iter().map(|c| value(&c.value)).collect::<Vec<_>>().join(" or ")
+        }
+        Kind::List(items) if !items.leading.is_empty() => {
+            format!(
+                "array \\[{}, then each {}\\]",
+                list(&items.leading).join(", "),
+                grouped(&items.item)
+            )
         }
         Kind::List(items) => format!("array of {}", grouped(&items.item)),
         Kind::Tuple(items) => format!("array \\[{}\\]", list(items).join(", ")),

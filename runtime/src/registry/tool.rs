@@ -12,7 +12,7 @@ use super::{Call, Site, approval::Preview, scope::Layer};
 use crate::{
     Error, ErrorKind, Format, Outcome, Output, ToolError,
     decode::{Mismatch, Natural, Source, direct::Pass},
-    schema::{self, Kind, Object, Rendered, Rules, Schema, Types},
+    schema::{self, Kind, Object, Rendered, Rules, Schema, Written},
     text::{clip, safe_name},
 };
 
@@ -94,15 +94,24 @@ impl Body {
     }
 }
 
-struct Dynamic<F>(Arc<F>);
+struct Dynamic<F> {
+    run: Arc<F>,
+    #[cfg(feature = "json-schema")]
+    validator: Option<schema::Validator>,
+}
 
 impl<F, R> Handler for Dynamic<F>
 where
     F: Fn(Value, Call) -> R + Send + Sync + 'static,
     R: Future<Output = Result<Output, ToolError>> + Send + 'static,
 {
-    fn checked(&self, arguments: &Natural<'_>, site: &Site<'_>) -> Result<Work, Mismatch> {
-        let (run, arguments, call) = (self.0.clone(), arguments.take()?, site.call());
+    fn checked(&self, natural: &Natural<'_>, site: &Site<'_>) -> Result<Work, Mismatch> {
+        let arguments: Value = natural.take()?;
+        #[cfg(feature = "json-schema")]
+        if let Some(validator) = &self.validator {
+            natural.refuse_for(validator.violations(&arguments))?;
+        }
+        let (run, call) = (self.run.clone(), site.call());
         Ok(Box::pin(async move { run(arguments, call).await.map_or_else(Into::into, Into::into) }))
     }
 }
@@ -130,7 +139,8 @@ impl Tool {
     /// the same checks as an annotated function's.
     ///
     /// An object with `properties` is closed unless it says otherwise, and one without is open. An
-    /// absent optional argument stays absent.
+    /// absent optional argument stays absent. With the feature `json-schema`, keywords such as `if`
+    /// and `not` are enforced too.
     ///
     /// ```
     /// use serde_json::json;
@@ -156,8 +166,15 @@ impl Tool {
         F: Fn(Value, Call) -> R + Send + Sync + 'static,
         R: Future<Output = Result<Output, ToolError>> + Send + 'static,
     {
-        let body = Body::new(read_arguments_schema(&schema), Box::new(Dynamic(Arc::new(run))));
-        let tool = Self::new(&name.into(), description.into(), body);
+        let name = name.into();
+        let written = Written::read(schema).map_err(|flaw| invalid_tool(&name, &flaw))?;
+        let handler = Dynamic {
+            run: Arc::new(run),
+            #[cfg(feature = "json-schema")]
+            validator: written.validator,
+        };
+        let tool =
+            Self::new(&name, description.into(), Body::new(Ok(written.schema), Box::new(handler)));
         tool.check().map(|()| tool)
     }
 
@@ -254,19 +271,12 @@ impl Tool {
         } else {
             return Ok(());
         };
-        Err(Error::new(ErrorKind::InvalidTool, format!("tool `{}`: {flaw}", clip(name, 100))))
+        Err(invalid_tool(name, flaw))
     }
 }
 
-fn read_arguments_schema(schema: &Value) -> Result<Schema, String> {
-    let mut read = schema::read_written(schema)?;
-    if read.root.kind == Kind::Any {
-        read.root.kind = schema::read_written(&serde_json::json!({"type": "object"}))?.root.kind;
-    }
-    if !read.types(&read.root).contains(Types::OBJECT) {
-        return Err("the schema must describe an object".to_owned());
-    }
-    Ok(read)
+fn invalid_tool(name: &str, flaw: &str) -> Error {
+    Error::new(ErrorKind::InvalidTool, format!("tool `{}`: {flaw}", clip(name, 100)))
 }
 
 impl fmt::Debug for Tool {

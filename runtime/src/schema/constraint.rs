@@ -103,6 +103,7 @@ pub(super) fn of_text(text: &Text) -> Vec<Constraint> {
             (None, _) => format!("in {} format", format.name),
         },
     }));
+    all.extend(text.excluded.iter().map(|key| constraint("", "not", key.as_str())));
     for Constraint { value, words, .. } in text.as_number.iter().flat_map(|range| of_number(range))
     {
         all.push(Constraint { keyword: "", value, words: format!("as a number, {words}") });

@@ -16,7 +16,10 @@ pub(crate) fn lower(natural: &Schema, rules: &Rules) -> Schema {
     }
     root.nullable = false;
     if !matches!(root.kind, Kind::Object(_)) {
-        root = wrapped("arguments", root);
+        // Free-form arguments may be none at all.
+        let may_be_empty = matches!(&root.kind, Kind::JsonText(inner) if matches!(&inner.kind, Kind::Object(map) if map.length.min == 0));
+        let field = Field { required: !may_be_empty, ..Field::required("arguments", root) };
+        root = Kind::Wrapped(Object::of([field])).into();
     }
     let lower_definition = |definition: &Definition| Definition {
         name: definition.name.clone(),
@@ -85,11 +88,12 @@ impl Lowering<'_> {
                 let fields = [("key", key), ("value", value)];
                 let fields = fields.map(|(name, shape)| Field::required(name, self.shape(shape)));
                 let item = Kind::Object(Object::of(fields)).into();
-                Kind::Entries(Box::new(List { item, length: object.length, unique: false }))
+                Kind::Entries(Box::new(List::of(item, object.length)))
             }
             (Kind::Object(object), ..) => Kind::Object(self.object(object)),
             (Kind::List(list), ..) => {
-                Kind::List(Box::new(List { item: self.shape(&list.item), ..**list }))
+                let leading = list.leading.iter().map(|item| self.shape(item)).collect();
+                Kind::List(Box::new(List { leading, item: self.shape(&list.item), ..**list }))
             }
             (Kind::Tuple(items), ..) if self.rules.tuples => {
                 Kind::Tuple(items.iter().map(|item| self.shape(item)).collect())
@@ -102,7 +106,7 @@ impl Lowering<'_> {
             (Kind::Union(union), ..) => Kind::Union(self.union(union)),
             (kind, ..) => kind.clone(),
         };
-        Shape { kind, nullable: shape.nullable, description: shape.description.clone() }
+        Shape { kind, description: shape.description.clone(), ..*shape }
     }
 
     fn object(&self, object: &Object) -> Object {

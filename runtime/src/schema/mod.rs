@@ -5,8 +5,10 @@
 
 mod constraint;
 mod digits;
+mod identity;
 mod json;
 mod lower;
+mod openapi;
 mod pattern;
 mod read;
 mod render;
@@ -15,13 +17,21 @@ mod scalar;
 mod shape;
 mod string_format;
 mod uri;
+#[cfg(feature = "json-schema")]
+mod validator;
+mod walk;
+mod written;
 
 pub(crate) use constraint::{constraints, expectation, noun};
 pub(crate) use digits::Digits;
+pub(crate) use identity::{identity, identity_of_object};
 pub(crate) use json::Json;
 pub(crate) use lower::lower;
-pub(crate) use read::{ARG_OPTIONS, THREE_STATES, read_derived, read_written};
+pub(crate) use read::{ARG_OPTIONS, THREE_STATES, read_derived};
 pub(crate) use render::{Counts, Rendered, is_width, render};
 pub(crate) use rules::Rules;
 pub(crate) use scalar::{Decimal, Integer, Length, Number, Text, is_multiple};
 pub(crate) use shape::{Choice, Field, Kind, List, NullRole, Object, Schema, Shape, Types, Union};
+#[cfg(feature = "json-schema")]
+pub(crate) use validator::Validator;
+pub(crate) use written::Written;

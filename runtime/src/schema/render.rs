@@ -158,6 +158,7 @@ impl<'a> Renderer<'a> {
                 }
                 vec![("$ref", format!("#/$defs/{}", self.schema.definitions[*index].name).into())]
             }
+            Kind::List(list) if !list.leading.is_empty() => self.open_tuple(list, notes),
             Kind::List(list) => self.list(list, list.length.min == 0),
             Kind::Entries(list) => self.list(list, true),
             Kind::Tuple(items) => vec![
@@ -178,7 +179,7 @@ impl<'a> Renderer<'a> {
             }
         };
         let loops = self.in_loop && matches!(kind, Kind::Entries(_))
-            || matches!(kind, Kind::List(list) if self.must_exit(&list.item));
+            || matches!(kind, Kind::List(list) if list.leading.iter().chain([&list.item]).any(|item| self.must_exit(item)));
         for constraint in constraints(kind) {
             let keyword = constraint.keyword;
             let blocked =
@@ -236,6 +237,29 @@ impl<'a> Renderer<'a> {
         let items = self.behind(may_be_empty, |this| this.shape(&list.item));
         self.path.pop();
         vec![("type", "array".into()), ("items", items)]
+    }
+
+    /// A tuple whose length is not fixed. Most formats can only say that each item is one of these.
+    fn open_tuple(&mut self, list: &'a List, notes: &mut Vec<String>) -> Members {
+        let mut members = typed("array");
+        if self.rules.tuples {
+            let leading = list.leading.iter().map(|item| self.shape(item)).collect();
+            members.push(("prefixItems", Json::Array(leading)));
+            members.push(("items", self.shape(&list.item)));
+            return members;
+        }
+        let words = |item: &Shape| expectation(self.schema, item);
+        let leading: Vec<_> = list.leading.iter().map(words).collect();
+        self.say(notes, format!("in order: {}; then {}", leading.join("; "), words(&list.item)));
+        let mut kinds: Vec<_> = list.leading.iter().chain([&list.item]).collect();
+        kinds.dedup();
+        let may_be_empty = list.length.min == 0 || kinds.iter().any(|item| self.must_exit(item));
+        self.path.push("[]");
+        let branches = self
+            .behind(may_be_empty, |this| kinds.into_iter().map(|item| this.shape(item)).collect());
+        self.path.pop();
+        members.push(("items", Json::object([("anyOf", Json::Array(branches))])));
+        members
     }
 
     /// A branch for each JSON type among the values.

@@ -1,5 +1,7 @@
 //! The constraints on numbers, strings and lengths, and their checks.
 
+use std::collections::BTreeSet;
+
 use super::{digits::Digits, pattern::Pattern, string_format::StringFormat};
 
 /// An inclusive range. A `max` of `i128::MAX` stands for no bound, so it admits every `u128`.
@@ -147,6 +149,8 @@ pub(crate) struct Text {
     pub of_named_type: bool,
     /// The bounds of a Rust type that also reads a number from a string.
     pub as_number: Option<Box<Number>>,
+    /// The keys that an open object forbids.
+    pub excluded: BTreeSet<String>,
 }
 
 impl Text {
@@ -156,6 +160,7 @@ impl Text {
             && self.patterns.is_empty()
             && self.formats.is_empty()
             && self.as_number.is_none()
+            && self.excluded.is_empty()
     }
 
     pub fn admits(&self, text: &str) -> bool {
@@ -165,6 +170,7 @@ impl Text {
             && self.formats.iter().all(|format| format.admits(text))
             && self.patterns.iter().all(|pattern| pattern.is_match(text))
             && self.as_number.as_ref().is_none_or(|range| fits_as_number(text, range))
+            && !self.excluded.contains(text)
     }
 }
 

@@ -25,6 +25,8 @@ pub(crate) struct Shape {
     pub kind: Kind,
     pub nullable: bool,
     pub description: String,
+    /// The types of which JSON Schema takes more than we do, as a missing `type` takes any.
+    pub narrowed: Types,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,6 +64,8 @@ pub(crate) struct Choice {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct List {
+    /// The first items of a tuple whose length is not fixed. The others are each an `item`.
+    pub leading: Vec<Shape>,
     pub item: Shape,
     pub length: Length,
     pub unique: bool,
@@ -74,7 +78,7 @@ pub(crate) struct Object {
     /// The keys and values of other properties. Without it, the object is closed.
     pub rest: Option<Box<(Shape, Shape)>>,
     pub length: Length,
-    /// serde would take this object with more properties, and drop them.
+    /// Nothing forbids more properties: serde would drop them, and JSON Schema would allow them.
     pub lenient: bool,
 }
 
@@ -125,6 +129,7 @@ pub(crate) struct Union {
 pub(crate) struct Types(pub u8);
 
 impl Types {
+    pub const NONE: Self = Self(0);
     pub const NULL: Self = Self(1);
     pub const BOOLEAN: Self = Self(2);
     pub const INTEGER: Self = Self(4);
@@ -171,7 +176,12 @@ impl Types {
 
 impl From<Kind> for Shape {
     fn from(kind: Kind) -> Self {
-        Self { nullable: kind == Kind::Null, kind, description: String::new() }
+        Self {
+            nullable: kind == Kind::Null,
+            kind,
+            description: String::new(),
+            narrowed: Types::NONE,
+        }
     }
 }
 
@@ -199,7 +209,7 @@ impl Shape {
     #[cfg(feature = "search")]
     pub fn children(&self) -> Vec<&Shape> {
         match &self.kind {
-            Kind::List(list) => vec![&list.item],
+            Kind::List(list) => list.leading.iter().chain([&list.item]).collect(),
             Kind::Tuple(shapes) | Kind::Union(Union { branches: shapes, .. }) => {
                 shapes.iter().collect()
             }
@@ -222,6 +232,17 @@ impl Shape {
             },
             _ => None,
         }
+    }
+}
+
+impl List {
+    pub fn of(item: Shape, length: Length) -> Self {
+        Self { leading: Vec::new(), item, length, unique: false }
+    }
+
+    /// The shape of each position, without end.
+    pub fn positions(&self) -> impl Iterator<Item = &Shape> {
+        self.leading.iter().chain(std::iter::repeat(&self.item))
     }
 }
 

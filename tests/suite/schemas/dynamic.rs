@@ -45,9 +45,8 @@ fn what_cannot_be_enforced_is_refused_with_its_path() {
         (json!({"$ref": "http://127.0.0.1:1/a.json"}), "`a`: `$ref`"),
         (json!({"$ref": "#/$defs/missing"}), "is not a pointer inside this schema"),
         (json!({"$ref": "#/properties/a"}), "refers to itself"),
-        (json!({"not": {}}), "`a`: `not` cannot be enforced"),
         (json!({"type": "text"}), "not a JSON Schema type"),
-        (json!({"type": "string", "pattern": "(?=a)"}), "the pattern"),
+        (json!({"type": "string", "pattern": "(a"}), "the pattern"),
         (json!({"type": "integer", "minimum": "1"}), "`minimum` is not valid"),
     ];
     for (property, expected) in cases {

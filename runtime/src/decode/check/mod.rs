@@ -2,6 +2,7 @@
 
 mod decimal;
 mod object;
+mod one_of;
 mod scalar;
 mod union;
 mod untagged;
@@ -38,6 +39,7 @@ pub(super) fn check<'a>(
         trial: None,
         in_untagged: false,
         chosen: HashMap::new(),
+        overlaps: HashMap::new(),
         readings: HashMap::new(),
         serde_steps_left: untagged::step_limit(bytes),
     };
@@ -62,6 +64,7 @@ struct Checker<'a> {
     in_untagged: bool,
     /// The verdict for each node under each union, which keeps nested unions linear.
     chosen: HashMap<(usize, usize), union::Verdict>,
+    overlaps: HashMap<(usize, usize), bool>,
     readings: untagged::Known,
     /// How much more work serde may be given to find untagged variants.
     serde_steps_left: u64,
@@ -179,7 +182,12 @@ impl<'a> Checker<'a> {
     }
 
     fn any(&mut self, node: &'a Node, shape: &'a Shape) -> Option<Plain<'a>> {
-        static ANY: Shape = Shape { kind: Kind::Any, nullable: false, description: String::new() };
+        static ANY: Shape = Shape {
+            kind: Kind::Any,
+            nullable: false,
+            description: String::new(),
+            narrowed: Types::NONE,
+        };
         Some(match node {
             Node::Null => Plain::Null,
             Node::Bool(value) => Plain::Bool(*value),
@@ -207,9 +215,9 @@ impl<'a> Checker<'a> {
             self.mismatch(node, shape);
         }
         let (mut checked, mut seen) = (Vec::with_capacity(items.len()), HashSet::new());
-        for item in items {
+        for (item, item_shape) in items.iter().zip(list.positions()) {
             let problems = self.findings.count();
-            let natural = self.check(item, &list.item);
+            let natural = self.check(item, item_shape);
             // A trial does not build the values under a union, so it cannot compare them.
             let comparable = self.trial.is_none() && problems == self.findings.count();
             if list.unique && comparable && !seen.insert(natural.identity(self.schema.derived)) {

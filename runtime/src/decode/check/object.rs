@@ -237,16 +237,19 @@ impl<'a> Checker<'a> {
         object: &'a Object,
     ) -> Option<Plain<'a>> {
         let field = &object.fields[0];
+        let is_empty = matches!(node, Node::Object(members) if members.is_empty());
         if node.member(&field.name).is_none()
+            && (field.required || !is_empty)
             && self.fit(node, &field.shape) != Fit::No
             && self.natural_form(node)
         {
             return self.value(node, &field.shape);
         }
         match node {
-            Node::Object(_) => {
-                self.object(node, shape, object).entries.pop().map(|(_, inner)| inner.value)
-            }
+            Node::Object(_) => match self.object(node, shape, object).entries.pop() {
+                Some((_, inner)) => Some(inner.value),
+                None => (!field.required).then(|| Vec::new().into()),
+            },
             _ => self.mismatch(node, shape),
         }
     }

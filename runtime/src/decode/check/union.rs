@@ -1,5 +1,6 @@
 use super::{
     Checker, Fit, Natural, Node, Plain, address,
+    one_of::Overlap,
     untagged::{Prediction, Reading},
 };
 use crate::{
@@ -63,14 +64,7 @@ impl<'a> Checker<'a> {
             (Verdict::Branch(_, fit), Some(so_far)) => *so_far = fit.max(*so_far),
             (_, Some(so_far)) => *so_far = Fit::No,
             (Verdict::Branch(index, _), None) => return self.branch(node, union, index),
-            (Verdict::Ambiguous, None) => {
-                let message = || {
-                    format!(
-                        "{node} fits more than one of the allowed forms; it must fit exactly one"
-                    )
-                };
-                return self.problem(node, shape, ProblemKind::Invalid, message);
-            }
+            (Verdict::Ambiguous, None) => return self.ambiguous(node, union),
             (Verdict::Nothing, None) => return self.explain(node, shape, union),
         }
         Some(Plain::Null)
@@ -80,6 +74,13 @@ impl<'a> Checker<'a> {
     fn branch(&mut self, node: &'a Node, union: &'a Union, index: usize) -> Option<Plain<'a>> {
         let mut natural =
             Natural { value: self.value(node, &union.branches[index])?, source: node };
+        if union.exclusive {
+            let mut overlap = Overlap { schema: self.schema, known: &mut self.overlaps };
+            let mut others = union.branches.iter().enumerate().filter(|(at, _)| *at != index);
+            if others.any(|(_, other)| overlap.may_fit(&natural, other)) {
+                return self.ambiguous(node, union);
+            }
+        }
         if !union.serde_picks {
             return Some(natural.value);
         }
@@ -121,6 +122,12 @@ impl<'a> Checker<'a> {
             });
         }
         Some(natural.value)
+    }
+
+    fn ambiguous(&mut self, node: &Node, union: &Union) -> Option<Plain<'a>> {
+        let message =
+            || format!("{node} fits more than one of the allowed forms; it must fit exactly one");
+        self.problem(node, union, ProblemKind::Invalid, message)
     }
 
     fn as_object(&self, branch: &'a Shape) -> Option<&'a Object> {

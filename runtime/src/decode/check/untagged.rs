@@ -117,7 +117,7 @@ impl Prediction<'_> {
             (Kind::List(list), Plain::Seq(items)) => {
                 let length =
                     verdict(list.length.min != list.length.max, list.length.admits(items.len()));
-                length.max(self.all(items.iter().zip(std::iter::repeat(&list.item))))
+                length.max(self.all(items.iter().zip(list.positions())))
             }
             (Kind::Tuple(shapes), Plain::Seq(items)) => {
                 let length = verdict(false, shapes.len() == items.len());

@@ -54,7 +54,7 @@ impl<'de, D: Deserializer<'de>> Guided<'_, D> {
     #[inline]
     fn list<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
         match &self.at.shape.kind {
-            Kind::List(list) if !list.unique => {
+            Kind::List(list) if !list.unique && list.leading.is_empty() => {
                 let at = self.at.deeper()?.child(&list.item);
                 self.json.deserialize_seq(Items {
                     inner: visitor,

@@ -4,7 +4,10 @@
 //! branch beside its parent's keywords, which is how `#[serde(flatten)]` looks. The reader always
 //! works on such a list of parts, so merging needs no code of its own.
 
-mod container;
+mod array;
+mod conditional;
+mod field;
+mod object;
 mod part;
 mod scalar;
 mod union;
@@ -13,10 +16,12 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use self::part::{Part, UNIONS, UNSUPPORTED};
-pub(crate) use self::{container::THREE_STATES, scalar::ARG_OPTIONS};
-use super::{Decimal, Kind, Schema, Shape, Types, pattern::Pattern, shape::Definition};
-use crate::text::{add_line, free_name, safe_name};
+use self::part::{Identity, Part, UNIONS};
+pub(crate) use self::{field::THREE_STATES, scalar::ARG_OPTIONS};
+use super::{
+    Decimal, Kind, Schema, Shape, Types, pattern::Pattern, shape::Definition, walk::subschemas,
+};
+use crate::text::{add_line, free_name, quote, safe_name};
 
 const MAX_DEPTH: usize = 128;
 const MAX_WORK: usize = 500_000;
@@ -30,19 +35,60 @@ type Read = Result<Option<Shape>, String>;
 /// Reads what schemars derived. `hint` is the same types under the serialising contract, whose
 /// `required` lists give the declared order of optional fields too.
 pub(crate) fn read_derived(schema: &Value, hint: &Value) -> Result<Schema, String> {
-    Reader::run(Part::new(schema, hint), true)
+    Reader::new(Part::new(schema, hint), true).run()
+}
+
+/// Why a written schema was not read.
+pub(crate) enum Unread {
+    /// It is valid, and a shape cannot hold it exactly.
+    Inexact(String),
+    Invalid(String),
 }
 
 /// Reads a schema that a person or another program wrote.
-pub(crate) fn read_written(schema: &Value) -> Result<Schema, String> {
-    Reader::run(Part::new(schema, &Value::Null), false)
+pub(crate) fn read_written(schema: &Value) -> Result<Schema, Unread> {
+    let mut reader = Reader::new(Part::new(schema, &Value::Null), false);
+    let read = if has_reference_under_id(schema) {
+        reader
+            .inexact("a `$ref` under another `$id` cannot be followed")
+            .and_then(|()| reader.run())
+    } else {
+        reader.run()
+    };
+    read.map_err(if reader.is_inexact { Unread::Inexact } else { Unread::Invalid })
+}
+
+/// Reads what a shape can hold of a written schema, and puts the rest into words.
+#[cfg(feature = "json-schema")]
+pub(crate) fn read_approximately(schema: &Value) -> Result<Schema, String> {
+    Reader { approximate: true, ..Reader::new(Part::new(schema, &Value::Null), false) }.run()
+}
+
+/// An `$id` below the root changes what the references inside it point to.
+fn has_reference_under_id(root: &Value) -> bool {
+    let mut waiting: Vec<_> = subschemas(root).into_iter().map(|inner| (inner, false)).collect();
+    while let Some((schema, under_id)) = waiting.pop() {
+        let under_id = under_id || schema["$id"].as_str().is_some_and(|id| !id.starts_with('#'));
+        if under_id && schema["$ref"].is_string() {
+            return true;
+        }
+        waiting.extend(subschemas(schema).into_iter().map(|inner| (inner, under_id)));
+    }
+    false
 }
 
 struct Reader<'a> {
     root: Part<'a>,
     derived: bool,
+    /// Another judge sees each call, so what a shape cannot hold is no error.
+    approximate: bool,
+    is_inexact: bool,
+    /// How many shapes so far take no value, though JSON Schema takes some.
+    narrowed_to_nothing: usize,
+    /// What the shape being read does not hold, for its description.
+    words: Vec<String>,
     definitions: Vec<Definition>,
-    referenced: HashMap<Vec<(*const Value, u8)>, Referenced>,
+    referenced: HashMap<Vec<Identity>, Referenced>,
     path: Vec<&'a str>,
     depth: usize,
     /// Nodes in the tree so far, and all the work so far.
@@ -60,10 +106,14 @@ enum Referenced {
 }
 
 impl<'a> Reader<'a> {
-    fn run(root: Part<'a>, derived: bool) -> Result<Schema, String> {
-        let mut reader = Self {
+    fn new(root: Part<'a>, derived: bool) -> Self {
+        Self {
             root,
             derived,
+            approximate: false,
+            is_inexact: false,
+            narrowed_to_nothing: 0,
+            words: Vec::new(),
             definitions: Vec::new(),
             referenced: HashMap::new(),
             path: Vec::new(),
@@ -73,9 +123,19 @@ impl<'a> Reader<'a> {
             patterns: HashMap::new(),
             pattern_places: HashSet::new(),
             pattern_bytes: 0,
-        };
-        let root = reader.read(&[], &[root])?.ok_or("no value fits the schema")?;
-        Ok(Schema { root, definitions: reader.definitions, derived })
+        }
+    }
+
+    fn run(&mut self) -> Result<Schema, String> {
+        let root = self.read(&[], &[self.root])?.ok_or("no value fits the schema")?;
+        let definitions = std::mem::take(&mut self.definitions);
+        Ok(Schema { root, definitions, derived: self.derived })
+    }
+
+    /// Notes something that a shape cannot hold, which is an error unless the reading is approximate.
+    fn inexact(&mut self, message: impl std::fmt::Display) -> Result<(), String> {
+        self.is_inexact = true;
+        if self.approximate { Ok(()) } else { self.fail(message) }
     }
 
     fn fail<T>(&self, message: impl std::fmt::Display) -> Result<T, String> {
@@ -119,6 +179,9 @@ impl<'a> Reader<'a> {
                 add_line(&mut description, part.text(keyword).unwrap_or_default().trim());
             }
         }
+        for words in own.iter().flat_map(conditional::in_words) {
+            add_line(&mut description, &words);
+        }
         let is_new = |part: &&Part| !inherited.iter().any(|old| old.is_same(part));
         let parts = inherited.iter().chain(own.iter().filter(is_new));
         let parts: Vec<_> = parts.filter(|part| part.constrains()).copied().collect();
@@ -151,25 +214,24 @@ impl<'a> Reader<'a> {
             if !part.schema.is_object() && !part.schema.is_boolean() {
                 return self.fail("a schema must be an object or a boolean");
             }
-            if let Some(keyword) = UNSUPPORTED
-                .iter()
-                .find(|keyword| part.has(keyword) && !(**keyword == "not" && part.is_nonzero()))
-            {
-                return self.fail(format!("`{keyword}` cannot be enforced; remove it"));
+            if let Some(keyword) = part.unsupported_keywords().next() {
+                self.inexact(format!("`{keyword}` cannot be enforced"))?;
             }
             if let Some(keyword) = part.malformed_keyword() {
                 return self.fail(format!("the value of `{keyword}` is not valid"));
             }
             waiting.extend(part.members("allOf").rev());
             if let Some(reference) = part.text("$ref") {
-                let Some(target) = self.root.follow(reference) else {
-                    return self
-                        .fail(format!("`$ref` {reference:?} is not a pointer inside this schema"));
-                };
-                if target.is_same(&part) {
-                    return self.fail("`$ref` refers to itself");
+                match self.root.follow(reference) {
+                    Some(target) if target.is_same(&part) => {
+                        return self.fail("`$ref` refers to itself");
+                    }
+                    Some(target) => waiting.push(target),
+                    None => self.inexact(format!(
+                        "`$ref` {} is not a pointer inside this schema",
+                        quote(reference)
+                    ))?,
                 }
-                waiting.push(target);
             }
             expanded.push(part);
         }
@@ -226,7 +288,16 @@ impl<'a> Reader<'a> {
     }
 
     fn read_parts(&mut self, parts: &[Part<'a>]) -> Read {
-        if parts.iter().any(|part| part.schema == false) {
+        let outer_words = std::mem::take(&mut self.words);
+        let mut shape = self.read_kinds(parts)?;
+        for words in std::mem::replace(&mut self.words, outer_words) {
+            shape.iter_mut().for_each(|shape| add_line(&mut shape.description, &words));
+        }
+        Ok(shape)
+    }
+
+    fn read_kinds(&mut self, parts: &[Part<'a>]) -> Read {
+        if parts.iter().any(Part::is_never) {
             return Ok(None);
         }
         for (at, part) in parts.iter().enumerate() {
@@ -256,17 +327,24 @@ impl<'a> Reader<'a> {
         let mut branches = Vec::new();
         for (_, one) in Types::NAMED.into_iter().filter(|(_, one)| types.contains(*one)) {
             branches.extend(match one {
-                Types::NULL => Some(Kind::Null),
-                Types::BOOLEAN => Some(Kind::Boolean),
+                Types::NULL => Some(Kind::Null.into()),
+                Types::BOOLEAN => Some(Kind::Boolean.into()),
                 Types::INTEGER if types.contains(Types::NUMBER) => None,
-                Types::INTEGER => Some(Kind::Integer(self.read_integer(parts)?)),
-                Types::NUMBER => Some(Kind::Number(self.read_number(parts)?)),
-                Types::STRING => Some(Kind::String(self.read_string(parts)?)),
+                Types::INTEGER => Some(Kind::Integer(self.read_integer(parts)?).into()),
+                Types::NUMBER => Some(Kind::Number(self.read_number(parts)?).into()),
+                Types::STRING => Some(Kind::String(self.read_string(parts)?).into()),
                 Types::ARRAY => self.read_array(parts)?,
-                _ => self.read_object(parts)?.map(Kind::Object),
+                _ => self.read_object(parts)?,
             });
         }
-        Ok(union::combine(branches.into_iter().map(Shape::from).collect(), false))
+        let mut shape = union::combine(branches, false);
+        if declared.is_none() && !self.derived {
+            match &mut shape {
+                Some(shape) => shape.narrowed.0 |= Types::ALL.0 & !types.0,
+                None => self.narrowed_to_nothing += 1,
+            }
+        }
+        Ok(shape)
     }
 
     /// The types that every part allows, if any part names its types.

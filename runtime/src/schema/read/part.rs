@@ -4,8 +4,8 @@ use crate::schema::Types;
 
 pub(super) const UNIONS: [&str; 2] = ["oneOf", "anyOf"];
 
-/// Keywords that restrict values in ways that the decoder cannot check.
-pub(super) const UNSUPPORTED: [&str; 8] = [
+/// Keywords that restrict values in ways that a shape cannot hold.
+const UNSUPPORTED: [&str; 8] = [
     "not",
     "if",
     "contains",
@@ -21,7 +21,7 @@ type Keyword = (&'static str, Option<Types>, Types);
 
 const SCHEMA: Types = Types(Types::OBJECT.0 | Types::BOOLEAN.0);
 const NUMBER_OR_FLAG: Types = Types(Types::NUMBER.0 | Types::BOOLEAN.0);
-const KEYWORDS: [Keyword; 25] = [
+const KEYWORDS: [Keyword; 26] = [
     ("type", None, Types::ALL),
     ("const", None, Types::ALL),
     ("enum", None, Types::ARRAY),
@@ -36,6 +36,7 @@ const KEYWORDS: [Keyword; 25] = [
     ("pattern", Some(Types::STRING), Types::STRING),
     ("items", Some(Types::ARRAY), Types(SCHEMA.0 | Types::ARRAY.0)),
     ("prefixItems", Some(Types::ARRAY), Types::ARRAY),
+    ("unevaluatedItems", Some(Types::ARRAY), SCHEMA),
     ("minItems", Some(Types::ARRAY), Types::INTEGER),
     ("maxItems", Some(Types::ARRAY), Types::INTEGER),
     ("uniqueItems", Some(Types::ARRAY), Types::BOOLEAN),
@@ -49,6 +50,8 @@ const KEYWORDS: [Keyword; 25] = [
     ("maxProperties", Some(Types::OBJECT), Types::INTEGER),
 ];
 
+pub(super) type Identity = (*const Value, Option<*const Value>, u8);
+
 /// One of the schemas that describe a position.
 #[derive(Clone, Copy)]
 pub(super) struct Part<'a> {
@@ -59,19 +62,26 @@ pub(super) struct Part<'a> {
     pub name: Option<&'a str>,
     /// A bit for each of [`UNIONS`] whose branch has been chosen.
     pub settled: u8,
+    /// A schema that applies only under a condition. It restricts nothing, and only names properties.
+    pub conditional: Option<&'a Value>,
 }
 
 impl<'a> Part<'a> {
     pub fn new(schema: &'a Value, hint: &'a Value) -> Self {
-        Self { schema, hint, name: None, settled: 0 }
+        Self { schema, hint, name: None, settled: 0, conditional: None }
     }
 
-    pub fn identity(&self) -> (*const Value, u8) {
-        (self.schema, self.settled)
+    pub fn into_conditional(self) -> Self {
+        static ANYTHING: Value = Value::Bool(true);
+        Self { conditional: Some(self.schema), ..Self::new(&ANYTHING, self.hint) }
+    }
+
+    pub fn identity(&self) -> Identity {
+        (self.schema, self.conditional.map(std::ptr::from_ref), self.settled)
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
-        std::ptr::eq(self.schema, other.schema)
+        Self { settled: other.settled, ..*self }.identity() == other.identity()
     }
 
     pub fn has(&self, keyword: &str) -> bool {
@@ -109,6 +119,17 @@ impl<'a> Part<'a> {
         self.schema["not"] == json!({"const": 0}) && only_integers(&self.schema["type"])
     }
 
+    /// Whether no value fits. zod writes `undefined` as `{"not": {}}`.
+    pub fn is_never(&self) -> bool {
+        let not = &self.schema["not"];
+        self.schema == false || not == true || not.as_object().is_some_and(|rules| rules.is_empty())
+    }
+
+    pub fn unsupported_keywords(&self) -> impl Iterator<Item = &'static str> {
+        let is_held = |keyword: &str| keyword == "not" && (self.is_nonzero() || self.is_never());
+        UNSUPPORTED.into_iter().filter(move |keyword| self.has(keyword) && !is_held(keyword))
+    }
+
     /// Whether its `type`, or that of one of its branches, lists `null`.
     pub fn names_null(&self) -> bool {
         let branches = UNIONS.iter().flat_map(|keyword| self.members(keyword));
@@ -124,9 +145,18 @@ impl<'a> Part<'a> {
 
     /// Whether this part restricts values, and is more than an annotation or a reference.
     pub fn constrains(&self) -> bool {
-        self.schema == false
+        self.is_never()
+            || self.conditional.is_some()
+            || self.unsupported_keywords().next().is_some()
             || (0..UNIONS.len()).any(|which| self.has_open_union(which))
             || KEYWORDS.iter().any(|(keyword, ..)| self.has(keyword))
+    }
+
+    pub fn restricts_containers(&self) -> bool {
+        let is_about_them = |(keyword, implied, _): &&Keyword| {
+            matches!(*implied, Some(Types::ARRAY | Types::OBJECT)) || *keyword == "required"
+        };
+        KEYWORDS.iter().filter(is_about_them).any(|(keyword, ..)| self.has(keyword))
     }
 
     pub fn malformed_keyword(&self) -> Option<&'static str> {

@@ -51,6 +51,11 @@ impl<'a> Reader<'a> {
         all: Vec<&Value>,
     ) -> Read {
         let (text, number) = (self.read_text(parts)?, self.read_number(parts)?);
+        let nonzero = parts.iter().any(Part::is_nonzero);
+        let has_container = all.iter().any(|value| value.is_array() || value.is_object());
+        if has_container && parts.iter().any(Part::restricts_containers) {
+            self.inexact("rules for arrays or objects beside listed values cannot be enforced")?;
+        }
         self.size += all.len() / 8;
         self.spend(all.len() / 8)?;
         let (mut choices, mut nullable) = (Vec::new(), false);
@@ -58,7 +63,9 @@ impl<'a> Reader<'a> {
             if value.is_null() {
                 nullable = true;
             } else if value.as_str().is_none_or(|value| text.admits(value))
-                && value.as_f64().is_none_or(|value| number.admits(value))
+                && value
+                    .as_f64()
+                    .is_none_or(|value| number.admits(value) && !(nonzero && value == 0.0))
             {
                 let mut value = value.clone();
                 value.sort_all_objects();
@@ -71,7 +78,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    pub(super) fn read_integer(&self, parts: &[Part<'a>]) -> Result<Integer, String> {
+    pub(super) fn read_integer(&mut self, parts: &[Part<'a>]) -> Result<Integer, String> {
         let nonzero = parts.iter().any(Part::is_nonzero);
         let mut integer = Integer { step: self.read_step(parts)?, nonzero, ..Integer::ANY };
         for format in parts.iter().filter_map(|part| part.text("format")) {
@@ -102,7 +109,7 @@ impl<'a> Reader<'a> {
         Ok(integer)
     }
 
-    pub(super) fn read_number(&self, parts: &[Part<'a>]) -> Result<Number, String> {
+    pub(super) fn read_number(&mut self, parts: &[Part<'a>]) -> Result<Number, String> {
         // `f32::MAX` as it is printed, which is a little above its exact value.
         const SINGLE_MAX: f64 = 3.402_823_5e38;
         let single = parts.iter().any(|part| part.text("format") == Some("float"));
@@ -132,11 +139,15 @@ impl<'a> Reader<'a> {
         Ok(number)
     }
 
-    fn read_step(&self, parts: &[Part<'a>]) -> Result<Option<f64>, String> {
+    fn read_step(&mut self, parts: &[Part<'a>]) -> Result<Option<f64>, String> {
         let mut steps = parts.iter().filter_map(|part| part.schema["multipleOf"].as_f64());
         let Some(step) = steps.next() else { return Ok(None) };
-        if step <= 0.0 || steps.any(|other| other != step) {
-            return self.fail("`multipleOf` must be one number above zero");
+        if step <= 0.0 {
+            return self.fail("`multipleOf` must be a number above zero");
+        }
+        for other in steps.filter(|other| *other != step) {
+            self.inexact("a second `multipleOf` cannot be enforced")?;
+            self.words.push(format!("It must be a multiple of {other}."));
         }
         Ok(Some(step))
     }
@@ -155,8 +166,12 @@ impl<'a> Reader<'a> {
         let length = self.read_length(parts, ["minLength", "maxLength"])?;
         let mut text = Text { length, ..Text::default() };
         for part in parts {
-            let pattern = part.text("pattern").map(|source| self.pattern(source)).transpose()?;
-            text.patterns.extend(pattern);
+            if let Some(source) = part.text("pattern") {
+                match self.pattern(source)? {
+                    Some(pattern) => text.patterns.push(pattern),
+                    None => self.words.push(format!("It must match the pattern {source}")),
+                }
+            }
             let of_rust_type = self.derived && !part.has(ARG_OPTIONS);
             text.formats
                 .extend(part.text("format").map(|name| StringFormat::new(name, of_rust_type)));
@@ -172,14 +187,15 @@ impl<'a> Reader<'a> {
 
     /// Compiles each pattern once. Each place that has it counts toward the limit, since each costs
     /// time to match.
-    pub(super) fn pattern(&mut self, source: &'a str) -> Result<Pattern, String> {
+    pub(super) fn pattern(&mut self, source: &'a str) -> Result<Option<Pattern>, String> {
         let bytes_left = MAX_PATTERN_BYTES - self.pattern_bytes;
         let known = self.patterns.get(source).cloned();
         let pattern = match known.map_or_else(|| Pattern::new(source, bytes_left), Ok) {
             Ok(pattern) => pattern,
             Err(PatternError::TooLarge) => return self.fail_for_pattern_size(),
             Err(PatternError::Syntax(error)) => {
-                return self.fail(format!("the pattern {} cannot be used: {error}", quote(source)));
+                self.inexact(format!("the pattern {} cannot be used: {error}", quote(source)))?;
+                return Ok(None);
             }
         };
         if self.pattern_places.insert(source.as_ptr()) {
@@ -189,7 +205,7 @@ impl<'a> Reader<'a> {
             self.pattern_bytes += pattern.size();
         }
         self.patterns.insert(source, pattern.clone());
-        Ok(pattern)
+        Ok(Some(pattern))
     }
 
     fn fail_for_pattern_size<T>(&self) -> Result<T, String> {

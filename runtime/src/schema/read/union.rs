@@ -1,6 +1,8 @@
+use std::collections::HashSet;
+
 use super::{Part, Read, Reader, UNIONS, scalar::listed_values};
 use crate::{
-    schema::{Field, Kind, Object, Shape, Union},
+    schema::{Field, Kind, Object, Shape, Types, Union, identity},
     text::add_line,
 };
 
@@ -9,6 +11,7 @@ impl<'a> Reader<'a> {
     pub(super) fn read_union(&mut self, parts: &[Part<'a>], at: usize, which: usize) -> Read {
         let mut shared = parts.to_vec();
         shared[at].settled |= 1 << which;
+        let narrowed_before = self.narrowed_to_nothing;
         let mut branches = Vec::new();
         for branch in parts[at].members(UNIONS[which]) {
             branches.extend(self.read(&shared, &[branch])?);
@@ -22,11 +25,90 @@ impl<'a> Reader<'a> {
         // An `Option` is an `anyOf` too, but leaves serde no choice to make.
         let has_choice = branches.iter().filter(|branch| branch.kind != Kind::Null).count() > 1;
         let serde_picks = self.derived && !one_of && has_choice || branches.iter().any(picks);
-        let mut shape = combine(branches, one_of && !self.derived);
+        // An approximate branch takes too much to rule out another.
+        let exclusive = one_of && !self.derived && !self.approximate;
+        if exclusive {
+            if self.narrowed_to_nothing > narrowed_before {
+                self.inexact(
+                    "a branch of `oneOf` without a `type` cannot be told from the others",
+                )?;
+            }
+            self.ignore_unevaluated_between(&mut branches, parts, at)?;
+            self.remove_shared_values(&mut branches)?;
+        }
+        let mut shape = combine(branches, exclusive);
         if let Some(Shape { kind: Kind::Union(union), .. }) = &mut shape {
             union.serde_picks = serde_picks;
         }
         Ok(shape)
+    }
+
+    /// An `unevaluatedProperties` beside a `oneOf` closes each branch, but has no say in how many of
+    /// them a value fits.
+    fn ignore_unevaluated_between(
+        &mut self,
+        branches: &mut [Shape],
+        parts: &[Part<'a>],
+        at: usize,
+    ) -> Result<(), String> {
+        let keywords = ["unevaluatedProperties", "unevaluatedItems"];
+        let mut rules = parts
+            .iter()
+            .flat_map(|part| keywords.map(|keyword| part.schema.get(keyword)))
+            .flatten()
+            .peekable();
+        if rules.peek().is_none() {
+            return Ok(());
+        }
+        let mut is_exact =
+            rules.all(|rule| rule == false) && branches.len() == parts[at].members("oneOf").count();
+        for branch in branches {
+            match &mut branch.kind {
+                Kind::Object(object) if object.rest.is_none() => object.lenient = true,
+                _ => is_exact = false,
+            }
+        }
+        if is_exact {
+            Ok(())
+        } else {
+            self.inexact("this `oneOf` cannot be enforced beside an `unevaluated` keyword")
+        }
+    }
+
+    /// `combine` gathers `null` and the listed values of all branches, and so would hide that one
+    /// fits two branches of a `oneOf`.
+    fn remove_shared_values(&mut self, branches: &mut Vec<Shape>) -> Result<(), String> {
+        let is_open_to_null = |shape: &Shape| {
+            let is_any = |inner: &Shape| {
+                inner.kind == Kind::Any
+                    || matches!(inner.kind, Kind::Ref(at) if self.definitions[at].shape.nullable)
+            };
+            shape.alternatives().iter().any(is_any)
+        };
+        let takes_null = |shape: &&Shape| {
+            shape.nullable || shape.narrowed.contains(Types::NULL) || is_open_to_null(shape)
+        };
+        if branches.iter().any(|branch| branch.nullable)
+            && branches.iter().filter(takes_null).count() > 1
+        {
+            if branches.iter().any(is_open_to_null) {
+                self.inexact("a `null` that fits two branches of `oneOf` cannot be refused")?;
+            }
+            branches.retain(|branch| branch.kind != Kind::Null);
+            branches.iter_mut().for_each(|branch| branch.nullable = false);
+        }
+        let mut listed = HashSet::new();
+        for branch in &*branches {
+            let choices = branch.alternatives().iter().flat_map(|inner| match &inner.kind {
+                Kind::Choice(choices) => &choices[..],
+                _ => &[],
+            });
+            let own: HashSet<_> = choices.map(|choice| identity(&choice.value)).collect();
+            if !own.into_iter().all(|value| listed.insert(value)) {
+                self.inexact("a value that two branches of `oneOf` list cannot be refused")?;
+            }
+        }
+        Ok(())
     }
 
     /// serde takes the first untagged variant that fits and drops the properties it does not know.
@@ -85,6 +167,7 @@ pub(super) fn combine(shapes: Vec<Shape>, exclusive: bool) -> Option<Shape> {
     let mut branches = Vec::new();
     let several = shapes.iter().filter(|shape| shape.kind != Kind::Null).count() > 1;
     for mut shape in shapes {
+        whole.narrowed.0 |= shape.narrowed.0;
         whole.nullable |= std::mem::take(&mut shape.nullable);
         match shape.kind {
             Kind::Null => add_line(&mut whole.description, &shape.description),
