@@ -1,6 +1,10 @@
 //! Small helpers for text that a model or a person will read.
 
-use std::{borrow::Cow, error::Error};
+use std::{
+    borrow::Cow,
+    collections::{HashMap, HashSet},
+    error::Error,
+};
 
 /// `text` within `bytes`, with an ellipsis where it was cut.
 pub(crate) fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
@@ -17,7 +21,9 @@ pub(crate) fn quote(text: &str) -> String {
 
 /// Adds `more` on a line of its own, unless it is empty or already there.
 pub(crate) fn add_line(text: &mut String, more: &str) {
-    if more.is_empty() || text.lines().any(|line| line == more) || text == more {
+    // Searching a long text for each of many lines would take quadratic time.
+    let has_line = || text.len() < 16 << 10 && text.lines().any(|line| line == more);
+    if more.is_empty() || text == more || has_line() {
         return;
     }
     if !text.is_empty() {
@@ -88,12 +94,28 @@ pub(crate) fn safe_name(name: &str) -> String {
     if name.is_empty() { "_".to_owned() } else { name.chars().map(safe).take(64).collect() }
 }
 
-/// `wanted`, with a number at its end if that is needed to make it free.
-pub(crate) fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let (mut name, mut number) = (wanted.to_owned(), 1);
-    while is_taken(&name) {
-        number += 1;
-        name = format!("{}_{number}", &wanted[..wanted.floor_char_boundary(56)]);
+/// Gives out names that are all different.
+#[derive(Default)]
+pub(crate) struct Names {
+    taken: HashSet<String>,
+    /// The last number tried for each stem, so that a thousand equal names take linear time.
+    numbers: HashMap<String, usize>,
+}
+
+impl Names {
+    pub fn besides(taken: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { taken: taken.into_iter().map(Into::into).collect(), ..Self::default() }
     }
-    name
+
+    /// `wanted`, with a number at its end if that is needed to make it free.
+    pub fn claim(&mut self, wanted: &str) -> String {
+        let stem = &wanted[..wanted.floor_char_boundary(56)];
+        let mut name = wanted.to_owned();
+        while !self.taken.insert(name.clone()) {
+            let number = self.numbers.entry(stem.to_owned()).or_insert(1);
+            *number += 1;
+            name = format!("{stem}_{number}");
+        }
+        name
+    }
 }

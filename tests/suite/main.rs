@@ -2,6 +2,7 @@
 
 mod agent;
 mod attribute;
+mod bounded;
 mod command_line;
 mod decoding;
 mod examples;

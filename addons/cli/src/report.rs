@@ -1,6 +1,6 @@
 //! The commands that only look at the tools.
 
-use std::{fmt::Write, io};
+use std::{collections::HashMap, fmt::Write, io};
 
 use toolwright::{Format, Lint, Registry, Severity};
 
@@ -21,12 +21,14 @@ pub fn list(registry: &Registry) -> String {
 /// Prints each finding once, with the formats that it holds for.
 pub fn lint(registry: &Registry, format: Option<Format>) -> io::Result<()> {
     let mut findings: Vec<(Lint, Vec<String>)> = Vec::new();
+    let mut places = HashMap::new();
     for format in format.as_ref().map_or(Format::ALL, std::slice::from_ref) {
         for lint in registry.lint(*format) {
-            match findings.iter_mut().find(|(known, _)| *known == lint) {
-                Some((_, formats)) => formats.push(format.to_string()),
-                None => findings.push((lint, vec![format.to_string()])),
+            let place = *places.entry(lint.to_string()).or_insert(findings.len());
+            if place == findings.len() {
+                findings.push((lint, Vec::new()));
             }
+            findings[place].1.push(format.to_string());
         }
     }
     for (lint, formats) in &findings {

@@ -77,6 +77,10 @@ impl<'r> Ledger<'r> for Keeper<'r> {
         &mut self.conversation.last_turn_mut().map_or(&mut [][..], |turn| &mut turn.calls)[index]
     }
 
+    fn registry(&self) -> &'r crate::Registry {
+        &self.tools.shown
+    }
+
     fn prepare(&mut self, index: usize) -> Job<'r> {
         let format = self.conversation.last_turn().map_or(crate::Format::Mcp, |turn| turn.format);
         let call = &self.conversation.last_calls()[index];

@@ -7,6 +7,8 @@ use crate::Usage;
 pub(super) struct Meter {
     pub limit: Option<u64>,
     pub parent: Option<Arc<Meter>>,
+    /// How many more levels of sub-agents may run below this run.
+    pub levels_left: usize,
     pub counts: Mutex<Counts>,
 }
 
@@ -20,6 +22,11 @@ pub(super) struct Counts {
 impl Meter {
     fn chain(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |meter| meter.parent.as_deref())
+    }
+
+    /// The number of runs from the application's down to this one.
+    pub fn depth(&self) -> usize {
+        self.chain().count()
     }
 
     fn with<T>(&self, use_counts: impl FnOnce(&mut Counts) -> T) -> T {

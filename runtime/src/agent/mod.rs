@@ -56,6 +56,7 @@ struct Settings {
     instructions: String,
     choice: ToolChoice,
     max_steps: usize,
+    max_sub_agent_depth: usize,
     max_calls: Option<usize>,
     max_calls_of: Vec<(String, usize)>,
     max_tokens: Option<u64>,
@@ -71,7 +72,11 @@ impl Agent {
         Self {
             model,
             registry,
-            settings: Arc::new(Settings { max_steps: 10, ..Settings::default() }),
+            settings: Arc::new(Settings {
+                max_steps: 10,
+                max_sub_agent_depth: 32,
+                ..Settings::default()
+            }),
         }
     }
 
@@ -124,6 +129,15 @@ impl Agent {
     #[must_use]
     pub fn max_total_tokens(self, tokens: u64) -> Self {
         self.edit(|settings| settings.max_tokens = Some(tokens))
+    }
+
+    /// Allows this many levels of [sub-agents](Self::into_tool) below this agent. The default is 32.
+    ///
+    /// A call that would go deeper is [fatal](crate::ToolError::fatal), since each agent above would
+    /// otherwise try again.
+    #[must_use]
+    pub fn max_sub_agent_depth(self, levels: usize) -> Self {
+        self.edit(|settings| settings.max_sub_agent_depth = levels)
     }
 
     /// Stops once one call, with the same arguments, has failed this many times since the prompt.

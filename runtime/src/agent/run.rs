@@ -36,7 +36,10 @@ pub(super) struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(agent: &'a Agent, parent: Option<Arc<Meter>>) -> Self {
+        let allowed =
+            parent.as_ref().map_or(usize::MAX, |parent| parent.levels_left.saturating_sub(1));
         let meter = Arc::new(Meter {
+            levels_left: allowed.min(agent.settings.max_sub_agent_depth),
             limit: agent.settings.max_tokens,
             parent,
             counts: Default::default(),
@@ -182,7 +185,9 @@ impl<'a> Run<'a> {
                 conversation.edit().usage += self.meter.take_unbooked();
                 agent.emit(&Event::Usage(turn.usage));
             }
-            conversation.push(Message::Assistant(answer?));
+            let mut turn = answer?;
+            self.registry.drop_excess_calls(&mut turn);
+            conversation.push(Message::Assistant(turn));
         }
     }
 

@@ -1,9 +1,14 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use tokio::{runtime::Handle, task::JoinSet};
+use tracing::Instrument;
 
 use super::{Agent, Conversation, meter::Meter, run::Run};
 use crate::{Call, Error, ErrorKind, Output, Tool, ToolError};
+
+/// Each level polls the next, so a deep chain would overflow one stack.
+const LEVELS_ON_ONE_STACK: usize = 8;
 
 impl Agent {
     /// This agent as a tool of another: it takes a `task`, and answers from a fresh conversation.
@@ -42,8 +47,32 @@ impl Agent {
     }
 
     async fn delegate(self, arguments: Value, call: Call) -> Result<Output, ToolError> {
+        let parent = call.state::<Arc<Meter>>().ok().cloned();
+        if parent.as_ref().is_some_and(|parent| parent.levels_left == 0) {
+            return Err(ToolError::fatal(
+                "sub-agents are nested deeper than `max_sub_agent_depth`",
+            ));
+        }
+        let needs_stack =
+            parent.as_ref().is_some_and(|parent| parent.depth() % LEVELS_ON_ONE_STACK == 0);
         let agent = Self { registry: self.registry.inheriting(&call), ..self };
-        let mut run = Run::new(&agent, call.state::<Arc<Meter>>().ok().cloned());
+        let answer = agent.answer(arguments, parent).in_current_span();
+        let Some(runtime) = Handle::try_current().ok().filter(|_| needs_stack) else {
+            return answer.await;
+        };
+        // A `JoinSet` aborts its task when it is dropped, so cancellation still reaches down.
+        let mut task = JoinSet::new();
+        task.spawn_on(answer, &runtime);
+        let joined = task.join_next().await.and_then(Result::ok);
+        joined.unwrap_or_else(|| Err(stopped_early("it failed with an internal error")))
+    }
+
+    async fn answer(
+        self,
+        arguments: Value,
+        parent: Option<Arc<Meter>>,
+    ) -> Result<Output, ToolError> {
+        let mut run = Run::new(&self, parent);
         run.can_pause = false;
         let task = arguments["task"].as_str().unwrap_or_default().into();
         let stopped = match run.until_text(&mut Conversation::new(), Some(task)).await {
@@ -56,8 +85,12 @@ impl Agent {
             }
             Err(error) => error.to_string(),
         };
-        Err(ToolError::new(format!(
-            "The agent stopped early ({stopped}). Part of the task may be done, so check before repeating it."
-        )))
+        Err(stopped_early(&stopped))
     }
+}
+
+fn stopped_early(reason: &str) -> ToolError {
+    ToolError::new(format!(
+        "The agent stopped early ({reason}). Part of the task may be done, so check before repeating it."
+    ))
 }

@@ -47,7 +47,7 @@ fn suspects<'t>(natural: &mut Natural<'t>, missing: Missing, schema: &Schema) ->
     let mut found = Vec::new();
     natural.visit_mut(&mut |value| {
         let Plain::Map(members) = &value.value else { return };
-        for field in &members.absent {
+        for field in members.absent() {
             let is_named = match missing {
                 Missing::Named(name) => field.natural_name() == name,
                 Missing::Unknown => true,
@@ -55,7 +55,7 @@ fn suspects<'t>(natural: &mut Natural<'t>, missing: Missing, schema: &Schema) ->
             let may_be_null =
                 field.null == NullRole::Redundant && schema.decodes_null(&field.shape);
             if is_named && may_be_null && !contains(&found, field) {
-                found.push(*field);
+                found.push(field);
             }
         }
     });
@@ -66,7 +66,7 @@ fn with_nulls<'t>(natural: &Natural<'t>, fields: &[&Field]) -> Natural<'t> {
     let mut natural = natural.clone();
     natural.visit_mut(&mut |Natural { value, source }| {
         let Plain::Map(members) = value else { return };
-        for field in members.absent.extract_if(.., |field| contains(fields, field)) {
+        for field in members.absent().filter(|field| contains(fields, field)) {
             let key = Natural { value: Plain::Str(field.natural_name()), source };
             members.entries.push((key, Natural { value: Plain::Null, source }));
         }

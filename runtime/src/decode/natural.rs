@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::{Source, tree::Node};
 use crate::{
-    schema::{Digits, Field},
+    schema::{Choices, Digits, Field, Object, Types},
     text::{clip, quote},
 };
 
@@ -62,12 +62,32 @@ pub(super) type Entry<'t> = (Natural<'t>, Natural<'t>);
 #[derive(Clone, Default)]
 pub(super) struct Members<'t> {
     pub entries: Vec<Entry<'t>>,
-    /// The optional fields that it lacks, of the branch that it was read as.
-    pub absent: Vec<&'t Field>,
-    /// Those of `absent` that take `null`, and were written as `null` to leave them out.
+    /// What it was read as, unless it is a plain map.
+    pub object: Option<&'t Object>,
+    /// The fields that take `null`, and were written as `null` to leave them out.
     pub left_out: Vec<&'t Field>,
-    /// serde may read it as another type, so the defaults of `absent` may not apply.
+    /// serde may read it as another type, so the defaults of `object` may not apply.
     pub in_doubt: bool,
+}
+
+impl<'t> Members<'t> {
+    pub fn absent(&self) -> impl Iterator<Item = &'t Field> + use<'t> {
+        self.object.map(|object| self.lacking(object)).into_iter().flatten()
+    }
+
+    /// The fields of `object` that have no entry here.
+    pub fn lacking<'o>(&self, object: &'o Object) -> impl Iterator<Item = &'o Field> + use<'o> {
+        let mut is_present = vec![false; object.fields.len()];
+        for (key, _) in &self.entries {
+            if let Plain::Str(name) = key.value
+                && let Some(place) = object.natural_position(name)
+            {
+                is_present[place] = true;
+            }
+        }
+        let fields = object.fields.iter().zip(is_present);
+        fields.filter(|(field, is_present)| !is_present && !field.spread).map(|(field, _)| field)
+    }
 }
 
 impl<'t> From<Vec<Entry<'t>>> for Plain<'t> {
@@ -110,6 +130,13 @@ impl<'t> Natural<'t> {
                 Plain::Seq(items) => items.iter().any(|item| item.any(test)),
                 _ => self.entries().iter().any(|(_, value)| value.any(test)),
             }
+    }
+
+    pub(super) fn is_one_of(&self, choices: &Choices) -> bool {
+        let is_container = matches!(self.value, Plain::Seq(_) | Plain::Map(_));
+        let lists_containers =
+            choices.types().overlaps(Types::union([Types::ARRAY, Types::OBJECT]));
+        (!is_container || lists_containers) && choices.find(&self.to_value()).is_some()
     }
 
     pub fn member(&self, name: &str) -> Option<&Self> {

@@ -25,7 +25,7 @@ impl Natural<'_> {
                 for (key, value) in &members.entries {
                     shown.insert(key.key_text(), value.show(view));
                 }
-                for field in members.absent.iter().filter(|_| view.defaults && !members.in_doubt) {
+                for field in members.absent().filter(|_| view.defaults && !members.in_doubt) {
                     let default = field.default.clone();
                     shown.extend(default.map(|default| (field.natural_name().to_owned(), default)));
                 }
@@ -79,7 +79,7 @@ impl Natural<'_> {
             Plain::Map(members) => {
                 let entry = |(key, value): &Entry<'_>| (key.key_text(), value.identity(derived));
                 let mut entries: BTreeMap<_, _> = members.entries.iter().map(entry).collect();
-                for field in members.absent.iter().filter(|_| derived) {
+                for field in members.absent().filter(|_| derived) {
                     let value = match (&field.default, field.null) {
                         (Some(default), _) => identity_of_default(default, &field.shape),
                         (None, NullRole::Redundant) => "null".to_owned(),

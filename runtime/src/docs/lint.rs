@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::likeness::Words;
+use super::likeness::earlier_twins;
 use crate::{Definition, Format, Registry};
 
 /// Models choose less well among more tools than this.
@@ -50,7 +50,8 @@ impl Registry {
     /// What would go wrong, or less well, with these tools in this format.
     pub fn lint(&self, format: Format) -> Vec<Lint> {
         let mut lints = Vec::from_iter(count_lint(self.len(), format));
-        let words: Vec<_> = self.iter().map(Words::of).collect();
+        let tools = self.iter().as_slice();
+        let twins = earlier_twins(tools);
         for (place, (tool, definition)) in self.iter().zip(&self.definitions(format)).enumerate() {
             let mut add = |kind, path: &str, message: String, fix| {
                 lints.push(Lint {
@@ -68,8 +69,7 @@ impl Registry {
                 let fix = "say what it does and when to use it";
                 add(LintKind::NoDescription, "", "it has no description".to_owned(), fix);
             }
-            let mut earlier = self.iter().zip(&words).take(place);
-            if let Some((other, _)) = earlier.find(|(_, other)| other.is_like(&words[place])) {
+            if let Some(other) = twins[place].map(|twin| &tools[twin]) {
                 let fix = "merge them, or say in each description when to use it and not the other";
                 add(LintKind::Alike, "", format!("it reads much like `{}`", other.name()), fix);
             }

@@ -72,7 +72,7 @@ fn branches(schema: &Schema) -> impl Iterator<Item = &Shape> {
 pub(super) fn listed_names(describe: Describe) -> Vec<Value> {
     let Ok(schema) = read_type(describe) else { return Vec::new() };
     let choices = branches(&schema).flat_map(|branch| match &branch.kind {
-        Kind::Choice(choices) => choices.as_slice(),
+        Kind::Choice(choices) => &choices[..],
         _ => &[],
     });
     choices.map(|choice| choice.value.clone()).collect()

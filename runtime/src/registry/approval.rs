@@ -109,6 +109,7 @@ impl Registry {
     /// # Ok(()) }
     /// ```
     pub async fn review(&self, turn: &mut Turn) -> Vec<Pending> {
+        self.drop_excess_calls(turn);
         let mut waiting = Vec::new();
         for call in turn.calls.iter_mut().take(self.limits.calls_per_turn) {
             if !matches!(call.status, Status::New | Status::Pending(_) | Status::Approved(_)) {

@@ -84,6 +84,13 @@ impl Call {
         self.shared.scope.around(self.shared.tool.as_ref())
     }
 
+    /// What the tool brought along from other registries, and the scope of this registry.
+    #[cfg(feature = "agent")]
+    pub(super) fn layers_and_scope(&self) -> (&[super::scope::Layer], Arc<Scope>) {
+        let layers = self.shared.tool.as_ref().map_or(&[][..], |tool| &tool.0.layers);
+        (layers, self.shared.scope.clone())
+    }
+
     /// Each scope, innermost first, with this call under the name that the scope knows.
     pub(super) fn views(&self) -> impl Iterator<Item = (&Scope, Self)> {
         let layers = self.shared.tool.iter().flat_map(|tool| &tool.0.layers);

@@ -108,6 +108,15 @@ impl Registry {
         job
     }
 
+    /// A call that is refused whatever its arguments are. Hooks still see it.
+    pub(crate) fn refuse_undecoded(&self, call: &ToolCall, refusal: Outcome) -> Job<'_> {
+        let mut site = Site::new(self, Some(call));
+        site.tool = self.get(&call.name);
+        site.origin.get_or_insert_default().unknown_name = clip(&call.name, 100).into_owned();
+        let watched = is_watched(&site, None);
+        Job { refused: true, ..Job::new(site, Box::pin(ready(refusal)), watched) }
+    }
+
     /// Checks `arguments` in full and, if they fit, hands their natural form to `convert`.
     pub(crate) fn decode<T>(
         &self,

@@ -171,6 +171,9 @@ impl Registry {
     }
 
     /// Runs only this many of a turn's calls, and refuses the rest. The default is 128.
+    ///
+    /// The first 128 refused calls each get a result. Any more are dropped from the turn, and the
+    /// last result says how many.
     #[must_use]
     pub fn max_calls_per_turn(mut self, calls: usize) -> Self {
         self.limits.calls_per_turn = calls;

@@ -8,12 +8,17 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use super::{Registry, Tool, approval::Asked, job::Job};
 use crate::{Error, Outcome, OutcomeKind, ToolCall, Turn, message::Status};
 
+/// How many calls past the limit of a turn are kept and answered.
+const MAX_REFUSED_CALLS: usize = 128;
+
 /// Whoever keeps the turn while it runs.
 pub(crate) trait Ledger<'r>: Send {
     fn calls(&self) -> &[ToolCall];
 
     /// Each use counts as a change.
     fn call_mut(&mut self, index: usize) -> &mut ToolCall;
+
+    fn registry(&self) -> &'r Registry;
 
     fn prepare(&mut self, index: usize) -> Job<'r>;
 
@@ -46,6 +51,10 @@ impl<'r> Ledger<'r> for Plain<'r> {
         &mut self.1.calls[index]
     }
 
+    fn registry(&self) -> &'r Registry {
+        self.0
+    }
+
     fn prepare(&mut self, index: usize) -> Job<'r> {
         let call = &self.1.calls[index];
         self.0.prepare(self.1.format, &call.name, &call.arguments, Some(call))
@@ -60,8 +69,28 @@ impl Registry {
     /// the turn keeps the results so far and can be run again: a call that had started is then
     /// reported as interrupted, or repeated if it is read-only.
     pub async fn run(&self, turn: &mut Turn) {
+        self.drop_excess_calls(turn);
         // Only a save can fail, and this ledger has none.
         let _ = Runner::new(self).run(&mut Plain(self, turn)).await;
+    }
+
+    /// Bounds what is kept of a turn with far too many calls. The last that stays tells the model.
+    pub(crate) fn drop_excess_calls(&self, turn: &mut Turn) {
+        let limit = self.limits.calls_per_turn;
+        let kept = limit.saturating_add(MAX_REFUSED_CALLS);
+        let Some(excess) = turn.calls.get(kept..).filter(|excess| !excess.is_empty()) else {
+            return;
+        };
+        // A turn that ran under a higher limit keeps its results.
+        if turn.calls[kept - 1..].iter().any(|call| !matches!(call.status, Status::New)) {
+            return;
+        }
+        let reason = format!(
+            "the limit is {limit} calls in one turn, and {} more were dropped",
+            excess.len()
+        );
+        turn.truncate_calls(kept);
+        turn.calls[kept - 1].finish(Outcome::not_run(reason));
     }
 }
 
@@ -171,11 +200,18 @@ impl Runner {
             if ledger.calls()[index].outcome().is_some() {
                 continue;
             }
-            let (job, can_pause) = (ledger.prepare(index), ledger.can_pause());
+            let can_pause = ledger.can_pause();
+            let call = &ledger.calls()[index];
+            let job = if index < self.calls_per_turn || matches!(call.status, Status::Started) {
+                ledger.prepare(index)
+            } else {
+                let reason = format!("the limit is {} calls in one turn", self.calls_per_turn);
+                ledger.registry().refuse_undecoded(call, Outcome::not_run(reason))
+            };
             let (prepared, mut task) =
                 (job.tool(), Task { index, job, slot: None, before: Status::New });
             let call = &ledger.calls()[index];
-            self.apply_status(&mut task, call);
+            Self::apply_status(&mut task.job, call);
             task.stop_if(fatal);
             let job = &mut task.job;
             let still_waits = call.status.pending().is_some()
@@ -217,18 +253,12 @@ impl Runner {
         (queue, held)
     }
 
-    fn apply_status(&self, Task { index, job, .. }: &mut Task<'_>, call: &ToolCall) {
+    fn apply_status(job: &mut Job<'_>, call: &ToolCall) {
         match &call.status {
             // Its approval, if it needs one, was used up by the first start.
             Status::Started
                 if job.tool().is_some_and(Tool::is_read_only) && !job.needs_approval() => {}
             Status::Started => job.refuse(Outcome::interrupted()),
-            _ if *index >= self.calls_per_turn => {
-                job.refuse(Outcome::not_run(format!(
-                    "the limit is {} calls in one turn",
-                    self.calls_per_turn
-                )));
-            }
             Status::Denied(reason) => job.refuse(Outcome::denied(reason)),
             Status::Approved(_) | Status::Pending(_) => job.apply_approval(call),
             Status::New | Status::Done(_) => {}

@@ -142,12 +142,16 @@ impl Registry {
     #[cfg(feature = "agent")]
     pub(crate) fn inheriting(mut self, caller: &Call) -> Self {
         let own = Arc::make_mut(&mut self.scope);
-        let outer: Vec<_> = caller.scopes().filter(|scope| !scope.of_one_tool).collect();
-        for scope in outer.into_iter().rev() {
-            // The first of a type is found, so the caller's user comes before any default here.
-            own.states.splice(..0, scope.states.iter().cloned());
-            own.parent = Some(Arc::new(Scope { parent: own.parent.take(), ..scope.clone() }));
+        // The first of a type is found, so the caller's user comes before any default here.
+        let inherited = caller.scopes().flat_map(|scope| scope.states.iter().cloned());
+        let mut seen = std::collections::HashSet::new();
+        own.states =
+            inherited.chain(own.states.drain(..)).filter(|(id, _)| seen.insert(*id)).collect();
+        let (layers, mut parent) = caller.layers_and_scope();
+        for Layer { scope, .. } in layers.iter().rev().filter(|layer| !layer.scope.of_one_tool) {
+            parent = Arc::new(Scope { parent: Some(parent), ..Scope::clone(scope) });
         }
+        own.parent = Some(parent);
         self
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{
     Field, Kind, List, NullRole, Object, Rules, Schema, Shape, Types, Union, shape::Definition,
 };
-use crate::text::{add_line, free_name, safe_name};
+use crate::text::{Names, add_line, safe_name};
 
 pub(crate) fn lower(natural: &Schema, rules: &Rules) -> Schema {
     let lowering = Lowering { natural, rules };
@@ -110,12 +110,7 @@ impl Lowering<'_> {
     }
 
     fn object(&self, object: &Object) -> Object {
-        let mut taken: HashSet<_> = object.fields.iter().map(|field| field.name.clone()).collect();
-        let mut claim = |wanted: &str| {
-            let name = free_name(wanted, |name| taken.contains(name));
-            taken.insert(name.clone());
-            name
-        };
+        let mut names = Names::besides(object.fields.iter().map(|field| &field.name));
         let mut lowered =
             Object { length: object.length, lenient: object.lenient, ..Object::default() };
         for field in &object.fields {
@@ -124,7 +119,7 @@ impl Lowering<'_> {
             let stands_for = (self.rules.safe_names && !is_safe()).then(|| name.clone());
             if stands_for.is_some() {
                 add_line(&mut shape.description, &format!("Stands for {name:?}."));
-                name = claim(&safe_name(&name));
+                name = names.claim(&safe_name(&name));
             }
             let null_stands_for_absence = self.rules.all_required
                 && !field.required
@@ -145,7 +140,7 @@ impl Lowering<'_> {
                 let map = Object { rest: object.rest.clone(), ..Object::default() };
                 let mut shape = self.shape(&Kind::Object(map).into());
                 shape.description = "Any further properties.".to_owned();
-                let field = Field::required(&claim("other_properties"), shape);
+                let field = Field::required(&names.claim("other_properties"), shape);
                 lowered.fields.push(Field { required: false, spread: true, ..field });
             }
             Some((key, value)) => lowered.rest = Some(Box::new((key.clone(), self.shape(value)))),
@@ -168,7 +163,7 @@ impl Lowering<'_> {
                 _ => {}
             }
         }
-        free_name("clear", |name| declared.contains(name))
+        Names::besides(declared).claim("clear")
     }
 
     /// A branch whose wire form could be mistaken for another branch gets an object around it.

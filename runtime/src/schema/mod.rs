@@ -3,10 +3,12 @@
 //! `read` makes the natural [`Schema`]. `lower` rewrites it into a format's wire forms, and both
 //! `render` and the decoder read that rewritten tree, so they cannot disagree.
 
+mod choices;
 mod constraint;
 mod digits;
 mod identity;
 mod json;
+mod lazy;
 mod lower;
 mod openapi;
 mod pattern;
@@ -22,16 +24,18 @@ mod validator;
 mod walk;
 mod written;
 
+pub(crate) use choices::{Choice, Choices};
 pub(crate) use constraint::{constraints, expectation, noun};
 pub(crate) use digits::Digits;
 pub(crate) use identity::{identity, identity_of_object};
 pub(crate) use json::Json;
+pub(crate) use lazy::FEW;
 pub(crate) use lower::lower;
 pub(crate) use read::{ARG_OPTIONS, THREE_STATES, read_derived};
 pub(crate) use render::{Counts, Rendered, is_width, render};
 pub(crate) use rules::Rules;
 pub(crate) use scalar::{Decimal, Integer, Length, Number, Text, is_multiple};
-pub(crate) use shape::{Choice, Field, Kind, List, NullRole, Object, Schema, Shape, Types, Union};
+pub(crate) use shape::{Field, Kind, List, NullRole, Object, Schema, Shape, Types, Union};
 #[cfg(feature = "json-schema")]
 pub(crate) use validator::Validator;
 pub(crate) use written::Written;

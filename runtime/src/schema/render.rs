@@ -9,6 +9,7 @@ use super::{
     lower::closes_loop,
     noun,
 };
+use crate::text::clip;
 
 /// A tool's schema in one format.
 #[derive(Debug)]
@@ -41,6 +42,7 @@ pub(crate) fn render(schema: &Schema, rules: &Rules) -> Rendered {
         path: Vec::new(),
         depth: 0,
         used: Vec::new(),
+        is_used: vec![false; schema.definitions.len()],
         in_loop: false,
     };
     let mut root = renderer.node(&schema.root, false, Vec::new());
@@ -77,6 +79,7 @@ struct Renderer<'a> {
     path: Vec<&'a str>,
     depth: usize,
     used: Vec<usize>,
+    is_used: Vec<bool>,
     /// The format needs a way out of each loop, and there is none from its definition to here.
     in_loop: bool,
 }
@@ -153,7 +156,7 @@ impl<'a> Renderer<'a> {
                     .collect();
             }
             Kind::Ref(index) => {
-                if !self.used.contains(index) {
+                if !std::mem::replace(&mut self.is_used[*index], true) {
                     self.used.push(*index);
                 }
                 vec![("$ref", format!("#/$defs/{}", self.schema.definitions[*index].name).into())]
@@ -215,7 +218,10 @@ impl<'a> Renderer<'a> {
 
     /// Puts into words a constraint that the provider does not take.
     fn say(&mut self, notes: &mut Vec<String>, words: String) {
-        self.described.push((self.path.join(".").replace(".[]", "[]"), words.clone()));
+        // A long name would be repeated in the path of everything below it.
+        let steps: Vec<_> = self.path.iter().map(|step| clip(step, 100)).collect();
+        self.described
+            .push((clip(&steps.join(".").replace(".[]", "[]"), 1000).into_owned(), words.clone()));
         notes.push(words);
     }
 

@@ -1,6 +1,11 @@
+use std::collections::HashMap;
+
 use serde_json::Value;
 
-use super::{Decimal, Integer, Length, Number, Text};
+use super::{
+    Choices, Decimal, Integer, Length, Number, Text,
+    lazy::{FEW, LazyIndex},
+};
 
 /// A shape, and the shapes that it refers to by index.
 #[derive(Clone, Debug)]
@@ -38,7 +43,7 @@ pub(crate) enum Kind {
     Number(Number),
     String(Text),
     Decimal(Box<Decimal>),
-    Choice(Vec<Choice>),
+    Choice(Choices),
     List(Box<List>),
     Tuple(Vec<Shape>),
     Object(Object),
@@ -54,12 +59,6 @@ pub(crate) enum Kind {
     Positions(Object),
     /// A value as the only field of an object.
     Wrapped(Object),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Choice {
-    pub value: Value,
-    pub description: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -80,6 +79,13 @@ pub(crate) struct Object {
     pub length: Length,
     /// Nothing forbids more properties: serde would drop them, and JSON Schema would allow them.
     pub lenient: bool,
+    pub index: LazyIndex<FieldIndex>,
+}
+
+/// The place of each field, by the name that the model writes and by the name that serde reads.
+pub(crate) struct FieldIndex {
+    written: HashMap<String, usize>,
+    natural: HashMap<String, usize>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -252,7 +258,47 @@ impl Object {
     }
 
     pub fn field(&self, name: &str) -> Option<&Field> {
-        self.fields.iter().find(|field| field.name == name)
+        self.position(name).map(|place| &self.fields[place])
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        if self.fields.len() <= FEW {
+            return self.fields.iter().position(|field| field.name == name);
+        }
+        self.index().written.get(name).copied()
+    }
+
+    /// The place of the field that serde knows by this name.
+    pub fn natural_position(&self, name: &str) -> Option<usize> {
+        if self.fields.len() <= FEW {
+            return self
+                .fields
+                .iter()
+                .position(|field| !field.spread && field.natural_name() == name);
+        }
+        self.index().natural.get(name).copied()
+    }
+
+    pub fn natural_field(&self, name: &str) -> Option<&Field> {
+        self.natural_position(name).map(|place| &self.fields[place])
+    }
+
+    /// The field that holds a flattened map. It is the last.
+    pub fn spread(&self) -> Option<&Field> {
+        self.fields.last().filter(|field| field.spread)
+    }
+
+    fn index(&self) -> &FieldIndex {
+        self.index.get(|| {
+            let places = || self.fields.iter().zip(0..);
+            let own = places().filter(|(field, _)| !field.spread);
+            FieldIndex {
+                written: places().map(|(field, place)| (field.name.clone(), place)).collect(),
+                natural: own
+                    .map(|(field, place)| (field.natural_name().to_owned(), place))
+                    .collect(),
+            }
+        })
     }
 
     /// The name and value of the leading field, if that is an enum's tag.
@@ -313,7 +359,7 @@ impl Schema {
             Kind::Number(_) => Types::NUMBER,
             Kind::String(_) | Kind::JsonText(_) => Types::STRING,
             Kind::Decimal(_) => Types::union([Types::STRING, Types::NUMBER]),
-            Kind::Choice(choices) => Types::union(choices.iter().map(|c| Types::of(&c.value))),
+            Kind::Choice(choices) => choices.types(),
             Kind::List(_) | Kind::Tuple(_) | Kind::Entries(_) => Types::ARRAY,
             Kind::Object(_) | Kind::Positions(_) | Kind::Wrapped(_) => Types::OBJECT,
             Kind::Any | Kind::Union(_) | Kind::Ref(_) => Types::ALL,

@@ -189,7 +189,7 @@ impl Block {
     }
 }
 
-fn is_call(block: &Value) -> bool {
+pub(super) fn is_call(block: &Value) -> bool {
     block["type"] == "tool_use"
 }
 

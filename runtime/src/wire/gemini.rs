@@ -90,7 +90,7 @@ fn is_plain_text(part: &Value) -> bool {
     part["text"].is_string() && part.as_object().is_some_and(|members| members.len() == 1)
 }
 
-fn is_call(part: &Value) -> bool {
+pub(super) fn is_call(part: &Value) -> bool {
     part["functionCall"].is_object()
 }
 

@@ -88,6 +88,22 @@ impl Turn {
         assembler.finish()
     }
 
+    /// Keeps the first `count` calls, and the provider's blocks up to the last of them.
+    pub(crate) fn truncate_calls(&mut self, count: usize) {
+        self.calls.truncate(count);
+        let is_call: fn(&Value) -> bool = match self.format {
+            // The first block is the message's, and each call has one after it.
+            Format::Chat => return self.native.truncate(count + 1),
+            Format::Mcp => return,
+            Format::Responses => responses::is_call,
+            Format::Anthropic => anthropic::is_call,
+            Format::Gemini => gemini::is_call,
+        };
+        let calls = self.native.iter().enumerate().filter(|(_, block)| is_call(block));
+        let end = calls.take(count).last().map_or(0, |(place, _)| place + 1);
+        self.native.truncate(end);
+    }
+
     /// What to append to the history: the model's turn, then one result for each call, in order.
     ///
     /// Signatures and reasoning are kept, so send these only to the provider that answered. A call

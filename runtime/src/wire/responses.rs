@@ -152,7 +152,7 @@ fn finish_call(index: usize, item: &Value, arguments: String, draft: &mut Draft)
     }
 }
 
-fn is_call(item: &Value) -> bool {
+pub(super) fn is_call(item: &Value) -> bool {
     item["type"] == "function_call"
 }
 

@@ -11,6 +11,8 @@ use crate::{
     text::{clip, did_you_mean, nearest, only},
 };
 
+const MAX_SPELLING_CHECKS: usize = 64;
+
 /// Entries whose keys are all different.
 #[derive(Default)]
 pub(super) struct Map<'a> {
@@ -34,11 +36,8 @@ impl<'a> Checker<'a> {
             let name = key.as_str().unwrap_or_default();
             let index =
                 (fields.get(place).is_some_and(|field| field.name == name).then_some(place))
-                    .or_else(|| fields.iter().position(|field| field.name == name))
-                    .or_else(|| {
-                        let renamed = fields.iter().position(|field| field.natural_name() == name);
-                        renamed.filter(|_| self.natural_form(key))
-                    });
+                    .or_else(|| object.position(name))
+                    .or_else(|| object.natural_position(name).filter(|_| self.natural_form(key)));
             let Some(index) = index else {
                 strangers.push((key, value));
                 continue;
@@ -53,7 +52,7 @@ impl<'a> Checker<'a> {
                 entries.push((key, self.field(value, field)));
             } else if let Some(Plain::Map(spread)) = self.value(value, &field.shape) {
                 for (key, value) in spread.entries {
-                    if matches!(key.value, Plain::Str(name) if fields.iter().any(|f| !f.spread && f.natural_name() == name))
+                    if matches!(key.value, Plain::Str(name) if object.natural_field(name).is_some())
                     {
                         let message =
                             || format!("{} is a property of its own; give it there", key.source);
@@ -65,15 +64,19 @@ impl<'a> Checker<'a> {
         }
         let absent =
             || fields.iter().zip(&seen).filter(|(_, seen)| !**seen).map(|(field, _)| field);
-        let unused_spread =
-            absent().find(|field| field.spread).and_then(|field| field.shape.map_parts());
-        for (key, value) in strangers {
+        let unused_spread = object
+            .spread()
+            .filter(|_| seen.last() == Some(&false))
+            .and_then(|field| field.shape.map_parts());
+        for (count, (key, value)) in strangers.into_iter().enumerate() {
             let name = key.as_str().unwrap_or_default();
             let absent_names = || absent().map(|field| field.name.as_str());
-            let parts = shape.map_parts().or_else(|| {
-                unused_spread
-                    .filter(|_| nearest(name, absent_names()).is_none() && self.natural_form(key))
-            });
+            // Among this many further properties, none is a misspelt field.
+            let is_misspelt =
+                || count < MAX_SPELLING_CHECKS && nearest(name, absent_names()).is_some();
+            let parts = shape
+                .map_parts()
+                .or_else(|| unused_spread.filter(|_| !is_misspelt() && self.natural_form(key)));
             match parts {
                 Some(parts) => self.add_member(&mut others, key, value, parts),
                 None => {
@@ -96,13 +99,11 @@ impl<'a> Checker<'a> {
         if !object.length.admits(entries.len()) {
             self.mismatch(node, shape);
         }
-        let absent =
-            absent().chain(left_out.iter().copied()).filter(|field| !field.spread).collect();
         left_out.retain(|field| schema.takes_null(&field.shape));
         if self.trial.is_none() && left_out.iter().any(|field| field.null == NullRole::Clears) {
             self.notes.three_states = true;
         }
-        Members { entries, absent, left_out, in_doubt: false }
+        Members { entries, object: Some(object), left_out, in_doubt: false }
     }
 
     fn is_left_out_by_null(&self, field: &Field) -> bool {

@@ -4,10 +4,7 @@
 use std::collections::HashMap;
 
 use super::{Natural, Plain, address, scalar::in_range};
-use crate::{
-    decode::same_value,
-    schema::{Kind, Length, Object, Schema, Shape, Types},
-};
+use crate::schema::{Kind, Length, Object, Schema, Shape, Types};
 
 pub(super) struct Overlap<'a> {
     pub schema: &'a Schema,
@@ -40,10 +37,7 @@ impl Overlap<'_> {
             (Kind::Number(range), Plain::Signed(number)) => range.admits_integer(*number),
             (Kind::Number(range), Plain::Float(number)) => range.admits(*number),
             (Kind::String(rules), Plain::Str(text)) => rules.admits(text),
-            (Kind::Choice(choices), _) => {
-                let given = value.to_value();
-                choices.iter().any(|choice| same_value(&choice.value, &given))
-            }
+            (Kind::Choice(choices), _) => value.is_one_of(choices),
             (Kind::List(list), Plain::Seq(items)) => {
                 list.length.admits(items.len()) && self.all(items, list.positions())
             }
@@ -76,17 +70,16 @@ impl Overlap<'_> {
         shape: &Shape,
     ) -> bool {
         let Plain::Map(members) = &value.value else { return false };
-        let mut required = object.fields.iter().filter(|field| field.required);
         if !length.admits(members.entries.len())
-            || required.any(|field| value.member(field.natural_name()).is_none())
+            || members.lacking(object).any(|field| field.required)
         {
             return false;
         }
-        let spread = object.fields.iter().find(|field| field.spread).map(|field| &field.shape);
+        let spread = object.spread().map(|field| &field.shape);
         let others = spread.unwrap_or(shape).map_parts();
         members.entries.iter().all(|(key, value)| {
             let name = key.key_text();
-            match (object.fields.iter().find(|f| !f.spread && f.natural_name() == name), others) {
+            match (object.natural_field(&name), others) {
                 (Some(field), _) => self.may_fit(value, &field.shape),
                 (None, Some((keys, values))) => {
                     self.may_fit(key, keys) && self.may_fit(value, values)

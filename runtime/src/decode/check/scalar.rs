@@ -1,8 +1,8 @@
 use super::{Checker, Node, Plain};
 use crate::{
     ProblemKind, RepairKind,
-    schema::{Choice, Digits, Integer, Number, Shape, expectation, is_multiple},
-    text::{did_you_mean, same_but_for_case},
+    schema::{Choices, Digits, Integer, Number, Shape, expectation, is_multiple},
+    text::did_you_mean,
 };
 
 /// The integer that these plain digits are, if 128 bits hold it.
@@ -130,7 +130,7 @@ impl<'a> Checker<'a> {
         &mut self,
         node: &'a Node,
         shape: &'a Shape,
-        choices: &'a [Choice],
+        choices: &'a Choices,
     ) -> Option<Plain<'a>> {
         if let Some(text) = node.as_str() {
             return self.named_choice(node, text, shape, choices);
@@ -138,25 +138,24 @@ impl<'a> Checker<'a> {
         let value = self.any(node, shape)?;
         let found = super::Natural { value, source: node };
         let written = found.to_value();
-        if choices.iter().any(|choice| choice.value == written) {
-            return Some(found.value);
-        }
-        // The same number, written in another way.
-        let same = choices
-            .iter()
-            .find(|choice| written.is_number() && choice.value.as_f64() == written.as_f64());
-        match same.map(|choice| &choice.value) {
-            Some(value) if value.is_f64() => return Some(found.value),
-            Some(value) => {
+        match choices.find(&written) {
+            // An integer that was written like `5.0`.
+            Some(listed)
+                if listed.is_number()
+                    && !listed.is_f64()
+                    && matches!(found.value, Plain::Float(_)) =>
+            {
                 let whole =
                     self.whole_number(node).map(|value| super::Natural { value, source: node });
-                if let Some(whole) = whole.filter(|whole| whole.to_value() == *value) {
-                    return Some(whole.value);
-                }
+                let is_listed = |whole: &super::Natural<'_>| whole.to_value() == *listed;
+                whole
+                    .filter(is_listed)
+                    .map(|whole| whole.value)
+                    .or_else(|| self.mismatch(node, shape))
             }
-            None => {}
+            Some(_) => Some(found.value),
+            None => self.mismatch(node, shape),
         }
-        self.mismatch(node, shape)
     }
 
     fn named_choice(
@@ -164,12 +163,11 @@ impl<'a> Checker<'a> {
         node: &Node,
         text: &str,
         shape: &Shape,
-        choices: &'a [Choice],
+        choices: &'a Choices,
     ) -> Option<Plain<'a>> {
         let names = || choices.iter().filter_map(|choice| choice.value.as_str());
-        let exact = names().find(|name| *name == text);
-        let found = exact.or_else(|| {
-            same_but_for_case(text, names()).filter(|_| self.repair(node, RepairKind::Case))
+        let found = choices.name(text).or_else(|| {
+            choices.name_in_another_case(text).filter(|_| self.repair(node, RepairKind::Case))
         });
         let schema = self.schema;
         found.map(Plain::Str).or_else(|| {

@@ -88,7 +88,7 @@ impl<'a> Checker<'a> {
             Prediction { schema: self.schema, known: &mut self.readings, steps: 0 };
         let has_default = || {
             natural.any(&|value| {
-            matches!(value, Plain::Map(it) if it.absent.iter().any(|field| field.default.is_some()))
+            matches!(value, Plain::Map(it) if it.absent().any(|field| field.default.is_some()))
         })
         };
         let is_misread = match prediction.first(&natural, &union.branches[..index]) {

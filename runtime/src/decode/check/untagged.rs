@@ -110,10 +110,7 @@ impl Prediction<'_> {
             (Kind::String(rules), Plain::Str(text)) => {
                 verdict(is_plain_string(rules), rules.admits(text))
             }
-            (Kind::Choice(choices), _) => {
-                let given = value.to_value();
-                verdict(false, choices.iter().any(|choice| choice.value == given))
-            }
+            (Kind::Choice(choices), _) => verdict(false, value.is_one_of(choices)),
             (Kind::List(list), Plain::Seq(items)) => {
                 let length =
                     verdict(list.length.min != list.length.max, list.length.admits(items.len()));
@@ -140,11 +137,11 @@ impl Prediction<'_> {
 
     fn object(&mut self, value: &Natural<'_>, object: &Object, shape: &Shape) -> Reading {
         let Plain::Map(members) = &value.value else { return Reading::Refused };
-        let spread = object.fields.iter().find(|field| field.spread).map(|field| &field.shape);
+        let spread = object.spread().map(|field| &field.shape);
         let others = spread.unwrap_or(shape).map_parts();
         let member = |(key, value): &(Natural<'_>, Natural<'_>)| {
             let name = key.key_text();
-            match (object.fields.iter().find(|f| !f.spread && f.natural_name() == name), others) {
+            match (object.natural_field(&name), others) {
                 (Some(field), _) => self.read(value, &field.shape),
                 (None, Some((keys, values))) => self.read(key, keys).max(self.read(value, values)),
                 (None, None) => verdict(object.lenient, false),
@@ -152,8 +149,7 @@ impl Prediction<'_> {
         };
         // serde notices an absent field only after it has read the others.
         let present = worst(members.entries.iter().map(member));
-        let absent =
-            object.fields.iter().filter(|field| value.member(field.natural_name()).is_none());
+        let absent = members.lacking(object);
         let absent = worst(absent.map(|field| match (field.required, &field.default) {
             (true, _) => Reading::Refused,
             (false, Some(_)) => Reading::WithDefault,

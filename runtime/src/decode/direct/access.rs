@@ -8,7 +8,7 @@ use serde::de::{
 use super::{At, give_up, guided::Guide};
 use crate::{
     decode::Source,
-    schema::{Field, Kind, Length, Object, Union},
+    schema::{FEW, Field, Kind, Length, Object, Union},
 };
 
 /// `a == b` without a call of `memcmp`, which costs more than comparing a short name does.
@@ -35,6 +35,7 @@ fn admits_text(kind: &Kind, text: &str) -> bool {
 fn admits_restricted_text(kind: &Kind, text: &str) -> bool {
     match kind {
         Kind::String(rules) => rules.admits(text),
+        Kind::Choice(choices) if choices.len() > FEW => choices.name(text).is_some(),
         Kind::Choice(choices) => choices.iter().any(|choice| {
             choice.value.as_str().is_some_and(|own| same(own.as_bytes(), text.as_bytes()))
         }),

@@ -21,10 +21,12 @@ pub(crate) use self::{field::THREE_STATES, scalar::ARG_OPTIONS};
 use super::{
     Decimal, Kind, Schema, Shape, Types, pattern::Pattern, shape::Definition, walk::subschemas,
 };
-use crate::text::{add_line, free_name, quote, safe_name};
+use crate::text::{Names, add_line, quote, safe_name};
 
 const MAX_DEPTH: usize = 128;
 const MAX_WORK: usize = 500_000;
+/// Descriptions, names and values, counted each time that a reference repeats them.
+const MAX_BYTES: usize = 8 << 20;
 const MAX_PATTERN_BYTES: usize = 16 << 20;
 /// A referenced shape with more nodes than this stays a reference, which keeps growth linear.
 const MAX_INLINED: usize = 256;
@@ -88,12 +90,16 @@ struct Reader<'a> {
     /// What the shape being read does not hold, for its description.
     words: Vec<String>,
     definitions: Vec<Definition>,
+    definition_names: Names,
     referenced: HashMap<Vec<Identity>, Referenced>,
     path: Vec<&'a str>,
     depth: usize,
     /// Nodes in the tree so far, and all the work so far.
     size: usize,
     work: usize,
+    /// The same for text.
+    size_in_bytes: usize,
+    work_in_bytes: usize,
     patterns: HashMap<&'a str, Pattern>,
     pattern_places: HashSet<*const u8>,
     pattern_bytes: usize,
@@ -102,7 +108,7 @@ struct Reader<'a> {
 #[derive(Clone)]
 enum Referenced {
     InProgress { path_length: usize, index: Option<usize> },
-    Done { shape: Option<Shape>, size: usize },
+    Done { shape: Option<Shape>, size: usize, bytes: usize },
 }
 
 impl<'a> Reader<'a> {
@@ -115,11 +121,14 @@ impl<'a> Reader<'a> {
             narrowed_to_nothing: 0,
             words: Vec::new(),
             definitions: Vec::new(),
+            definition_names: Names::default(),
             referenced: HashMap::new(),
             path: Vec::new(),
             depth: 0,
             size: 0,
             work: 0,
+            size_in_bytes: 0,
+            work_in_bytes: 0,
             patterns: HashMap::new(),
             pattern_places: HashSet::new(),
             pattern_bytes: 0,
@@ -153,6 +162,15 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    fn spend_bytes(&mut self, bytes: usize) -> Result<(), String> {
+        self.size_in_bytes += bytes;
+        self.work_in_bytes += bytes;
+        if self.work_in_bytes > MAX_BYTES {
+            return Err(format!("the schema expands to more than {} MiB", MAX_BYTES >> 20));
+        }
+        Ok(())
+    }
+
     /// Reads the shape of a property or an item.
     fn child(&mut self, name: &'a str, parts: &[Part<'a>]) -> Read {
         self.path.push(name);
@@ -172,6 +190,7 @@ impl<'a> Reader<'a> {
         self.spend(1 + inherited.len() + own.len())?;
         let mut description = String::new();
         for part in &own {
+            self.spend_bytes(part.annotation_bytes())?;
             // schemars turns a doc comment's heading into a title, and people label numeric
             // constants with one. Other titles only repeat names.
             let has_title = self.derived || part.schema["const"].is_number();
@@ -242,7 +261,8 @@ impl<'a> Reader<'a> {
     fn read_referenced(&mut self, name: &str, parts: &[Part<'a>]) -> Read {
         let key: Vec<_> = parts.iter().map(Part::identity).collect();
         match self.referenced.get(&key).cloned() {
-            Some(Referenced::Done { shape, size }) => {
+            Some(Referenced::Done { shape, size, bytes }) => {
+                self.spend_bytes(bytes)?;
                 self.size += size;
                 self.spend(size)?;
                 return Ok(shape);
@@ -260,6 +280,7 @@ impl<'a> Reader<'a> {
         }
         let (path_length, size_before) = (self.path.len(), self.size);
         self.referenced.insert(key.clone(), Referenced::InProgress { path_length, index: None });
+        let bytes_before = self.size_in_bytes;
         let mut shape = self.read_parts(parts)?;
         let index = match self.referenced.get(&key) {
             Some(Referenced::InProgress { index: Some(index), .. }) => Some(*index),
@@ -274,23 +295,28 @@ impl<'a> Reader<'a> {
             };
             self.definitions[index].shape = defined;
             self.size = size_before;
+            self.size_in_bytes = bytes_before;
         }
         let size = self.size - size_before;
-        self.referenced.insert(key, Referenced::Done { shape: shape.clone(), size });
+        let bytes = self.size_in_bytes - bytes_before;
+        self.referenced.insert(key, Referenced::Done { shape: shape.clone(), size, bytes });
         Ok(shape)
     }
 
     fn define(&mut self, name: &str, recursive: bool) -> usize {
-        let is_taken = |name: &str| self.definitions.iter().any(|known| known.name == name);
-        let name = free_name(&safe_name(name), is_taken);
+        let name = self.definition_names.claim(&safe_name(name));
         self.definitions.push(Definition { name, shape: Kind::Any.into(), recursive });
         self.definitions.len() - 1
     }
 
     fn read_parts(&mut self, parts: &[Part<'a>]) -> Read {
+        for part in parts {
+            self.spend_bytes(part.rule_bytes())?;
+        }
         let outer_words = std::mem::take(&mut self.words);
         let mut shape = self.read_kinds(parts)?;
         for words in std::mem::replace(&mut self.words, outer_words) {
+            self.spend_bytes(words.len())?;
             shape.iter_mut().for_each(|shape| add_line(&mut shape.description, &words));
         }
         Ok(shape)

@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
             if lenient && has_patterns && !self.derived { Types::OBJECT } else { Types::NONE };
         Ok(Some(Shape {
             narrowed,
-            ..Kind::Object(Object { fields, rest, length, lenient }).into()
+            ..Kind::Object(Object { fields, rest, length, lenient, ..Object::default() }).into()
         }))
     }
 
@@ -272,7 +272,8 @@ impl<'a> Reader<'a> {
             return Ok(None);
         }
         let choice = |name: &str| Choice { value: name.into(), description: String::new() };
-        let key = Kind::Choice(entries.iter().map(|(name, _)| choice(name)).collect());
+        let key =
+            Kind::Choice(entries.iter().map(|(name, _)| choice(name)).collect::<Vec<_>>().into());
         Ok(self.child("[]", &[*value])?.map(|value| Box::new((key.into(), value))))
     }
 }
@@ -280,7 +281,7 @@ impl<'a> Reader<'a> {
 fn admits_key(key: &Shape, name: &str) -> bool {
     match &key.kind {
         Kind::String(text) => text.admits(name),
-        Kind::Choice(choices) => choices.iter().any(|choice| choice.value == name),
+        Kind::Choice(choices) => choices.name(name).is_some(),
         _ => false,
     }
 }
@@ -290,7 +291,9 @@ fn excluding(mut key: Shape, names: BTreeSet<String>) -> Option<Shape> {
     match &mut key.kind {
         Kind::String(text) => text.excluded = names,
         Kind::Choice(choices) => {
-            choices.retain(|choice| choice.value.as_str().is_none_or(|name| !names.contains(name)));
+            choices
+                .edit()
+                .retain(|choice| choice.value.as_str().is_none_or(|name| !names.contains(name)));
             choices.first()?;
         }
         _ => {}

@@ -152,6 +152,23 @@ impl<'a> Part<'a> {
             || KEYWORDS.iter().any(|(keyword, ..)| self.has(keyword))
     }
 
+    /// The text that this part adds to a description or a field.
+    pub fn annotation_bytes(&self) -> usize {
+        let conditions = self.unsupported_keywords().chain(["then", "else"]);
+        let keywords = ["title", "description", "default", "$ref"].into_iter().chain(conditions);
+        keywords.filter_map(|keyword| self.schema.get(keyword)).map(bytes).sum()
+    }
+
+    /// The names and values that this part adds to a shape.
+    pub fn rule_bytes(&self) -> usize {
+        let data = ["const", "enum", "format", "pattern", "required"]
+            .map(|keyword| self.schema.get(keyword));
+        let maps =
+            ["properties", "patternProperties"].map(|keyword| self.schema[keyword].as_object());
+        let names = maps.into_iter().flatten().flat_map(|map| map.keys());
+        data.into_iter().flatten().map(bytes).sum::<usize>() + names.map(String::len).sum::<usize>()
+    }
+
     pub fn restricts_containers(&self) -> bool {
         let is_about_them = |(keyword, implied, _): &&Keyword| {
             matches!(*implied, Some(Types::ARRAY | Types::OBJECT)) || *keyword == "required"
@@ -175,6 +192,18 @@ impl<'a> Part<'a> {
         let hint = self.hint.pointer(&pointer).unwrap_or(&Value::Null);
         let name = reference.rsplit_once('/').map_or("Root", |(_, name)| name);
         Some(Self { name: Some(name), ..Self::new(self.schema.pointer(&pointer)?, hint) })
+    }
+}
+
+/// About the length of a value's JSON.
+fn bytes(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text.len() + 3,
+        Value::Array(items) => items.iter().map(bytes).sum::<usize>() + 8,
+        Value::Object(members) => {
+            members.iter().map(|(key, value)| key.len() + 32 + bytes(value)).sum::<usize>() + 8
+        }
+        _ => 8,
     }
 }
 

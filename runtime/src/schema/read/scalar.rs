@@ -1,8 +1,10 @@
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::{MAX_PATTERN_BYTES, Part, Read, Reader};
 use crate::schema::{
-    Choice, Digits, Integer, Kind, Length, Number, Shape, Text, Types,
+    Choice, Digits, Integer, Kind, Length, Number, Shape, Text, Types, identity,
     pattern::{Pattern, PatternError},
     scalar::Bound,
     string_format::StringFormat,
@@ -39,7 +41,10 @@ pub(super) fn listed_values<'a>(parts: &[Part<'a>]) -> Option<Vec<&'a Value>> {
     });
     lists.fold(None, |so_far: Option<Vec<_>>, list| match so_far {
         None => Some(list.iter().collect()),
-        Some(values) => Some(values.into_iter().filter(|value| list.contains(value)).collect()),
+        Some(values) => {
+            let listed: HashSet<_> = list.iter().map(identity).collect();
+            Some(values.into_iter().filter(|value| listed.contains(&identity(value))).collect())
+        }
     })
 }
 
@@ -74,7 +79,7 @@ impl<'a> Reader<'a> {
         }
         Ok(match choices.is_empty() {
             true => nullable.then(|| Kind::Null.into()),
-            false => Some(Shape { nullable, ..Kind::Choice(choices).into() }),
+            false => Some(Shape { nullable, ..Kind::Choice(choices.into()).into() }),
         })
     }
 

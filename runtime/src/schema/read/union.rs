@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use super::{Part, Read, Reader, UNIONS, scalar::listed_values};
 use crate::{
-    schema::{Field, Kind, Object, Shape, Types, Union, identity},
+    schema::{Field, Kind, Object, Shape, Types, Union, identity, lazy::LazyIndex},
     text::add_line,
 };
 
@@ -194,15 +194,16 @@ fn add_branch(branches: &mut Vec<Shape>, mut branch: Shape) {
     match &mut branch.kind {
         // Models write in schema order, and the tag decides what may follow.
         Kind::Object(object) => {
+            object.index = LazyIndex::default();
             object.fields.sort_by_key(|field| !field.required || field.shape.constant().is_none());
         }
         Kind::Choice(choices) => {
-            if let [only] = choices.as_mut_slice() {
+            if let [only] = choices.edit().as_mut_slice() {
                 add_line(&mut only.description, &std::mem::take(&mut branch.description));
             }
             for earlier in branches.iter_mut() {
                 if let Kind::Choice(known) = &mut earlier.kind {
-                    known.append(choices);
+                    known.edit().append(choices.edit());
                     return add_line(&mut earlier.description, &branch.description);
                 }
             }
