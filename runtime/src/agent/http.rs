@@ -180,8 +180,8 @@ impl Model {
                 emit(&event);
             }
         }
-        let turn = assembler.end()?;
-        assembler.take_events().iter().for_each(emit);
+        let (turn, last_events) = assembler.finish_with_events()?;
+        last_events.iter().for_each(emit);
         Ok(turn)
     }
 

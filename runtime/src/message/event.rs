@@ -44,6 +44,13 @@ pub enum Event {
         /// What went wrong.
         reason: String,
     },
+    /// Something that the developer should look into, such as a call that the server left in the
+    /// text. The run goes on. It is also logged through `tracing`.
+    #[non_exhaustive]
+    Warning {
+        /// What happened, and what to check.
+        message: String,
+    },
 }
 
 /// Token counts, with the same meaning for every provider.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     Reader,
-    draft::{Draft, Ending},
+    draft::{Draft, Ending, STRAY_FRAGMENT},
     history::{Past, PastCall},
     payload::{Path, append, count, invalid, restore, set, take, take_items, text},
 };
@@ -39,7 +39,7 @@ impl Reader for Anthropic {
     fn whole(&mut self, mut body: Value, draft: &mut Draft) -> Result<(), Error> {
         if body["content"].is_array() {
             self.start(&mut body, draft)?;
-            draft.end(Ending::Normal);
+            self.has_ended(draft);
         }
         Ok(())
     }
@@ -65,11 +65,11 @@ impl Reader for Anthropic {
                 self.read_usage(&event["usage"], draft);
                 if event["delta"]["stop_reason"].is_string() {
                     self.stop = take(&mut event, "delta");
-                    draft.end(Ending::Normal);
+                    self.has_ended(draft);
                 }
             }
             "message_stop" => {
-                draft.end(Ending::Normal);
+                self.has_ended(draft);
                 draft.closed = true;
             }
             _ => {}
@@ -101,11 +101,14 @@ impl Reader for Anthropic {
             ));
             return Ok(());
         }
+        if reason == "tool_use" {
+            draft.expect_call(reason);
+        }
         draft.turn.paused = reason == "pause_turn";
         for Block { mut native, call, first_input, streamed_input } in self.blocks.drain(..) {
             match call {
                 Some(call) if draft.turn.calls[call].arguments.is_empty() => {
-                    draft.add_arguments(call, first_input.as_str().unwrap_or("{}"));
+                    draft.add_object(call, first_input.as_str());
                 }
                 None if !first_input.is_null() || !streamed_input.is_empty() => {
                     let streamed = (!streamed_input.is_empty()).then(|| streamed_input.into());
@@ -121,6 +124,16 @@ impl Reader for Anthropic {
 }
 
 impl Anthropic {
+    /// `end` looks for failures, once the calls are known.
+    fn has_ended(&self, draft: &mut Draft) {
+        draft.end(match text(&self.stop["stop_reason"]) {
+            "end_turn" | "tool_use" | "stop_sequence" | "pause_turn" | "compaction" => {
+                Ending::Normal
+            }
+            other => Ending::Unknown(other.to_owned()),
+        });
+    }
+
     fn start(&mut self, message: &mut Value, draft: &mut Draft) -> Result<(), Error> {
         self.read_usage(&message["usage"], draft);
         for block in take_items(message, "content")? {
@@ -165,6 +178,11 @@ impl Block {
         match (text(&take(&mut delta, "type")), self.call) {
             ("input_json_delta", Some(call)) => {
                 draft.add_arguments(call, text(&delta["partial_json"]))
+            }
+            ("input_json_delta", None)
+                if self.native["type"] == "text" || is_thinking(&self.native) =>
+            {
+                draft.fail(ErrorKind::InvalidResponse, STRAY_FRAGMENT)
             }
             ("input_json_delta", None) => {
                 self.streamed_input.push_str(text(&delta["partial_json"]))

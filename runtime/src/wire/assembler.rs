@@ -4,10 +4,11 @@ use serde_json::Value;
 
 use super::{
     Reader,
-    draft::{Draft, Ending},
+    draft::Draft,
     failure,
     payload::{self, invalid},
     sse,
+    surrogates::SurrogateJoiner,
 };
 use crate::{Error, ErrorKind, Event, Format, Turn};
 
@@ -50,6 +51,7 @@ struct Reading {
     reader: Box<dyn Reader>,
     draft: Draft,
     has_events: bool,
+    surrogates: SurrogateJoiner,
 }
 
 impl Assembler {
@@ -57,7 +59,12 @@ impl Assembler {
     pub fn new(format: Format) -> Self {
         let (reader, draft) = (super::reader(format), Draft::new(format));
         Self {
-            reading: Reading { reader, draft, has_events: false },
+            reading: Reading {
+                reader,
+                draft,
+                has_events: false,
+                surrogates: SurrogateJoiner::default(),
+            },
             parser: sse::Parser::default(),
             kept: Vec::new(),
             is_json: None,
@@ -110,13 +117,22 @@ impl Assembler {
         self.end()
     }
 
+    /// Like [`finish`](Self::finish), with the events that only the end of the body gives: every
+    /// event of a response that was not streamed, and any [warning](Event::Warning).
+    ///
+    /// # Errors
+    /// Those of [`finish`](Self::finish).
+    pub fn finish_with_events(mut self) -> Result<(Turn, Vec<Event>), Error> {
+        Ok((self.end()?, self.take_events()))
+    }
+
     /// Whether a Chat stream has given its finish reason, after which only usage can come.
     #[cfg(feature = "agent")]
     pub(crate) fn has_finish_reason(&self) -> bool {
         self.reading.draft.turn.format == Format::Chat && self.reading.draft.ending.is_some()
     }
 
-    pub(crate) fn take_events(&mut self) -> Vec<Event> {
+    fn take_events(&mut self) -> Vec<Event> {
         self.reading.draft.events.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
@@ -152,11 +168,11 @@ impl Assembler {
         self.parser.feed(bytes, self.max_event_bytes, &mut |data| self.reading.event(data))
     }
 
-    pub(crate) fn end(&mut self) -> Result<Turn, Error> {
+    fn end(&mut self) -> Result<Turn, Error> {
         self.failure.take().map_or(Ok(()), Err)?;
         let reading = &mut self.reading;
         if self.is_json == Some(true) {
-            let body = reading.parse(&self.kept)?;
+            let body = reading.parse(utf8(&self.kept)?)?;
             reading.reader.whole(body, &mut reading.draft)?;
             if reading.draft.ending.is_none() {
                 return Err(failure::unexpected(reading.draft.turn.format, &self.kept));
@@ -178,16 +194,23 @@ impl Assembler {
             }
         }
         reading.reader.end(&mut reading.draft)?;
-        reading.draft.finish()
+        let turn = reading.draft.finish()?;
+        reading.surrogates.finish()?;
+        Ok(turn)
     }
 }
 
+fn cut() -> Error {
+    Error::new(ErrorKind::Incomplete, "the response ended in the middle of its JSON")
+}
+
+fn utf8(bytes: &[u8]) -> Result<&str, Error> {
+    str::from_utf8(bytes)
+        .map_err(|error| if error.error_len().is_some() { invalid(error) } else { cut() })
+}
+
 impl Reading {
-    fn parse(&self, bytes: &[u8]) -> Result<Value, Error> {
-        let cut =
-            || Error::new(ErrorKind::Incomplete, "the response ended in the middle of its JSON");
-        let text = str::from_utf8(bytes)
-            .map_err(|error| if error.error_len().is_some() { invalid(error) } else { cut() })?;
+    fn parse(&self, text: &str) -> Result<Value, Error> {
         let value = payload::parse(text, self.reader.paths())
             .map_err(|error| if error.is_eof() { cut() } else { invalid(error) })?;
         failure::carried(&value).map_or(Ok(value), Err)
@@ -199,21 +222,15 @@ impl Reading {
             return Ok(());
         }
         if data == b"[DONE]" {
-            // Gateways also send this after a stream that broke off in another format.
-            let turn = &self.draft.turn;
-            let has_content = !turn.text.is_empty() || !turn.calls.is_empty();
-            // Blank arguments mean none only where the server says that the turn is finished.
-            let has_arguments = turn.calls.iter().all(|call| !call.arguments.is_empty());
-            if turn.format == Format::Chat && has_content && has_arguments {
-                self.draft.ending.get_or_insert(Ending::Normal);
-            }
+            self.reader.end_marker(&mut self.draft);
             self.draft.closed = true;
             return Ok(());
         }
         if b"[DONE]".starts_with(data) {
             return Ok(());
         }
-        let event = self.parse(data)?;
+        let json = self.surrogates.join(utf8(data)?)?;
+        let event = self.parse(&json)?;
         self.reader.event(event, &mut self.draft)
     }
 }

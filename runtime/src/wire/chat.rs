@@ -1,15 +1,15 @@
 //! OpenAI Chat Completions, and what compatible servers do differently.
 
-use std::collections::HashMap;
-
 use serde_json::{Value, json};
 
 use super::{
     Reader,
-    draft::{Draft, Ending},
+    draft::{Draft, Ending, STRAY_FRAGMENT},
     failure,
     history::{Past, PastCall},
     payload::{Path, append, count, quoted_arguments, set, take, take_items, text},
+    pieces::{CallFinder, has_stray_fragment},
+    think::ThinkFilter,
 };
 use crate::{Error, ErrorKind, Image, Usage};
 
@@ -20,8 +20,14 @@ const ECHOED: [&str; 5] =
 /// The native blocks of a turn are the echoed fields of its message, then those of each call.
 #[derive(Default)]
 pub(super) struct Chat {
-    by_index: HashMap<u64, usize>,
-    by_id: HashMap<String, usize>,
+    finder: CallFinder,
+    think: ThinkFilter,
+    is_streamed: bool,
+    /// The name and the arguments in the legacy `function_call` field.
+    legacy_name: String,
+    legacy_arguments: String,
+    /// The finish reason, if it says that there is a call.
+    announces_call: Option<String>,
     /// Mistral's typed parts, kept once any of them is more than text.
     parts: Vec<Value>,
     refusal: String,
@@ -32,27 +38,55 @@ impl Reader for Chat {
         &[
             &["choices", "message", "tool_calls", "function", "arguments"],
             &["choices", "delta", "tool_calls", "function", "arguments"],
+            &["choices", "message", "function_call", "arguments"],
+            &["choices", "delta", "function_call", "arguments"],
         ]
     }
 
     fn whole(&mut self, body: Value, draft: &mut Draft) -> Result<(), Error> {
         if body["choices"][0]["message"].is_object() {
-            draft.end(Ending::Normal);
+            draft.end(Ending::Unknown(String::new()));
         }
         self.read(body, "message", draft)
     }
 
     fn event(&mut self, event: Value, draft: &mut Draft) -> Result<(), Error> {
+        self.is_streamed = true;
         self.read(event, "delta", draft)
     }
 
+    fn end_marker(&mut self, draft: &mut Draft) {
+        draft.ending.get_or_insert(Ending::Unknown(String::new()));
+        draft.announce_all();
+    }
+
     fn end(&mut self, draft: &mut Draft) -> Result<(), Error> {
+        if draft.ending.is_none() {
+            return Ok(());
+        }
+        // Some servers repeat their first call in the legacy field.
+        if draft.turn.calls.is_empty() && !self.legacy_name.is_empty() {
+            let place = draft.open_call("", &self.legacy_name);
+            draft.add_arguments(place, &self.legacy_arguments);
+        }
+        let ends_in_text = draft.turn.calls.is_empty() && !draft.has_failed();
+        draft.add_text(self.think.finish(ends_in_text));
+        if let Some(reason) = &self.announces_call {
+            draft.expect_call(reason);
+        }
+        if self.is_streamed && has_stray_fragment(&draft.turn.calls) {
+            draft.fail(ErrorKind::InvalidResponse, STRAY_FRAGMENT);
+        }
         if !self.refusal.is_empty() {
             draft.ending = Some(Ending::failed(ErrorKind::Refused, "refusal", &self.refusal));
         }
         let native = &mut draft.turn.native;
-        if let Some(message) = native.first_mut().filter(|_| !self.parts.is_empty()) {
-            set(message, "content", std::mem::take(&mut self.parts));
+        if let Some(message) = native.first_mut() {
+            if !self.parts.is_empty() {
+                set(message, "content", std::mem::take(&mut self.parts));
+            } else if let Some(with_reasoning) = self.think.original() {
+                set(message, "content", with_reasoning);
+            }
         }
         while native.pop_if(|block| *block == json!({})).is_some() {}
         Ok(())
@@ -66,6 +100,7 @@ impl Chat {
         {
             draft.turn.usage = read_usage(usage);
         }
+        failure::carried(&chunk["x_groq"]).map_or(Ok(()), Err)?;
         let mut choices = take_items(&mut chunk, "choices")?.into_iter();
         let Some(mut choice) = choices.find(|c| key == "message" || count(&c["index"]) == 0) else {
             return Ok(());
@@ -78,42 +113,76 @@ impl Chat {
         keep_echoed(&mut message, &mut draft.turn.native[0]);
         self.read_content(take(&mut message, "content"), draft);
         self.refusal.push_str(text(&message["refusal"]));
-        for mut piece in take_items(&mut message, "tool_calls")? {
-            let (id, name) = (text(&piece["id"]), text(&piece["function"]["name"]));
-            let found = if key == "delta" { self.find(&piece, draft) } else { None };
-            let place = found.unwrap_or_else(|| draft.open_call("", ""));
-            self.by_index.extend(piece["index"].as_u64().map(|index| (index, place)));
-            let call = &mut draft.turn.calls[place];
-            if call.id.is_empty() && !id.is_empty() {
-                call.id = id.to_owned();
-                self.by_id.insert(id.to_owned(), place);
-            }
-            if call.name != name {
-                call.name.push_str(name);
-            }
-            draft.add_arguments(place, &quoted_arguments(&piece["function"]["arguments"])?);
-            draft.turn.native.resize_with(draft.turn.calls.len() + 1, || json!({}));
-            keep_echoed(&mut piece, &mut draft.turn.native[place + 1]);
+        for piece in take_items(&mut message, "tool_calls")? {
+            self.read_call(piece, draft)?;
         }
+        let legacy = &message["function_call"];
+        add_to_name(&mut self.legacy_name, text(&legacy["name"]));
+        self.legacy_arguments.push_str(&quoted_arguments(&legacy["arguments"])?);
         // A router may report a cut-off call as a normal one, with the truth in its own field.
         for reason in ["finish_reason", "native_finish_reason"].map(|key| text(&choice[key])) {
-            let kind = match reason.to_ascii_lowercase().as_str() {
-                "" => continue,
-                "length"
-                | "max_tokens"
-                | "max_output_tokens"
-                | "model_length"
-                | "model_context_window_exceeded" => Some(ErrorKind::CutOff),
-                "content_filter" | "safety" | "recitation" | "prohibited_content" | "blocklist"
-                | "spii" => Some(ErrorKind::Filtered),
-                "refusal" => Some(ErrorKind::Refused),
-                "malformed_function_call" => Some(ErrorKind::MalformedCall),
-                "error" | "abort" | "insufficient_system_resource" => Some(ErrorKind::Incomplete),
-                _ => None,
-            };
-            draft.end(kind.map_or(Ending::Normal, |kind| Ending::failed(kind, reason, "")));
+            if !reason.is_empty() {
+                self.read_finish_reason(reason, draft);
+            }
         }
         Ok(())
+    }
+
+    /// Reads a whole call, or a streamed piece of one.
+    fn read_call(&mut self, mut piece: Value, draft: &mut Draft) -> Result<(), Error> {
+        let (id, name) = (text(&piece["id"]), text(&piece["function"]["name"]));
+        let arguments = quoted_arguments(&piece["function"]["arguments"])?;
+        let found =
+            if self.is_streamed { self.finder.find(&piece, &draft.turn.calls) } else { None };
+        let is_empty = id.is_empty() && name.is_empty() && arguments.is_empty();
+        if self.is_streamed && is_empty && found.is_none() {
+            return Ok(());
+        }
+        let place = found.unwrap_or_else(|| draft.open_call("", ""));
+        self.finder.remember_index(&piece, place);
+        let call = &mut draft.turn.calls[place];
+        if call.id.is_empty() && !id.is_empty() {
+            call.id = id.to_owned();
+            self.finder.remember_id(id, place);
+        }
+        add_to_name(&mut call.name, name);
+        draft.add_arguments(place, &arguments);
+        draft.turn.native.resize_with(draft.turn.calls.len() + 1, || json!({}));
+        keep_echoed(&mut piece, &mut draft.turn.native[place + 1]);
+        Ok(())
+    }
+
+    fn read_finish_reason(&mut self, reason: &str, draft: &mut Draft) {
+        let failed = |kind| Ending::failed(kind, reason, "");
+        let ending = match reason.to_ascii_lowercase().as_str() {
+            "tool_calls" | "tool_call" | "tool_use" | "function_call" => {
+                self.announces_call = Some(reason.to_owned());
+                Ending::Normal
+            }
+            "stop" | "stop_sequence" | "end_turn" | "eos" | "eos_token" | "completed" => {
+                Ending::Normal
+            }
+            "length"
+            | "max_tokens"
+            | "max_output_tokens"
+            | "model_length"
+            | "model_context_window_exceeded" => failed(ErrorKind::CutOff),
+            "content_filter" | "safety" | "recitation" | "prohibited_content" | "blocklist"
+            | "spii" | "escalation" => failed(ErrorKind::Filtered),
+            "refusal" => failed(ErrorKind::Refused),
+            "malformed_function_call" => failed(ErrorKind::MalformedCall),
+            "error"
+            | "abort"
+            | "aborted"
+            | "cancelled"
+            | "canceled"
+            | "timeout"
+            | "network_error"
+            | "insufficient_system_resource" => failed(ErrorKind::Incomplete),
+            _ => Ending::Unknown(reason.to_owned()),
+        };
+        draft.end(ending);
+        draft.announce_all();
     }
 
     fn read_content(&mut self, content: Value, draft: &mut Draft) {
@@ -127,7 +196,9 @@ impl Chat {
             if !is_text && self.parts.is_empty() && !draft.turn.text.is_empty() {
                 self.parts.push(json!({"type": "text", "text": draft.turn.text}));
             }
-            draft.add_text(if is_text { text(&part["text"]) } else { "" });
+            if is_text {
+                draft.add_text(self.think.feed(text(&part["text"])));
+            }
             self.refusal.push_str(text(&part["refusal"]));
             // A part keeps its content under the name of its type.
             let kind = text(&part["type"]).to_owned();
@@ -140,35 +211,13 @@ impl Chat {
             }
         }
     }
-
-    /// The call that a streamed piece continues, or `None` if it begins one.
-    fn find(&self, piece: &Value, draft: &Draft) -> Option<usize> {
-        let (id, name) = (text(&piece["id"]), text(&piece["function"]["name"]));
-        let known = self.by_id.get(id).copied();
-        let place = match piece["index"].as_u64() {
-            Some(index) => *self.by_index.get(&index)?,
-            None => known.or(draft.turn.calls.len().checked_sub(1))?,
-        };
-        let call = &draft.turn.calls[place];
-        if !id.is_empty() && !call.id.is_empty() && id != call.id {
-            let has_name = !call.name.is_empty();
-            return known.or((name.is_empty() || !has_name).then_some(place));
-        }
-        // With no id to tell them apart, a name and a new object after a whole one are a new call.
-        // Under the same id and name they are joined, which the decoder refuses.
-        let opens = text(&piece["function"]["arguments"]).trim_start_matches('"').starts_with('{');
-        let is_new = !name.is_empty()
-            && !call.name.is_empty()
-            && (opens && id.is_empty() || name != call.name)
-            && call.arguments.trim_end().ends_with('}')
-            && is_balanced(&call.arguments);
-        (!is_new).then_some(place)
-    }
 }
 
-/// Whether the text is one whole JSON value. Only a short one is looked at, to keep assembly linear.
-fn is_balanced(arguments: &str) -> bool {
-    arguments.len() <= 4096 && serde_json::from_str::<serde::de::IgnoredAny>(arguments).is_ok()
+/// A name comes whole in each piece, or in parts.
+fn add_to_name(name: &mut String, piece: &str) {
+    if name != piece {
+        name.push_str(piece);
+    }
 }
 
 fn keep_echoed(from: &mut Value, kept: &mut Value) {

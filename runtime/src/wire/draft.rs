@@ -2,8 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::payload::{invalid, is_storable};
-use crate::{Error, ErrorKind, Event, Format, ToolCall, Turn};
+use super::{
+    payload::{invalid, is_json, is_storable},
+    unparsed,
+};
+use crate::{Error, ErrorKind, Event, Format, Outcome, ToolCall, Turn};
+
+pub(super) const STRAY_FRAGMENT: &str = "the stream has a piece of a call that fits no call";
 
 pub(super) struct Draft {
     pub turn: Turn,
@@ -12,36 +17,65 @@ pub(super) struct Draft {
     pub ending: Option<Ending>,
     /// The stream's last event has come.
     pub closed: bool,
-    /// For each call, whether its start has been reported.
-    announced: Vec<bool>,
+    /// A call came without arguments, and was given `{}`.
+    assumed_arguments: bool,
+    /// One for each call.
+    progress: Vec<CallProgress>,
+    announced_up_to: usize,
+}
+
+#[derive(Default)]
+struct CallProgress {
+    announced: bool,
+    /// Where the latest piece of the arguments begins.
+    last_piece: usize,
+    /// Some piece was the one before it and more.
+    has_extension: bool,
+    /// Some piece did not begin with the one before it.
+    has_new_text: bool,
 }
 
 pub(super) enum Ending {
     Normal,
+    /// The provider's reason is missing, or is not one that we know.
+    Unknown(String),
     Failed(Error),
 }
 
 impl Ending {
-    /// `reason` is the provider's own word, which becomes the error's code.
     pub fn failed(kind: ErrorKind, reason: &str, detail: &str) -> Self {
-        let what = match kind {
-            ErrorKind::CutOff => "the model's output was cut off",
-            ErrorKind::Refused => "the model refused",
-            ErrorKind::Filtered => "a content filter stopped the answer",
-            ErrorKind::MalformedCall => "the model made no valid call",
-            _ => "the provider did not complete the response",
-        };
-        let colon = if detail.is_empty() { "" } else { ": " };
-        let mut error = Error::new(kind, format!("{what} ({reason}){colon}{detail}"));
-        error.0.code = Some(reason.to_owned());
-        Self::Failed(error)
+        Self::Failed(stopped(kind, reason, detail))
     }
+}
+
+/// `reason` is the provider's own word, which becomes the error's code.
+fn stopped(kind: ErrorKind, reason: &str, detail: &str) -> Error {
+    let what = match kind {
+        ErrorKind::CutOff => "the model's output was cut off",
+        ErrorKind::Refused => "the model refused",
+        ErrorKind::Filtered => "a content filter stopped the answer",
+        ErrorKind::MalformedCall => "the model made no valid call",
+        _ => "the provider did not complete the response",
+    };
+    let reason = crate::text::clip(reason, 200);
+    let colon = if detail.is_empty() { "" } else { ": " };
+    let mut error = Error::new(kind, format!("{what} ({reason}){colon}{detail}"));
+    error.0.code = Some(reason.into_owned());
+    error
 }
 
 impl Draft {
     pub fn new(format: Format) -> Self {
         let (turn, events) = (Turn::new(format), Some(Vec::new()));
-        Self { turn, events, ending: None, closed: false, announced: Vec::new() }
+        Self {
+            turn,
+            events,
+            ending: None,
+            closed: false,
+            assumed_arguments: false,
+            progress: Vec::new(),
+            announced_up_to: 0,
+        }
     }
 
     fn emit(&mut self, event: impl FnOnce(&Turn) -> Event) {
@@ -50,10 +84,28 @@ impl Draft {
         }
     }
 
-    /// A failure stands, whatever follows it.
+    /// A failure stands, whatever follows it. An unknown reason does not replace a known one.
     pub fn end(&mut self, ending: Ending) {
-        if !matches!(self.ending, Some(Ending::Failed(_))) {
-            self.ending = Some(ending);
+        match (&self.ending, &ending) {
+            (Some(Ending::Failed(_)), _) | (Some(Ending::Normal), Ending::Unknown(_)) => {}
+            _ => self.ending = Some(ending),
+        }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self.ending, Some(Ending::Failed(_)))
+    }
+
+    /// Fails for a reason of our own.
+    pub fn fail(&mut self, kind: ErrorKind, message: &str) {
+        self.end(Ending::Failed(Error::new(kind, message)));
+    }
+
+    /// For a stop reason that announces a call.
+    pub fn expect_call(&mut self, reason: &str) {
+        if self.turn.calls.is_empty() {
+            let detail = "the response announces a call and holds none";
+            self.end(Ending::failed(ErrorKind::MalformedCall, reason, detail));
         }
     }
 
@@ -68,22 +120,48 @@ impl Draft {
     pub fn open_call(&mut self, id: &str, name: &str) -> usize {
         let call = ToolCall::new(name.to_owned(), String::new());
         self.turn.calls.push(ToolCall { id: id.to_owned(), ..call });
-        self.announced.push(false);
+        self.progress.push(CallProgress::default());
         self.turn.calls.len() - 1
     }
 
     pub fn add_arguments(&mut self, index: usize, fragment: &str) {
-        self.turn.calls[index].arguments.push_str(fragment);
-        if self.announced[index] && !fragment.is_empty() {
+        if fragment.is_empty() {
+            return;
+        }
+        let (call, progress) = (&mut self.turn.calls[index], &mut self.progress[index]);
+        let previous = &call.arguments[progress.last_piece..];
+        match fragment.strip_prefix(previous) {
+            Some(added) => progress.has_extension |= !previous.is_empty() && !added.is_empty(),
+            None => progress.has_new_text = true,
+        }
+        progress.last_piece = call.arguments.len();
+        call.arguments.push_str(fragment);
+        if progress.announced {
             self.emit(|_| Event::CallArguments { index, fragment: fragment.to_owned() });
-        } else if !fragment.is_empty() && !self.turn.calls[index].name.is_empty() {
+        } else if !call.name.is_empty() {
             self.announce(index);
         }
     }
 
+    /// Adds a call's whole arguments, or `{}` if the response has none.
+    pub fn add_object(&mut self, index: usize, arguments: Option<&str>) {
+        self.assumed_arguments |= arguments.is_none();
+        self.add_arguments(index, arguments.unwrap_or("{}"));
+    }
+
+    /// Replaces whatever was streamed.
+    pub fn set_arguments(&mut self, index: usize, arguments: String) {
+        if self.turn.calls[index].arguments.is_empty() {
+            return self.add_arguments(index, &arguments);
+        }
+        self.turn.calls[index].arguments = arguments;
+        let announced = self.progress[index].announced;
+        self.progress[index] = CallProgress { announced, ..CallProgress::default() };
+    }
+
     /// Reports a call's start. A name can come late or in pieces, so this waits for arguments.
     pub fn announce(&mut self, index: usize) {
-        if std::mem::replace(&mut self.announced[index], true) {
+        if std::mem::replace(&mut self.progress[index].announced, true) {
             return;
         }
         self.emit(|turn| Event::CallStarted { index, name: turn.calls[index].name.clone() });
@@ -93,11 +171,28 @@ impl Draft {
         }
     }
 
+    pub fn announce_all(&mut self) {
+        for index in self.announced_up_to..self.turn.calls.len() {
+            self.announce(index);
+        }
+        self.announced_up_to = self.turn.calls.len();
+    }
+
     pub fn finish(&mut self) -> Result<Turn, Error> {
         let ending = self.ending.take().ok_or_else(|| {
             Error::new(ErrorKind::Incomplete, "the response ended before it was complete")
         })?;
-        (0..self.turn.calls.len()).for_each(|index| self.announce(index));
+        self.announce_all();
+        self.drop_repeated_pieces();
+        let failure = match ending {
+            Ending::Normal => None,
+            Ending::Unknown(reason) => self.doubt(&reason),
+            Ending::Failed(error) => Some(error),
+        };
+        if self.turn.calls.is_empty() && unparsed::holds_call(&self.turn.text) {
+            tracing::warn!("{}", unparsed::WARNING);
+            self.emit(|_| Event::Warning { message: unparsed::WARNING.to_owned() });
+        }
         let fresh = Turn::new(self.turn.format);
         let mut turn = std::mem::replace(&mut self.turn, fresh);
         let mut ids = HashSet::new();
@@ -106,17 +201,40 @@ impl Draft {
                 call.id = call.portable_id();
             }
         }
-        match ending {
-            Ending::Normal if turn.native.iter().all(is_storable) => Ok(turn),
-            Ending::Normal => Err(invalid("a block is nested too deeply")),
-            Ending::Failed(mut error) => {
+        match failure {
+            None if turn.native.iter().all(is_storable) => Ok(turn),
+            None => Err(invalid("a block is nested too deeply")),
+            Some(mut error) => {
                 for call in &mut turn.calls {
-                    let outcome = crate::Outcome::not_run("the response did not end normally");
-                    call.status = crate::message::Status::Done(outcome);
+                    call.finish(Outcome::not_run("the response did not end normally"));
                 }
                 error.0.turn = Some(Turn { native: Vec::new(), ..turn });
                 Err(error)
             }
         }
+    }
+
+    /// Some servers send all the arguments so far in each piece. The last piece is then the whole.
+    fn drop_repeated_pieces(&mut self) {
+        for (call, progress) in self.turn.calls.iter_mut().zip(&self.progress) {
+            if progress.has_extension && !progress.has_new_text && !is_json(&call.arguments) {
+                call.arguments.drain(..progress.last_piece);
+            }
+        }
+    }
+
+    /// Without a known good stop, blank arguments or a blank turn may be a response that broke off.
+    fn doubt(&self, reason: &str) -> Option<Error> {
+        let Turn { calls, text, .. } = &self.turn;
+        let is_blank = |call: &ToolCall| matches!(call.arguments.trim(), "" | "null");
+        let detail = if self.assumed_arguments || calls.iter().any(is_blank) {
+            "a call has no arguments"
+        } else if calls.is_empty() && text.trim().is_empty() {
+            "it has no text and no call"
+        } else {
+            return None;
+        };
+        let reason = if reason.is_empty() { "no_stop_reason" } else { reason };
+        Some(stopped(ErrorKind::Incomplete, reason, detail))
     }
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     Reader,
-    draft::{Draft, Ending},
+    draft::{Draft, Ending, STRAY_FRAGMENT},
     history::{Past, PastCall},
     payload::{Path, append, count, set, take, take_items, text},
 };
@@ -19,7 +19,7 @@ impl Reader for Gemini {
 
     fn whole(&mut self, body: Value, draft: &mut Draft) -> Result<(), Error> {
         if body["candidates"][0]["content"].is_object() {
-            draft.end(Ending::Normal);
+            draft.end(Ending::Unknown(String::new()));
         }
         read(body, false, draft)
     }
@@ -47,10 +47,17 @@ fn read(mut chunk: Value, streamed: bool, draft: &mut Draft) -> Result<(), Error
             draft.add_text(text(&part["text"]));
         }
         if let Some(call) = part.get_mut("functionCall").filter(|call| call.is_object()) {
+            if call["willContinue"] == true || !call["partialArgs"].is_null() {
+                let message = "the arguments of a call came in parts, which is not supported; \
+                               leave `streamFunctionCallArguments` off";
+                draft.fail(ErrorKind::InvalidResponse, message);
+            } else if streamed && text(&call["name"]).is_empty() {
+                draft.fail(ErrorKind::InvalidResponse, STRAY_FRAGMENT);
+            }
             let index = draft.open_call(text(&call["id"]), text(&call["name"]));
             // The key stays as null, to show that it was there.
             let arguments = call.get_mut("args").map(Value::take).unwrap_or_default();
-            draft.add_arguments(index, arguments.as_str().unwrap_or("{}"));
+            draft.add_object(index, arguments.as_str());
         }
         match draft.turn.native.last_mut() {
             _ if streamed && is_plain_text(&part) && part["text"] == "" => {}
@@ -61,28 +68,28 @@ fn read(mut chunk: Value, streamed: bool, draft: &mut Draft) -> Result<(), Error
         }
     }
     let reason = text(&candidate["finishReason"]);
-    let kind = match reason {
+    let failed = |kind| Ending::failed(kind, reason, text(&candidate["finishMessage"]));
+    let is_filter =
+        ["SAFETY", "RECITATION", "PROHIBITED_CONTENT"].iter().any(|end| reason.ends_with(end));
+    let ending = match reason {
         "" | "FINISH_REASON_UNSPECIFIED" => return Ok(()),
-        "MAX_TOKENS" | "CONTINUATION" => Some(ErrorKind::CutOff),
-        "BLOCKLIST" | "SPII" | "LANGUAGE" | "MODEL_ARMOR" => Some(ErrorKind::Filtered),
-        _ if ["SAFETY", "RECITATION", "PROHIBITED_CONTENT"]
-            .iter()
-            .any(|end| reason.ends_with(end)) =>
-        {
-            Some(ErrorKind::Filtered)
+        "STOP" => Ending::Normal,
+        "MAX_TOKENS" | "CONTINUATION" => failed(ErrorKind::CutOff),
+        "BLOCKLIST" | "SPII" | "LANGUAGE" | "MODEL_ARMOR" | "ESCALATION" => {
+            failed(ErrorKind::Filtered)
         }
+        _ if is_filter => failed(ErrorKind::Filtered),
         // The model is told that it called an unknown tool, as with any other provider.
-        "UNEXPECTED_TOOL_CALL" if !draft.turn.calls.is_empty() => None,
+        "UNEXPECTED_TOOL_CALL" if !draft.turn.calls.is_empty() => Ending::Normal,
         "MALFORMED_FUNCTION_CALL"
         | "MALFORMED_RESPONSE"
         | "UNEXPECTED_TOOL_CALL"
-        | "TOO_MANY_TOOL_CALLS" => Some(ErrorKind::MalformedCall),
-        "MISSING_THOUGHT_SIGNATURE" => Some(ErrorKind::Provider),
-        "OTHER" => Some(ErrorKind::Incomplete),
-        _ => None,
+        | "TOO_MANY_TOOL_CALLS" => failed(ErrorKind::MalformedCall),
+        "MISSING_THOUGHT_SIGNATURE" => failed(ErrorKind::Provider),
+        "OTHER" => failed(ErrorKind::Incomplete),
+        _ => Ending::Unknown(reason.to_owned()),
     };
-    let detail = text(&candidate["finishMessage"]);
-    draft.end(kind.map_or(Ending::Normal, |kind| Ending::failed(kind, reason, detail)));
+    draft.end(ending);
     Ok(())
 }
 

@@ -9,10 +9,14 @@ mod gemini;
 mod history;
 mod mcp;
 mod payload;
+mod pieces;
 #[cfg(feature = "agent")]
 mod request;
 mod responses;
 mod sse;
+mod surrogates;
+mod think;
+mod unparsed;
 
 use serde_json::Value;
 
@@ -37,6 +41,9 @@ trait Reader: Send + Sync {
 
     /// Reads one event of a stream.
     fn event(&mut self, event: Value, draft: &mut Draft) -> Result<(), Error>;
+
+    /// Reads `[DONE]`. Gateways also send it after a stream of another format broke off.
+    fn end_marker(&mut self, _: &mut Draft) {}
 
     /// Completes the draft when nothing more will come.
     fn end(&mut self, _: &mut Draft) -> Result<(), Error> {

@@ -48,6 +48,10 @@ pub(super) fn quoted_arguments(kept: &Value) -> Result<String, Error> {
     }
 }
 
+pub(super) fn is_json(text: &str) -> bool {
+    serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
+}
+
 pub(super) fn invalid(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::InvalidResponse, format!("the response cannot be read: {cause}"))
 }

@@ -6,19 +6,21 @@ use serde_json::{Value, json};
 
 use super::{
     Reader,
-    draft::{Draft, Ending},
+    draft::{Draft, Ending, STRAY_FRAGMENT},
     failure,
     history::{Past, PastCall},
     payload::{Path, count, quoted_arguments, restore, set, take, take_items, text},
 };
-use crate::{Error, ErrorKind, Image, Usage};
+use crate::{Error, ErrorKind, Image, ToolCall, Usage};
 
-/// Deltas are only for display: the turn is made from the finished items.
+/// The turn is made from the finished items. Deltas count only where such an item has no arguments.
 #[derive(Default)]
 pub(super) struct Responses {
     done: BTreeMap<u64, Value>,
     /// The position among the calls of each that has begun, by its output index or its id.
     begun: HashMap<String, usize>,
+    /// Arguments were streamed for a call that had not begun.
+    has_stray_delta: bool,
 }
 
 impl Reader for Responses {
@@ -43,8 +45,15 @@ impl Reader for Responses {
                 draft.announce(index);
             }
             "response.function_call_arguments.delta" => {
-                if let Some(index) = self.begun.get(&place(&event, &event["item_id"])) {
-                    draft.add_arguments(*index, text(&event["delta"]));
+                match self.begun.get(&place(&event, &event["item_id"])) {
+                    Some(index) => draft.add_arguments(*index, text(&event["delta"])),
+                    None => self.has_stray_delta = true,
+                }
+            }
+            "response.function_call_arguments.done" if !text(&event["arguments"]).is_empty() => {
+                match self.begun.get(&place(&event, &event["item_id"])) {
+                    Some(index) => draft.set_arguments(*index, text(&event["arguments"]).into()),
+                    None => self.has_stray_delta = true,
                 }
             }
             "response.output_item.done" => {
@@ -63,7 +72,7 @@ impl Reader for Responses {
                 if !response.is_object() {
                     response = json!({});
                 }
-                if status != "completed" {
+                if status != "completed" || response["status"].is_null() {
                     set(&mut response, "status", status);
                 }
                 self.conclude(response, draft)?;
@@ -91,7 +100,8 @@ impl Responses {
             status @ ("queued" | "in_progress" | "cancelled") => {
                 Ending::failed(ErrorKind::Incomplete, status, "")
             }
-            _ => Ending::Normal,
+            "completed" | "complete" => Ending::Normal,
+            other => Ending::Unknown(other.to_owned()),
         });
         draft.turn.usage = read_usage(&response["usage"]);
         // Some servers leave the items out of the last event, and others send no `done` events.
@@ -130,6 +140,10 @@ impl Responses {
         if calls < draft.turn.calls.len() {
             draft.end(Ending::failed(ErrorKind::Incomplete, "unfinished_call", ""));
         }
+        let is_blank = |call: &ToolCall| call.arguments.trim().is_empty();
+        if self.has_stray_delta && (calls == 0 || draft.turn.calls.iter().any(is_blank)) {
+            draft.fail(ErrorKind::InvalidResponse, STRAY_FRAGMENT);
+        }
         if !said.is_empty() {
             draft.turn.text = said;
         }
@@ -142,11 +156,16 @@ fn finish_call(index: usize, item: &Value, arguments: String, draft: &mut Draft)
     if index == draft.turn.calls.len() {
         draft.open_call("", name);
     }
-    if draft.turn.calls[index].arguments.is_empty() {
-        draft.add_arguments(index, &arguments);
+    if !arguments.trim().is_empty() {
+        draft.set_arguments(index, arguments);
+    } else if draft.turn.calls[index].name != name && !draft.turn.calls[index].arguments.is_empty()
+    {
+        // The items are in another order than the deltas, so those are not this call's.
+        draft.fail(ErrorKind::InvalidResponse, STRAY_FRAGMENT);
     }
     let call = &mut draft.turn.calls[index];
-    (call.id, call.name, call.arguments) = (text(&item["call_id"]).into(), name.into(), arguments);
+    call.id = text(&item["call_id"]).into();
+    call.name = name.into();
     if item["status"] == "in_progress" && call.arguments.is_empty() {
         draft.end(Ending::failed(ErrorKind::Incomplete, "unfinished_call", ""));
     }

@@ -1,4 +1,5 @@
 mod endings;
+mod misread;
 mod recordings;
 mod streams;
 

@@ -30,7 +30,11 @@ fn difference(recording: &Value, read: &Result<Turn, Error>) -> Option<String> {
     let must_fail =
         ["length", "max_", "refusal", "filter", "queued"].iter().any(|sign| stop.contains(sign))
             || hidden.iter().any(|sign| body.contains(sign));
-    let is_right = turn.text() == expected["text"]
+    let mut text = expected["text"].as_str().unwrap();
+    if text.starts_with("<think>") {
+        text = text.split_once("</think>").map_or("", |(_, answer)| answer.trim_start());
+    }
+    let is_right = turn.text() == text
         && turn.calls().len() == wanted.len()
         && turn.calls().iter().zip(wanted).all(same_call)
         && read.is_err() == must_fail;
