@@ -106,7 +106,7 @@ fn failure(error: Error) -> Failure {
         ErrorKind::Config => StatusCode::BAD_REQUEST,
         _ => StatusCode::BAD_GATEWAY,
     };
-    (status, error.to_string())
+    (status, error.message().to_owned())
 }
 
 /// Refunds the customer's first order, whatever it is asked.

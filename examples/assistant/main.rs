@@ -30,7 +30,7 @@ async fn main() -> anyhow::Result<()> {
         match agent.run(&mut conversation, prompt).await {
             Ok(reply) if reply.text().is_none() => println!("(stopped: {:?})", reply.stop()),
             Ok(_) => {}
-            Err(error) => eprintln!("error: {error}"),
+            Err(error) => eprintln!("{error:?}"),
         }
     }
     Ok(())

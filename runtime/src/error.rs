@@ -8,6 +8,10 @@ pub(crate) type SharedError = Arc<dyn std::error::Error + Send + Sync>;
 /// Why a registry could not be built, a response could not be used, or a run ended early.
 ///
 /// A tool's own failure is no `Error`: it is an [`Outcome`](crate::Outcome) that the model reads.
+///
+/// An error of your own from a tool, a save hook or a ranker is the
+/// [`source`](std::error::Error::source). `Display` leaves it out, so that a report such as
+/// anyhow's prints it once; [`message`](Self::message) and `Debug` include it.
 #[derive(Clone)]
 pub struct Error(pub(crate) Box<Details>);
 
@@ -21,6 +25,8 @@ pub(crate) struct Details {
     pub retry_after: Option<Duration>,
     pub turn: Option<Turn>,
     pub source: Option<SharedError>,
+    /// What `Display` shows where `message` ends in the source, which a report prints by itself.
+    pub headline: Option<String>,
 }
 
 /// What kind of [`Error`] happened.
@@ -84,6 +90,7 @@ impl Error {
             retry_after: None,
             turn: None,
             source: None,
+            headline: None,
         }))
     }
 
@@ -93,8 +100,13 @@ impl Error {
 
     #[cfg(feature = "agent")]
     pub(crate) fn caused_by(kind: ErrorKind, what: &str, source: SharedError) -> Self {
-        let mut error = Self::new(kind, format!("{what}: {source}"));
-        error.0.source = Some(source);
+        let mut error = Self::new(kind, format!("{what}: {}", crate::text::with_causes(&*source)));
+        // A boxed string has no type to downcast to, so it is only part of the message.
+        let is_only_text = format!("{source:?}") == format!("{:?}", source.to_string());
+        if !is_only_text {
+            error.0.headline = Some(what.to_owned());
+            error.0.source = Some(source);
+        }
         error
     }
 
@@ -103,7 +115,7 @@ impl Error {
         self.0.kind
     }
 
-    /// The message alone. For a provider's error, this is the provider's own text.
+    /// The message, with any cause. For a provider's error, this is the provider's own text.
     pub fn message(&self) -> &str {
         &self.0.message
     }
@@ -139,7 +151,7 @@ impl fmt::Display for Error {
         if let Some(status) = self.0.status.filter(|status| *status >= 300) {
             write!(f, "HTTP {status}: ")?;
         }
-        f.write_str(&self.0.message)?;
+        f.write_str(self.0.headline.as_ref().unwrap_or(&self.0.message))?;
         self.0.request_id.iter().try_for_each(|id| write!(f, " (request {id})"))
     }
 }
@@ -147,7 +159,10 @@ impl fmt::Display for Error {
 /// One readable line, since this is what `main` and `unwrap` print.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}: {self}", self.0.kind)
+        match self.0.headline {
+            Some(_) => write!(f, "{:?}: {}", self.0.kind, self.0.message),
+            None => write!(f, "{:?}: {self}", self.0.kind),
+        }
     }
 }
 

@@ -313,3 +313,18 @@ fn a_saved_turn_of_a_newer_version_is_refused() {
     let error = serde_json::from_value::<Turn>(saved).unwrap_err();
     assert!(error.to_string().contains("format version 99"), "{error}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_timed_out_call_is_cancelled_before_a_hook_rewrites_its_outcome() {
+    /// Never end.
+    #[tool]
+    async fn hang() {
+        std::future::pending().await
+    }
+    let registry =
+        registry([hang_tool().timeout(Duration::from_secs(1))]).wrap(|call, next| async move {
+            next.run().await;
+            toolwright::Output::json(call.is_cancelled()).into()
+        });
+    assert_eq!(registry.call(Format::Chat, "hang", "{}").await.text(), "true");
+}

@@ -1,7 +1,5 @@
 //! A conversation is plain data, and says by itself what comes next.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::Value;
 
@@ -76,7 +74,7 @@ impl Conversation {
     /// [`ErrorKind::Load`] if it is damaged, is no conversation, or has a newer format version.
     pub fn from_json(json: impl AsRef<str>) -> Result<Self, Error> {
         serde_json::from_str(json.as_ref().trim_start_matches('\u{feff}')).map_err(|cause| {
-            Error::caused_by(ErrorKind::Load, "cannot open the conversation", Arc::new(cause))
+            Error::new(ErrorKind::Load, format!("cannot open the conversation: {cause}"))
         })
     }
 

@@ -9,7 +9,7 @@ use reqwest::{
 };
 use tracing::{Instrument, field::Empty};
 
-use super::{Model, model::Connection};
+use super::{Model, model::Connection, secrets::Secrets};
 use crate::{
     Assembler, Error, ErrorKind, Event, Format, Turn,
     hash::{fingerprint, random},
@@ -249,10 +249,11 @@ impl Model {
         details.request_id = id.or(details.request_id.take());
         details.status = details.status.or(attempt.status);
         details.retry_after = asked.or(details.retry_after);
+        let secrets = self.secrets();
         for text in
             details.code.iter_mut().chain(&mut details.request_id).chain([&mut details.message])
         {
-            *text = self.scrubbed(text);
+            secrets.remove_from(text);
         }
         // OpenAI quotes both ends of a wrong key, with stars between.
         if details.kind == ErrorKind::Authentication {
@@ -262,20 +263,13 @@ impl Model {
         error
     }
 
-    fn scrubbed(&self, text: &str) -> String {
-        // A short value is a setting or a placeholder, and would match ordinary words.
-        let values = self.0.headers.iter().filter_map(|(_, value)| value.split_whitespace().last());
-        let key = self.0.api_key.as_deref().filter(|key| key.len() >= 6);
-        let mut text = text.to_owned();
-        for secret in key.into_iter().chain(values.filter(|value| value.len() >= 12)) {
-            // A long message may have been cut in the middle of the secret.
-            let starts = (4..secret.len()).rev().filter_map(|end| secret.get(..end));
-            let cut = starts.map(|start| format!("{start}…")).find(|cut| text.ends_with(cut));
-            text = text
-                .replace(secret, "[redacted]")
-                .replace(cut.as_deref().unwrap_or(secret), "[redacted]");
-        }
-        text
+    fn secrets(&self) -> Secrets {
+        let mut secrets = Secrets::default();
+        self.0.api_key.iter().for_each(|key| secrets.add_key(key));
+        self.0.headers.iter().for_each(|(name, value)| secrets.add_header(name, value));
+        self.0.connection.proxy.iter().for_each(|url| secrets.add_url(url));
+        secrets.add_url(&self.0.base_url);
+        secrets
     }
 }
 

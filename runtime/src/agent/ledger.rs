@@ -33,9 +33,10 @@ impl<'r> Keeper<'r> {
     ) -> Self {
         let mut runs = HashMap::new();
         if agent.settings.max_calls.is_some() || !agent.settings.max_calls_of.is_empty() {
+            let is_answer = |call: &ToolCall| call.tool_name() == ANSWER && !tools.has_own(ANSWER);
             let calls =
                 conversation.messages().iter().filter_map(Message::turn).flat_map(Turn::calls);
-            for call in calls.filter(|call| has_run(call) && call.tool_name() != ANSWER) {
+            for call in calls.filter(|call| has_run(call) && !is_answer(call)) {
                 *runs.entry(call.tool_name().to_owned()).or_default() += 1;
             }
         }
@@ -85,7 +86,10 @@ impl<'r> Ledger<'r> for Keeper<'r> {
         let format = self.conversation.last_turn().map_or(crate::Format::Mcp, |turn| turn.format);
         let call = &self.conversation.last_calls()[index];
         let mut job = self.tools.prepare(format, call);
-        let Some(tool) = job.tool().filter(|tool| tool.name() != ANSWER) else { return job };
+        let Some(tool) = job.tool().filter(|tool| !tool.0.is_builtin || tool.name() != ANSWER)
+        else {
+            return job;
+        };
         match call.status {
             // These are settled, and a started call has been counted.
             Status::Denied(ref reason) => job.refuse(Outcome::denied(reason)),

@@ -9,6 +9,7 @@ mod model;
 mod reply;
 mod routing;
 mod run;
+mod secrets;
 mod subagent;
 
 use std::{fmt, sync::Arc};

@@ -8,8 +8,11 @@ use serde_json::{Value, json, value::RawValue};
 
 use super::{Agent, Conversation};
 use crate::{
-    Error, ErrorKind, Format, Output, Registry, Tool, ToolCall, ToolChoice, decode::sendable,
-    error::BoxError, registry::Job,
+    Error, ErrorKind, Format, Output, Registry, Repair, RepairKind, Tool, ToolCall, ToolChoice,
+    decode::{sendable, syntax_repairs},
+    error::BoxError,
+    registry::Job,
+    schema::Kind,
 };
 
 const FIND: &str = "find_tools";
@@ -141,6 +144,12 @@ impl Agent {
             own.extend([find_tool(ranker.clone(), all.clone())?, call_tool()?]);
             reachable = Some(all);
         }
+        let is_taken =
+            |tool: &&Tool| reachable.as_ref().unwrap_or(registry).get(tool.name()).is_some();
+        if let Some(answer) = answer.filter(is_taken) {
+            let message = format!("`run_for` needs the name `{}`; rename your tool", answer.name());
+            return Err(Error::new(ErrorKind::InvalidTool, message));
+        }
         own.extend(answer.cloned());
         let shown = match own.is_empty() {
             true => offered.clone(),
@@ -182,12 +191,41 @@ fn call_tool() -> Result<Tool, Error> {
 /// The arguments of `call_tool`. The inner ones stay text, so that no digit is lost on the way.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Inner {
+struct InnerCall<A> {
     name: String,
-    arguments: Box<RawValue>,
+    arguments: A,
+}
+
+/// The call inside a call of `call_tool`, and the repairs that reading it took.
+fn unwrap_call(
+    registry: &Registry,
+    call_tool: &Tool,
+    format: Format,
+    arguments: &str,
+) -> Option<(InnerCall<String>, Vec<Repair>)> {
+    let settings = registry.decoding();
+    let mut repairs = syntax_repairs(arguments, settings)?;
+    let outer: InnerCall<Box<RawValue>> = serde_json::from_str(&sendable(arguments)).ok()?;
+    let mut text = outer.arguments.get().to_owned();
+    // A format without free-form objects has them as JSON text in a string.
+    let root = &call_tool.0.body.lowered(format).root;
+    if root.children().iter().any(|field| matches!(field.kind, Kind::JsonText(_))) {
+        match serde_json::from_str(&text) {
+            Ok(unquoted) => text = unquoted,
+            Err(_) => repairs.push(Repair::of_whole(RepairKind::NaturalForm)),
+        }
+    }
+    let is_allowed = settings.repairs || repairs.is_empty();
+    is_allowed.then_some((InnerCall { name: outer.name, arguments: text }, repairs))
 }
 
 impl Toolset {
+    /// Whether the application has a tool of this name.
+    pub fn has_own(&self, name: &str) -> bool {
+        let all = self.reachable.as_ref().unwrap_or(&self.shown);
+        all.get(name).is_some_and(|tool| !tool.0.is_builtin)
+    }
+
     pub fn prepare(&self, format: Format, call: &ToolCall) -> Job<'_> {
         let (shown, ToolCall { name, arguments, .. }) = (&self.shown, call);
         let as_shown = || shown.prepare(format, name, arguments, Some(call));
@@ -197,12 +235,13 @@ impl Toolset {
             shown.get(name).or(all.get(name)).or(shown.resolve(name)).or(all.resolve(name));
         match reached.map(|tool| (tool, shown.get(tool.name()))) {
             Some((tool, _)) if tool.name() == CALL => {
-                let Ok(inner) = serde_json::from_str::<Inner>(&sendable(arguments)) else {
+                let Some((inner, mut repairs)) = unwrap_call(shown, tool, format, arguments) else {
                     return as_shown();
                 };
-                let quoted = serde_json::from_str::<String>(inner.arguments.get());
-                let arguments = quoted.as_deref().unwrap_or(inner.arguments.get());
-                all.prepare(Format::Mcp, &inner.name, arguments, Some(call))
+                repairs.extend((name != CALL).then(|| Repair::of_whole(RepairKind::ToolName)));
+                let mut job = all.prepare(Format::Mcp, &inner.name, &inner.arguments, Some(call));
+                job.add_repairs(repairs);
+                job
             }
             Some((_, None)) => all.prepare(Format::Mcp, name, arguments, Some(call)),
             _ => as_shown(),

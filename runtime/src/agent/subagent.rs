@@ -81,9 +81,9 @@ impl Agent {
                 None => format!("{:?}", reply.stop()),
             },
             Err(error) if matches!(error.kind(), ErrorKind::Fatal | ErrorKind::MissingState) => {
-                return Err(ToolError::fatal(error));
+                return Err(ToolError::from(error).into_fatal());
             }
-            Err(error) => error.to_string(),
+            Err(error) => crate::text::with_causes(&error),
         };
         Err(stopped_early(&stopped))
     }

@@ -14,6 +14,8 @@ mod tree;
 
 use serde::de::DeserializeOwned;
 
+#[cfg(feature = "agent")]
+pub(crate) use self::syntax::syntax_repairs;
 pub(crate) use self::{
     findings::Refusal,
     natural::{Mismatch, Natural},

@@ -79,6 +79,16 @@ pub(super) fn read_arguments(
     Ok((node, repairs.into_iter().map(Repair::of_whole).collect()))
 }
 
+/// The repairs that it takes to read `text` as JSON, or `None` if it cannot be read.
+#[cfg(feature = "agent")]
+pub(crate) fn syntax_repairs(text: &str, settings: Settings) -> Option<Vec<Repair>> {
+    let (node, mut repairs) = read_arguments(text, settings).ok()?;
+    if let Node::String(_) = node {
+        repairs.push(Repair::of_whole(RepairKind::Quoted));
+    }
+    Some(repairs)
+}
+
 /// Takes off a code fence, and reads nothing as no arguments.
 fn unwrap(text: &str) -> (&str, Vec<RepairKind>) {
     let trimmed = text.trim();

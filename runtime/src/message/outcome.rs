@@ -76,6 +76,14 @@ impl Outcome {
         Self::new(OutcomeKind::Interrupted, text)
     }
 
+    pub(crate) fn timed_out(limit: std::time::Duration) -> Self {
+        let text = format!(
+            "The tool timed out after {limit:?}: outcome unknown. It may or may not have taken \
+             effect, so check before repeating it."
+        );
+        Self::new(OutcomeKind::TimedOut, text)
+    }
+
     pub(crate) fn panicked(payload: Box<dyn Any + Send>) -> Self {
         let literal = payload.downcast_ref::<&str>().copied();
         let text = literal.or(payload.downcast_ref::<String>().map(String::as_str));

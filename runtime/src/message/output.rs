@@ -84,9 +84,22 @@ impl ToolError {
 
     /// A failure that ends the run. The application gets its message; the model does not.
     pub fn fatal(message: impl fmt::Display) -> Self {
-        let mut error = Self::new(message);
-        error.0.fatal = true;
-        error
+        Self::new(message).into_fatal()
+    }
+
+    /// The same failure, now one that ends the run. Unlike [`fatal`](Self::fatal), this keeps the
+    /// original error, which the application gets as the `source` of the run's error.
+    ///
+    /// ```
+    /// # use toolwright::ToolError;
+    /// fn stock() -> Result<String, ToolError> {
+    ///     std::fs::read_to_string("stock.txt").map_err(|error| ToolError::from(error).into_fatal())
+    /// }
+    /// ```
+    #[must_use]
+    pub fn into_fatal(mut self) -> Self {
+        self.0.fatal = true;
+        self
     }
 
     pub(crate) fn with_source(message: String, source: BoxError) -> Self {

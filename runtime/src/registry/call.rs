@@ -80,6 +80,11 @@ impl Call {
         }
     }
 
+    pub(super) fn cancel(&self) {
+        self.shared.cancelled.store(true, Ordering::SeqCst);
+        self.shared.waiters.notify_waiters();
+    }
+
     pub(super) fn scopes(&self) -> impl Iterator<Item = &Scope> {
         self.shared.scope.around(self.shared.tool.as_ref())
     }
@@ -197,8 +202,7 @@ impl Drop for Site<'_> {
     #[inline]
     fn drop(&mut self) {
         if let Some(call) = self.call.get() {
-            call.shared.cancelled.store(true, Ordering::SeqCst);
-            call.shared.waiters.notify_waiters();
+            call.cancel();
         }
     }
 }

@@ -12,7 +12,7 @@ use std::{
 use serde_json::Value;
 use tracing::{Instrument, Level, field::Empty};
 
-use super::{Next, Registry, Site, Tool, Work};
+use super::{Call, Next, Registry, Site, Tool, Work};
 use crate::{
     Format, Outcome, OutcomeKind, Repair, RepairKind, ToolCall,
     decode::{self, Mismatch, Natural, Notes, View, direct::Pass},
@@ -131,6 +131,11 @@ impl Registry {
         decoded.map_err(decode::Refusal::into_outcome)
     }
 
+    #[cfg(feature = "agent")]
+    pub(crate) fn decoding(&self) -> decode::Settings {
+        self.limits.decoding
+    }
+
     /// The tool that `name` means: exactly, or else by the one possible repair.
     pub(crate) fn resolve(&self, name: &str) -> Option<&Tool> {
         self.get(name).or_else(|| {
@@ -198,6 +203,12 @@ impl<'r> Job<'r> {
         self.site.tool.and_then(|tool| tool.0.timeout).or(self.site.registry.limits.timeout)
     }
 
+    /// Records repairs that were made before the call reached this registry.
+    #[cfg(feature = "agent")]
+    pub fn add_repairs(&mut self, repairs: Vec<Repair>) {
+        self.repairs.splice(..0, repairs);
+    }
+
     pub fn refuse(&mut self, refusal: Outcome) {
         (self.work, self.refused, self.asks) = (Box::pin(ready(refusal)), true, None);
     }
@@ -211,9 +222,7 @@ impl<'r> Job<'r> {
             } else {
                 caught(self.work.as_mut()).await.unwrap_or_else(|panic| panic)
             };
-        if outcome.kind() != OutcomeKind::TimedOut {
-            self.site.finish();
-        }
+        self.site.finish();
         if !self.repairs.is_empty() {
             outcome.set_repairs(std::mem::take(&mut self.repairs));
         }
@@ -223,7 +232,10 @@ impl<'r> Job<'r> {
 
     async fn run_wrapped(&mut self, timeout: Option<Duration>) -> Outcome {
         let work = std::mem::replace(&mut self.work, Box::pin(ready(Outcome::interrupted())));
-        let mut work = guarded(within(timeout.filter(|_| !self.refused), work));
+        let mut work = match self.refused {
+            true => work,
+            false => guarded(within(timeout, work, self.site.call())),
+        };
         // Registries that descend from one share its hooks, which must still run once.
         let mut seen = std::collections::HashSet::new();
         for (scope, call) in self.site.call().views() {
@@ -274,13 +286,27 @@ fn guarded(future: impl Future<Output = Outcome> + Send + 'static) -> Work {
     Box::pin(async move { caught(std::pin::pin!(future)).await.unwrap_or_else(|panic| panic) })
 }
 
-async fn within(timeout: Option<Duration>, work: Work) -> Outcome {
-    let Some(limit) = timeout else { return work.await };
-    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
-        let text = format!(
-            "The tool timed out after {limit:?}: outcome unknown. It may or may not have taken \
-             effect, so check before repeating it."
-        );
-        Outcome::new(OutcomeKind::TimedOut, text)
-    })
+/// Runs the tool. If the timer fires, or a hook gives up on the tool, its call is cancelled at once.
+async fn within(timeout: Option<Duration>, work: Work, call: Call) -> Outcome {
+    let mut unfinished = CancelOnDrop(Some(call));
+    let outcome = match timeout {
+        None => work.await,
+        Some(limit) => match tokio::time::timeout(limit, work).await {
+            Ok(outcome) => outcome,
+            Err(_) => return Outcome::timed_out(limit),
+        },
+    };
+    unfinished.0 = None;
+    outcome
+}
+
+struct CancelOnDrop(Option<Call>);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        // A tool that panicked has ended by itself.
+        if let Some(call) = self.0.as_ref().filter(|_| !std::thread::panicking()) {
+            call.cancel();
+        }
+    }
 }

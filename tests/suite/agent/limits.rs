@@ -139,3 +139,12 @@ async fn a_run_can_end_in_a_typed_value() {
     let reply = lister.run_for::<Vec<u8>>(&mut Conversation::new(), "List.").await.unwrap();
     assert_eq!(reply.value(), Some(&vec![1, 2]));
 }
+
+#[tokio::test]
+async fn an_own_tool_named_final_answer_counts_toward_call_limits() {
+    let own = crate::support::echo("final_answer", json!({})).unwrap();
+    let model = script(&[&[plain("final_answer")], &[plain("final_answer")]]);
+    let agent = toolwright::Agent::new(model, crate::support::registry([own])).max_calls(1);
+    let reply = agent.run(&mut Conversation::new(), "Go.").await.unwrap();
+    assert_eq!(reply.stop(), Stop::CallLimit);
+}

@@ -1,4 +1,5 @@
 mod approval;
+mod causes;
 mod environment;
 mod failures;
 mod limits;

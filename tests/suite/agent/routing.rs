@@ -1,7 +1,10 @@
 //! Many tools, and sub-agents.
 
 use serde_json::{Value, json};
-use toolwright::{Agent, Conversation, Decision, ErrorKind, Format, OutcomeKind::*, Stop};
+use toolwright::{
+    Agent, Conversation, Decision, ErrorKind, Format, Model, OutcomeKind::*, Repair, RepairKind,
+    Stop, Turn,
+};
 
 use super::{kinds, plain, reloaded, script, tools};
 use crate::support::{
@@ -102,5 +105,31 @@ async fn a_sub_agent_inherits_state_hooks_and_approval() {
             .with_state(log.clone());
         agent.run(&mut Conversation::new(), "Go.").await.unwrap();
         assert_eq!(log.all(), expected);
+    }
+}
+
+#[tokio::test]
+async fn call_tool_repairs_as_a_direct_call_does() {
+    let inner = json!({"name": "write", "arguments": "{}"});
+    let cases = [
+        (format!("```json\n{inner}\n```"), RepairKind::CodeFence),
+        (json!(inner.to_string()).to_string(), RepairKind::Quoted),
+        (json!({"name": "write", "arguments": {}}).to_string(), RepairKind::NaturalForm),
+    ];
+    for (arguments, repair) in cases {
+        let mut body = provider::whole(Format::Chat, "", &[("call_tool", json!({}))]);
+        body["choices"][0]["message"]["tool_calls"][0]["function"]["arguments"] = json!(arguments);
+        let turn = Turn::read(Format::Chat, &body.to_string()).unwrap();
+        for (repairs, expected) in
+            [(true, (Success, vec![repair])), (false, (InvalidArguments, vec![]))]
+        {
+            let tools = tools().with_state(Log::default()).repairs(repairs);
+            let agent = Agent::new(Model::scripted([turn.clone()]), tools).route(1).max_steps(1);
+            let mut conversation = Conversation::new();
+            agent.run(&mut conversation, "Go.").await.unwrap();
+            let outcome = conversation.messages()[1].turn().unwrap().calls()[0].outcome().unwrap();
+            let made = outcome.repairs().iter().map(Repair::kind).collect();
+            assert_eq!((outcome.kind(), made), expected, "{arguments}");
+        }
     }
 }
