@@ -16,7 +16,7 @@ use rmcp::{
 };
 use serde_json::{Value, json};
 
-use crate::Remote;
+use crate::{Remote, failure::Secrets};
 
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
@@ -44,6 +44,7 @@ pub struct Client {
 pub(crate) struct Connection {
     service: RunningService<RoleClient, ()>,
     timeout: Duration,
+    pub secrets: Secrets,
 }
 
 impl Default for Client {
@@ -71,8 +72,8 @@ impl Client {
         self
     }
 
-    /// Believes the server's annotations: `readOnlyHint` makes a tool read-only, and
-    /// `destructiveHint` makes it need approval.
+    /// Believes the server's annotations: `readOnlyHint` makes a tool read-only. Any other tool
+    /// needs approval unless `destructiveHint` is false, since the protocol's default is true.
     #[must_use]
     pub fn trust_hints(self) -> Self {
         Self { trusts_hints: true, ..self }
@@ -91,7 +92,7 @@ impl Client {
             .max_line_length(MAX_MESSAGE_BYTES)
             .spawn()
             .map_err(named)?;
-        self.load(child).await.map_err(named)
+        self.load(child, Secrets::default()).await.map_err(named)
     }
 
     /// Connects to a server over streamable HTTP, and loads its tools.
@@ -113,13 +114,16 @@ impl Client {
             .default_headers(headers.into_iter().collect())
             .build()
             .map_err(io::Error::other)?;
-        let config = StreamableHttpClientTransportConfig::with_uri(url.into());
-        self.load(StreamableHttpClientTransport::with_client(http, config)).await
+        let url = url.into();
+        let secrets = Secrets::new(&url, &self.headers);
+        let config = StreamableHttpClientTransportConfig::with_uri(url);
+        self.load(StreamableHttpClientTransport::with_client(http, config), secrets).await
     }
 
     async fn load<E, A>(
         &self,
         transport: impl IntoTransport<RoleClient, E, A>,
+        secrets: Secrets,
     ) -> io::Result<Remote>
     where
         E: std::error::Error + Send + Sync + 'static,
@@ -129,9 +133,10 @@ impl Client {
             legacy_version: Some(ProtocolVersion::V_2025_11_25),
         };
         within(self.timeout, async {
-            let service =
-                ().serve_with_lifecycle(transport, lifecycle).await.map_err(io::Error::other)?;
-            Remote::load(Connection { service, timeout: self.timeout }, self.trusts_hints).await
+            let service = ().serve_with_lifecycle(transport, lifecycle).await;
+            let service = service.map_err(|error| secrets.connecting(&error))?;
+            let connection = Connection { service, timeout: self.timeout, secrets };
+            Remote::load(connection, self.trusts_hints).await
         })
         .await
     }
@@ -145,12 +150,13 @@ impl Connection {
         within(self.timeout, async {
             let sent =
                 self.service.send_cancellable_request(request, PeerRequestOptions::no_options());
-            let mut waiting = Waiting(Some(sent.await.map_err(io::Error::other)?));
+            let failed = |error| self.secrets.requesting(&error);
+            let mut waiting = Waiting(Some(sent.await.map_err(failed)?));
             let Some(handle) = &mut waiting.0 else { return Ok(Value::Null) };
             let result =
                 (&mut handle.rx).await.map_err(|_| io::Error::other("the connection closed"));
             waiting.0 = None;
-            Ok(json!(result?.map_err(io::Error::other)?))
+            Ok(json!(result?.map_err(failed)?))
         })
         .await
     }

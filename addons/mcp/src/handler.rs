@@ -41,8 +41,15 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = from_value(json!(self.registry(&context).definitions(Format::Mcp)));
-        let list = ListToolsResult::with_all_items(tools.map_err(internal)?);
+        let registry = self.registry(&context);
+        let mut tools = Vec::new();
+        for (tool, definition) in registry.iter().zip(registry.definitions(Format::Mcp)) {
+            let mut listed = json!(definition);
+            // Clients take a tool without this hint for a destructive one.
+            listed["annotations"]["destructiveHint"] = tool.always_needs_approval().into();
+            tools.push(from_value(listed).map_err(internal)?);
+        }
+        let list = ListToolsResult::with_all_items(tools);
         Ok(list.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
 

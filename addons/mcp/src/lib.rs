@@ -3,6 +3,8 @@
 
 #[cfg(feature = "client")]
 mod client;
+#[cfg(feature = "client")]
+mod failure;
 #[cfg(feature = "server")]
 mod handler;
 #[cfg(feature = "server")]

@@ -1,12 +1,16 @@
 //! A server's tools as our own.
 
-use std::{collections::HashSet, io, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    io,
+    sync::Arc,
+};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 use toolwright::{Output, Registry, Tool, ToolError};
 
-use crate::client::Connection;
+use crate::{client::Connection, failure::Secrets};
 
 /// Any other would make providers refuse the whole history.
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
@@ -26,7 +30,7 @@ impl Remote {
         self.registry
     }
 
-    /// The name of each tool that was left out, and why.
+    /// The name of each tool that was left out, and why. Each is also a `tracing` warning.
     pub fn skipped(&self) -> impl Iterator<Item = (&str, &str)> {
         self.skipped.iter().map(|(name, reason)| (name.as_str(), reason.as_str()))
     }
@@ -38,23 +42,32 @@ impl Remote {
         let mut taken: HashSet<_> =
             names.filter(|name| valid_name(name) == *name).map(str::to_owned).collect();
         let (mut seen, mut tools, mut skipped) = (HashSet::new(), Vec::new(), Vec::new());
+        // The last number tried for each stem, so that many equal names take linear time.
+        let mut numbers = HashMap::new();
         for described in &listed {
+            // Lets the client's timeout fire during a long list.
+            tokio::task::yield_now().await;
             let name = text(&described["name"]);
             if name.is_empty() || !seen.insert(name) {
                 skipped.push((name.to_owned(), "its name is missing or repeated".to_owned()));
                 continue;
             }
-            let (wanted, mut number) = (valid_name(name), 1);
+            let wanted = valid_name(name);
             let mut local = wanted.clone();
             while wanted != name && !taken.insert(local.clone()) {
-                number += 1;
-                local = format!("{}_{number}", &wanted[..wanted.len().min(56)]);
+                let stem = &wanted[..wanted.len().min(56)];
+                let number = numbers.entry(stem.to_owned()).or_insert(1_usize);
+                *number += 1;
+                local = format!("{stem}_{number}");
             }
             match tool(local, described, &connection) {
                 Ok(tool) if trusts_hints => tools.push(with_hints(tool, &described["annotations"])),
                 Ok(tool) => tools.push(tool),
                 Err(error) => skipped.push((name.to_owned(), error.to_string())),
             }
+        }
+        for (tool, reason) in &skipped {
+            tracing::warn!(tool, reason, "a tool of the MCP server was left out");
         }
         Ok(Self { registry: Registry::new(tools).map_err(io::Error::other)?, skipped })
     }
@@ -96,21 +109,24 @@ fn tool(
             (json!({"name": name, "arguments": arguments}), connection.clone());
         async move {
             let result = connection.request("tools/call", params).await;
-            output(&result.map_err(|cause| {
+            let result = result.map_err(|cause| {
                 ToolError::new(format!(
                     "The call failed, and may or may not have taken effect: {cause}"
                 ))
-            })?)
+            })?;
+            output(&result, &connection.secrets)
         }
     })
 }
 
 fn with_hints(tool: Tool, hints: &Value) -> Tool {
-    let tool = if hints["readOnlyHint"] == true { tool.read_only() } else { tool };
-    if hints["destructiveHint"] == true { tool.confirm() } else { tool }
+    let is_read_only = hints["readOnlyHint"] == true;
+    let is_destructive = hints["destructiveHint"].as_bool().unwrap_or(!is_read_only);
+    let tool = if is_read_only { tool.read_only() } else { tool };
+    if is_destructive { tool.confirm() } else { tool }
 }
 
-fn output(result: &Value) -> Result<Output, ToolError> {
+fn output(result: &Value, secrets: &Secrets) -> Result<Output, ToolError> {
     if result["resultType"].as_str().is_some_and(|kind| kind != "complete") {
         return Err(ToolError::new("The server asks for input that this client cannot give."));
     }
@@ -133,19 +149,28 @@ fn output(result: &Value) -> Result<Output, ToolError> {
             (other, _) => lines.push(format!("[{other} content was left out]")),
         }
     }
-    // The text usually repeats the data, which Python servers wrap in `result` if it is no object.
-    let said: Vec<Value> =
-        lines.iter().map(|line| serde_json::from_str(line).unwrap_or(json!(line))).collect();
-    let is_repeated = said.contains(data)
-        || said.contains(&data["result"])
-        || data["result"] == json!(said)
-        || lines.iter().any(|line| data["result"] == *line);
-    lines.extend((!data.is_null() && !is_repeated).then(|| data.to_string()));
+    if !data.is_null() && !repeats(&lines, data) {
+        lines.push(data.to_string());
+    }
     if result["isError"] == true {
-        return Err(ToolError::new(lines.join("\n")));
+        return Err(ToolError::new(secrets.remove_from(lines.join("\n"))));
     }
     let add = |output: Output, (media_type, bytes)| output.with_image(media_type, bytes);
     Ok(images.into_iter().fold(Output::text(lines.join("\n")), add))
+}
+
+/// Whether the text already holds all the data, as it usually does.
+fn repeats(lines: &[String], data: &Value) -> bool {
+    let parsed: Vec<Value> =
+        lines.iter().map(|line| serde_json::from_str(line).unwrap_or(json!(line))).collect();
+    // Python servers wrap data that is no object, and write a list as one block for each item.
+    let wrapped = data.get("result").filter(|_| data.as_object().is_some_and(|all| all.len() == 1));
+    let is_said = |value: &Value| {
+        parsed.contains(value)
+            || lines.iter().any(|line| value == line)
+            || value.as_array() == Some(&parsed)
+    };
+    is_said(data) || wrapped.is_some_and(is_said)
 }
 
 fn text(value: &Value) -> &str {

@@ -4,11 +4,12 @@ use serde_json::{Value, json};
 use toolwright::{Format, OutcomeKind, Tool};
 use toolwright_mcp::Client;
 
+use super::{listing, result, serving};
 use crate::support::{
-    Running,
+    Log, Running, child_test,
     clock::{HOUR, skip, until},
-    example,
-    server::{Answer, Server, Then},
+    example, is_child, pipe,
+    server::{Answer, Request, Server, Then},
 };
 
 #[tokio::test]
@@ -86,4 +87,93 @@ async fn pages_odd_names_unreadable_schemas_and_a_hang_are_handled() {
     let outcome = registry.call(Format::Chat, "files_read_2", "{}").await;
     assert_eq!((outcome.text(), outcome.images().len()), ("files.read\n{\"rows\":2}", 1));
     assert_eq!(server.requests()[0].headers["authorization"], "Bearer k");
+}
+
+fn one_tool() -> Value {
+    json!([{"name": "t", "inputSchema": {"type": "object"}}])
+}
+
+#[tokio::test]
+async fn a_trusted_tool_needs_approval_unless_it_is_marked_harmless() {
+    let cases = [
+        (json!(null), true),
+        (json!({"readOnlyHint": false}), true),
+        (json!({"readOnlyHint": true, "destructiveHint": true}), true),
+        (json!({"readOnlyHint": true}), false),
+        (json!({"destructiveHint": false}), false),
+    ];
+    for (hints, needs_approval) in cases {
+        let mut tools = one_tool();
+        tools[0]["annotations"] = hints.clone();
+        let server = serving(tools, |_| json!({}));
+        let remote = Client::new().trust_hints().connect(&server.url).await.unwrap();
+        let registry = remote.into_registry();
+        assert_eq!(registry.get("t").unwrap().always_needs_approval(), needs_approval, "{hints}");
+    }
+}
+
+#[tokio::test]
+async fn structured_content_is_left_out_only_where_the_text_repeats_all_of_it() {
+    let cases = [
+        (json!({"result": "ok"}), "ok"),
+        (json!({"result": "ok", "rows": [1, 2]}), "ok\n{\"result\":\"ok\",\"rows\":[1,2]}"),
+    ];
+    for (data, text) in cases {
+        let result =
+            json!({"content": [{"type": "text", "text": "ok"}], "structuredContent": data});
+        let server = serving(one_tool(), move |_| result.clone());
+        let registry = Client::new().connect(&server.url).await.unwrap().into_registry();
+        assert_eq!(registry.call(Format::Mcp, "t", "{}").await.text(), text);
+    }
+}
+
+/// Fails in one of several ways, and repeats the request's secrets where it can.
+fn leaking(way: usize, request: &Request) -> Answer {
+    let echo = format!("no: {} {}", request.target, request.headers["authorization"]);
+    let error = json!({"jsonrpc": "2.0", "id": request.json["id"], "error": {"code": -32000, "message": echo}});
+    match way {
+        0 => Answer::nothing(),
+        1 => Answer::status(403, "", echo),
+        2 => Answer::status(200, "content-type: text/html\r\n", echo),
+        3 => Answer::status(200, "content-type: application/json\r\n", error.to_string()),
+        _ => result(request, json!({"isError": true, "content": [{"type": "text", "text": echo}]})),
+    }
+}
+
+#[tokio::test]
+async fn no_failure_shows_a_secret_or_a_rust_type() {
+    let client = Client::new().header("Authorization", "Bearer SECRET-2");
+    for way in 0..5 {
+        let calling = Server::new(move |_, request| {
+            listing(request, &one_tool()).unwrap_or_else(|| leaking(way, request))
+        });
+        let connecting = Server::new(move |_, request| leaking(way, request));
+        let connect =
+            |server: &Server| client.connect(format!("{}/mcp?api_key=SECRET%2F1", server.url));
+        let registry = connect(&calling).await.unwrap().into_registry();
+        let outcome = registry.call(Format::Mcp, "t", "{}").await;
+        let shown = format!("{} {:?}", outcome.text(), connect(&connecting).await.unwrap_err());
+        assert!(
+            outcome.is_error() && !shown.contains("SECRET") && !shown.contains("::"),
+            "{shown}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_tool_that_is_left_out_is_a_warning() {
+    // Other tests' threads would race with this one for tracing's global cache.
+    if !is_child() {
+        pipe(&mut child_test("mcp::client::a_tool_that_is_left_out_is_a_warning"), "");
+        return;
+    }
+    let log = Log::default();
+    let writer = log.clone();
+    let subscriber = tracing_subscriber::fmt().with_writer(move || writer.clone()).finish();
+    let _guard = tracing::subscriber::set_default(subscriber);
+    let server =
+        serving(json!([{"name": "far", "inputSchema": {"$ref": "a.json"}}]), |_| json!({}));
+    Client::new().connect(&server.url).await.unwrap();
+    let lines = log.all();
+    assert!(lines.iter().any(|line| line.contains("WARN") && line.contains("far")), "{lines:?}");
 }

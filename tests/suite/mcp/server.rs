@@ -97,7 +97,10 @@ async fn both_versions_get_per_request_state_feedback_and_annotations() {
             ["tools"];
         assert_eq!(
             [&tools[0]["annotations"], &tools[1]["annotations"]],
-            [&json!({"readOnlyHint": true}), &json!({"destructiveHint": true})]
+            [
+                &json!({"readOnlyHint": true, "destructiveHint": false}),
+                &json!({"destructiveHint": true})
+            ]
         );
     }
 }
