@@ -1,4 +1,5 @@
 mod client;
+mod foreign;
 mod official;
 mod server;
 
