@@ -14,8 +14,8 @@ use toolwright_benches::{
     work::workloads,
 };
 
-const SECTIONS: [&str; 8] =
-    ["calls", "hooks", "mistakes", "memory", "scaling", "tokens", "routing", "builds"];
+const SECTIONS: [&str; 9] =
+    ["calls", "hooks", "mistakes", "memory", "bounded", "scaling", "tokens", "routing", "builds"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -26,16 +26,11 @@ async fn main() -> Result<()> {
             "calls" => calls().await?,
             "hooks" => hooks().await?,
             "mistakes" => mistakes().await?,
-            "memory" => {
-                let arguments =
-                    ["run", "--quiet", "--release", "--ignore-rust-version", "--bin=memory"];
-                ensure!(
-                    Command::new(env!("CARGO"))
-                        .args(arguments)
-                        .current_dir(here)
-                        .status()?
-                        .success()
-                );
+            // These count allocations, which would slow the other sections.
+            "memory" | "bounded" => {
+                let arguments = ["run", "--quiet", "--release", "--ignore-rust-version", "--bin"];
+                let mut cargo = Command::new(env!("CARGO"));
+                ensure!(cargo.args(arguments).arg(&section).current_dir(here).status()?.success());
             }
             "scaling" => scaling::report().await?,
             "tokens" => tokens::definitions()?,
