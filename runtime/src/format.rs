@@ -1,4 +1,4 @@
-use std::{fmt, str::FromStr};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -27,7 +27,13 @@ impl Format {
     pub const ALL: &[Self] =
         &[Self::Chat, Self::Responses, Self::Anthropic, Self::Gemini, Self::Mcp];
 
-    fn name(self) -> &'static str {
+    /// Arguments as serde reads them, in no provider's wire form.
+    pub(crate) const NATURAL: Self = Self::Mcp;
+
+    /// The format of a turn that no provider made. Saved turns hold it, so it cannot change.
+    pub(crate) const SCRIPTED: Self = Self::Mcp;
+
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Chat => "chat",
             Self::Responses => "responses",
@@ -41,17 +47,5 @@ impl Format {
 impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
-    }
-}
-
-impl FromStr for Format {
-    type Err = crate::Error;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let found = Self::ALL.iter().find(|format| format.name().eq_ignore_ascii_case(name));
-        found.copied().ok_or_else(|| {
-            let known: Vec<_> = Self::ALL.iter().map(|format| format.name()).collect();
-            crate::Error::config(format!("unknown format `{name}`; use {}", known.join(", ")))
-        })
     }
 }

@@ -39,6 +39,7 @@ mod decode;
 mod docs;
 mod error;
 mod format;
+mod formats;
 mod hash;
 mod message;
 mod patch;
@@ -55,17 +56,17 @@ pub use toolwright_macros::tool;
 #[cfg(feature = "agent")]
 pub use self::{
     agent::{Agent, Conversation, Model, Reply, Stop},
-    wire::ToolChoice,
+    wire::request::ToolChoice,
 };
 pub use self::{
     docs::{Lint, LintKind, Severity, assert_current},
     error::{Error, ErrorKind},
     format::Format,
+    formats::assembler::Assembler,
     message::{
         Event, Image, Input, Message, Outcome, OutcomeKind, Output, Pending, Problem, ProblemKind,
         Repair, RepairKind, ToolCall, ToolError, Turn, Usage,
     },
     patch::Patch,
     registry::{Call, Decision, Definition, Definitions, Next, Registry, Tool},
-    wire::Assembler,
 };

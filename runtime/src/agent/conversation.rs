@@ -6,7 +6,6 @@ use serde_json::Value;
 use crate::{
     Error, ErrorKind, Input, Message, Outcome, OutcomeKind, Pending, ToolCall, Turn, Usage,
     message::{Status, VERSION, too_new, unknown_call},
-    wire::drop_thinking,
 };
 
 const CLEARED: &str = "[This result was cleared to save space.]";
@@ -192,7 +191,7 @@ impl Conversation {
     pub(super) fn bind_prefix(&mut self, fingerprint: String) {
         if self.state.prefix.as_ref() != Some(&fingerprint) {
             let state = self.edit();
-            state.messages.iter_mut().filter_map(turn_mut).for_each(drop_thinking);
+            state.messages.iter_mut().filter_map(turn_mut).for_each(Turn::drop_bound_blocks);
             state.prefix = Some(fingerprint);
         }
     }

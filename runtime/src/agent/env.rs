@@ -81,7 +81,7 @@ impl Model {
                 (Format::Chat, base_url, first_set(&[&format!("{prefix}_API_KEY")]))
             }
         };
-        let model = Self::new(format, name.to_owned(), &base_url).edit(|model| {
+        let model = Self::new(format, name.to_owned()).base_url(base_url).edit(|model| {
             (model.provider, model.api_key) = (Some(provider), key);
             model.connection.system_proxy = true;
         });

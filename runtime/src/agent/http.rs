@@ -11,10 +11,11 @@ use tracing::{Instrument, field::Empty};
 
 use super::{Model, model::Connection, secrets::Secrets};
 use crate::{
-    Assembler, Error, ErrorKind, Event, Format, Turn,
+    Assembler, Error, ErrorKind, Event, Turn,
+    formats::api::Endpoint,
     hash::{fingerprint, random},
     text::{clip, with_causes},
-    wire::Request,
+    wire::request::Request,
 };
 
 const MAX_ERROR_BYTES: usize = 64 << 10;
@@ -38,15 +39,7 @@ impl Model {
         if !matches!(url.scheme(), "http" | "https") {
             return Err(invalid());
         }
-        let name = self.0.name.trim_start_matches("models/");
-        let method = if self.0.stream { "streamGenerateContent" } else { "generateContent" };
-        let target = format!("{name}:{method}");
-        let (version, path): (_, &[&str]) = match self.0.format {
-            Format::Chat | Format::Mcp => (None, &["chat", "completions"]),
-            Format::Responses => (None, &["responses"]),
-            Format::Anthropic => (Some("v1"), &["messages"]),
-            Format::Gemini => (Some("v1beta"), &["models", &target]),
-        };
+        let Endpoint { version, path, query } = (self.api().endpoint)(&self.0.name, self.0.stream);
         let base = url.path().trim_end_matches('/').to_owned();
         let version = version.filter(|own| !base.ends_with(&format!("/{own}")));
         url.set_path(&base);
@@ -55,8 +48,8 @@ impl Model {
             .pop_if_empty()
             .extend(version)
             .extend(path);
-        if self.0.format == Format::Gemini && self.0.stream {
-            url.query_pairs_mut().append_pair("alt", "sse");
+        if let Some((name, value)) = query {
+            url.query_pairs_mut().append_pair(name, value);
         }
         Ok(url)
     }
@@ -91,7 +84,9 @@ impl Model {
             gen_ai.usage.output_tokens = Empty,
             "error.type" = Empty,
         );
-        let body = request.body().map_err(|cause| Error::config(cause.to_string()))?;
+        let body = request
+            .to_json((self.api().body)(request))
+            .map_err(|cause| Error::config(cause.to_string()))?;
         let answer = self.send_until_final(body, emit).instrument(span.clone()).await;
         match &answer {
             Ok(turn) => span
@@ -172,7 +167,7 @@ impl Model {
             let next = within(idle, "sent nothing", response.chunk()).await;
             let chunk = match next.and_then(|chunk| chunk.map_err(transport)) {
                 Ok(Some(chunk)) => chunk,
-                Err(error) if !assembler.has_finish_reason() => return Err(error),
+                Err(error) if !assembler.lacks_only_usage() => return Err(error),
                 _ => break,
             };
             for event in assembler.feed(&chunk)? {
@@ -201,15 +196,8 @@ impl Model {
     }
 
     fn headers(&self) -> Result<HeaderMap, Error> {
-        let key = self.0.api_key.as_ref().map(|key| match self.0.format {
-            Format::Anthropic => ("x-api-key", key.clone()),
-            Format::Gemini => ("x-goog-api-key", key.clone()),
-            _ => ("authorization", format!("Bearer {key}")),
-        });
-        let version = (self.0.format == Format::Anthropic)
-            .then(|| ("anthropic-version", "2023-06-01".into()));
-        let own =
-            [("content-type", "application/json".to_owned())].into_iter().chain(key).chain(version);
+        let of_format = (self.api().headers)(self.0.api_key.as_deref());
+        let own = [("content-type", "application/json".to_owned())].into_iter().chain(of_format);
         let mut headers = HeaderMap::new();
         for (name, value) in
             own.chain(self.0.headers.iter().map(|(name, value)| (&**name, value.clone())))

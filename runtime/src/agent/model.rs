@@ -4,8 +4,8 @@ use serde_json::{Map, Value};
 use tokio::sync::OnceCell;
 
 use crate::{
-    Error, Event, Format, Message, ToolCall, ToolChoice, Turn,
-    wire::{Request, Vendor},
+    Error, Event, Format, Message, ToolCall, ToolChoice, Turn, formats::api::Api,
+    wire::request::Request,
 };
 
 type Script = dyn Fn(&[Message]) -> Option<Turn> + Send + Sync;
@@ -56,12 +56,12 @@ pub(super) struct Connection {
 }
 
 impl Model {
-    pub(super) fn new(format: Format, name: String, base_url: &str) -> Self {
+    pub(super) fn new(format: Format, name: String) -> Self {
         Self(Arc::new(Settings {
             format,
             name,
             provider: None,
-            base_url: base_url.to_owned(),
+            base_url: format.spec().api.as_ref().map_or("", |api| api.base_url).to_owned(),
             api_key: None,
             headers: Vec::new(),
             connection: Connection { timeout: Duration::from_secs(10), ..Connection::default() },
@@ -85,22 +85,22 @@ impl Model {
     /// A model behind Chat Completions. For OpenAI's own, prefer [`responses`](Self::responses):
     /// its newer models refuse tools together with reasoning here.
     pub fn chat(name: impl Into<String>) -> Self {
-        Self::new(Format::Chat, name.into(), "https://api.openai.com/v1")
+        Self::new(Format::Chat, name.into())
     }
 
     /// A model behind OpenAI's Responses.
     pub fn responses(name: impl Into<String>) -> Self {
-        Self::new(Format::Responses, name.into(), "https://api.openai.com/v1")
+        Self::new(Format::Responses, name.into())
     }
 
     /// A model behind Anthropic's Messages.
     pub fn anthropic(name: impl Into<String>) -> Self {
-        Self::new(Format::Anthropic, name.into(), "https://api.anthropic.com")
+        Self::new(Format::Anthropic, name.into())
     }
 
     /// A model behind Gemini's `generateContent`.
     pub fn gemini(name: impl Into<String>) -> Self {
-        Self::new(Format::Gemini, name.into(), "https://generativelanguage.googleapis.com")
+        Self::new(Format::Gemini, name.into())
     }
 
     /// A stand-in for tests, which gives each conversation these turns in order, with no network.
@@ -127,7 +127,7 @@ impl Model {
     }
 
     fn following(script: impl Fn(&[Message]) -> Option<Turn> + Send + Sync + 'static) -> Self {
-        Self::new(Format::Mcp, "scripted".to_owned(), "")
+        Self::new(Format::SCRIPTED, "scripted".to_owned())
             .edit(|model| model.script = Some(Arc::new(script)))
     }
 
@@ -261,6 +261,11 @@ impl Model {
         self.0.format
     }
 
+    pub(super) fn api(&self) -> &'static Api {
+        let api = |format: Format| format.spec().api.as_ref();
+        api(self.0.format).or(api(Format::Chat)).expect("Chat has an API")
+    }
+
     pub(super) fn wants_strict(&self) -> bool {
         self.0.strict
     }
@@ -268,12 +273,10 @@ impl Model {
     /// The provider's name as OpenTelemetry has it.
     pub(super) fn provider(&self) -> &str {
         match (self.0.provider.as_deref(), self.0.format) {
-            (_, Format::Gemini) => "gcp.gemini",
+            (_, Format::SCRIPTED) => "scripted",
             (Some("mistral"), _) => "mistral_ai",
-            (Some("openai-chat"), _) | (None, Format::Chat | Format::Responses) => "openai",
+            (Some("openai-chat" | "gemini") | None, _) => self.api().provider,
             (Some(provider), _) => provider,
-            (None, Format::Anthropic) => "anthropic",
-            (None, Format::Mcp) => "scripted",
         }
     }
 
@@ -283,20 +286,16 @@ impl Model {
     }
 
     /// A request with no instructions or tools yet.
-    pub(super) fn request<'a>(&'a self, origin: &'a str, history: &'a [Message]) -> Request<'a> {
+    pub(super) fn request<'a>(
+        &'a self,
+        origin: &'a str,
+        host: &'a str,
+        history: &'a [Message],
+    ) -> Request<'a> {
         let Settings { name, provider, extra, .. } = &*self.0;
-        let host = self.endpoint().ok().and_then(|url| url.host_str().map(str::to_owned));
-        let vendor = match (provider.as_deref(), host.as_deref().unwrap_or_default()) {
-            (Some("mistral"), _) | (_, "api.mistral.ai") => Vendor::Mistral,
-            (Some("openai-chat"), _) => Vendor::OpenAi,
-            (_, host) if host.ends_with(".openai.com") || host.ends_with(".openai.azure.com") => {
-                Vendor::OpenAi
-            }
-            _ => Vendor::Other,
-        };
         Request {
-            format: self.0.format,
-            vendor,
+            provider: provider.as_deref().unwrap_or_default(),
+            host,
             origin,
             model: name,
             instructions: "",

@@ -171,7 +171,7 @@ fn find_tool(ranker: Ranker, all: Registry) -> Result<Tool, Error> {
                 all.holding(best.iter().filter_map(|name| all.get(name)).cloned().collect());
             Ok(match found.is_empty() {
                 true => Output::text("No tool matches. Try other words."),
-                false => Output::json(found.definitions(Format::Mcp)),
+                false => Output::json(found.definitions(Format::NATURAL)),
             })
         }
     };
@@ -239,11 +239,12 @@ impl Toolset {
                     return as_shown();
                 };
                 repairs.extend((name != CALL).then(|| Repair::of_whole(RepairKind::ToolName)));
-                let mut job = all.prepare(Format::Mcp, &inner.name, &inner.arguments, Some(call));
+                let mut job =
+                    all.prepare(Format::NATURAL, &inner.name, &inner.arguments, Some(call));
                 job.add_repairs(repairs);
                 job
             }
-            Some((_, None)) => all.prepare(Format::Mcp, name, arguments, Some(call)),
+            Some((_, None)) => all.prepare(Format::NATURAL, name, arguments, Some(call)),
             _ => as_shown(),
         }
     }

@@ -250,10 +250,11 @@ impl<'a> Run<'a> {
         let format = model.format();
         let definitions = shown.definitions(format);
         let definitions = if strict { definitions } else { definitions.without_strict() };
-        let is_strict = |one: &Definition| one.is_strict() || strict && format == Format::Gemini;
+        let is_strict =
+            |one: &Definition| one.is_strict() || strict && model.api().is_strict_as_a_whole;
         let tools =
             serde_json::value::to_raw_value(&definitions).ok().filter(|_| !shown.is_empty());
-        if format == Format::Anthropic {
+        if model.api().is_bound_to_prefix.is_some() {
             let tools = tools.as_deref().map_or("", RawValue::get);
             conversation.bind_prefix(fingerprint(&format!(
                 "{tools}{}{}",
@@ -266,7 +267,9 @@ impl<'a> Run<'a> {
             ToolChoice::Required | ToolChoice::Tool(_) if !is_first => &ToolChoice::Auto,
             choice => choice,
         };
-        let mut request = model.request(origin, conversation.messages());
+        let host = model.endpoint().ok().and_then(|url| url.host_str().map(str::to_owned));
+        let mut request =
+            model.request(origin, host.as_deref().unwrap_or_default(), conversation.messages());
         (request.instructions, request.tools) = (&settings.instructions, tools.as_deref());
         (request.choice, request.strict) = (choice, strict);
         let answer = model.send(&request, &|event| self.agent.emit(event)).await;

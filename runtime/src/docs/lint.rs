@@ -62,7 +62,7 @@ impl Registry {
                     fix,
                 });
             };
-            if let Some((reason, fix)) = looseness(definition) {
+            if let Some((reason, fix)) = why_not_strict(definition) {
                 add(LintKind::NotStrict, "", format!("not strict, because {reason}"), fix);
             }
             if tool.description().trim().is_empty() {
@@ -87,11 +87,7 @@ impl Registry {
 }
 
 fn count_lint(count: usize, format: Format) -> Option<Lint> {
-    let most = match format {
-        Format::Chat => 128,
-        Format::Gemini => 512,
-        _ => usize::MAX,
-    };
+    let most = format.spec().max_tools.unwrap_or(usize::MAX);
     let (kind, message) = match count {
         _ if count > most => {
             (LintKind::ProviderLimit, format!("{count} tools, and the provider takes {most}"))
@@ -106,13 +102,14 @@ fn count_lint(count: usize, format: Format) -> Option<Lint> {
     Some(Lint { kind, tool: None, path: String::new(), message, fix })
 }
 
-fn looseness(definition: &Definition) -> Option<(&str, &'static str)> {
-    let loose = definition.loose.as_ref()?;
-    let fix = match loose.crowded {
-        true => "offer fewer tools, or put the ones that most need to be strict first",
-        false => "split the tool or simplify its types; the decoder checks its calls either way",
+fn why_not_strict(definition: &Definition) -> Option<(&str, &'static str)> {
+    let not_strict = definition.not_strict.as_ref()?;
+    let fix = if not_strict.fits_alone {
+        "offer fewer tools, or put the ones that most need to be strict first"
+    } else {
+        "split the tool or simplify its types; the decoder checks its calls either way"
     };
-    Some((&loose.reason, fix))
+    Some((&not_strict.reason, fix))
 }
 
 impl Lint {

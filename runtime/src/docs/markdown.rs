@@ -14,7 +14,7 @@ impl Registry {
     /// A reference page in Markdown: an index, then each tool with its parameters, its result and
     /// an example call. [`assert_current`](crate::assert_current) keeps a committed copy current.
     ///
-    /// Types and examples are natural JSON, as [`Format::Mcp`] takes it. Each example has passed
+    /// Types and examples are natural JSON, as [`Format::NATURAL`] takes it. Each example has passed
     /// the tool's decoder; where no made-up arguments do, the page has none.
     pub fn markdown(&self) -> String {
         let mut page = "# Tools\n\n| Tool | Description |\n|---|---|\n".to_owned();
@@ -74,7 +74,7 @@ impl Registry {
 
     fn example(&self, tool: &Tool) -> Option<String> {
         let schema = &tool.0.body.natural;
-        let is_wrapped = matches!(tool.0.body.lowered(Format::Mcp).root.kind, Kind::Wrapped(_));
+        let is_wrapped = matches!(tool.0.body.lowered(Format::NATURAL).root.kind, Kind::Wrapped(_));
         let tries =
             (0..4).flat_map(|variant| [true, false].map(|all| example(schema, all, variant)));
         let whole = |made| {
@@ -82,7 +82,7 @@ impl Registry {
         };
         let mut texts =
             tries.flatten().filter_map(|made| serde_json::to_string_pretty(&whole(made)).ok());
-        texts.find(|text| self.prepare(Format::Mcp, tool.name(), text, None).tool().is_some())
+        texts.find(|text| self.prepare(Format::NATURAL, tool.name(), text, None).tool().is_some())
     }
 }
 

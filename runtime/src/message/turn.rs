@@ -45,14 +45,14 @@ impl Turn {
 
     /// A turn of text alone, for a scripted model or an imported history.
     pub fn saying(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::new(Format::Mcp) }
+        Self { text: text.into(), ..Self::new(Format::SCRIPTED) }
     }
 
     /// A turn of calls, for a scripted model: each a tool's name and its natural JSON arguments.
     pub fn calling<N: Into<String>>(calls: impl IntoIterator<Item = (N, Value)>) -> Self {
         let call =
             |(name, arguments): (N, Value)| ToolCall::new(name.into(), arguments.to_string());
-        Self { calls: calls.into_iter().map(call).collect(), ..Self::new(Format::Mcp) }
+        Self { calls: calls.into_iter().map(call).collect(), ..Self::new(Format::SCRIPTED) }
     }
 
     /// The calls, in the order that the model made them.
@@ -104,6 +104,11 @@ impl Turn {
         let call = self.calls.iter_mut().find(|call| call.key == key);
         let open = call.filter(|call| matches!(call.status, Status::New | Status::Pending(_)));
         open.ok_or_else(|| unknown_call(key))
+    }
+
+    /// Whether no provider made this turn. An MCP request has its id as a native block.
+    pub(crate) fn is_scripted(&self) -> bool {
+        self.format == Format::SCRIPTED && self.native.is_empty()
     }
 
     /// The lowest format version that holds this turn.

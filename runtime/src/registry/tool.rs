@@ -12,7 +12,7 @@ use super::{Call, Site, approval::Preview, scope::Layer};
 use crate::{
     Error, ErrorKind, Format, Outcome, Output, ToolError,
     decode::{Mismatch, Natural, Source, direct::Pass},
-    schema::{self, Kind, Object, Rendered, Rules, Schema, Written},
+    schema::{self, Kind, Object, Rendered, Schema, Written},
     text::{clip, safe_name},
 };
 
@@ -58,8 +58,8 @@ pub(crate) struct Body {
     pub natural: Schema,
     /// Why the schema cannot work, for `Registry::new` to report.
     flaw: Option<String>,
-    lowered: [OnceLock<Schema>; Rules::COUNT],
-    rendered: [OnceLock<Rendered>; Rules::COUNT],
+    lowered: [OnceLock<Schema>; Format::ALL.len()],
+    rendered: [OnceLock<Rendered>; Format::ALL.len()],
 }
 
 pub(crate) trait Handler: Send + Sync {
@@ -84,13 +84,13 @@ impl Body {
 
     #[inline]
     pub fn lowered(&self, format: Format) -> &Schema {
-        let rules = Rules::of(format);
-        self.lowered[rules.index].get_or_init(|| schema::lower(&self.natural, rules))
+        let lower = || schema::lower(&self.natural, &format.spec().schema_rules);
+        self.lowered[format as usize].get_or_init(lower)
     }
 
     pub fn rendered(&self, format: Format) -> &Rendered {
-        let rules = Rules::of(format);
-        self.rendered[rules.index].get_or_init(|| schema::render(self.lowered(format), rules))
+        let render = || schema::render(self.lowered(format), &format.spec().schema_rules);
+        self.rendered[format as usize].get_or_init(render)
     }
 }
 

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
@@ -7,6 +9,8 @@ pub(crate) enum Json {
     Leaf(Value),
     Array(Vec<Json>),
     Object(Vec<(String, Json)>),
+    /// A part that is too large to copy, such as a whole schema.
+    Shared(Arc<Json>),
 }
 
 impl Json {
@@ -30,6 +34,7 @@ impl Serialize for Json {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Leaf(value) => value.serialize(serializer),
+            Self::Shared(json) => json.as_ref().serialize(serializer),
             Self::Array(items) => serializer.collect_seq(items),
             Self::Object(members) => serializer.collect_map(members.iter().map(|(k, v)| (k, v))),
         }

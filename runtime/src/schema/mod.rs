@@ -33,7 +33,7 @@ pub(crate) use lazy::FEW;
 pub(crate) use lower::lower;
 pub(crate) use read::{ARG_OPTIONS, THREE_STATES, read_derived};
 pub(crate) use render::{Counts, Rendered, is_width, render};
-pub(crate) use rules::Rules;
+pub(crate) use rules::{Rules, is_portable};
 pub(crate) use scalar::{Decimal, Integer, Length, Number, Text, is_multiple};
 pub(crate) use shape::{Field, Kind, List, NullRole, Object, Schema, Shape, Types, Union};
 #[cfg(feature = "json-schema")]

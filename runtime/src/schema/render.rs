@@ -1,5 +1,7 @@
 //! Writes a lowered schema as JSON Schema, and counts what providers limit.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::{
@@ -14,7 +16,7 @@ use crate::text::clip;
 /// A tool's schema in one format.
 #[derive(Debug)]
 pub(crate) struct Rendered {
-    pub json: Json,
+    pub json: Arc<Json>,
     pub counts: Counts,
     /// Each path with a constraint that the provider is only told about in words.
     pub described: Vec<(String, String)>,
@@ -58,7 +60,11 @@ pub(crate) fn render(schema: &Schema, rules: &Rules) -> Rendered {
     if !definitions.is_empty() {
         root.push(("$defs", Json::Object(definitions)));
     }
-    Rendered { json: object(root), counts: renderer.counts, described: renderer.described }
+    Rendered {
+        json: Arc::new(object(root)),
+        counts: renderer.counts,
+        described: renderer.described,
+    }
 }
 
 type Members = Vec<(&'static str, Json)>;

@@ -212,7 +212,7 @@ impl Shape {
     }
 
     /// The shapes directly inside a natural shape.
-    #[cfg(feature = "search")]
+    #[cfg(any(feature = "agent", feature = "search"))]
     pub fn children(&self) -> Vec<&Shape> {
         match &self.kind {
             Kind::List(list) => list.leading.iter().chain([&list.item]).collect(),

@@ -8,9 +8,9 @@ use super::{
 };
 use crate::{Error, ErrorKind, Event, Format, Outcome, ToolCall, Turn};
 
-pub(super) const STRAY_FRAGMENT: &str = "the stream has a piece of a call that fits no call";
+pub(crate) const STRAY_FRAGMENT: &str = "the stream has a piece of a call that fits no call";
 
-pub(super) struct Draft {
+pub(crate) struct Draft {
     pub turn: Turn,
     /// `None` where nobody listens.
     pub events: Option<Vec<Event>>,
@@ -35,7 +35,7 @@ struct CallProgress {
     has_new_text: bool,
 }
 
-pub(super) enum Ending {
+pub(crate) enum Ending {
     Normal,
     /// The provider's reason is missing, or is not one that we know.
     Unknown(String),

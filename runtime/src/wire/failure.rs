@@ -38,7 +38,7 @@ impl Error {
 }
 
 /// The error inside a body or an event that came with a successful status.
-pub(super) fn carried(payload: &Value) -> Option<Error> {
+pub(crate) fn carried(payload: &Value) -> Option<Error> {
     let first = payload.get(0).unwrap_or(payload);
     let has_error = first["error"].is_object() || !text(&first["error"]).is_empty();
     (has_error || first["type"] == "error" || first["object"] == "error")
@@ -46,7 +46,7 @@ pub(super) fn carried(payload: &Value) -> Option<Error> {
 }
 
 /// The error for a body that is no response of this format.
-pub(super) fn unexpected(format: Format, body: &[u8]) -> Error {
+pub(crate) fn unexpected(format: Format, body: &[u8]) -> Error {
     let value: Value = serde_json::from_slice(body).unwrap_or_default();
     if value["message"].is_string() || !value["detail"].is_null() {
         return read(None, &value);

@@ -6,14 +6,14 @@ use serde_json::Value;
 
 use crate::{Outcome, ToolCall, Turn, decode::sendable, text::safe_name};
 
-pub(super) struct Past<'a> {
+pub(crate) struct Past<'a> {
     pub text: &'a str,
     /// The provider's own blocks, if it is the one that made them.
     pub native: &'a [Value],
     pub calls: Vec<PastCall<'a>>,
 }
 
-pub(super) struct PastCall<'a> {
+pub(crate) struct PastCall<'a> {
     pub id: String,
     pub name: String,
     /// Always the text of a JSON object.
@@ -65,4 +65,14 @@ impl PastCall<'_> {
     pub fn flagged_text(&self) -> String {
         format!("{}{}", if self.result.is_error() { "Error: " } else { "" }, self.result.text())
     }
+}
+
+/// How many of `blocks` reach up to the call with the number `calls`, counted from 1.
+pub(crate) fn blocks_up_to_call(
+    blocks: &[Value],
+    calls: usize,
+    is_call: fn(&Value) -> bool,
+) -> usize {
+    let places = blocks.iter().enumerate().filter(|(_, block)| is_call(block));
+    places.take(calls).last().map_or(0, |(place, _)| place + 1)
 }

@@ -7,10 +7,10 @@ use serde_json::{Value, value::RawValue};
 use crate::{Error, ErrorKind, decode::Settings};
 
 /// The keys that lead to a call's arguments. Arrays on the way need no step.
-pub(super) type Path = &'static [&'static str];
+pub(crate) type Path = &'static [&'static str];
 
 /// The JSON as a `Value`, in which the member at the end of each path is a string of its own text.
-pub(super) fn parse(text: &str, paths: &[Path]) -> serde_json::Result<Value> {
+pub(crate) fn parse(text: &str, paths: &[Path]) -> serde_json::Result<Value> {
     if !text.starts_with('{') || paths.is_empty() {
         return serde_json::from_str(text);
     }
@@ -32,7 +32,7 @@ pub(super) fn parse(text: &str, paths: &[Path]) -> serde_json::Result<Value> {
 }
 
 /// Parses a member that was kept as text and turned out to be no call's arguments.
-pub(super) fn restore(block: &mut Value, key: &str) -> Result<(), Error> {
+pub(crate) fn restore(block: &mut Value, key: &str) -> Result<(), Error> {
     if let Some(member) = block.get_mut(key) {
         *member = serde_json::from_str(text(member)).map_err(invalid)?;
     }
@@ -40,7 +40,7 @@ pub(super) fn restore(block: &mut Value, key: &str) -> Result<(), Error> {
 }
 
 /// Arguments that OpenAI's formats send as a string, and some servers as an object.
-pub(super) fn quoted_arguments(kept: &Value) -> Result<String, Error> {
+pub(crate) fn quoted_arguments(kept: &Value) -> Result<String, Error> {
     match text(kept) {
         quoted if quoted.starts_with('"') => serde_json::from_str(quoted).map_err(invalid),
         "null" => Ok(String::new()),
@@ -48,16 +48,16 @@ pub(super) fn quoted_arguments(kept: &Value) -> Result<String, Error> {
     }
 }
 
-pub(super) fn is_json(text: &str) -> bool {
+pub(crate) fn is_json(text: &str) -> bool {
     serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
 }
 
-pub(super) fn invalid(cause: impl std::fmt::Display) -> Error {
+pub(crate) fn invalid(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::InvalidResponse, format!("the response cannot be read: {cause}"))
 }
 
 /// Whether a block is shallow enough for a saved conversation that holds it to open again.
-pub(super) fn is_storable(value: &Value) -> bool {
+pub(crate) fn is_storable(value: &Value) -> bool {
     fn within(value: &Value, levels: usize) -> bool {
         let inner = |child| levels > 0 && within(child, levels - 1);
         match value {
@@ -71,20 +71,20 @@ pub(super) fn is_storable(value: &Value) -> bool {
 
 // Servers leave out fields, or send null for them, so each of these has a neutral answer.
 
-pub(super) fn text(value: &Value) -> &str {
+pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-pub(super) fn count(value: &Value) -> u64 {
+pub(crate) fn count(value: &Value) -> u64 {
     value.as_u64().unwrap_or_default()
 }
 
-pub(super) fn take(object: &mut Value, key: &str) -> Value {
+pub(crate) fn take(object: &mut Value, key: &str) -> Value {
     object.as_object_mut().and_then(|members| members.remove(key)).unwrap_or_default()
 }
 
 /// The items of an array. Anything else but null is an error, since it may hide a call.
-pub(super) fn take_items(object: &mut Value, key: &str) -> Result<Vec<Value>, Error> {
+pub(crate) fn take_items(object: &mut Value, key: &str) -> Result<Vec<Value>, Error> {
     match take(object, key) {
         Value::Array(items) => Ok(items),
         Value::Null => Ok(Vec::new()),
@@ -92,14 +92,14 @@ pub(super) fn take_items(object: &mut Value, key: &str) -> Result<Vec<Value>, Er
     }
 }
 
-pub(super) fn set(object: &mut Value, key: &str, value: impl Into<Value>) {
+pub(crate) fn set(object: &mut Value, key: &str, value: impl Into<Value>) {
     if let Some(members) = object.as_object_mut() {
         members.insert(key.to_owned(), value.into());
     }
 }
 
 /// Adds a streamed piece to a member: strings and arrays grow, and anything else is replaced.
-pub(super) fn append(object: &mut Value, key: &str, piece: Value) {
+pub(crate) fn append(object: &mut Value, key: &str, piece: Value) {
     match (object.get_mut(key), piece) {
         (_, Value::Null) => {}
         (Some(Value::String(so_far)), Value::String(more)) => so_far.push_str(&more),

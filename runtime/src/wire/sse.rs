@@ -1,19 +1,22 @@
 //! Server-sent events, fed as bytes. Only the data of each event matters to any format.
 
-use crate::{Error, ErrorKind};
+use super::reader::{Framing, Sink};
+use crate::error::{Error, ErrorKind};
 
 #[derive(Default)]
-pub(super) struct Parser {
+struct Parser {
     line: Vec<u8>,
     data: Vec<u8>,
     /// The last line ended in a carriage return, so a line feed now ends nothing.
     after_return: bool,
 }
 
-pub(super) type Sink<'a> = &'a mut dyn FnMut(&[u8]) -> Result<(), Error>;
+pub(crate) fn framing() -> Box<dyn Framing> {
+    Box::<Parser>::default()
+}
 
-impl Parser {
-    pub fn feed(&mut self, bytes: &[u8], limit: usize, sink: Sink<'_>) -> Result<(), Error> {
+impl Framing for Parser {
+    fn feed(&mut self, bytes: &[u8], limit: usize, sink: Sink<'_>) -> Result<(), Error> {
         for piece in bytes.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')) {
             if std::mem::replace(&mut self.after_return, piece.ends_with(b"\r")) && piece == b"\n" {
                 continue;
@@ -33,10 +36,17 @@ impl Parser {
     }
 
     /// Some servers close the stream without the blank line after their last event.
-    pub fn finish(&mut self, sink: Sink<'_>) -> Result<(), Error> {
+    fn finish(&mut self, sink: Sink<'_>) -> Result<(), Error> {
         self.end_line(sink).and_then(|()| self.end_line(sink))
     }
 
+    fn can_begin_with(&self, start: &[u8]) -> bool {
+        let fields = ["data:", "event:", "id:", "retry:", ":"].map(str::as_bytes);
+        fields.iter().any(|field| start.starts_with(field) || field.starts_with(start))
+    }
+}
+
+impl Parser {
     fn end_line(&mut self, sink: Sink<'_>) -> Result<(), Error> {
         if let Some(data) = self.line.strip_prefix(b"data:") {
             self.data.extend_from_slice(data);

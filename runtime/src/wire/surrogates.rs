@@ -8,7 +8,7 @@ use crate::Error;
 const ESCAPE_BYTES: usize = r"\ud83d".len();
 
 #[derive(Default)]
-pub(super) struct SurrogateJoiner {
+pub(crate) struct SurrogateJoiner {
     /// The escape of a first half that ended a string.
     held: Option<String>,
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-pub(super) const WARNING: &str = "the model wrote a tool call as text, so it did not run: the server \
+pub(crate) const WARNING: &str = "the model wrote a tool call as text, so it did not run: the server \
     does not parse this model's calls; check its tool parser and chat template";
 
 /// What the templates of common open models put before a call.
@@ -15,7 +15,7 @@ const MARKERS: [&str; 6] = [
     "<｜tool▁call▁begin｜>",
 ];
 
-pub(super) fn holds_call(text: &str) -> bool {
+pub(crate) fn holds_call(text: &str) -> bool {
     if MARKERS.iter().any(|marker| text.contains(marker)) {
         return true;
     }

@@ -1,18 +1,20 @@
-//! Gemini `generateContent`.
+//! Reads a Gemini response.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{
-    Reader,
-    draft::{Draft, Ending, STRAY_FRAGMENT},
-    history::{Past, PastCall},
-    payload::{Path, append, count, set, take, take_items, text},
+use crate::{
+    error::{Error, ErrorKind},
+    message::Usage,
+    wire::{
+        draft::{Draft, Ending, STRAY_FRAGMENT},
+        payload::{Path, append, count, take, take_items, text},
+        reader::Reader,
+    },
 };
-use crate::{Error, ErrorKind, Image, Usage};
 
-pub(super) struct Gemini;
+pub(super) struct GeminiReader;
 
-impl Reader for Gemini {
+impl Reader for GeminiReader {
     fn paths(&self) -> &'static [Path] {
         &[&["candidates", "content", "parts", "functionCall", "args"]]
     }
@@ -93,7 +95,7 @@ fn read(mut chunk: Value, streamed: bool, draft: &mut Draft) -> Result<(), Error
     Ok(())
 }
 
-fn is_plain_text(part: &Value) -> bool {
+pub(super) fn is_plain_text(part: &Value) -> bool {
     part["text"].is_string() && part.as_object().is_some_and(|members| members.len() == 1)
 }
 
@@ -110,45 +112,4 @@ fn read_usage(usage: &Value) -> Usage {
         cache_write: 0,
         reasoning,
     }
-}
-
-pub(super) fn parts(said: &str, images: &[Image]) -> Vec<Value> {
-    let image = |image: &Image| json!({"inlineData": {"mimeType": image.media_type(), "data": image.base64()}});
-    let said = (!said.is_empty()).then(|| json!({"text": said}));
-    said.into_iter().chain(images.iter().map(image)).collect()
-}
-
-pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
-    let call_part = |native: Option<Value>, call: &PastCall<'_>| {
-        // Gemini refuses a call with no signature, but has this one for calls made elsewhere.
-        let mut part = native.unwrap_or_else(|| {
-            json!({"functionCall": {"id": "", "args": null}, "thoughtSignature": "skip_thought_signature_validator"})
-        });
-        let mut made = take(&mut part, "functionCall");
-        for (key, value) in [("id", call.id.as_str().into()), ("args", call.object())] {
-            made.get_mut(key).into_iter().for_each(|member| *member = Value::clone(&value));
-        }
-        set(&mut made, "name", call.name.as_str());
-        set(&mut part, "functionCall", made);
-        part
-    };
-    let made = past.blocks(is_call, |said| json!({"text": said}), call_part);
-    if made.iter().all(|part| is_plain_text(part) && part["text"] == "") {
-        return Vec::new();
-    }
-    let result = |(call, part): (&PastCall<'_>, &Value)| {
-        let key = if call.result.is_error() { "error" } else { "output" };
-        let mut response = json!({"name": call.name, "response": {key: call.result.text()}});
-        append(&mut response, "id", part["functionCall"]["id"].clone());
-        json!({"functionResponse": response})
-    };
-    let results = past.calls.iter().zip(made.iter().filter(|part| is_call(part))).map(result);
-    // Beside the responses, since only the newest models take images inside one.
-    let with_images = past.calls.iter().filter(|call| !call.result.images().is_empty());
-    let images = with_images.flat_map(|call| {
-        parts(&format!("The result of {} includes:", call.name), call.result.images())
-    });
-    let results: Vec<_> = results.chain(images).collect();
-    let results = (!results.is_empty()).then(|| json!({"role": "user", "parts": results}));
-    [json!({"role": "model", "parts": made})].into_iter().chain(results).collect()
 }

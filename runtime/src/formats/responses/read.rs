@@ -1,21 +1,23 @@
-//! OpenAI Responses.
+//! Reads a response of the Responses API.
 
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
 
-use super::{
-    Reader,
-    draft::{Draft, Ending, STRAY_FRAGMENT},
-    failure,
-    history::{Past, PastCall},
-    payload::{Path, count, quoted_arguments, restore, set, take, take_items, text},
+use crate::{
+    error::{Error, ErrorKind},
+    message::{ToolCall, Usage},
+    wire::{
+        draft::{Draft, Ending, STRAY_FRAGMENT},
+        failure,
+        payload::{Path, count, quoted_arguments, restore, set, take, take_items, text},
+        reader::Reader,
+    },
 };
-use crate::{Error, ErrorKind, Image, ToolCall, Usage};
 
 /// The turn is made from the finished items. Deltas count only where such an item has no arguments.
 #[derive(Default)]
-pub(super) struct Responses {
+pub(super) struct ResponsesReader {
     done: BTreeMap<u64, Value>,
     /// The position among the calls of each that has begun, by its output index or its id.
     begun: HashMap<String, usize>,
@@ -23,7 +25,7 @@ pub(super) struct Responses {
     has_stray_delta: bool,
 }
 
-impl Reader for Responses {
+impl Reader for ResponsesReader {
     fn paths(&self) -> &'static [Path] {
         &[&["output", "arguments"], &["response", "output", "arguments"], &["item", "arguments"]]
     }
@@ -84,7 +86,7 @@ impl Reader for Responses {
     }
 }
 
-impl Responses {
+impl ResponsesReader {
     fn conclude(&mut self, mut response: Value, draft: &mut Draft) -> Result<(), Error> {
         failure::carried(&response).map_or(Ok(()), Err)?;
         let reason = text(&response["incomplete_details"]["reason"]);
@@ -183,34 +185,4 @@ fn read_usage(usage: &Value) -> Usage {
         cache_write: count(&usage["input_tokens_details"]["cache_write_tokens"]),
         reasoning: count(&usage["output_tokens_details"]["reasoning_tokens"]),
     }
-}
-
-pub(super) fn content(said: &str, images: &[Image]) -> Value {
-    if images.is_empty() {
-        return said.into();
-    }
-    let image = |image: &Image| json!({"type": "input_image", "image_url": image.data_url(), "detail": "auto"});
-    let said = (!said.is_empty()).then(|| json!({"type": "input_text", "text": said}));
-    said.into_iter().chain(images.iter().map(image)).collect()
-}
-
-pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
-    let call_item = |native: Option<Value>, call: &PastCall<'_>| {
-        let mut item = native.unwrap_or_else(|| json!({"type": "function_call"}));
-        set(&mut item, "call_id", call.id.as_str());
-        set(&mut item, "name", call.name.as_str());
-        set(&mut item, "arguments", &*call.arguments);
-        item
-    };
-    let mut items =
-        past.blocks(is_call, |said| json!({"role": "assistant", "content": said}), call_item);
-    // Reasoning is refused without the item that followed it.
-    if items.iter().all(|item| item["type"] == "reasoning") {
-        items.clear();
-    }
-    items.extend(past.calls.iter().map(|call| {
-        let output = content(&call.flagged_text(), call.result.images());
-        json!({"type": "function_call_output", "call_id": call.id, "output": output})
-    }));
-    items
 }

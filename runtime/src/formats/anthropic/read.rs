@@ -1,19 +1,21 @@
-//! Anthropic Messages.
+//! Reads a response of the Messages API.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{
-    Reader,
-    draft::{Draft, Ending, STRAY_FRAGMENT},
-    history::{Past, PastCall},
-    payload::{Path, append, count, invalid, restore, set, take, take_items, text},
+use crate::{
+    error::{Error, ErrorKind},
+    message::Usage,
+    wire::{
+        draft::{Draft, Ending, STRAY_FRAGMENT},
+        payload::{Path, append, count, invalid, restore, set, take, take_items, text},
+        reader::Reader,
+    },
 };
-use crate::{Error, ErrorKind, Image, Usage};
 
 #[derive(Default)]
-pub(super) struct Anthropic {
+pub(super) struct AnthropicReader {
     blocks: Vec<Block>,
     /// The place in `blocks` of each stream index that has not been closed.
     open: BTreeMap<u64, usize>,
@@ -31,7 +33,7 @@ struct Block {
     streamed_input: String,
 }
 
-impl Reader for Anthropic {
+impl Reader for AnthropicReader {
     fn paths(&self) -> &'static [Path] {
         &[&["content", "input"], &["message", "content", "input"], &["content_block", "input"]]
     }
@@ -123,7 +125,7 @@ impl Reader for Anthropic {
     }
 }
 
-impl Anthropic {
+impl AnthropicReader {
     /// `end` looks for failures, once the calls are known.
     fn has_ended(&self, draft: &mut Draft) {
         draft.end(match text(&self.stop["stop_reason"]) {
@@ -211,51 +213,6 @@ pub(super) fn is_call(block: &Value) -> bool {
     block["type"] == "tool_use"
 }
 
-fn is_thinking(block: &Value) -> bool {
+pub(super) fn is_thinking(block: &Value) -> bool {
     matches!(text(&block["type"]), "thinking" | "redacted_thinking")
-}
-
-/// Thinking is bound to all that came before it, and is refused once any of that changes.
-#[cfg(feature = "agent")]
-pub(crate) fn drop_thinking(turn: &mut crate::Turn) {
-    if turn.format == crate::Format::Anthropic {
-        turn.native.retain(|block| !is_thinking(block));
-    }
-}
-
-pub(super) fn content(said: &str, images: &[Image]) -> Vec<Value> {
-    let image = |image: &Image| {
-        let source =
-            json!({"type": "base64", "media_type": image.media_type(), "data": image.base64()});
-        json!({"type": "image", "source": source})
-    };
-    let said = (!said.trim().is_empty()).then(|| json!({"type": "text", "text": said}));
-    said.into_iter().chain(images.iter().map(image)).collect()
-}
-
-pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
-    let call_block = |native: Option<Value>, call: &PastCall<'_>| {
-        let mut block = native.unwrap_or_else(|| json!({"type": "tool_use"}));
-        set(&mut block, "id", call.id.as_str());
-        set(&mut block, "name", call.name.as_str());
-        set(&mut block, "input", call.object());
-        block
-    };
-    let mut blocks = past.blocks(is_call, |said| json!({"type": "text", "text": said}), call_block);
-    blocks.retain(|block| block["type"] != "text" || !text(&block["text"]).trim().is_empty());
-    if blocks.iter().all(is_thinking) {
-        return Vec::new();
-    }
-    let result = |call: &PastCall<'_>| {
-        let content = match call.result.images() {
-            [] => Value::from(call.result.text()),
-            images => content(call.result.text(), images).into(),
-        };
-        let mut block = json!({"type": "tool_result", "tool_use_id": call.id, "content": content});
-        append(&mut block, "is_error", call.result.is_error().then_some(true).into());
-        block
-    };
-    let results = Value::from_iter(past.calls.iter().map(result));
-    let results = (!past.calls.is_empty()).then(|| json!({"role": "user", "content": results}));
-    [json!({"role": "assistant", "content": blocks})].into_iter().chain(results).collect()
 }

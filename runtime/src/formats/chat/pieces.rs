@@ -5,8 +5,10 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::payload::{is_json, text};
-use crate::ToolCall;
+use crate::{
+    message::ToolCall,
+    wire::payload::{is_json, text},
+};
 
 /// Longer arguments are not parsed for each piece, to keep assembly linear.
 const MAX_PARSED_BYTES: usize = 4096;

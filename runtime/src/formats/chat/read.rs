@@ -1,17 +1,21 @@
-//! OpenAI Chat Completions, and what compatible servers do differently.
+//! Reads a Chat response, with what compatible servers do differently.
 
 use serde_json::{Value, json};
 
 use super::{
-    Reader,
-    draft::{Draft, Ending, STRAY_FRAGMENT},
-    failure,
-    history::{Past, PastCall},
-    payload::{Path, append, count, quoted_arguments, set, take, take_items, text},
     pieces::{CallFinder, has_stray_fragment},
     think::ThinkFilter,
 };
-use crate::{Error, ErrorKind, Image, Usage};
+use crate::{
+    error::{Error, ErrorKind},
+    message::Usage,
+    wire::{
+        draft::{Draft, Ending, STRAY_FRAGMENT},
+        failure,
+        payload::{Path, append, count, quoted_arguments, set, take, take_items, text},
+        reader::Reader,
+    },
+};
 
 /// The fields of a message or a call that its server wants back.
 const ECHOED: [&str; 5] =
@@ -19,7 +23,7 @@ const ECHOED: [&str; 5] =
 
 /// The native blocks of a turn are the echoed fields of its message, then those of each call.
 #[derive(Default)]
-pub(super) struct Chat {
+pub(super) struct ChatReader {
     finder: CallFinder,
     think: ThinkFilter,
     is_streamed: bool,
@@ -33,7 +37,7 @@ pub(super) struct Chat {
     refusal: String,
 }
 
-impl Reader for Chat {
+impl Reader for ChatReader {
     fn paths(&self) -> &'static [Path] {
         &[
             &["choices", "message", "tool_calls", "function", "arguments"],
@@ -58,6 +62,10 @@ impl Reader for Chat {
     fn end_marker(&mut self, draft: &mut Draft) {
         draft.ending.get_or_insert(Ending::Unknown(String::new()));
         draft.announce_all();
+    }
+
+    fn only_usage_follows_stop_reason(&self) -> bool {
+        true
     }
 
     fn end(&mut self, draft: &mut Draft) -> Result<(), Error> {
@@ -93,7 +101,7 @@ impl Reader for Chat {
     }
 }
 
-impl Chat {
+impl ChatReader {
     fn read(&mut self, mut chunk: Value, key: &str, draft: &mut Draft) -> Result<(), Error> {
         if let Some(usage) =
             [&chunk["usage"], &chunk["x_groq"]["usage"]].into_iter().find(|u| u.is_object())
@@ -260,40 +268,4 @@ fn read_usage(usage: &Value) -> Usage {
         cache_write: count(&usage["prompt_tokens_details"]["cache_write_tokens"]),
         reasoning: count(&usage["completion_tokens_details"]["reasoning_tokens"]),
     }
-}
-
-pub(super) fn user(said: &str, images: &[Image]) -> Value {
-    if images.is_empty() {
-        return json!({"role": "user", "content": said});
-    }
-    let image =
-        |image: &Image| json!({"type": "image_url", "image_url": {"url": image.data_url()}});
-    let said = (!said.is_empty()).then(|| json!({"type": "text", "text": said}));
-    json!({"role": "user", "content": Value::from_iter(said.into_iter().chain(images.iter().map(image)))})
-}
-
-pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
-    if past.text.is_empty() && past.calls.is_empty() {
-        return Vec::new();
-    }
-    let echoed = |place: usize| past.native.get(place).cloned().unwrap_or_else(|| json!({}));
-    let mut message = echoed(0);
-    set(&mut message, "role", "assistant");
-    if message["content"].is_null() {
-        set(&mut message, "content", (!past.text.is_empty()).then_some(past.text));
-    }
-    for (place, call) in past.calls.iter().enumerate() {
-        let mut made = echoed(place + 1);
-        set(&mut made, "id", call.id.as_str());
-        set(&mut made, "type", "function");
-        set(&mut made, "function", json!({"name": call.name, "arguments": call.arguments}));
-        append(&mut message, "tool_calls", json!([made]));
-    }
-    let result = |call: &PastCall<'_>| json!({"role": "tool", "tool_call_id": call.id, "content": call.flagged_text()});
-    // A tool message holds only text.
-    let with_images = past.calls.iter().filter(|call| !call.result.images().is_empty());
-    let images = with_images.map(|call| {
-        user(&format!("The result of the call {} includes:", call.id), call.result.images())
-    });
-    [message].into_iter().chain(past.calls.iter().map(result)).chain(images).collect()
 }

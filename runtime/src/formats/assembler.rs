@@ -2,15 +2,18 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::{
-    Reader,
-    draft::Draft,
-    failure,
-    payload::{self, invalid},
-    sse,
-    surrogates::SurrogateJoiner,
+use crate::{
+    error::{Error, ErrorKind},
+    format::Format,
+    message::{Event, Turn},
+    wire::{
+        draft::Draft,
+        failure,
+        payload::{self, invalid},
+        reader::{Framing, Reader},
+        surrogates::SurrogateJoiner,
+    },
 };
-use crate::{Error, ErrorKind, Event, Format, Turn};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// How much of a body that is neither JSON nor events is kept, to show in the error.
@@ -37,7 +40,7 @@ const SAMPLE_BYTES: usize = 2000;
 /// ```
 pub struct Assembler {
     reading: Reading,
-    parser: sse::Parser,
+    framing: Box<dyn Framing>,
     /// All of a JSON body, or the start of any other.
     kept: Vec<u8>,
     is_json: Option<bool>,
@@ -57,15 +60,14 @@ struct Reading {
 impl Assembler {
     /// An assembler for one response.
     pub fn new(format: Format) -> Self {
-        let (reader, draft) = (super::reader(format), Draft::new(format));
         Self {
             reading: Reading {
-                reader,
-                draft,
+                reader: (format.spec().reader)(),
+                draft: Draft::new(format),
                 has_events: false,
                 surrogates: SurrogateJoiner::default(),
             },
-            parser: sse::Parser::default(),
+            framing: (format.spec().framing)(),
             kept: Vec::new(),
             is_json: None,
             received: 0,
@@ -126,10 +128,10 @@ impl Assembler {
         Ok((self.end()?, self.take_events()))
     }
 
-    /// Whether a Chat stream has given its finish reason, after which only usage can come.
+    /// Whether the turn is whole but for its token counts.
     #[cfg(feature = "agent")]
-    pub(crate) fn has_finish_reason(&self) -> bool {
-        self.reading.draft.turn.format == Format::Chat && self.reading.draft.ending.is_some()
+    pub(crate) fn lacks_only_usage(&self) -> bool {
+        self.reading.reader.only_usage_follows_stop_reason() && self.reading.draft.ending.is_some()
     }
 
     fn take_events(&mut self) -> Vec<Event> {
@@ -165,7 +167,7 @@ impl Assembler {
             return Ok(());
         }
         self.kept.extend(bytes.iter().take(SAMPLE_BYTES.saturating_sub(self.kept.len())));
-        self.parser.feed(bytes, self.max_event_bytes, &mut |data| self.reading.event(data))
+        self.framing.feed(bytes, self.max_event_bytes, &mut |data| self.reading.event(data))
     }
 
     fn end(&mut self) -> Result<Turn, Error> {
@@ -178,18 +180,13 @@ impl Assembler {
                 return Err(failure::unexpected(reading.draft.turn.format, &self.kept));
             }
         } else {
-            match self.parser.finish(&mut |data| reading.event(data)) {
+            match self.framing.finish(&mut |data| reading.event(data)) {
                 // Half an event after the finish reason can only be usage or the end marker.
                 Err(error)
                     if error.kind() == ErrorKind::Incomplete && reading.draft.ending.is_some() => {}
                 finished => finished?,
             }
-            let begins_like_events =
-                ["data:", "event:", "id:", "retry:", ":"].iter().any(|field| {
-                    self.kept.starts_with(field.as_bytes())
-                        || field.as_bytes().starts_with(&self.kept)
-                });
-            if !reading.has_events && !begins_like_events {
+            if !reading.has_events && !self.framing.can_begin_with(&self.kept) {
                 return Err(failure::unexpected(reading.draft.turn.format, &self.kept));
             }
         }

@@ -2,18 +2,49 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    Reader,
-    draft::{Draft, Ending},
-    history::{Past, PastCall},
-    payload::{Path, invalid, text},
+use super::{definition::ToolParts, spec::FormatSpec};
+use crate::{
+    error::Error,
+    message::{Image, OutcomeKind},
+    schema::{Json, Rules},
+    wire::{
+        draft::{Draft, Ending},
+        history::{Past, PastCall},
+        payload::{Path, invalid, text},
+        reader::Reader,
+        sse,
+    },
 };
-use crate::{Error, Image, OutcomeKind};
+
+pub(super) static SPEC: FormatSpec = FormatSpec {
+    schema_rules: Rules::NATURAL,
+    fit_strict: None,
+    max_tools: None,
+    definition,
+    tool_list: Json::Array,
+    framing: sse::framing,
+    reader: || Box::new(McpReader),
+    turn_messages: messages,
+    blocks_for_calls: |blocks, _| blocks.len(),
+    #[cfg(feature = "agent")]
+    api: None,
+};
+
+fn definition(tool: &ToolParts<'_>) -> Json {
+    let mut members = tool.members("inputSchema");
+    let hints =
+        [("readOnlyHint", tool.is_read_only), ("destructiveHint", tool.always_needs_approval)];
+    let hints: Vec<_> = hints.into_iter().filter(|(_, holds)| *holds).collect();
+    if !hints.is_empty() {
+        members.push(("annotations".to_owned(), Value::from_iter(hints).into()));
+    }
+    Json::Object(members)
+}
 
 /// The one native block of a turn is the request's id.
-pub(super) struct Mcp;
+struct McpReader;
 
-impl Reader for Mcp {
+impl Reader for McpReader {
     fn paths(&self) -> &'static [Path] {
         &[&["params", "arguments"]]
     }
@@ -33,7 +64,7 @@ impl Reader for Mcp {
     }
 }
 
-pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
+fn messages(past: &Past<'_>) -> Vec<Value> {
     let response = |call: &PastCall<'_>| {
         let id = past.native.first().cloned().unwrap_or_else(|| call.id.as_str().into());
         if call.result.kind() == OutcomeKind::UnknownTool {

@@ -1,0 +1,75 @@
+//! Anthropic Messages.
+
+mod history;
+mod read;
+#[cfg(feature = "agent")]
+mod request;
+
+use super::{
+    definition::{NotStrict, StrictTotals, check_request_limits, check_tool_limits},
+    spec::FormatSpec,
+};
+use crate::{
+    schema::{Counts, Json, Rules, is_portable},
+    wire::{history::blocks_up_to_call, sse},
+};
+
+pub(super) static SPEC: FormatSpec = FormatSpec {
+    schema_rules: SCHEMA_RULES,
+    fit_strict: Some(fit_strict),
+    max_tools: None,
+    definition: |tool| Json::Object(tool.members("input_schema")),
+    tool_list: Json::Array,
+    framing: sse::framing,
+    reader: || Box::<read::AnthropicReader>::default(),
+    turn_messages: history::messages,
+    blocks_for_calls: |blocks, calls| blocks_up_to_call(blocks, calls, read::is_call),
+    #[cfg(feature = "agent")]
+    api: Some(request::API),
+};
+
+const SCHEMA_RULES: Rules = Rules {
+    strict: true,
+    optional_null: false,
+    tuples: false,
+    safe_names: true,
+    takes: |keyword, value| match keyword {
+        "minItems" => value == 1,
+        "format" => true,
+        "pattern" => is_portable(value) && value.as_str().is_some_and(has_small_grammar),
+        _ => false,
+    },
+    ..Rules::NATURAL
+};
+
+/// No word boundary, and no repetition count above 100.
+fn has_small_grammar(pattern: &str) -> bool {
+    let counts = pattern.split('{').skip(1).flat_map(|rest| rest.split([',', '}']).take(2));
+    !pattern.contains(r"\b")
+        && !pattern.contains(r"\B")
+        && counts.filter_map(|count| count.parse::<u32>().ok()).all(|count| count <= 100)
+}
+
+fn fit_strict(counts: &Counts, totals: &mut StrictTotals) -> Result<(), NotStrict> {
+    if counts.recursive {
+        return Err(NotStrict { reason: "it has a recursive type".to_owned(), fits_alone: false });
+    }
+    // The unpublished limit on a grammar's size has refused one tool just past these.
+    check_tool_limits(&[
+        (counts.optional, 23, "optional properties"),
+        (counts.unions, 15, "unions"),
+        (counts.properties, 59, "properties"),
+    ])?;
+    let with_tool = StrictTotals {
+        tools: totals.tools + 1,
+        optional: totals.optional + counts.optional,
+        unions: totals.unions + counts.unions,
+    };
+    check_request_limits(&[
+        (with_tool.tools, 20, "strict tools"),
+        (with_tool.optional, 24, "optional properties in strict tools"),
+        (with_tool.unions, 16, "unions in strict tools"),
+    ])?;
+    *totals = with_tool;
+    Ok(())
+}

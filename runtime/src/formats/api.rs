@@ -1,0 +1,36 @@
+//! How a provider is asked in a format.
+
+use serde_json::Value;
+
+use crate::wire::request::Request;
+
+pub(crate) type Headers = Vec<(&'static str, String)>;
+
+pub(crate) struct Api {
+    /// The request's body, without its tools.
+    pub body: fn(&Request<'_>) -> Value,
+    /// The provider that defined the format, as OpenTelemetry names it.
+    pub provider: &'static str,
+    pub base_url: &'static str,
+    pub endpoint: fn(model: &str, stream: bool) -> Endpoint,
+    /// The headers of every request, with the key if there is one.
+    pub headers: fn(key: Option<&str>) -> Headers,
+    /// Strict mode is a setting of the request, and not a flag on each tool.
+    pub is_strict_as_a_whole: bool,
+    /// Finds the blocks that the provider refuses once anything before them has changed.
+    pub is_bound_to_prefix: Option<fn(block: &Value) -> bool>,
+}
+
+/// What is added to the base URL.
+pub(crate) struct Endpoint {
+    /// Left out where the base URL already ends in it.
+    pub version: Option<&'static str>,
+    pub path: Vec<String>,
+    pub query: Option<(&'static str, &'static str)>,
+}
+
+impl Endpoint {
+    pub fn at<const N: usize>(path: [&str; N]) -> Self {
+        Self { version: None, path: path.map(str::to_owned).into(), query: None }
+    }
+}

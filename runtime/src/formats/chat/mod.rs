@@ -1,0 +1,31 @@
+//! OpenAI Chat Completions, and the servers compatible with it.
+
+mod history;
+mod pieces;
+mod read;
+#[cfg(feature = "agent")]
+mod request;
+mod think;
+
+use super::{definition::ToolParts, openai, spec::FormatSpec};
+use crate::{schema::Json, wire::sse};
+
+pub(super) static SPEC: FormatSpec = FormatSpec {
+    schema_rules: openai::SCHEMA_RULES,
+    fit_strict: Some(openai::fit_strict),
+    max_tools: Some(128),
+    definition,
+    tool_list: Json::Array,
+    framing: sse::framing,
+    reader: || Box::<read::ChatReader>::default(),
+    turn_messages: history::messages,
+    // The first block is the message's, and each call has one after it.
+    blocks_for_calls: |_, calls| calls + 1,
+    #[cfg(feature = "agent")]
+    api: Some(request::API),
+};
+
+fn definition(tool: &ToolParts<'_>) -> Json {
+    let function = Json::Object(tool.members("parameters"));
+    Json::object([("type", "function".into()), ("function", function)])
+}

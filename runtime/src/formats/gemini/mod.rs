@@ -1,0 +1,46 @@
+//! Gemini `generateContent`.
+
+mod history;
+mod read;
+#[cfg(feature = "agent")]
+mod request;
+
+use super::spec::FormatSpec;
+use crate::{
+    schema::{Json, Rules, is_portable},
+    wire::{history::blocks_up_to_call, sse},
+};
+
+pub(super) static SPEC: FormatSpec = FormatSpec {
+    schema_rules: SCHEMA_RULES,
+    fit_strict: None,
+    max_tools: Some(512),
+    definition: |tool| Json::Object(tool.members("parametersJsonSchema")),
+    tool_list,
+    framing: sse::framing,
+    reader: || Box::new(read::GeminiReader),
+    turn_messages: history::messages,
+    blocks_for_calls: |blocks, calls| blocks_up_to_call(blocks, calls, read::is_call),
+    #[cfg(feature = "agent")]
+    api: Some(request::API),
+};
+
+const SCHEMA_RULES: Rules = Rules {
+    optional_null: false,
+    tuples: false,
+    loops_need_exit: true,
+    takes: |keyword, value| match keyword {
+        "minimum" | "maximum" | "minLength" | "maxLength" | "minItems" | "maxItems" => true,
+        "format" => true,
+        "pattern" => is_portable(value),
+        _ => false,
+    },
+    ..Rules::NATURAL
+};
+
+fn tool_list(definitions: Vec<Json>) -> Json {
+    if definitions.is_empty() {
+        return Json::Array(Vec::new());
+    }
+    Json::Array(vec![Json::object([("functionDeclarations", Json::Array(definitions))])])
+}

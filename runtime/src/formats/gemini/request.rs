@@ -1,0 +1,60 @@
+//! A request to `generateContent`.
+
+use serde_json::{Value, json};
+
+use super::history;
+use crate::{
+    formats::api::{Api, Endpoint, Headers},
+    message::Input,
+    wire::request::{Ids, Request, ToolChoice, alternating, object},
+};
+
+pub(super) const API: Api = Api {
+    body,
+    provider: "gcp.gemini",
+    base_url: "https://generativelanguage.googleapis.com",
+    endpoint,
+    headers,
+    is_strict_as_a_whole: true,
+    is_bound_to_prefix: None,
+};
+
+fn endpoint(model: &str, stream: bool) -> Endpoint {
+    let method = if stream { "streamGenerateContent" } else { "generateContent" };
+    let target = format!("{}:{method}", model.trim_start_matches("models/"));
+    Endpoint {
+        version: Some("v1beta"),
+        path: vec!["models".to_owned(), target],
+        query: stream.then_some(("alt", "sse")),
+    }
+}
+
+fn headers(key: Option<&str>) -> Headers {
+    Vec::from_iter(key.map(|key| ("x-goog-api-key", key.to_owned())))
+}
+
+fn body(request: &Request<'_>) -> Value {
+    let user = |input: &Input| json!({"role": "user", "parts": history::parts(input.text(), input.images())});
+    let calling = match request.choice {
+        ToolChoice::Auto => json!({"mode": if request.strict { "VALIDATED" } else { "AUTO" }}),
+        ToolChoice::None => json!({"mode": "NONE"}),
+        ToolChoice::Required => json!({"mode": "ANY"}),
+        ToolChoice::Tool(name) => json!({"mode": "ANY", "allowedFunctionNames": [name]}),
+    };
+    let generation = object([
+        ("maxOutputTokens", request.max_output_tokens.into()),
+        ("temperature", request.temperature.into()),
+    ]);
+    object([
+        (
+            "systemInstruction",
+            request.instructions().map(|text| json!({"parts": [{"text": text}]})).into(),
+        ),
+        (
+            "contents",
+            alternating(request.messages(user, history::messages, Ids::UniqueInTurn), "parts"),
+        ),
+        ("toolConfig", request.if_tools(json!({"functionCallingConfig": calling}))),
+        ("generationConfig", (generation != json!({})).then_some(generation).into()),
+    ])
+}

@@ -1,0 +1,54 @@
+//! What Chat Completions and Responses have in common.
+
+use super::definition::{NotStrict, StrictTotals, check_tool_limits};
+use crate::schema::{Counts, Rules, is_portable};
+#[cfg(feature = "agent")]
+use {
+    super::api::Headers,
+    crate::wire::request::{Request, ToolChoice},
+    serde_json::Value,
+};
+
+#[cfg(feature = "agent")]
+pub(super) const BASE_URL: &str = "https://api.openai.com/v1";
+
+pub(super) const SCHEMA_RULES: Rules = Rules {
+    strict: true,
+    all_required: true,
+    tuples: false,
+    plain_enums: true,
+    takes: |keyword, value| match keyword {
+        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => true,
+        "minLength" | "maxLength" | "minItems" | "maxItems" => true,
+        "format" => value != "uri",
+        "pattern" => is_portable(value),
+        _ => false,
+    },
+    ..Rules::NATURAL
+};
+
+pub(super) fn fit_strict(counts: &Counts, _: &mut StrictTotals) -> Result<(), NotStrict> {
+    check_tool_limits(&[
+        (counts.properties, 5000, "properties"),
+        (counts.depth, 10, "levels of nesting"),
+        (counts.enum_values, 1000, "enum values"),
+        (counts.characters, 120_000, "characters in names and values"),
+        (counts.large_enum, 15_000, "characters in one large enum"),
+    ])
+}
+
+#[cfg(feature = "agent")]
+pub(super) fn headers(key: Option<&str>) -> Headers {
+    Vec::from_iter(key.map(|key| ("authorization", format!("Bearer {key}"))))
+}
+
+/// The field `tool_choice`, in which `named` writes the choice of one tool.
+#[cfg(feature = "agent")]
+pub(super) fn tool_choice(request: &Request<'_>, named: impl Fn(&str) -> Value) -> Value {
+    request.if_tools(match request.choice {
+        ToolChoice::Auto => Value::Null,
+        ToolChoice::None => "none".into(),
+        ToolChoice::Required => "required".into(),
+        ToolChoice::Tool(name) => named(name),
+    })
+}

@@ -1,0 +1,36 @@
+//! OpenAI Responses.
+
+mod history;
+mod read;
+#[cfg(feature = "agent")]
+mod request;
+
+use super::{definition::ToolParts, openai, spec::FormatSpec};
+use crate::{
+    schema::Json,
+    wire::{history::blocks_up_to_call, sse},
+};
+
+pub(super) static SPEC: FormatSpec = FormatSpec {
+    schema_rules: openai::SCHEMA_RULES,
+    fit_strict: Some(openai::fit_strict),
+    max_tools: None,
+    definition,
+    tool_list: Json::Array,
+    framing: sse::framing,
+    reader: || Box::<read::ResponsesReader>::default(),
+    turn_messages: history::messages,
+    blocks_for_calls: |blocks, calls| blocks_up_to_call(blocks, calls, read::is_call),
+    #[cfg(feature = "agent")]
+    api: Some(request::API),
+};
+
+fn definition(tool: &ToolParts<'_>) -> Json {
+    let mut members = vec![("type".to_owned(), "function".into())];
+    members.extend(tool.members("parameters"));
+    // Without the flag, the provider rewrites the schema.
+    if !tool.is_strict {
+        members.push(("strict".to_owned(), false.into()));
+    }
+    Json::Object(members)
+}

@@ -1,0 +1,42 @@
+//! A request to the Responses API.
+
+use serde_json::{Value, json};
+
+use super::history;
+use crate::{
+    formats::{
+        api::{Api, Endpoint},
+        openai,
+    },
+    message::Input,
+    wire::request::{Ids, Request, object},
+};
+
+pub(super) const API: Api = Api {
+    body,
+    provider: "openai",
+    base_url: openai::BASE_URL,
+    endpoint: |_, _| Endpoint::at(["responses"]),
+    headers: openai::headers,
+    is_strict_as_a_whole: false,
+    is_bound_to_prefix: None,
+};
+
+fn body(request: &Request<'_>) -> Value {
+    let user = |input: &Input| json!({"role": "user", "content": history::content(input.text(), input.images())});
+    object([
+        ("model", request.model.into()),
+        ("instructions", request.instructions().into()),
+        ("input", request.messages(user, history::messages, Ids::UniqueInTurn).into()),
+        ("store", false.into()),
+        ("include", json!(["reasoning.encrypted_content"])),
+        (
+            "tool_choice",
+            openai::tool_choice(request, |name| json!({"type": "function", "name": name})),
+        ),
+        ("parallel_tool_calls", request.if_tools(request.parallel_calls)),
+        ("max_output_tokens", request.max_output_tokens.into()),
+        ("temperature", request.temperature.into()),
+        ("stream", request.stream.then_some(true).into()),
+    ])
+}

@@ -1,0 +1,34 @@
+//! What a format must define.
+
+use serde_json::Value;
+
+#[cfg(feature = "agent")]
+use super::api::Api;
+use super::definition::{FitStrict, ToolParts};
+use crate::{
+    schema::{Json, Rules},
+    wire::{
+        history::Past,
+        reader::{Framing, Reader},
+    },
+};
+
+pub(crate) struct FormatSpec {
+    pub schema_rules: Rules,
+    /// `None` where a tool has no `strict` flag.
+    pub fit_strict: Option<FitStrict>,
+    /// The most tools that the provider takes in one request.
+    pub max_tools: Option<usize>,
+    pub definition: fn(&ToolParts<'_>) -> Json,
+    /// The request's `tools` field, from the definitions.
+    pub tool_list: fn(Vec<Json>) -> Json,
+    pub framing: fn() -> Box<dyn Framing>,
+    pub reader: fn() -> Box<dyn Reader>,
+    /// A past turn as the model's message, then the results of its calls.
+    pub turn_messages: fn(&Past<'_>) -> Vec<Value>,
+    /// How many of a turn's native blocks stay when it keeps only this many calls.
+    pub blocks_for_calls: fn(blocks: &[Value], calls: usize) -> usize,
+    /// `None` where no model is asked in the format.
+    #[cfg(feature = "agent")]
+    pub api: Option<Api>,
+}
