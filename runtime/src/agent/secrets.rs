@@ -1,5 +1,6 @@
 //! Takes a model's secrets out of the text of an error, since servers repeat what they were sent.
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use regex_lite::Regex;
 use reqwest::Url;
 
@@ -8,6 +9,8 @@ const REDACTED: &str = "[redacted]";
 const SHORTEST_KEY: usize = 6;
 /// A shorter value of a header or a query parameter is a setting, unless its name says otherwise.
 const SHORTEST_VALUE: usize = 12;
+/// A shorter segment of a path is a name.
+const SHORTEST_TOKEN: usize = 16;
 const KEY_NAMES: [&str; 7] = ["key", "token", "secret", "sig", "pass", "auth", "code"];
 
 #[derive(Default)]
@@ -23,18 +26,39 @@ impl Secrets {
     pub fn add_header(&mut self, name: &str, value: &str) {
         // Without a scheme such as `Bearer`.
         self.add_named(name, value.split_whitespace().last().unwrap_or_default());
+        // A cookie holds several values.
+        for part in value.split([';', ',', '=', ' ']) {
+            self.add_named("", part);
+        }
     }
 
-    /// Adds the credentials and the query's values.
+    /// Adds the credentials, the query's values, and whatever looks like a token in the path.
     pub fn add_url(&mut self, url: &str) {
         let Ok(url) = Url::parse(url.trim()) else { return };
         for (name, value) in url.query_pairs() {
             self.add_named(&name, &value);
+            if value.is_empty() {
+                self.add_named("", &name);
+            }
             if names_a_key(&name) && !value.is_empty() {
                 self.0.push(format!("{name}={value}"));
             }
         }
+        for segment in url.path().split('/') {
+            if segment.len() >= SHORTEST_TOKEN && segment.contains(|c: char| c.is_ascii_digit()) {
+                self.add_key(segment);
+            }
+        }
         self.add_key(url.password().unwrap_or(url.username()));
+        if !url.username().is_empty() {
+            // The request carries them as Basic authentication. A query is decoded the same way.
+            let mut pair = url.clone();
+            let credentials = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+            pair.set_query(Some(&credentials.replace('+', "%2B").replace('&', "%26")));
+            for (decoded, _) in pair.query_pairs() {
+                self.add_key(&BASE64_STANDARD.encode(&*decoded));
+            }
+        }
     }
 
     fn add_named(&mut self, name: &str, value: &str) {
@@ -48,13 +72,19 @@ impl Secrets {
             if let Ok(spellings) = Regex::new(&secret.chars().map(spellings).collect::<String>()) {
                 *text = spellings.replace_all(text, REDACTED).into_owned();
             }
-            // A long message may have been cut in the middle of the secret.
-            let Some(uncut) = text.strip_suffix('…') else { continue };
-            let mut starts = (4..secret.len()).rev().filter_map(|end| secret.get(..end));
-            if let Some(before) = starts.find_map(|start| uncut.strip_suffix(start)) {
-                *text = format!("{before}{REDACTED}");
-            }
+            *text =
+                text.split_inclusive('…').map(|part| without_cut_secret(part, secret)).collect();
         }
+    }
+}
+
+/// A long text may have been cut in the middle of the secret.
+fn without_cut_secret(text: &str, secret: &str) -> String {
+    let Some(uncut) = text.strip_suffix('…') else { return text.to_owned() };
+    let mut starts = (4..secret.len()).rev().filter_map(|end| secret.get(..end));
+    match starts.find_map(|start| uncut.strip_suffix(start)) {
+        Some(before) => format!("{before}{REDACTED}"),
+        None => text.to_owned(),
     }
 }
 

@@ -9,6 +9,7 @@ mod findings;
 mod missing;
 mod natural;
 mod shown;
+mod swallowed;
 mod syntax;
 mod tree;
 
@@ -70,15 +71,24 @@ pub(crate) fn checked<T>(
     text: &str,
     schema: &Schema,
     settings: Settings,
-    convert: impl FnMut(&Natural<'_>) -> Result<T, Mismatch>,
+    mut convert: impl FnMut(&Natural<'_>) -> Result<T, Mismatch>,
 ) -> Result<(T, Notes), Refusal> {
     let (root, mut repairs) = syntax::read_arguments(text, settings)?;
-    let (natural, mut findings, notes) = check::check(&root, schema, settings, text.len());
+    let (natural, mut findings, notes, later) = check::check(&root, schema, settings, text.len());
+    let attempt = |natural: &Natural<'_>| {
+        swallowed::reset();
+        let value = convert(natural)?;
+        if let Some((_, node)) = later.misread.iter().find(|(at, _)| swallowed::is_marked(*at)) {
+            let message = "a value in it is not valid for this form, and the next form would not keep all of it";
+            return Err(Mismatch { node: Some(*node), ..Mismatch::new(message) });
+        }
+        Ok((value, later.other_defaults.iter().any(|at| swallowed::is_marked(*at))))
+    };
     if findings.count() == 0 {
-        match missing::convert_supplying_nulls(natural, schema, convert) {
-            Ok(value) => {
+        match missing::convert_supplying_nulls(natural, schema, attempt) {
+            Ok((value, variant_in_doubt)) => {
                 repairs.extend(findings.into_repairs(&root));
-                return Ok((value, Notes { repairs, ..notes }));
+                return Ok((value, Notes { repairs, variant_in_doubt, ..notes }));
             }
             Err(mismatch) => findings.mismatch(mismatch),
         }

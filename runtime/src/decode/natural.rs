@@ -11,7 +11,7 @@ use serde::{
 };
 use serde_json::Value;
 
-use super::{Source, tree::Node};
+use super::{Source, swallowed, tree::Node};
 use crate::{
     schema::{Choices, Digits, Field, Object, Types},
     text::{clip, quote},
@@ -172,20 +172,48 @@ impl<'t> Natural<'t> {
     }
 
     fn give<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Result<S::Value, Mismatch> {
-        seed.deserialize(self).map_err(|mut mismatch| {
-            if mismatch.node.is_none() {
-                mismatch.node = Some(self.source.address());
-                let is_refused = |value: &Plain<'_>| {
-                    matches!(value, Plain::Decimal(it) if it.is_wide && mismatch.message.contains(&*clip(&it.text, 99).replace('…', "")))
-                };
-                mismatch.message = match &self.value {
-                    Plain::Decimal(_) if self.any(&is_refused) => DecimalText::too_wide(self.source),
-                    _ if self.any(&is_refused) => "a decimal in it has too many digits; write at most 28".to_owned(),
-                    _ => format!("{}, got {}", mismatch.message, self.source),
-                };
+        let value = seed.deserialize(self).map_err(|mismatch| self.locate(mismatch))?;
+        if swallowed::take_refusal() {
+            self.mark_swallowed();
+        }
+        Ok(value)
+    }
+
+    fn mark_swallowed(&self) {
+        swallowed::mark(self.source.address());
+        match &self.value {
+            Plain::Seq(items) => items.iter().for_each(Self::mark_swallowed),
+            _ => self.entries().iter().for_each(|(_, value)| value.mark_swallowed()),
+        }
+    }
+
+    /// The address of a node that stays in the tree when a wire form around this value is undone.
+    pub(super) fn lasting_address(&self) -> usize {
+        let first_inside = match &self.value {
+            Plain::Seq(items) => items.first(),
+            _ => self.entries().first().map(|(_, value)| value),
+        };
+        first_inside.unwrap_or(self).source.address()
+    }
+
+    /// Places a mismatch at this value, unless a value inside it already has it.
+    fn locate(&self, mut mismatch: Mismatch) -> Mismatch {
+        if mismatch.node.is_some() {
+            return mismatch;
+        }
+        let is_refused = |value: &Plain<'_>| {
+            let Plain::Decimal(decimal) = value else { return false };
+            decimal.is_wide && mismatch.message.contains(&clip(&decimal.text, 99).replace('…', ""))
+        };
+        mismatch.message = match &self.value {
+            Plain::Decimal(_) if self.any(&is_refused) => DecimalText::too_wide(self.source),
+            _ if self.any(&is_refused) => {
+                "a decimal in it has too many digits; write at most 28".to_owned()
             }
-            mismatch
-        })
+            _ => format!("{}, got {}", mismatch.message, self.source),
+        };
+        mismatch.node = Some(self.source.address());
+        mismatch
     }
 }
 
@@ -223,30 +251,36 @@ impl Display for Mismatch {
 
 impl std::error::Error for Mismatch {}
 
+impl Mismatch {
+    pub(super) fn new(message: impl Display) -> Self {
+        let message = clip(&message.to_string(), 300).into_owned();
+        Self { message, node: None, missing: None, others: Vec::new() }
+    }
+}
+
 impl de::Error for Mismatch {
     fn custom<T: Display>(message: T) -> Self {
         let text = message.to_string();
         let is_untagged = text.contains("any variant of untagged enum");
-        let message = if is_untagged || text.contains("no variant of enum") {
-            "fits no allowed form".to_owned()
-        } else {
-            clip(&text, 300).into_owned()
-        };
-        Self {
-            message,
-            node: None,
-            missing: is_untagged.then_some(Missing::Unknown),
-            others: Vec::new(),
+        if is_untagged || text.contains("no variant of enum") {
+            let missing = is_untagged.then_some(Missing::Unknown);
+            return Self { missing, ..Self::new("fits no allowed form") };
         }
+        swallowed::note_refusal();
+        Self::new(text)
+    }
+
+    fn unknown_field(name: &str, _: &'static [&'static str]) -> Self {
+        Self::new(format_args!("unknown property {}", quote(name)))
     }
 
     fn missing_field(name: &'static str) -> Self {
         let missing = Some(Missing::Named(name));
-        Self { missing, ..Self::custom(format_args!("missing field `{name}`")) }
+        Self { missing, ..Self::new(format_args!("missing field `{name}`")) }
     }
 
     fn invalid_type(found: Unexpected<'_>, _: &dyn Expected) -> Self {
-        Self::custom(format_args!("{found} is not allowed here"))
+        Self::new(format_args!("{found} is not allowed here"))
     }
 
     fn invalid_value(found: Unexpected<'_>, _: &dyn Expected) -> Self {
@@ -254,12 +288,12 @@ impl de::Error for Mismatch {
     }
 
     fn invalid_length(length: usize, _: &dyn Expected) -> Self {
-        Self::custom(format_args!("a length of {length} is not allowed"))
+        Self::new(format_args!("a length of {length} is not allowed"))
     }
 
     fn unknown_variant(_: &str, expected: &'static [&'static str]) -> Self {
         let names: Vec<_> = expected.iter().map(|name| quote(name)).collect();
-        Self::custom(format_args!("expected one of {}", names.join(", ")))
+        Self::new(format_args!("expected one of {}", names.join(", ")))
     }
 }
 

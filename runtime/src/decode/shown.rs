@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Number, Value};
 
-use super::natural::{Entry, Natural, Plain};
-use crate::schema::{Digits, Kind, NullRole, Shape, identity, identity_of_object};
+use super::{
+    natural::{Entry, Natural, Plain},
+    swallowed,
+};
+use crate::schema::{Digits, Field, Kind, NullRole, Shape, identity, identity_of_object};
 
 /// What to put in besides the values that serde is given.
 #[derive(Clone, Copy)]
@@ -25,9 +28,11 @@ impl Natural<'_> {
                 for (key, value) in &members.entries {
                     shown.insert(key.key_text(), value.show(view));
                 }
-                for field in members.absent().filter(|_| view.defaults && !members.in_doubt) {
-                    let default = field.default.clone();
-                    shown.extend(default.map(|default| (field.natural_name().to_owned(), default)));
+                let in_doubt = members.in_doubt && swallowed::is_marked(self.source.address());
+                for field in members.absent().filter(|_| view.defaults && !in_doubt) {
+                    if let Some(default) = &field.shown_default {
+                        shown.insert(field.natural_name().to_owned(), default.value.clone());
+                    }
                 }
                 for field in members.left_out.iter().filter(|_| view.left_out) {
                     if field.null != NullRole::Clears {
@@ -56,9 +61,11 @@ impl Natural<'_> {
 
     /// Whether it holds a number that no JSON number holds, and that is shown as a string.
     pub fn has_wide_number(&self) -> bool {
-        self.any(&|value| {
-            matches!(value, Plain::Signed(_) | Plain::Unsigned(_) | Plain::Decimal(_))
-                && value.number().is_none()
+        let is_wide = |field: &Field| field.shown_default.as_ref().is_some_and(|it| it.is_wide);
+        self.any(&|value| match value {
+            Plain::Signed(_) | Plain::Unsigned(_) | Plain::Decimal(_) => value.number().is_none(),
+            Plain::Map(members) => members.absent().any(is_wide),
+            _ => false,
         })
     }
 
@@ -105,12 +112,7 @@ impl Plain<'_> {
             Self::Unsigned(value) => Number::from_u128(*value),
             Self::Float(value) => Number::from_f64(*value),
             Self::Single(value) => Number::from_f64(Digits::of(*value as f32).to_f64()),
-            Self::Decimal(decimal) => {
-                let number: Number = decimal.digits.to_string().parse().ok()?;
-                let is_exact = Digits::parse(&number.to_string()).as_ref() == Some(&decimal.digits);
-                // A rule reads a number through `as_f64`, so that must be exact too.
-                (is_exact && (decimal.digits.fits_f64() || !number.is_f64())).then_some(number)
-            }
+            Self::Decimal(decimal) => decimal.digits.to_number(),
             _ => None,
         }
     }

@@ -47,6 +47,14 @@ impl Digits {
         Self::of(self.to_f64()) == *self
     }
 
+    /// The JSON number with exactly this value, if there is one.
+    pub fn to_number(&self) -> Option<serde_json::Number> {
+        let number: serde_json::Number = self.to_string().parse().ok()?;
+        let is_exact = Self::parse(&number.to_string()).as_ref() == Some(self);
+        // A rule reads a number through `as_f64`, so that must be exact too.
+        (is_exact && (self.fits_f64() || !number.is_f64())).then_some(number)
+    }
+
     /// The digits as an integer, then an exponent: `125e-2`.
     pub fn scientific(&self) -> String {
         let sign = if self.negative { "-" } else { "" };

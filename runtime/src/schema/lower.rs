@@ -1,6 +1,6 @@
 //! Rewrites a natural schema into the wire forms that a format demands. The decoder undoes each.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{
     Field, Kind, List, NullRole, Object, Rules, Schema, Shape, Types, Union, shape::Definition,
@@ -130,6 +130,7 @@ impl Lowering<'_> {
                 stands_for,
                 shape,
                 default: field.default.clone(),
+                shown_default: field.shown_default.clone(),
                 null_stands_for_absence,
                 clear_key: clears.then(|| self.clear_key(&field.shape)),
                 ..*field
@@ -183,8 +184,39 @@ impl Lowering<'_> {
                 _ => self.shape(branch),
             }
         };
-        let branches: Vec<_> = union.branches.iter().zip(&types).map(lower).collect();
+        let mut branches: Vec<_> = union.branches.iter().zip(&types).map(lower).collect();
+        share_clear_forms(&mut branches);
         Union { tagged: is_tagged(&branches), branches, ..*union }
+    }
+}
+
+/// Branches may differ only in what they require. A `null` that leaves a property alone in one must
+/// not clear it in another, so there too the property takes the clear form, and no `null`.
+fn share_clear_forms(branches: &mut [Shape]) {
+    fn all_names(object: &Object) -> Vec<String> {
+        let mut names: Vec<_> = object.fields.iter().map(|field| field.name.clone()).collect();
+        names.sort_unstable();
+        names
+    }
+    if is_tagged(branches) {
+        return;
+    }
+    let mut clear_keys: HashMap<_, HashMap<_, _>> = HashMap::new();
+    for branch in &*branches {
+        let Kind::Object(object) = &branch.kind else { continue };
+        let keys =
+            object.fields.iter().filter_map(|it| Some((it.name.clone(), it.clear_key.clone()?)));
+        clear_keys.entry(all_names(object)).or_default().extend(keys);
+    }
+    for branch in branches {
+        let Kind::Object(object) = &mut branch.kind else { continue };
+        let keys = &clear_keys[&all_names(object)];
+        for field in object.fields.iter_mut().filter(|it| it.required && it.shape.nullable) {
+            if let Some(key) = keys.get(&field.name) {
+                field.clear_key = Some(key.clone());
+                field.shape.nullable = false;
+            }
+        }
     }
 }
 

@@ -14,10 +14,9 @@ pub(super) fn with_plain_keywords(schema: Value) -> Value {
         return schema;
     }
     let mut plain = schema.clone();
-    rewrite(&mut plain, &mut |inner| {
-        demand_no_read_only(inner, &schema);
-        pin_tags(inner, &schema);
-    });
+    // In a condition, `required` asks a question and demands nothing.
+    rewrite(&mut plain, &["if", "not"], &mut |inner| demand_no_read_only(inner, &schema));
+    rewrite(&mut plain, &[], &mut |inner| pin_tags(inner, &schema));
     plain
 }
 

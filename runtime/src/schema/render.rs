@@ -357,8 +357,9 @@ impl<'a> Renderer<'a> {
     }
 
     /// The branch `{key: true}`.
-    fn clear_form(&mut self, key: &str, notes: &mut Vec<String>) -> Members {
-        notes.push(format!("here null leaves it unchanged, and {{\"{key}\": true}} clears it"));
+    fn clear_form(&mut self, key: &str, nullable: bool, notes: &mut Vec<String>) -> Members {
+        let unchanged = if nullable { "here null leaves it unchanged, and " } else { "" };
+        notes.push(format!("{unchanged}{{\"{key}\": true}} clears it"));
         self.counts.depth = self.counts.depth.max(self.depth + 1);
         self.counts.properties += 1;
         self.counts.enum_values += 1;
@@ -383,7 +384,8 @@ impl<'a> Renderer<'a> {
         };
         let mut notes = Vec::from_iter((field.required && !listed).then(|| "required".to_owned()));
         notes.extend(field.default.iter().map(|default| format!("default: {default}")));
-        let clear = field.clear_key.as_deref().map(|key| self.clear_form(key, &mut notes));
+        let clear =
+            field.clear_key.as_deref().map(|key| self.clear_form(key, nullable, &mut notes));
         self.path.push(&field.name);
         let members = self.node_with(&field.shape, clear, nullable, notes);
         self.path.pop();

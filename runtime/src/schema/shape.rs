@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use serde_json::Value;
 
@@ -97,6 +97,7 @@ pub(crate) struct Field {
     pub shape: Shape,
     pub required: bool,
     pub default: Option<Value>,
+    pub shown_default: Option<Arc<ShownDefault>>,
     pub null: NullRole,
     /// The format has no absent property, so the model writes `null` to leave this one out.
     pub null_stands_for_absence: bool,
@@ -104,6 +105,14 @@ pub(crate) struct Field {
     pub clear_key: Option<String>,
     /// The field holds a flattened map, whose entries belong to the enclosing object.
     pub spread: bool,
+}
+
+/// A default as rules and approvers see it: with its decimals as numbers, where serde writes strings.
+#[derive(Debug, PartialEq)]
+pub(crate) struct ShownDefault {
+    pub value: Value,
+    /// It holds a decimal that no JSON number holds.
+    pub is_wide: bool,
 }
 
 /// What `null` is to an optional field that takes it.
@@ -320,6 +329,7 @@ impl Field {
             shape,
             required: true,
             default: None,
+            shown_default: None,
             null: NullRole::Offered,
             null_stands_for_absence: false,
             clear_key: None,

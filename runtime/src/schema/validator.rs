@@ -7,19 +7,21 @@ use serde_json::{Map, Value, json};
 
 use super::{
     string_format::StringFormat,
-    walk::{also_require, rewrite},
+    walk::{also_require, rewrite, subschemas},
 };
 use crate::text::clip;
 
 /// The compiled size of all of a schema's patterns, and the backtracking of one match.
 const MAX_PATTERN_BYTES: usize = 32 << 20;
 const MAX_BACKTRACKS: usize = 100_000;
+/// Each of these levels doubles the work of compiling and of checking.
+const MAX_UNEVALUATED_DEPTH: usize = 8;
 const MAX_PROBLEMS: usize = 40;
 /// Our own keyword, which counts each reference that is followed.
 const STEP: &str = "x-toolwright-step";
 
 thread_local! {
-    /// Only references let a validation take more than linear time.
+    /// References can make a validation take exponential time.
     static STEPS_LEFT: Cell<usize> = const { Cell::new(0) };
 }
 
@@ -30,8 +32,13 @@ pub(crate) type Violation = (String, String);
 
 impl Validator {
     pub fn new(mut schema: Value) -> Result<Self, String> {
+        if unevaluated_depth(&schema) > MAX_UNEVALUATED_DEPTH {
+            return Err(format!(
+                "`unevaluated` keywords are nested over {MAX_UNEVALUATED_DEPTH} deep"
+            ));
+        }
         let (mut patterns, mut formats) = (HashSet::new(), HashSet::new());
-        rewrite(&mut schema, &mut |inner| {
+        rewrite(&mut schema, &[], &mut |inner| {
             let Some(members) = inner.as_object_mut() else { return };
             modernise(members);
             patterns.extend(pattern_sources(members));
@@ -88,6 +95,12 @@ impl Validator {
         }
         found
     }
+}
+
+fn unevaluated_depth(schema: &Value) -> usize {
+    let has_own =
+        ["unevaluatedProperties", "unevaluatedItems"].iter().any(|it| schema.get(it).is_some());
+    usize::from(has_own) + subschemas(schema).into_iter().map(unevaluated_depth).max().unwrap_or(0)
 }
 
 fn nodes(value: &Value) -> usize {

@@ -26,17 +26,18 @@ pub(super) fn subschemas(schema: &Value) -> Vec<&Value> {
     found
 }
 
-/// Changes each object schema, after those inside it.
-pub(super) fn rewrite(schema: &mut Value, change: &mut impl FnMut(&mut Value)) {
+/// Changes each object schema, after those inside it, but none under the `skipped` keywords.
+pub(super) fn rewrite(schema: &mut Value, skipped: &[&str], change: &mut impl FnMut(&mut Value)) {
     let Some(members) = schema.as_object_mut() else { return };
     for (keyword, value) in members {
+        let inner = |inner| rewrite(inner, skipped, change);
         match value {
-            _ if DATA.contains(&keyword.as_str()) => {}
+            _ if DATA.contains(&keyword.as_str()) || skipped.contains(&keyword.as_str()) => {}
             Value::Object(named) if NAMED.contains(&keyword.as_str()) => {
-                named.values_mut().for_each(|inner| rewrite(inner, change));
+                named.values_mut().for_each(inner);
             }
-            Value::Array(members) => members.iter_mut().for_each(|inner| rewrite(inner, change)),
-            other => rewrite(other, change),
+            Value::Array(members) => members.iter_mut().for_each(inner),
+            other => rewrite(other, skipped, change),
         }
     }
     change(schema);

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{Error, ErrorKind, Event, Format, Outcome, ToolCall, Turn};
 
-pub(crate) const STRAY_FRAGMENT: &str = "the stream has a piece of a call that fits no call";
+pub(crate) const STRAY_FRAGMENT: &str = "the response has a piece of a call that fits no call";
 
 pub(crate) struct Draft {
     pub turn: Turn,
@@ -17,8 +17,8 @@ pub(crate) struct Draft {
     pub ending: Option<Ending>,
     /// The stream's last event has come.
     pub closed: bool,
-    /// A call came without arguments, and was given `{}`.
-    assumed_arguments: bool,
+    /// The response has arguments in a place that belongs to no call.
+    pub has_unplaced_arguments: bool,
     /// One for each call.
     progress: Vec<CallProgress>,
     announced_up_to: usize,
@@ -27,6 +27,8 @@ pub(crate) struct Draft {
 #[derive(Default)]
 struct CallProgress {
     announced: bool,
+    /// The call came without arguments, and was given `{}`.
+    assumed_arguments: bool,
     /// Where the latest piece of the arguments begins.
     last_piece: usize,
     /// Some piece was the one before it and more.
@@ -72,7 +74,7 @@ impl Draft {
             events,
             ending: None,
             closed: false,
-            assumed_arguments: false,
+            has_unplaced_arguments: false,
             progress: Vec::new(),
             announced_up_to: 0,
         }
@@ -145,7 +147,7 @@ impl Draft {
 
     /// Adds a call's whole arguments, or `{}` if the response has none.
     pub fn add_object(&mut self, index: usize, arguments: Option<&str>) {
-        self.assumed_arguments |= arguments.is_none();
+        self.progress[index].assumed_arguments = arguments.is_none();
         self.add_arguments(index, arguments.unwrap_or("{}"));
     }
 
@@ -185,6 +187,9 @@ impl Draft {
         self.announce_all();
         self.drop_repeated_pieces();
         let failure = match ending {
+            Ending::Normal | Ending::Unknown(_) if self.may_have_lost_arguments() => {
+                Some(Error::new(ErrorKind::InvalidResponse, STRAY_FRAGMENT))
+            }
             Ending::Normal => None,
             Ending::Unknown(reason) => self.doubt(&reason),
             Ending::Failed(error) => Some(error),
@@ -223,11 +228,36 @@ impl Draft {
         }
     }
 
+    fn lacks_arguments(&self, index: usize) -> bool {
+        self.progress[index].assumed_arguments
+            || matches!(self.turn.calls[index].arguments.trim(), "" | "null")
+    }
+
+    /// Whether a call has no arguments while the response holds some that could be its own.
+    fn may_have_lost_arguments(&self) -> bool {
+        let calls = &self.turn.calls;
+        let has_unplaced =
+            self.has_unplaced_arguments || calls.iter().any(|call| call.name.is_empty());
+        let is_continued_by_next = |index: usize| {
+            let Some(next) = calls.get(index + 1) else { return false };
+            let call = &calls[index];
+            // Gemini sends each call whole, and often without an id.
+            let is_whole = self.progress[index].assumed_arguments && call.id.is_empty();
+            next.name == call.name
+                && next.id == call.id
+                && !is_whole
+                && !self.lacks_arguments(index + 1)
+        };
+        let mut lacking = (0..calls.len()).filter(|index| self.lacks_arguments(*index));
+        lacking.any(|index| {
+            has_unplaced && !calls[index].name.is_empty() || is_continued_by_next(index)
+        })
+    }
+
     /// Without a known good stop, blank arguments or a blank turn may be a response that broke off.
     fn doubt(&self, reason: &str) -> Option<Error> {
         let Turn { calls, text, .. } = &self.turn;
-        let is_blank = |call: &ToolCall| matches!(call.arguments.trim(), "" | "null");
-        let detail = if self.assumed_arguments || calls.iter().any(is_blank) {
+        let detail = if (0..calls.len()).any(|index| self.lacks_arguments(index)) {
             "a call has no arguments"
         } else if calls.is_empty() && text.trim().is_empty() {
             "it has no text and no call"

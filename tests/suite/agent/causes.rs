@@ -64,3 +64,18 @@ async fn a_secret_that_the_server_repeats_is_taken_out_in_any_spelling() {
          Bearer [redacted] Bearer [redacted] Bearer [redacted]"
     );
 }
+
+#[tokio::test]
+async fn secrets_in_credentials_cookies_and_paths_are_taken_out() {
+    let server = Server::new(|_, request| {
+        let (basic, cookie) = (&request.headers["authorization"], &request.headers["cookie"]);
+        Answer::status(400, "", format!("{} {basic} {cookie}", request.target))
+    });
+    let url = server.url.replace("//", "//me:pass%40word@") + "/SECRET0123456789/v1?SECRETSECRET";
+    let model =
+        toolwright::Model::chat("m").base_url(url).header("cookie", "id=SECRETSECRET2; theme=dark");
+    assert_eq!(
+        failure(Agent::new(model, registry([]))).await.message(),
+        "/[redacted]/v1/chat/completions?[redacted] Basic [redacted] id=[redacted]; theme=dark"
+    );
+}

@@ -109,6 +109,58 @@ async fn a_call_whose_variant_only_serde_knows_is_asked_about_with_no_guessed_de
     assert_eq!(registry.review(&mut turn).await[0].arguments(), &json!({"v": {"host": "*"}}));
 }
 
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Restart {
+    One { host: SocketAddr, dry_run: bool },
+    Many { host: String },
+}
+
+#[tokio::test]
+async fn a_later_variant_that_would_drop_a_property_does_not_run() {
+    let sent = r#"{"v":{"host":"*","dry_run":true}}"#;
+    let outcome = call(taking!(v: Restart), sent).await;
+    assert_eq!(outcome.kind(), OutcomeKind::InvalidArguments, "{outcome:?}");
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Host {
+    Address(SocketAddr),
+    Name(String),
+}
+
+#[tokio::test]
+async fn a_variant_passed_over_elsewhere_refuses_nothing() {
+    let sent = r#"{"v":{"0":"db","1":{"host":"1.1.1.1:1","dry_run":true}}}"#;
+    let outcome = call(taking!(v: (Host, Restart)), sent).await;
+    assert_eq!(outcome.text(), r#"(Name("db"), One { host: 1.1.1.1:1, dry_run: true })"#);
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+struct Prices {
+    #[serde(default = "list_prices")]
+    each: Vec<Decimal>,
+}
+
+fn list_prices() -> Vec<Decimal> {
+    vec![5000.into()]
+}
+
+#[tokio::test]
+async fn a_rule_sees_a_default_decimal_as_a_number() {
+    let plain = taking!(#[arg(default = Decimal::from(5000))] v: Decimal);
+    assert!(is_asked(&ruled(plain, |v| v.as_f64() > Some(100.0)), "null").await);
+    let nested = ruled(taking!(v: Prices), |v| v["each"][0].as_f64() > Some(100.0));
+    assert!(is_asked(&nested, r#"{"each":null}"#).await);
+}
+
+#[tokio::test]
+async fn a_default_that_no_number_holds_is_asked_about() {
+    let wide = taking!(#[arg(default = Decimal::MAX)] v: Decimal);
+    assert!(is_asked(&ruled(wide, |_| false), "null").await);
+}
+
 #[tokio::test]
 async fn a_rule_sees_a_number_or_the_call_is_asked_about() {
     let over_100 = |v: &Value| v.as_f64() > Some(100.0);

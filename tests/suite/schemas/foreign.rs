@@ -329,3 +329,38 @@ async fn every_real_tool_loads_through_the_mcp_client_and_passes_the_independent
         }
     }
 }
+
+#[tokio::test]
+async fn branches_that_differ_in_what_they_require_agree_on_null() {
+    for keyword in ["anyOf", "oneOf"] {
+        let text = json!({"type": ["string", "null"]});
+        let branches = json!([{"required": ["a"]}, {"required": ["b"]}]);
+        let change = json!({"properties": {"a": text, "b": text}, keyword: branches});
+        let tools = registry([echo("t", json!({"properties": {"v": change}})).unwrap()]);
+        let cases = [
+            (json!({"a": null, "b": "x"}), r#"{"v":{"b":"x"}}"#),
+            (json!({"a": {"clear": true}, "b": null}), r#"{"v":{"a":null}}"#),
+        ];
+        for (sent, expected) in cases {
+            let outcome = tools.call(Format::Chat, "t", &json!({"v": sent}).to_string()).await;
+            assert_eq!(outcome.text(), expected, "{keyword}: {sent}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_read_only_property_still_counts_in_a_condition() {
+    let written = json!({
+        "properties": {"id": {"type": "integer"}, "n": {"type": "integer"}},
+        "if": {"properties": {"id": {"readOnly": true}}, "required": ["id"]},
+        "else": {"required": ["n"]},
+    });
+    assert_verdicts(written, json!({"id": 1}), json!({})).await;
+}
+
+#[test]
+fn deeply_nested_unevaluated_keywords_are_refused() {
+    let level = |inner, _| json!({"allOf": [inner], "unevaluatedProperties": true, "not": {"required": ["z"]}});
+    let error = echo("t", (0..17).fold(json!({"type": "object"}), level)).unwrap_err();
+    assert!(error.message().contains("nested over 8 deep"), "{error}");
+}

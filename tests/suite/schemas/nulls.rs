@@ -205,3 +205,9 @@ fn keep_is_never_serialised_as_null() {
     assert_eq!(json!(Body { a: Patch::Keep, b: Patch::Clear }), json!({"b": null}));
     assert!(serde_json::to_string(&Body { a: Patch::Keep, b: Patch::Keep }).is_err());
 }
+
+#[tokio::test]
+async fn a_quoted_null_does_not_clear() {
+    let outcome = crate::support::call(taking!(v: Option<Option<u8>>), r#"{"v":"null"}"#).await;
+    assert!(outcome.text().contains("v: write null without quotes"), "{outcome:?}");
+}

@@ -289,3 +289,37 @@ fn a_call_without_arguments_is_announced_by_feed() {
         "{events:?}"
     );
 }
+
+#[test]
+fn a_call_does_not_run_without_arguments_that_went_elsewhere() {
+    let (head, arguments) = (piece(0, "a", "wipe", ""), r#"{"only":"tmp"}"#);
+    let call = |name, arguments| json!({"function": {"name": name, "arguments": arguments}});
+    let gemini = |call| json!({"candidates": [{"content": {"parts": [{"functionCall": call}]}, "finishReason": "STOP"}]});
+    let misnamed = json!({"function": {"name": "wipe", "parameters": {"only": "tmp"}}});
+    let turns = [
+        chat([
+            head.clone(),
+            json!({"choices": [{"message": {"tool_calls": [call("wipe", arguments)]}}]}),
+        ]),
+        chat([head.clone(), delta(json!({"function_call": {"arguments": arguments}}))]),
+        chat([head, piece(0, "b", "wipe", arguments)]),
+        chat([piece(0, "", "wipe", ""), piece(1, "", "wipe", arguments)]),
+        whole_chat(json!({"tool_calls": [misnamed]}), "tool_calls"),
+        whole_chat(json!({"tool_calls": [call("wipe", ""), call("", arguments)]}), "tool_calls"),
+        stream(
+            Format::Gemini,
+            [
+                json!({"id": "a", "name": "wipe"}),
+                json!({"id": "a", "name": "wipe", "args": {"only": "tmp"}}),
+            ]
+            .map(gemini),
+        ),
+    ];
+    for (number, turn) in turns.into_iter().enumerate() {
+        assert_eq!(
+            turn.map(drop).map_err(|error| error.kind()),
+            Err(ErrorKind::InvalidResponse),
+            "case {number}"
+        );
+    }
+}

@@ -24,18 +24,27 @@ use crate::{
 /// serde_json gives keys and type names with this prefix a meaning of their own.
 pub(super) const SERDE_JSON_PRIVATE: &str = "$serde_json::private::";
 
+/// The nodes that a later untagged variant than the checker's would also take.
+#[derive(Default)]
+pub(super) struct LaterVariants {
+    /// It would drop a property, or break a constraint. The second address is where to say so.
+    pub misread: Vec<(usize, usize)>,
+    pub other_defaults: Vec<usize>,
+}
+
 /// The natural value means nothing if there are problems.
 pub(super) fn check<'a>(
     root: &'a Node,
     schema: &'a Schema,
     settings: Settings,
     bytes: usize,
-) -> (Natural<'a>, Findings, Notes) {
+) -> (Natural<'a>, Findings, Notes, LaterVariants) {
     let mut checker = Checker {
         schema,
         settings,
         findings: Findings::default(),
         notes: Notes::default(),
+        later_variants: LaterVariants::default(),
         trial: None,
         in_untagged: false,
         chosen: HashMap::new(),
@@ -43,7 +52,7 @@ pub(super) fn check<'a>(
         readings: HashMap::new(),
         serde_steps_left: untagged::step_limit(bytes),
     };
-    (checker.check(root, &schema.root), checker.findings, checker.notes)
+    (checker.check(root, &schema.root), checker.findings, checker.notes, checker.later_variants)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,6 +67,7 @@ struct Checker<'a> {
     settings: Settings,
     findings: Findings,
     notes: Notes,
+    later_variants: LaterVariants,
     /// While a branch is only being tried, how well it fits so far. Nothing is reported then.
     trial: Option<Fit>,
     /// Inside a variant of an untagged enum, where serde hides its errors.

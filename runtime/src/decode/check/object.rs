@@ -7,7 +7,7 @@ use super::{
 use crate::{
     ProblemKind,
     decode::natural::{Entry, Members},
-    schema::{Field, Kind, Length, List, NullRole, Object, Shape, expectation},
+    schema::{Field, Kind, Length, List, NullRole, Object, Shape, Types, expectation},
     text::{clip, did_you_mean, nearest, only},
 };
 
@@ -131,6 +131,14 @@ impl<'a> Checker<'a> {
             None if field.null == NullRole::Clears
                 && self.schema.derived
                 && matches!(node, Node::Null) => {}
+            // Unquoting this would clear the value, where a plain `null` leaves it alone.
+            None if field.clear_key.is_some()
+                && node.as_str() == Some("null")
+                && !self.schema.types(&field.shape).contains(Types::STRING) =>
+            {
+                let message = || "write null without quotes to leave it unchanged".to_owned();
+                self.problem(node, field, ProblemKind::Invalid, message);
+            }
             None => return self.check(node, &field.shape),
         }
         self.notes.three_states |= self.trial.is_none();

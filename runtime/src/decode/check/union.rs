@@ -104,17 +104,16 @@ impl<'a> Checker<'a> {
             };
             return self.problem(node, union, ProblemKind::Invalid, message);
         }
-        // A type may refuse a string that its schema allows, as a `SocketAddr` does. serde then goes
-        // on to a later variant, whose defaults may differ.
-        let has_other_defaults = |later: &Shape| match prediction.read(&natural, later) {
-            Reading::Faithful => has_default(),
-            Reading::WithDefault => true,
-            Reading::Wrong | Reading::Refused => false,
-        };
-        if union.branches[index + 1..].iter().any(has_other_defaults)
-            && natural.any(&|value| matches!(value, Plain::Str(_)))
+        // If a type's own check refuses the value, serde goes on to a later variant.
+        let later = union.branches[index + 1..].iter();
+        let readings: Vec<_> = later.map(|later| prediction.read(&natural, later)).collect();
+        if readings.contains(&Reading::Wrong) {
+            self.later_variants.misread.push((natural.lasting_address(), node.address()));
+        }
+        if readings.contains(&Reading::WithDefault)
+            || readings.contains(&Reading::Faithful) && has_default()
         {
-            self.notes.variant_in_doubt = true;
+            self.later_variants.other_defaults.push(natural.lasting_address());
             natural.visit_mut(&mut |inner| {
                 if let Plain::Map(members) = &mut inner.value {
                     members.in_doubt = true;

@@ -44,6 +44,11 @@ impl CallFinder {
         (!is_new).then_some(place)
     }
 
+    /// The position of the last call that had the index of `piece`.
+    pub fn under_index(&self, piece: &Value) -> Option<usize> {
+        self.by_index.get(&piece["index"].as_u64()?).copied()
+    }
+
     pub fn remember_index(&mut self, piece: &Value, place: usize) {
         self.by_index.extend(piece["index"].as_u64().map(|index| (index, place)));
     }

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind},
-    message::Usage,
+    message::{ToolCall, Usage},
     wire::{
         draft::{Draft, Ending, STRAY_FRAGMENT},
         failure,
@@ -20,6 +20,9 @@ use crate::{
 /// The fields of a message or a call that its server wants back.
 const ECHOED: [&str; 5] =
     ["reasoning_content", "reasoning", "reasoning_details", "extra_content", "thought_signature"];
+
+/// Keeps the search for a repeated call linear.
+const MAX_COMPARED: usize = 256;
 
 /// The native blocks of a turn are the echoed fields of its message, then those of each call.
 #[derive(Default)]
@@ -76,6 +79,10 @@ impl Reader for ChatReader {
         if draft.turn.calls.is_empty() && !self.legacy_name.is_empty() {
             let place = draft.open_call("", &self.legacy_name);
             draft.add_arguments(place, &self.legacy_arguments);
+        } else if !self.legacy_arguments.trim().is_empty() {
+            let is_first_call =
+                draft.turn.calls.first().is_some_and(|first| !first.arguments.trim().is_empty());
+            draft.has_unplaced_arguments |= !is_first_call;
         }
         let ends_in_text = draft.turn.calls.is_empty() && !draft.has_failed();
         draft.add_text(self.think.finish(ends_in_text));
@@ -115,6 +122,17 @@ impl ChatReader {
         };
         failure::carried(&choice).map_or(Ok(()), Err)?;
         let mut message = take(&mut choice, key);
+        // Some streams end with the whole message, which the deltas should already have given.
+        let repeated = choice["message"]["tool_calls"].as_array().into_iter().flatten();
+        for call in repeated {
+            let arguments = quoted_arguments(&call["function"]["arguments"])?;
+            let is_known = |known: &ToolCall| known.arguments == arguments;
+            if !matches!(arguments.trim(), "" | "{}")
+                && !draft.turn.calls.iter().take(MAX_COMPARED).any(is_known)
+            {
+                draft.has_unplaced_arguments = true;
+            }
+        }
         if draft.turn.native.is_empty() {
             draft.turn.native.push(json!({}));
         }
@@ -146,6 +164,19 @@ impl ChatReader {
         if self.is_streamed && is_empty && found.is_none() {
             return Ok(());
         }
+        let has_misnamed_arguments = ["parameters", "args", "input"].iter().any(|key| {
+            let value = &piece["function"][key];
+            !value.is_null() && *value != json!({})
+        });
+        let takes_over_index = found.is_none()
+            && self.finder.under_index(&piece).is_some_and(|earlier| {
+                let earlier = &draft.turn.calls[earlier];
+                self.is_streamed
+                    && earlier.name == name
+                    && earlier.arguments.is_empty()
+                    && !arguments.is_empty()
+            });
+        draft.has_unplaced_arguments |= has_misnamed_arguments || takes_over_index;
         let place = found.unwrap_or_else(|| draft.open_call("", ""));
         self.finder.remember_index(&piece, place);
         let call = &mut draft.turn.calls[place];
