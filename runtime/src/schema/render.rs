@@ -1,5 +1,7 @@
 //! Writes a lowered schema as JSON Schema, and counts what providers limit.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::{
@@ -14,7 +16,7 @@ use crate::text::clip;
 /// A tool's schema in one format.
 #[derive(Debug)]
 pub(crate) struct Rendered {
-    pub json: Json,
+    pub json: Arc<Json>,
     pub counts: Counts,
     /// Each path with a constraint that the provider is only told about in words.
     pub described: Vec<(String, String)>,
@@ -58,7 +60,11 @@ pub(crate) fn render(schema: &Schema, rules: &Rules) -> Rendered {
     if !definitions.is_empty() {
         root.push(("$defs", Json::Object(definitions)));
     }
-    Rendered { json: object(root), counts: renderer.counts, described: renderer.described }
+    Rendered {
+        json: Arc::new(object(root)),
+        counts: renderer.counts,
+        described: renderer.described,
+    }
 }
 
 type Members = Vec<(&'static str, Json)>;
@@ -351,8 +357,9 @@ impl<'a> Renderer<'a> {
     }
 
     /// The branch `{key: true}`.
-    fn clear_form(&mut self, key: &str, notes: &mut Vec<String>) -> Members {
-        notes.push(format!("here null leaves it unchanged, and {{\"{key}\": true}} clears it"));
+    fn clear_form(&mut self, key: &str, nullable: bool, notes: &mut Vec<String>) -> Members {
+        let unchanged = if nullable { "here null leaves it unchanged, and " } else { "" };
+        notes.push(format!("{unchanged}{{\"{key}\": true}} clears it"));
         self.counts.depth = self.counts.depth.max(self.depth + 1);
         self.counts.properties += 1;
         self.counts.enum_values += 1;
@@ -377,7 +384,8 @@ impl<'a> Renderer<'a> {
         };
         let mut notes = Vec::from_iter((field.required && !listed).then(|| "required".to_owned()));
         notes.extend(field.default.iter().map(|default| format!("default: {default}")));
-        let clear = field.clear_key.as_deref().map(|key| self.clear_form(key, &mut notes));
+        let clear =
+            field.clear_key.as_deref().map(|key| self.clear_form(key, nullable, &mut notes));
         self.path.push(&field.name);
         let members = self.node_with(&field.shape, clear, nullable, notes);
         self.path.pop();

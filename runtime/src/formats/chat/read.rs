@@ -1,25 +1,32 @@
-//! OpenAI Chat Completions, and what compatible servers do differently.
+//! Reads a Chat response, with what compatible servers do differently.
 
 use serde_json::{Value, json};
 
 use super::{
-    Reader,
-    draft::{Draft, Ending, STRAY_FRAGMENT},
-    failure,
-    history::{Past, PastCall},
-    payload::{Path, append, count, quoted_arguments, set, take, take_items, text},
     pieces::{CallFinder, has_stray_fragment},
     think::ThinkFilter,
 };
-use crate::{Error, ErrorKind, Image, Usage};
+use crate::{
+    error::{Error, ErrorKind},
+    message::{ToolCall, Usage},
+    wire::{
+        draft::{Draft, Ending, STRAY_FRAGMENT},
+        failure,
+        payload::{Path, append, count, quoted_arguments, set, take, take_items, text},
+        reader::Reader,
+    },
+};
 
 /// The fields of a message or a call that its server wants back.
 const ECHOED: [&str; 5] =
     ["reasoning_content", "reasoning", "reasoning_details", "extra_content", "thought_signature"];
 
+/// Keeps the search for a repeated call linear.
+const MAX_COMPARED: usize = 256;
+
 /// The native blocks of a turn are the echoed fields of its message, then those of each call.
 #[derive(Default)]
-pub(super) struct Chat {
+pub(super) struct ChatReader {
     finder: CallFinder,
     think: ThinkFilter,
     is_streamed: bool,
@@ -33,7 +40,7 @@ pub(super) struct Chat {
     refusal: String,
 }
 
-impl Reader for Chat {
+impl Reader for ChatReader {
     fn paths(&self) -> &'static [Path] {
         &[
             &["choices", "message", "tool_calls", "function", "arguments"],
@@ -60,6 +67,10 @@ impl Reader for Chat {
         draft.announce_all();
     }
 
+    fn only_usage_follows_stop_reason(&self) -> bool {
+        true
+    }
+
     fn end(&mut self, draft: &mut Draft) -> Result<(), Error> {
         if draft.ending.is_none() {
             return Ok(());
@@ -68,6 +79,10 @@ impl Reader for Chat {
         if draft.turn.calls.is_empty() && !self.legacy_name.is_empty() {
             let place = draft.open_call("", &self.legacy_name);
             draft.add_arguments(place, &self.legacy_arguments);
+        } else if !self.legacy_arguments.trim().is_empty() {
+            let is_first_call =
+                draft.turn.calls.first().is_some_and(|first| !first.arguments.trim().is_empty());
+            draft.has_unplaced_arguments |= !is_first_call;
         }
         let ends_in_text = draft.turn.calls.is_empty() && !draft.has_failed();
         draft.add_text(self.think.finish(ends_in_text));
@@ -93,7 +108,7 @@ impl Reader for Chat {
     }
 }
 
-impl Chat {
+impl ChatReader {
     fn read(&mut self, mut chunk: Value, key: &str, draft: &mut Draft) -> Result<(), Error> {
         if let Some(usage) =
             [&chunk["usage"], &chunk["x_groq"]["usage"]].into_iter().find(|u| u.is_object())
@@ -107,6 +122,17 @@ impl Chat {
         };
         failure::carried(&choice).map_or(Ok(()), Err)?;
         let mut message = take(&mut choice, key);
+        // Some streams end with the whole message, which the deltas should already have given.
+        let repeated = choice["message"]["tool_calls"].as_array().into_iter().flatten();
+        for call in repeated {
+            let arguments = quoted_arguments(&call["function"]["arguments"])?;
+            let is_known = |known: &ToolCall| known.arguments == arguments;
+            if !matches!(arguments.trim(), "" | "{}")
+                && !draft.turn.calls.iter().take(MAX_COMPARED).any(is_known)
+            {
+                draft.has_unplaced_arguments = true;
+            }
+        }
         if draft.turn.native.is_empty() {
             draft.turn.native.push(json!({}));
         }
@@ -138,6 +164,19 @@ impl Chat {
         if self.is_streamed && is_empty && found.is_none() {
             return Ok(());
         }
+        let has_misnamed_arguments = ["parameters", "args", "input"].iter().any(|key| {
+            let value = &piece["function"][key];
+            !value.is_null() && *value != json!({})
+        });
+        let takes_over_index = found.is_none()
+            && self.finder.under_index(&piece).is_some_and(|earlier| {
+                let earlier = &draft.turn.calls[earlier];
+                self.is_streamed
+                    && earlier.name == name
+                    && earlier.arguments.is_empty()
+                    && !arguments.is_empty()
+            });
+        draft.has_unplaced_arguments |= has_misnamed_arguments || takes_over_index;
         let place = found.unwrap_or_else(|| draft.open_call("", ""));
         self.finder.remember_index(&piece, place);
         let call = &mut draft.turn.calls[place];
@@ -260,40 +299,4 @@ fn read_usage(usage: &Value) -> Usage {
         cache_write: count(&usage["prompt_tokens_details"]["cache_write_tokens"]),
         reasoning: count(&usage["completion_tokens_details"]["reasoning_tokens"]),
     }
-}
-
-pub(super) fn user(said: &str, images: &[Image]) -> Value {
-    if images.is_empty() {
-        return json!({"role": "user", "content": said});
-    }
-    let image =
-        |image: &Image| json!({"type": "image_url", "image_url": {"url": image.data_url()}});
-    let said = (!said.is_empty()).then(|| json!({"type": "text", "text": said}));
-    json!({"role": "user", "content": Value::from_iter(said.into_iter().chain(images.iter().map(image)))})
-}
-
-pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
-    if past.text.is_empty() && past.calls.is_empty() {
-        return Vec::new();
-    }
-    let echoed = |place: usize| past.native.get(place).cloned().unwrap_or_else(|| json!({}));
-    let mut message = echoed(0);
-    set(&mut message, "role", "assistant");
-    if message["content"].is_null() {
-        set(&mut message, "content", (!past.text.is_empty()).then_some(past.text));
-    }
-    for (place, call) in past.calls.iter().enumerate() {
-        let mut made = echoed(place + 1);
-        set(&mut made, "id", call.id.as_str());
-        set(&mut made, "type", "function");
-        set(&mut made, "function", json!({"name": call.name, "arguments": call.arguments}));
-        append(&mut message, "tool_calls", json!([made]));
-    }
-    let result = |call: &PastCall<'_>| json!({"role": "tool", "tool_call_id": call.id, "content": call.flagged_text()});
-    // A tool message holds only text.
-    let with_images = past.calls.iter().filter(|call| !call.result.images().is_empty());
-    let images = with_images.map(|call| {
-        user(&format!("The result of the call {} includes:", call.id), call.result.images())
-    });
-    [message].into_iter().chain(past.calls.iter().map(result)).chain(images).collect()
 }

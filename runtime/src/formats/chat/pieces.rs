@@ -5,8 +5,10 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::payload::{is_json, text};
-use crate::ToolCall;
+use crate::{
+    message::ToolCall,
+    wire::payload::{is_json, text},
+};
 
 /// Longer arguments are not parsed for each piece, to keep assembly linear.
 const MAX_PARSED_BYTES: usize = 4096;
@@ -40,6 +42,11 @@ impl CallFinder {
             && call.arguments.len() <= MAX_PARSED_BYTES
             && is_whole_object(&call.arguments);
         (!is_new).then_some(place)
+    }
+
+    /// The position of the last call that had the index of `piece`.
+    pub fn under_index(&self, piece: &Value) -> Option<usize> {
+        self.by_index.get(&piece["index"].as_u64()?).copied()
     }
 
     pub fn remember_index(&mut self, piece: &Value, place: usize) {
