@@ -135,7 +135,8 @@ fn is_constant(expr: &Expr) -> bool {
 
 /// The closure from decoded values to the future of the call.
 fn start(function: &Function, path: &TokenStream, private: &TokenStream) -> TokenStream {
-    let [this, site, call, result, value] = ["this", "site", "call", "result", "value"].map(local);
+    let [this, context, call, result, value] =
+        ["this", "context", "call", "result", "value"].map(local);
     let (mut bindings, mut lookups, mut passed) = (Vec::new(), Vec::new(), Vec::new());
     let receiver = function.signature.receiver().map(|receiver| match &receiver.kind {
         ReceiverKind::Typed(_, ty) if !matches!(types::bare(ty), Type::Reference(_)) => {
@@ -185,7 +186,7 @@ fn start(function: &Function, path: &TokenStream, private: &TokenStream) -> Toke
         }
     };
     let work = if is_async {
-        let call = (!lookups.is_empty()).then(|| quote!(let #call = #site.call();));
+        let call = (!lookups.is_empty()).then(|| quote!(let #call = #context.call();));
         let span = function.signature.ident.span();
         let private = located(private, span);
         quote_spanned! {at(&function.signature.ident)=>
@@ -193,9 +194,9 @@ fn start(function: &Function, path: &TokenStream, private: &TokenStream) -> Toke
             #private::drop_values_that_are_not_send_before_each_await(async move { #body })
         }
     } else {
-        quote!(#private::blocking(#site.call(), move |#call| { #body }))
+        quote!(#private::blocking(#context.call(), move |#call| { #body }))
     };
-    quote!({ #share move |#values, #site| { #share #work } })
+    quote!({ #share move |#values, #context| { #share #work } })
 }
 
 fn located(tokens: &TokenStream, span: Span) -> TokenStream {

@@ -1,15 +1,12 @@
-use std::{fmt, sync::Arc, time::Duration};
+use std::{fmt, time::Duration};
 
-use crate::message::Turn;
-
-pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
-pub(crate) type SharedError = Arc<dyn std::error::Error + Send + Sync>;
+use crate::{cause::SharedError, message::Turn};
 
 /// Why a registry could not be built, a response could not be used, or a run ended early.
 ///
 /// A tool's own failure is no `Error`: it is an [`Outcome`](crate::Outcome) that the model reads.
 ///
-/// An error of your own from a tool, a save hook or a ranker is the
+/// An error of your own from a tool, a hook, a backend or a ranker is the
 /// [`source`](std::error::Error::source). `Display` leaves it out, so that a report such as
 /// anyhow's prints it once; [`message`](Self::message) and `Debug` include it.
 #[derive(Clone)]
@@ -77,10 +74,13 @@ pub enum ErrorKind {
     Load,
     /// The application's ranker failed.
     Routing,
+    /// The request hook failed.
+    RequestHook,
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    /// An error of this kind, as a model's backend reports it.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new(Details {
             kind,
             message: message.into(),
@@ -96,18 +96,6 @@ impl Error {
 
     pub(crate) fn config(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Config, message)
-    }
-
-    #[cfg(feature = "agent")]
-    pub(crate) fn caused_by(kind: ErrorKind, what: &str, source: SharedError) -> Self {
-        let mut error = Self::new(kind, format!("{what}: {}", crate::text::with_causes(&*source)));
-        // A boxed string has no type to downcast to, so it is only part of the message.
-        let is_only_text = format!("{source:?}") == format!("{:?}", source.to_string());
-        if !is_only_text {
-            error.0.headline = Some(what.to_owned());
-            error.0.source = Some(source);
-        }
-        error
     }
 
     /// What kind of error this is.

@@ -23,7 +23,7 @@ impl Hasher for Fnv {
     }
 }
 
-#[cfg(feature = "agent")]
+#[cfg(feature = "agent-core")]
 pub(crate) fn fingerprint(text: &str) -> String {
     let mut hash = Fnv::default();
     hash.write(text.as_bytes());

@@ -25,7 +25,8 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `agent` | The built-in loop over HTTP: `Model`, `Agent` and `Conversation` |
+//! | `agent` | `agent-core`, and models behind the providers' HTTP APIs |
+//! | `agent-core` | The loop: `Agent`, `Conversation` and `Run`, with a scripted model or your own `Backend` |
 //! | `collect` | `collect!()`, a registry of every `#[tool]` function in a module |
 //! | `json-schema` | Dynamic tools whose schemas use `if`, `not`, look-around and the like |
 //! | `search` | `Registry::search`, and routing by it |
@@ -33,8 +34,9 @@
 #[doc(hidden)]
 #[path = "private/mod.rs"]
 pub mod __private;
-#[cfg(feature = "agent")]
+#[cfg(feature = "agent-core")]
 mod agent;
+mod cause;
 mod decode;
 mod docs;
 mod error;
@@ -53,9 +55,20 @@ pub use schemars;
 #[doc = include_str!("tool.md")]
 pub use toolwright_macros::tool;
 
-#[cfg(feature = "agent")]
+#[cfg(feature = "agent-core")]
 pub use self::{
-    agent::{Agent, Conversation, Model, Reply, Stop},
+    agent::{
+        Agent,
+        conversation::Conversation,
+        model::{
+            Model,
+            backend::{Backend, EventSink},
+            request::ModelRequest,
+        },
+        reply::{Reply, Stop},
+        run::Run,
+        step::Step,
+    },
     wire::request::ToolChoice,
 };
 pub use self::{
@@ -68,5 +81,13 @@ pub use self::{
         Repair, RepairKind, ToolCall, ToolError, Turn, Usage,
     },
     patch::Patch,
-    registry::{Call, Decision, Definition, Definitions, Next, Registry, Tool},
+    registry::{
+        Registry,
+        call::{Call, Decision},
+        definitions::{Definition, Definitions},
+        request::{CallRequest, CallResult, Review},
+        session::Session,
+        tool::Tool,
+        work::Next,
+    },
 };

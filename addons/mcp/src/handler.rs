@@ -8,14 +8,14 @@ use std::{
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CacheScope, CallToolRequestParams, CallToolResponse, ClientResult, Implementation,
-        InputRequiredResult, ListToolsResult, PaginatedRequestParams, ServerCapabilities,
-        ServerConfig, ServerRequest,
+        CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ClientResult,
+        ContentBlock, Implementation, InputRequiredResult, ListToolsResult, PaginatedRequestParams,
+        ServerCapabilities, ServerConfig, ServerRequest,
     },
     service::RequestContext,
 };
 use serde_json::{Value, from_value, json};
-use toolwright::{Format, Pending, Registry, Tool, Turn};
+use toolwright::{CallRequest, Format, Outcome, OutcomeKind, Pending, Registry};
 
 use crate::Server;
 
@@ -79,34 +79,17 @@ impl Handler {
         mut request: CallToolRequestParams,
         context: &Context,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (registry, arguments) = (self.registry(context), request.arguments.take());
-        let mut body = json!({"id": 0, "method": "tools/call", "params": {"name": request.name}});
-        // Moved in, since `json!` would copy them.
-        body["params"]["arguments"] = arguments.unwrap_or_default().into();
-        let mut turn = Turn::read(Format::Mcp, &body.to_string())
-            .map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
-        for pending in registry.review(&mut turn).await {
-            match self.consent(&pending, &request, context).await? {
-                Consent::Given => turn.approve(pending.key()).map_err(internal)?,
-                Consent::Refused(reason) => turn.deny(pending.key(), reason).map_err(internal)?,
+        let session = self.registry(context).session().sharing_slots(&self.0.slots);
+        let arguments = Value::from(request.arguments.take().unwrap_or_default());
+        let mut call = CallRequest::new(Format::Mcp, &*request.name, arguments.to_string());
+        if let Some(pending) = session.review(&call).await.pending() {
+            match self.consent(pending, &request, context).await? {
+                Consent::Given => call.approve(pending),
+                Consent::Refused(reason) => call.deny(reason),
                 Consent::Later(question) => return Ok(question.into()),
             }
         }
-        // A name that needs a repair could mean an exclusive tool too.
-        let _turn = match registry.get(&request.name).is_none_or(Tool::is_exclusive)
-            && registry.iter().any(Tool::is_exclusive)
-        {
-            true => (Some(self.0.gate.write().await), None),
-            false => (None, Some(self.0.gate.read().await)),
-        };
-        registry.run(&mut turn).await;
-        let mut response = turn.into_messages().pop().unwrap_or_default();
-        match response.get_mut("result") {
-            Some(result) => {
-                from_value(result.take()).map(CallToolResponse::Complete).map_err(internal)
-            }
-            None => Err(from_value(response["error"].take()).unwrap_or_else(internal)),
-        }
+        respond(session.execute(&call).await.outcome())
     }
 
     async fn consent(
@@ -151,6 +134,22 @@ impl Handler {
             Consent::Refused("No yes came from the user.")
         })
     }
+}
+
+fn respond(outcome: &Outcome) -> Result<CallToolResponse, ErrorData> {
+    if outcome.kind() == OutcomeKind::UnknownTool {
+        return Err(ErrorData::invalid_params(outcome.text().to_owned(), None));
+    }
+    let mut content = vec![ContentBlock::text(outcome.text())];
+    for image in outcome.images() {
+        content.push(ContentBlock::image(image.base64(), image.media_type()));
+    }
+    let result = if outcome.is_error() {
+        CallToolResult::error(content)
+    } else {
+        CallToolResult::success(content)
+    };
+    Ok(CallToolResponse::Complete(result))
 }
 
 fn internal(cause: impl ToString) -> ErrorData {

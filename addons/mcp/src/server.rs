@@ -2,7 +2,7 @@ use std::{fmt, io, sync::Arc};
 
 use http::request::Parts;
 use rmcp::{ServiceExt, service::ServerInitializeError};
-use toolwright::Registry;
+use toolwright::{Registry, Session};
 
 use crate::handler::Handler;
 
@@ -29,8 +29,8 @@ pub struct Server {
     pub(crate) per_request: Option<Arc<PerRequest>>,
     pub(crate) hosts: Vec<String>,
     pub(crate) origins: Vec<String>,
-    /// Each call is a turn of its own, so this is what lets an exclusive one run alone.
-    pub(crate) gate: Arc<tokio::sync::RwLock<()>>,
+    /// The sessions of all requests share these slots, so that an exclusive call runs alone.
+    pub(crate) slots: Session,
 }
 
 impl Server {
@@ -39,6 +39,7 @@ impl Server {
     pub fn new(registry: Registry) -> Self {
         let loopback = ["localhost", "127.0.0.1", "[::1]"];
         Self {
+            slots: registry.clone().max_concurrency(usize::MAX).session(),
             registry,
             name: "toolwright".to_owned(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -49,7 +50,6 @@ impl Server {
                 .iter()
                 .flat_map(|scheme| loopback.map(|host| format!("{scheme}://{host}:*")))
                 .collect(),
-            gate: Arc::default(),
         }
     }
 

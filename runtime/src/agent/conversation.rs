@@ -1,11 +1,18 @@
-//! A conversation is plain data, and says by itself what comes next.
+//! A history as plain data, and its saved form.
+
+use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::Value;
 
+use super::model::body::drop_bound_blocks;
 use crate::{
-    Error, ErrorKind, Input, Message, Outcome, OutcomeKind, Pending, ToolCall, Turn, Usage,
-    message::{Status, VERSION, too_new, unknown_call},
+    error::{Error, ErrorKind},
+    message::{
+        Input, Message, Outcome, OutcomeKind, Pending, Status, ToolCall, Turn, Usage, VERSION,
+        too_new,
+    },
+    registry::approval::unknown_call,
 };
 
 const CLEARED: &str = "[This result was cleared to save space.]";
@@ -25,25 +32,19 @@ pub struct Conversation {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct State {
     revision: u64,
-    pub messages: Vec<Message>,
+    /// Shared with requests and saves, and copied only if it changes while they hold it.
+    #[serde(with = "shared")]
+    pub messages: Arc<Vec<Message>>,
     pub usage: Usage,
     /// A fingerprint of the instructions and tools that Anthropic's thinking is bound to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    prefix: Option<String>,
+    pub prefix: Option<String>,
     /// The endpoints that refused strict schemas.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_strict: Vec<String>,
     /// The tools that routing chose at the first prompt.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub offered: Option<Vec<String>>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Step {
-    Ask,
-    /// Some calls have no result. Running them also settles which wait for approval.
-    RunCalls,
-    Done,
 }
 
 impl Conversation {
@@ -92,12 +93,12 @@ impl Conversation {
         self.state.revision
     }
 
-    /// The calls that wait for a yes or a no.
+    /// The calls that wait for approval.
     pub fn pending(&self) -> Vec<Pending> {
         self.last_calls().iter().filter_map(|call| call.status.pending().cloned()).collect()
     }
 
-    /// Says yes to a pending call. That covers this one call, as it was shown, once.
+    /// Approves a pending call. That covers this one call, as it was shown, once.
     ///
     /// # Errors
     /// [`ErrorKind::UnknownCall`] if no pending call has this key.
@@ -105,7 +106,7 @@ impl Conversation {
         self.turn_with_pending(key.as_ref())?.approve(key)
     }
 
-    /// Says no to a pending call. The model is told the reason.
+    /// Denies a pending call. The model is told the reason.
     ///
     /// # Errors
     /// [`ErrorKind::UnknownCall`] if no pending call has this key.
@@ -118,7 +119,7 @@ impl Conversation {
     /// This changes the history, so the provider's cache misses once.
     pub fn clear_results(&mut self, keep: usize) {
         let state = self.edit();
-        let turns = state.messages.iter_mut().rev().filter_map(turn_mut);
+        let turns = Arc::make_mut(&mut state.messages).iter_mut().rev().filter_map(turn_mut);
         let calls = turns.flat_map(|turn| turn.calls.iter_mut().rev());
         let succeeded = calls.filter(|call| call.outcome().is_some_and(|done| !done.is_error()));
         for call in succeeded.skip(keep) {
@@ -140,20 +141,13 @@ impl Conversation {
         &mut self.state
     }
 
-    pub(super) fn next(&self) -> Step {
-        match self.last_turn() {
-            Some(turn) if turn.is_final() => Step::Done,
-            Some(turn) if turn.calls.iter().any(|call| call.outcome().is_none()) => Step::RunCalls,
-            _ => Step::Ask,
-        }
-    }
-
     pub(super) fn last_turn(&self) -> Option<&Turn> {
         self.messages().last()?.turn()
     }
 
+    /// The revision stays: call [`edit`](Self::edit) if the turn changes.
     pub(super) fn last_turn_mut(&mut self) -> Option<&mut Turn> {
-        turn_mut(self.edit().messages.last_mut()?)
+        turn_mut(Arc::make_mut(&mut self.state.messages).last_mut()?)
     }
 
     pub(super) fn last_calls(&self) -> &[ToolCall] {
@@ -184,22 +178,45 @@ impl Conversation {
                 call.finish(call.result().into_owned());
             }
         }
-        self.edit().messages.push(message);
+        Arc::make_mut(&mut self.edit().messages).push(message);
     }
 
-    /// Notes what the next request begins with, and drops the thinking bound to anything else.
-    pub(super) fn bind_prefix(&mut self, fingerprint: String) {
-        if self.state.prefix.as_ref() != Some(&fingerprint) {
+    /// Takes the backend's notes off a turn that is about to be added, and remembers them.
+    pub(super) fn remember_request(&mut self, turn: &mut Turn) {
+        let Some(notes) = turn.request_notes.take() else { return };
+        if notes.refused_strict {
+            self.edit().not_strict.extend(turn.origin.clone());
+        }
+        if notes.prefix.is_some() && notes.prefix != self.state.prefix {
             let state = self.edit();
-            state.messages.iter_mut().filter_map(turn_mut).for_each(Turn::drop_bound_blocks);
-            state.prefix = Some(fingerprint);
+            drop_bound_blocks(Arc::make_mut(&mut state.messages).as_mut_slice());
+            state.prefix = notes.prefix;
         }
     }
 
     fn turn_with_pending(&mut self, key: &str) -> Result<&mut Turn, Error> {
         let is_it = |call: &ToolCall| call.key == key && call.status.pending().is_some();
-        let found = self.last_calls().iter().any(is_it);
-        found.then(|| self.last_turn_mut()).flatten().ok_or_else(|| unknown_call(key))
+        if !self.last_calls().iter().any(is_it) {
+            return Err(unknown_call(key));
+        }
+        self.edit();
+        self.last_turn_mut().ok_or_else(|| unknown_call(key))
+    }
+}
+
+/// serde's feature `rc` would do this, for the user's whole program.
+mod shared {
+    use super::{Arc, Deserialize, Deserializer, Message, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(
+        messages: &[Message],
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        messages.serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(saved: D) -> Result<Arc<Vec<Message>>, D::Error> {
+        Vec::deserialize(saved).map(Arc::new)
     }
 }
 

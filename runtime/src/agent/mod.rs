@@ -1,34 +1,30 @@
-//! The built-in loop. `conversation` is the step machine, with no I/O; `run` drives it.
+//! The loop. `run` and `step` are the step machine, which has no I/O, and `driver` drives it.
 
-mod conversation;
-mod env;
+mod answer;
+mod ask;
+mod budget;
+pub(crate) mod conversation;
+mod driver;
+#[cfg(feature = "agent")]
 mod http;
-mod ledger;
-mod meter;
-mod model;
-mod reply;
+mod limits;
+pub(crate) mod model;
+pub(crate) mod reply;
 mod routing;
-mod run;
-mod secrets;
+pub(crate) mod run;
+mod settings;
+pub(crate) mod step;
 mod subagent;
+mod toolset;
 
 use std::{fmt, sync::Arc};
 
-use futures_util::future::BoxFuture;
-use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
-
-pub use self::{
+use self::{
     conversation::Conversation,
-    model::Model,
-    reply::{Reply, Stop},
+    model::{Model, request::ModelRequest},
+    settings::{AgentSettings, RequestHook, SaveHook},
 };
-use self::{routing::Routing, run::Run};
-use crate::{Error, Event, Input, Registry, ToolChoice, error::BoxError};
-
-type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
-type Save =
-    Arc<dyn Fn(Conversation, u64) -> BoxFuture<'static, Result<(), BoxError>> + Send + Sync>;
+use crate::{message::Event, registry::Registry, wire::request::ToolChoice};
 
 /// A model and its tools, in a loop: ask, run the calls, and ask again until the model answers.
 ///
@@ -49,22 +45,7 @@ type Save =
 pub struct Agent {
     model: Model,
     registry: Registry,
-    settings: Arc<Settings>,
-}
-
-#[derive(Clone, Default)]
-struct Settings {
-    instructions: String,
-    choice: ToolChoice,
-    max_steps: usize,
-    max_sub_agent_depth: usize,
-    max_calls: Option<usize>,
-    max_calls_of: Vec<(String, usize)>,
-    max_tokens: Option<u64>,
-    max_repeated_failures: Option<usize>,
-    listeners: Vec<Listener>,
-    save: Option<Save>,
-    routing: Routing,
+    settings: Arc<AgentSettings>,
 }
 
 impl Agent {
@@ -73,15 +54,15 @@ impl Agent {
         Self {
             model,
             registry,
-            settings: Arc::new(Settings {
+            settings: Arc::new(AgentSettings {
                 max_steps: 10,
                 max_sub_agent_depth: 32,
-                ..Settings::default()
+                ..AgentSettings::default()
             }),
         }
     }
 
-    fn edit(mut self, change: impl FnOnce(&mut Settings)) -> Self {
+    fn edit(mut self, change: impl FnOnce(&mut AgentSettings)) -> Self {
         change(Arc::make_mut(&mut self.settings));
         self
     }
@@ -186,78 +167,42 @@ impl Agent {
         F: Fn(Conversation, u64) -> R + Send + Sync + 'static,
         R: Future<Output = Result<(), Box<dyn std::error::Error + Send + Sync>>> + Send + 'static,
     {
-        let save: Save =
+        let save: SaveHook =
             Arc::new(move |conversation, replaces| Box::pin(save(conversation, replaces)));
         self.edit(|settings| settings.save = Some(save))
     }
 
-    /// Adds a prompt, and goes on until the model answers, a call needs approval or a limit is met.
+    /// Adds a hook that sees each request before it is sent, and can change it. Hooks run in the
+    /// order in which they were added. If one fails, nothing is sent, and the run ends with
+    /// [`ErrorKind::RequestHook`](crate::ErrorKind::RequestHook).
     ///
-    /// Calls that an earlier run left unstarted are reported to the model as not run.
-    ///
-    /// # Errors
-    /// Missing state, pending approvals and a blank prompt are found first, and change nothing.
-    /// After any other error the conversation keeps the prompt and every finished result.
-    pub async fn run(
-        &self,
-        conversation: &mut Conversation,
-        input: impl Into<Input>,
-    ) -> Result<Reply, Error> {
-        Run::new(self, None).until_text(conversation, Some(input.into())).await
-    }
-
-    /// Goes on after an approval, a limit or an error, and repeats neither prompt nor finished call.
+    /// A hook can withhold or redescribe tools. A call of a withheld tool is denied. It cannot add a
+    /// tool, since the call may run in another process: register the tool, and withhold it until it
+    /// is needed.
     ///
     /// ```
-    /// # async fn example(agent: toolwright::Agent, saved: &str, key: &str) -> Result<(), toolwright::Error> {
-    /// let mut conversation = toolwright::Conversation::from_json(saved)?;
-    /// conversation.approve(key)?;
-    /// let reply = agent.resume(&mut conversation).await?;
-    /// # Ok(()) }
+    /// # fn example(agent: toolwright::Agent) {
+    /// let agent = agent.on_request(|request| async move {
+    ///     let instructions = format!("{} The shop is closed.", request.instructions());
+    ///     let tools = request.tools().filter(|tool| tool.is_read_only());
+    ///     Ok(request.with_instructions(instructions).with_tools(tools))
+    /// });
+    /// # }
     /// ```
-    ///
-    /// # Errors
-    /// Those of [`run`](Self::run), and [`ErrorKind::Config`](crate::ErrorKind::Config) for an
-    /// empty conversation.
-    pub async fn resume(&self, conversation: &mut Conversation) -> Result<Reply, Error> {
-        Run::new(self, None).until_text(conversation, None).await
+    #[must_use]
+    pub fn on_request<F, R>(self, hook: F) -> Self
+    where
+        F: Fn(ModelRequest) -> R + Send + Sync + 'static,
+        R: Future<Output = Result<ModelRequest, Box<dyn std::error::Error + Send + Sync>>>
+            + Send
+            + 'static,
+    {
+        let hook: RequestHook = Arc::new(move |request| Box::pin(hook(request)));
+        self.edit(|settings| settings.request_hooks.push(hook))
     }
 
-    /// Like [`run`](Self::run), and ends in a [value](Reply::value) of type `T`.
-    ///
-    /// The model gets one more tool, `final_answer`, with the schema, checks and feedback of any
-    /// other. No call is forced: a model that answers in text is reminded, which takes a step.
-    ///
-    /// ```
-    /// # async fn example(agent: toolwright::Agent) -> Result<(), toolwright::Error> {
-    /// let mut conversation = toolwright::Conversation::new();
-    /// let reply = agent.run_for::<Vec<String>>(&mut conversation, "Name three fjords.").await?;
-    /// println!("{:?}", reply.value());
-    /// # Ok(()) }
-    /// ```
-    ///
-    /// # Errors
-    /// Those of [`run`](Self::run).
-    pub async fn run_for<T: DeserializeOwned + JsonSchema + Send + 'static>(
-        &self,
-        conversation: &mut Conversation,
-        input: impl Into<Input>,
-    ) -> Result<Reply<T>, Error> {
-        Run::new(self, None).until_value(conversation, Some(input.into())).await
-    }
-
-    /// [`resume`](Self::resume) for a run that began with [`run_for`](Self::run_for).
-    ///
-    /// # Errors
-    /// Those of [`resume`](Self::resume).
-    pub async fn resume_for<T: DeserializeOwned + JsonSchema + Send + 'static>(
-        &self,
-        conversation: &mut Conversation,
-    ) -> Result<Reply<T>, Error> {
-        Run::new(self, None).until_value(conversation, None).await
-    }
-
-    fn emit(&self, event: &Event) {
+    /// Hands an event to the [listeners](Self::on_event), for a driver of your own.
+    pub fn emit(&self, event: &Event) {
         self.settings.listeners.iter().for_each(|listener| listener(event));
     }
 }

@@ -1,11 +1,15 @@
-use std::sync::Arc;
+//! An agent as a tool of another.
 
 use serde_json::{Value, json};
 use tokio::{runtime::Handle, task::JoinSet};
 use tracing::Instrument;
 
-use super::{Agent, Conversation, meter::Meter, run::Run};
-use crate::{Call, Error, ErrorKind, Output, Tool, ToolError};
+use super::{Agent, budget::Caller, conversation::Conversation};
+use crate::{
+    error::{Error, ErrorKind},
+    message::{Output, ToolError},
+    registry::{call::Call, tool::Tool},
+};
 
 /// Each level polls the next, so a deep chain would overflow one stack.
 const LEVELS_ON_ONE_STACK: usize = 8;
@@ -16,7 +20,7 @@ impl Agent {
     /// It inherits its caller's hooks, approval rules, approval callback and state, which comes
     /// before its own of the same type. Its tokens count toward its caller's limit; limits on calls
     /// do not reach it, and its own start afresh with each task. It cannot pause or be saved, so a
-    /// call that needs a yes is refused unless there is a [callback](crate::Registry::on_approval).
+    /// call that needs approval is refused unless there is a [callback](crate::Registry::on_approval).
     ///
     /// ```
     /// # use toolwright::{Agent, Error, Model, Registry};
@@ -36,27 +40,33 @@ impl Agent {
     ) -> Result<Tool, Error> {
         let needs: Vec<_> = self.registry.missing().map(|(_, need)| need).collect();
         let read_only =
-            self.registry.iter().all(Tool::is_read_only) && !self.settings.routing.has_more_tools();
+            self.registry.iter().all(Tool::is_read_only) && self.settings.more_tools.is_none();
         let task = json!({"type": "string", "description": "The whole task, with every fact that it needs."});
         let schema = json!({"properties": {"task": task}, "required": ["task"]});
-        let agent = self.edit(|settings| settings.save = None);
+        let agent = self.edit(|settings| {
+            settings.save = None;
+            settings.answer_tool = None;
+        });
         let tool = Tool::dynamic(name, description, schema, move |task, call| {
             agent.clone().delegate(task, call)
         })?;
-        Ok(tool.edit(|tool| (tool.needs, tool.read_only) = (needs, read_only)))
+        Ok(tool.edit(|tool| {
+            tool.needs = needs;
+            tool.read_only = read_only;
+        }))
     }
 
     async fn delegate(self, arguments: Value, call: Call) -> Result<Output, ToolError> {
-        let parent = call.state::<Arc<Meter>>().ok().cloned();
-        if parent.as_ref().is_some_and(|parent| parent.levels_left == 0) {
+        let caller = Caller::of(call.clone());
+        if caller.is_too_deep() {
             return Err(ToolError::fatal(
                 "sub-agents are nested deeper than `max_sub_agent_depth`",
             ));
         }
-        let needs_stack =
-            parent.as_ref().is_some_and(|parent| parent.depth() % LEVELS_ON_ONE_STACK == 0);
+        let needs_stack = caller.depth().is_multiple_of(LEVELS_ON_ONE_STACK);
         let agent = Self { registry: self.registry.inheriting(&call), ..self };
-        let answer = agent.answer(arguments, parent).in_current_span();
+        let agent = agent.edit(|settings| settings.caller = Some(caller));
+        let answer = agent.do_task(arguments).in_current_span();
         let Some(runtime) = Handle::try_current().ok().filter(|_| needs_stack) else {
             return answer.await;
         };
@@ -67,15 +77,9 @@ impl Agent {
         joined.unwrap_or_else(|| Err(stopped_early("it failed with an internal error")))
     }
 
-    async fn answer(
-        self,
-        arguments: Value,
-        parent: Option<Arc<Meter>>,
-    ) -> Result<Output, ToolError> {
-        let mut run = Run::new(&self, parent);
-        run.can_pause = false;
-        let task = arguments["task"].as_str().unwrap_or_default().into();
-        let stopped = match run.until_text(&mut Conversation::new(), Some(task)).await {
+    async fn do_task(self, arguments: Value) -> Result<Output, ToolError> {
+        let task = arguments["task"].as_str().unwrap_or_default();
+        let stopped = match self.run(&mut Conversation::new(), task).await {
             Ok(reply) => match reply.text() {
                 Some(text) => return Ok(Output::text(text)),
                 None => format!("{:?}", reply.stop()),

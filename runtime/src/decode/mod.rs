@@ -15,7 +15,7 @@ mod tree;
 
 use serde::de::DeserializeOwned;
 
-#[cfg(feature = "agent")]
+#[cfg(feature = "agent-core")]
 pub(crate) use self::syntax::syntax_repairs;
 pub(crate) use self::{
     findings::Refusal,
@@ -26,7 +26,7 @@ pub(crate) use self::{
 use crate::{Repair, schema::Schema};
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Settings {
+pub(crate) struct DecodeSettings {
     pub max_bytes: usize,
     pub max_depth: usize,
     pub repairs: bool,
@@ -34,7 +34,7 @@ pub(crate) struct Settings {
     pub one_pass: bool,
 }
 
-impl Settings {
+impl DecodeSettings {
     pub const DEFAULT: Self =
         Self { max_bytes: 4 << 20, max_depth: 64, repairs: true, one_pass: true };
     /// serde_json stops at 128 levels, and a saved conversation puts a few around the arguments.
@@ -70,7 +70,7 @@ pub(crate) struct Notes {
 pub(crate) fn checked<T>(
     text: &str,
     schema: &Schema,
-    settings: Settings,
+    settings: DecodeSettings,
     mut convert: impl FnMut(&Natural<'_>) -> Result<T, Mismatch>,
 ) -> Result<(T, Notes), Refusal> {
     let (root, mut repairs) = syntax::read_arguments(text, settings)?;

@@ -3,7 +3,7 @@
 use std::{borrow::Cow, fmt::Write};
 
 use super::{
-    Refusal, Settings,
+    DecodeSettings, Refusal,
     tree::{self, Node, Quoted},
 };
 use crate::{ProblemKind, Repair, RepairKind, text::clip};
@@ -17,7 +17,7 @@ pub(super) enum Flaw {
 }
 
 impl Flaw {
-    pub fn explain(&self, settings: Settings) -> (ProblemKind, String) {
+    pub fn explain(&self, settings: DecodeSettings) -> (ProblemKind, String) {
         match self {
             Self::CutOff => {
                 (ProblemKind::CutOff, "the JSON was cut off before its end; send it whole".into())
@@ -61,7 +61,7 @@ fn parse(text: &str, max_depth: usize, repairs: bool) -> Result<Parsed, Flaw> {
 
 pub(super) fn read_arguments(
     text: &str,
-    settings: Settings,
+    settings: DecodeSettings,
 ) -> Result<(Node, Vec<Repair>), Refusal> {
     if text.len() > settings.max_bytes {
         let (size, limit) = (text.len(), settings.max_bytes);
@@ -80,8 +80,8 @@ pub(super) fn read_arguments(
 }
 
 /// The repairs that it takes to read `text` as JSON, or `None` if it cannot be read.
-#[cfg(feature = "agent")]
-pub(crate) fn syntax_repairs(text: &str, settings: Settings) -> Option<Vec<Repair>> {
+#[cfg(feature = "agent-core")]
+pub(crate) fn syntax_repairs(text: &str, settings: DecodeSettings) -> Option<Vec<Repair>> {
     let (node, mut repairs) = read_arguments(text, settings).ok()?;
     if let Node::String(_) = node {
         repairs.push(Repair::of_whole(RepairKind::Quoted));
@@ -126,7 +126,7 @@ fn escape_control_characters(text: &str) -> String {
 pub(crate) fn sendable(arguments: &str) -> Cow<'_, str> {
     let is_object = |text: &str| {
         // The history is read back as a `Value`, which has no room for a number like 1e999.
-        matches!(tree::parse(text, Settings::DEEPEST), Ok(Node::Object(_)))
+        matches!(tree::parse(text, DecodeSettings::DEEPEST), Ok(Node::Object(_)))
             && serde_json::from_str::<serde_json::Value>(text).is_ok()
     };
     if is_object(arguments) {

@@ -82,7 +82,9 @@ impl Registry {
         };
         let mut texts =
             tries.flatten().filter_map(|made| serde_json::to_string_pretty(&whole(made)).ok());
-        texts.find(|text| self.prepare(Format::NATURAL, tool.name(), text, None).tool().is_some())
+        texts.find(|text| {
+            self.prepare(Format::NATURAL, tool.name(), text, None).tool_to_run().is_some()
+        })
     }
 }
 

@@ -6,6 +6,7 @@ use crate::wire::request::Request;
 
 pub(crate) type Headers = Vec<(&'static str, String)>;
 
+#[cfg_attr(not(feature = "agent"), expect(dead_code, reason = "only HTTP reads all of it"))]
 pub(crate) struct Api {
     /// The request's body, without its tools.
     pub body: fn(&Request<'_>) -> Value,
@@ -22,6 +23,7 @@ pub(crate) struct Api {
 }
 
 /// What is added to the base URL.
+#[cfg_attr(not(feature = "agent"), expect(dead_code, reason = "only HTTP reads it"))]
 pub(crate) struct Endpoint {
     /// Left out where the base URL already ends in it.
     pub version: Option<&'static str>,

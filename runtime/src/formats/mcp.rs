@@ -26,7 +26,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     reader: || Box::new(McpReader),
     turn_messages: messages,
     blocks_for_calls: |blocks, _| blocks.len(),
-    #[cfg(feature = "agent")]
+    #[cfg(feature = "agent-core")]
     api: None,
 };
 

@@ -4,7 +4,7 @@
 //! in `agent/http/env.rs`. The compiler then names what is missing.
 
 mod anthropic;
-#[cfg(feature = "agent")]
+#[cfg(feature = "agent-core")]
 pub(crate) mod api;
 pub(crate) mod assembler;
 mod chat;

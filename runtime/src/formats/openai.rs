@@ -2,14 +2,14 @@
 
 use super::definition::{NotStrict, StrictTotals, check_tool_limits};
 use crate::schema::{Counts, Rules, is_portable};
-#[cfg(feature = "agent")]
+#[cfg(feature = "agent-core")]
 use {
     super::api::Headers,
     crate::wire::request::{Request, ToolChoice},
     serde_json::Value,
 };
 
-#[cfg(feature = "agent")]
+#[cfg(feature = "agent-core")]
 pub(super) const BASE_URL: &str = "https://api.openai.com/v1";
 
 pub(super) const SCHEMA_RULES: Rules = Rules {
@@ -37,13 +37,13 @@ pub(super) fn fit_strict(counts: &Counts, _: &mut StrictTotals) -> Result<(), No
     ])
 }
 
-#[cfg(feature = "agent")]
+#[cfg(feature = "agent-core")]
 pub(super) fn headers(key: Option<&str>) -> Headers {
     Vec::from_iter(key.map(|key| ("authorization", format!("Bearer {key}"))))
 }
 
 /// The field `tool_choice`, in which `named` writes the choice of one tool.
-#[cfg(feature = "agent")]
+#[cfg(feature = "agent-core")]
 pub(super) fn tool_choice(request: &Request<'_>, named: impl Fn(&str) -> Value) -> Value {
     request.if_tools(match request.choice {
         ToolChoice::Auto => Value::Null,

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-#[cfg(feature = "agent")]
+#[cfg(feature = "agent-core")]
 use super::api::Api;
 use super::definition::{FitStrict, ToolParts};
 use crate::{
@@ -29,6 +29,6 @@ pub(crate) struct FormatSpec {
     /// How many of a turn's native blocks stay when it keeps only this many calls.
     pub blocks_for_calls: fn(blocks: &[Value], calls: usize) -> usize,
     /// `None` where no model is asked in the format.
-    #[cfg(feature = "agent")]
+    #[cfg(feature = "agent-core")]
     pub api: Option<Api>,
 }

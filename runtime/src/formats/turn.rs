@@ -35,16 +35,6 @@ impl Turn {
         self.native.truncate(blocks);
     }
 
-    /// Drops the blocks that are bound to all that came before them, such as Anthropic's thinking.
-    #[cfg(feature = "agent")]
-    pub(crate) fn drop_bound_blocks(&mut self) {
-        if let Some(is_bound) =
-            self.format.spec().api.as_ref().and_then(|api| api.is_bound_to_prefix)
-        {
-            self.native.retain(|block| !is_bound(block));
-        }
-    }
-
     /// What to append to the history: the model's turn, then one result for each call, in order.
     ///
     /// Signatures and reasoning are kept, so send these only to the provider that answered. A call

@@ -3,7 +3,7 @@ use std::{any::Any, fmt::Display, sync::Arc};
 use serde::{Deserialize, Serialize};
 
 use super::{Image, Output, Problem, Repair, ToolError};
-use crate::error::{BoxError, SharedError};
+use crate::cause::{BoxError, SharedError};
 
 /// The one result of a call: what the model reads, and what the application may want to know.
 ///
@@ -64,6 +64,14 @@ impl Outcome {
     pub fn denied(reason: impl Display) -> Self {
         let text = format!("The call was denied and did not run. {reason}");
         Self::new(OutcomeKind::Denied, text.trim_end())
+    }
+
+    pub(crate) fn unapproved() -> Self {
+        Self::denied("It needs approval, and none was given.")
+    }
+
+    pub(crate) fn after_fatal() -> Self {
+        Self::not_run("another call ended the run")
     }
 
     pub(crate) fn not_run(reason: impl Display) -> Self {

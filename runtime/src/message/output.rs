@@ -3,7 +3,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::Image;
-use crate::{error::BoxError, text::with_causes};
+use crate::{cause::BoxError, text::with_causes};
 
 /// What a tool hands to the model. Return it when a plain value is not enough, as for an image.
 ///

@@ -12,7 +12,11 @@ use super::{
 use crate::{
     Call, Outcome, Tool,
     decode::{Mismatch, Natural, Slots, direct::Pass},
-    registry::{Body, Handler, Need, Site, Work},
+    registry::{
+        context::CallContext,
+        tool::{Body, Handler, Need},
+        work::Work,
+    },
     schema::{Kind, Schema},
 };
 
@@ -37,11 +41,14 @@ impl Signature {
 
     fn into_tool(self, schema: Result<Schema, String>, handler: Box<dyn Handler>) -> Tool {
         let tool = Tool::new(self.name, self.description, Body::new(schema, handler));
-        tool.edit(|tool| (tool.needs, tool.returns) = (self.needs, self.returns))
+        tool.edit(|tool| {
+            tool.needs = self.needs;
+            tool.returns = self.returns;
+        })
     }
 }
 
-type Start<Values> = Box<dyn Fn(Values, &Site<'_>) -> Work + Send + Sync>;
+type Start<Values> = Box<dyn Fn(Values, &CallContext<'_>) -> Work + Send + Sync>;
 
 struct Function<P: Params> {
     params: P,
@@ -59,7 +66,7 @@ struct Layout {
 pub fn tool<P: Params>(
     signature: Signature,
     params: P,
-    start: impl Fn(P::Values, &Site<'_>) -> Work + Send + Sync + 'static,
+    start: impl Fn(P::Values, &CallContext<'_>) -> Work + Send + Sync + 'static,
 ) -> Tool {
     build(signature, params, Box::new(start))
 }
@@ -73,8 +80,12 @@ fn build<P: Params>(signature: Signature, params: P, start: Start<P::Values>) ->
 }
 
 /// A tool whose arguments are one `T`, and that answers every valid call with `text`.
-#[cfg(feature = "agent")]
-pub(crate) fn taking_whole<T>(name: &'static str, description: &str, text: &'static str) -> Tool
+#[cfg(feature = "agent-core")]
+pub(crate) fn tool_with_one_argument<T>(
+    name: &'static str,
+    description: &str,
+    text: &'static str,
+) -> Tool
 where
     T: serde::de::DeserializeOwned + schemars::JsonSchema + 'static,
 {
@@ -116,21 +127,25 @@ impl Layout {
 }
 
 impl<P: Params> Handler for Function<P> {
-    fn direct(&self, pass: &Pass<'_>, site: &Site<'_>) -> Option<Work> {
+    fn direct(&self, pass: &Pass<'_>, context: &CallContext<'_>) -> Option<Work> {
         let mut slots = P::Slots::default();
         match self.layout.claims.as_slice() {
             _ if self.layout.one_to_one => pass.fill_each(&mut slots)?,
             [Claim::Whole] => pass.fill_whole(&mut slots)?,
             _ => return None,
         }
-        Some((self.start)(self.params.complete(slots)?, site))
+        Some((self.start)(self.params.complete(slots)?, context))
     }
 
-    fn checked(&self, arguments: &Natural<'_>, site: &Site<'_>) -> Result<Work, Mismatch> {
+    fn checked(
+        &self,
+        arguments: &Natural<'_>,
+        context: &CallContext<'_>,
+    ) -> Result<Work, Mismatch> {
         let mut slots = P::Slots::default();
         self.layout.distribute(arguments, &mut |index, part| slots.fill(index, part))?;
         let values = self.params.complete(slots);
-        Ok((self.start)(values.ok_or_else(|| Mismatch::custom("an argument is missing"))?, site))
+        Ok((self.start)(values.ok_or_else(|| Mismatch::custom("an argument is missing"))?, context))
     }
 }
 

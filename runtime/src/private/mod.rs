@@ -19,8 +19,8 @@ pub use {
     inventory,
 };
 
-#[cfg(feature = "agent")]
-pub(crate) use self::function::taking_whole;
+#[cfg(feature = "agent-core")]
+pub(crate) use self::function::tool_with_one_argument;
 pub use self::{
     function::{
         Signature, blocking, drop_values_that_are_not_send_before_each_await, tool, unbuilt,

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Probe, spec::both_contracts};
-use crate::{Outcome, OutcomeKind, Output, ToolError, error::BoxError};
+use crate::{Outcome, OutcomeKind, Output, ToolError, cause::BoxError};
 
 #[diagnostic::on_unimplemented(
     message = "a tool cannot send `{Self}` to the model",

@@ -6,7 +6,7 @@ use schemars::{SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    decode::{self, Settings},
+    decode::{self, DecodeSettings},
     schema::{ARG_OPTIONS, Kind, Schema, Shape, Types, read_derived},
 };
 
@@ -165,7 +165,8 @@ impl Spec {
         };
         let Some(field) = object.field(self.name) else { return Ok(()) };
         let own = Schema { root: field.shape.clone(), ..whole.clone() };
-        let checked = decode::checked(&default.to_string(), &own, Settings::DEFAULT, |_| Ok(()));
+        let checked =
+            decode::checked(&default.to_string(), &own, DecodeSettings::DEFAULT, |_| Ok(()));
         checked.map(drop).map_err(|_| {
             let fix = "change one of them, or take an `Option`";
             format!(
@@ -250,7 +251,7 @@ fn collision(a: &Claim, b: &Claim) -> Option<String> {
 }
 
 /// The schema of a value that is all of the arguments.
-#[cfg(feature = "agent")]
+#[cfg(feature = "agent-core")]
 pub(super) fn whole_schema(describe: Describe) -> Result<(Schema, Vec<Claim>), String> {
     Ok((read_type(describe)?, vec![Claim::Whole]))
 }

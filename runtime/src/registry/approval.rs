@@ -1,44 +1,27 @@
-//! Which calls need a yes, and how they get one.
+//! How an application says which calls need approval, and answers for them.
 
-use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
-    pin::pin,
-    sync::Arc,
-};
+use std::sync::Arc;
 
-use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use super::{
-    Call, Registry, Tool,
-    job::{Job, caught},
-    scope::{Layer, Scope},
+    Registry,
+    call::{Approver, Call, Decision, Layer, Scope},
+    tool::{Preview, Tool},
 };
-use crate::{Outcome, Pending, ToolCall, ToolError, Turn, decode::same_value, message::Status};
-
-pub(super) type Rule = Arc<dyn Fn(&Value, &Call) -> bool + Send + Sync>;
-pub(super) type Approver = Arc<dyn Fn(Pending, Call) -> BoxFuture<'static, Decision> + Send + Sync>;
-pub(super) type Preview =
-    Arc<dyn Fn(Value, Call) -> BoxFuture<'static, Result<String, ToolError>> + Send + Sync>;
-
-/// The answer of an [approval callback](Registry::on_approval).
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Decision {
-    /// Run this call, once.
-    Approve,
-    /// Do not run it, and tell the model this reason.
-    Deny(String),
-}
+use crate::{
+    error::{Error, ErrorKind},
+    message::{Pending, Status, ToolCall, ToolError, Turn},
+    text::quote,
+};
 
 impl Tool {
-    /// A call needs a yes where `rule` holds for its validated arguments.
+    /// A call needs approval where `rule` holds for its validated arguments.
     #[must_use]
     pub fn confirm_if(self, rule: impl Fn(&Value, &Call) -> bool + Send + Sync + 'static) -> Self {
-        let mut scope = Scope::default();
-        scope.rules.push(Arc::new(rule));
-        scope.of_one_tool = true;
-        self.edit(|tool| tool.layers.push(Layer { scope: scope.into(), name: tool.name.clone() }))
+        let scope = Scope { rules: vec![Arc::new(rule)], of_one_tool: true, ..Scope::default() };
+        let layer = Layer { scope: scope.into(), name: self.0.name.clone() };
+        self.edit(|tool| Arc::make_mut(&mut tool.layers).push(layer))
     }
 
     /// Says what a call would do, for whoever approves it: see [`Pending::preview`].
@@ -57,7 +40,7 @@ impl Tool {
 }
 
 impl Registry {
-    /// A call of any tool needs a yes where `rule` holds for it and its validated arguments.
+    /// A call of any tool needs approval where `rule` holds for it and its validated arguments.
     #[must_use]
     pub fn confirm_if(
         mut self,
@@ -67,7 +50,7 @@ impl Registry {
         self
     }
 
-    /// Asks `approver` about each call that needs a yes, one at a time within a turn.
+    /// Asks `approver` about each call that needs approval, one at a time within a turn.
     ///
     /// Without an approver an agent pauses, and any other path refuses the call.
     ///
@@ -93,7 +76,7 @@ impl Registry {
         self
     }
 
-    /// The calls of `turn` that need a yes, and that neither have an answer nor will get one from
+    /// The calls of `turn` that need approval, and that neither have an answer nor will get one from
     /// a [callback](Self::on_approval). Nothing runs but the previews.
     ///
     /// Answer with [`Turn::approve`] or [`Turn::deny`], then [`run`](Self::run) the turn.
@@ -115,13 +98,13 @@ impl Registry {
             if !matches!(call.status, Status::New | Status::Pending(_) | Status::Approved(_)) {
                 continue;
             }
-            let mut job = self.prepare(turn.format, &call.name, &call.arguments, Some(call));
-            job.apply_approval(call);
-            if job.approver().is_none()
-                && let Some(pending) = job.pending().await
+            let mut prepared = self.prepare(turn.format, &call.name, &call.arguments, Some(call));
+            prepared.apply_status(call);
+            if !prepared.has_approver()
+                && let Some(pending) = prepared.approval_request().await
             {
                 call.status = Status::Pending(Box::new(pending.clone()));
-                call.three_states = job.three_states;
+                call.three_states = prepared.three_states;
                 waiting.push(pending);
             }
         }
@@ -129,108 +112,40 @@ impl Registry {
     }
 }
 
-impl Call {
-    /// How many scopes lie inside the outermost one that demands a yes, if any does.
-    pub(super) fn needs_yes(
-        &self,
-        tool: &Tool,
-        arguments: &Value,
-        in_doubt: bool,
-    ) -> Option<usize> {
-        let holds = |(depth, (scope, call)): (usize, (&Scope, Self))| {
-            let holds = !tool.0.is_builtin
-                && scope.rules.iter().any(|rule| in_doubt || rule(arguments, &call));
-            holds.then_some(depth)
-        };
-        self.views()
-            .enumerate()
-            .filter_map(holds)
-            .last()
-            .or(tool.always_needs_approval().then_some(0))
+impl Turn {
+    /// Approves the call with this [key](ToolCall::key). That covers this one call, once.
+    ///
+    /// # Errors
+    /// [`ErrorKind::UnknownCall`] if no call has the key, or it has been answered or has started.
+    pub fn approve(&mut self, key: impl AsRef<str>) -> Result<(), Error> {
+        let call = self.unanswered(key.as_ref())?;
+        let shown = call.status.pending().cloned().map(Box::new);
+        if shown.is_none() {
+            // No schema is at hand, so any call that could leave out or clear a field counts.
+            call.three_states |=
+                call.arguments.contains("null") || call.arguments.contains("\"clear");
+        }
+        call.status = Status::Approved(shown);
+        Ok(())
+    }
+
+    /// Denies the call with this [key](ToolCall::key). The model is told the reason.
+    ///
+    /// # Errors
+    /// [`ErrorKind::UnknownCall`] if no call has the key, or it has been answered or has started.
+    pub fn deny(&mut self, key: impl AsRef<str>, reason: impl Into<String>) -> Result<(), Error> {
+        self.unanswered(key.as_ref())?.status = Status::Denied(reason.into());
+        Ok(())
+    }
+
+    fn unanswered(&mut self, key: &str) -> Result<&mut ToolCall, Error> {
+        let call = self.calls.iter_mut().find(|call| call.key == key);
+        let open = call.filter(|call| matches!(call.status, Status::New | Status::Pending(_)));
+        open.ok_or_else(|| unknown_call(key))
     }
 }
 
-/// How far a request for approval got.
-pub(super) enum Asked {
-    Approved(Pending),
-    /// No approver is there to answer.
-    Waiting(Pending),
-    /// It needed none, or is now refused.
-    Settled,
-}
-
-impl Job<'_> {
-    /// Settles whether the decoded call needs approval. Where the arguments cannot show exactly
-    /// what the function gets, no rule can wave the call through.
-    pub(super) fn apply_rules(&mut self, tool: &Tool, in_doubt: bool) {
-        let Some(arguments) = &self.arguments else { return };
-        match catch_unwind(AssertUnwindSafe(|| {
-            self.site.call().needs_yes(tool, arguments, in_doubt)
-        })) {
-            Ok(asks) => self.asks = asks,
-            Err(panic) => self.refuse(Outcome::panicked(panic)),
-        }
-    }
-
-    /// Whether this is still the call that was pending or approved.
-    pub(super) fn is_as_shown(&self, call: &ToolCall) -> bool {
-        let reads_differently = self.three_states && !call.three_states;
-        let is_same = |shown: &Pending| {
-            let mut views = self.arguments.as_deref().into_iter().chain(&self.arguments_with_nulls);
-            shown.name == self.site.name() && views.any(|now| same_value(now, &shown.arguments))
-        };
-        !reads_differently && call.status.shown().is_none_or(is_same)
-    }
-
-    /// An approval that still holds is the yes. One for other arguments means asking again.
-    pub(super) fn apply_approval(&mut self, call: &ToolCall) {
-        if matches!(call.status, Status::Approved(_)) && self.is_as_shown(call) {
-            self.asks = None;
-        } else if call.status.shown().is_some() && self.tool().is_some() {
-            // This also keeps a call pending when the rule that caught it no longer holds.
-            self.asks.get_or_insert(0);
-        }
-    }
-
-    /// What to show an approver, if the call needs a yes and its preview does not fail.
-    async fn pending(&mut self) -> Option<Pending> {
-        let arguments = Value::clone(self.arguments.as_ref().filter(|_| self.needs_approval())?);
-        let (call, timeout, mut preview) = (self.site.call(), self.timeout(), None);
-        if let Some(describe) = &self.tool()?.0.preview {
-            let described = pin!(async {
-                let described = describe(arguments.clone(), call.clone());
-                let Some(limit) = timeout else { return described.await };
-                let late = |_| Err(ToolError::new("The call did not run: its preview timed out."));
-                tokio::time::timeout(limit, described).await.unwrap_or_else(late)
-            });
-            match caught(described).await.and_then(|text| text.map_err(Outcome::from)) {
-                Ok(text) => preview = Some(text),
-                Err(failure) => self.refuse(failure),
-            }
-        }
-        let (key, name) = (call.key().to_owned(), call.name().to_owned());
-        self.asks.map(|_| Pending { key, name, arguments, preview })
-    }
-
-    /// The innermost approver that may answer: none can overrule a scope further out.
-    pub(super) fn approver(&self) -> Option<(Approver, Call)> {
-        let (depth, call) = (self.asks?, self.site.call());
-        call.views().skip(depth).find_map(|(scope, call)| Some((scope.approver.clone()?, call)))
-    }
-
-    pub(super) async fn ask(&mut self) -> Asked {
-        let Some(pending) = self.pending().await else { return Asked::Settled };
-        let Some((approver, call)) = self.approver() else { return Asked::Waiting(pending) };
-        let decision = caught(pin!(async { approver(pending.clone(), call).await })).await;
-        match decision {
-            Ok(Decision::Approve) => return Asked::Approved(pending),
-            Ok(Decision::Deny(reason)) => self.refuse(Outcome::denied(reason)),
-            Err(panic) => self.refuse(panic),
-        }
-        Asked::Settled
-    }
-
-    pub(super) fn refuse_unapproved(&mut self) {
-        self.refuse(Outcome::denied("It needs approval, and none was given."));
-    }
+pub(crate) fn unknown_call(key: &str) -> Error {
+    let message = format!("no call with the key {} waits for approval", quote(key));
+    Error::new(ErrorKind::UnknownCall, message)
 }

@@ -1,19 +1,24 @@
+//! A running call, and the scopes around it. They share a file because each refers to the other.
+
 use std::{
     any::{Any, TypeId, type_name},
     fmt,
+    iter::{repeat, successors},
     sync::{
-        Arc, OnceLock, Weak,
+        Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak,
         atomic::{AtomicBool, Ordering},
     },
 };
 
+use futures_util::future::BoxFuture;
+use serde_json::Value;
 use tokio::sync::{Notify, OwnedSemaphorePermit};
 
-use super::{
-    Registry, Tool, Work,
-    scope::{Scope, missing_state},
+use super::work::{Next, Work};
+use crate::{
+    hash::random_key,
+    message::{Outcome, Pending, ToolCall, ToolError, Usage},
 };
-use crate::{Outcome, ToolCall, ToolError, hash::random_key};
 
 /// The call that is running. A tool gets it as `#[state] call: &Call`.
 ///
@@ -36,12 +41,14 @@ type Blocking = Box<dyn FnOnce(&Call) -> Outcome + Send>;
 
 struct Shared {
     key: OnceLock<String>,
-    tool: Option<Tool>,
+    layers: Layers,
     scope: Arc<Scope>,
     cancelled: AtomicBool,
     waiters: Notify,
     /// Weak, so that a tool which keeps its `Call` does not keep its slot.
     slot: OnceLock<Weak<OwnedSemaphorePermit>>,
+    /// The tokens of sub-agents. Kept here, they are known even if the call times out.
+    usage: Mutex<Usage>,
 }
 
 impl Call {
@@ -80,28 +87,47 @@ impl Call {
         }
     }
 
-    pub(super) fn cancel(&self) {
-        self.shared.cancelled.store(true, Ordering::SeqCst);
-        self.shared.waiters.notify_waiters();
+    pub(super) fn new(
+        name: Arc<str>,
+        layers: Layers,
+        scope: Arc<Scope>,
+        made: Option<&ToolCall>,
+    ) -> Self {
+        let shared = Shared {
+            key: made.map(|made| made.key.clone().into()).unwrap_or_default(),
+            layers,
+            scope,
+            cancelled: AtomicBool::new(false),
+            waiters: Notify::new(),
+            slot: OnceLock::new(),
+            usage: Mutex::default(),
+        };
+        Self { shared: Arc::new(shared), name }
+    }
+
+    pub(super) fn occupy(&self, slot: &Arc<OwnedSemaphorePermit>) {
+        self.shared.slot.get_or_init(|| Arc::downgrade(slot));
+    }
+
+    pub(crate) fn usage(&self) -> MutexGuard<'_, Usage> {
+        self.shared.usage.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn scopes(&self) -> impl Iterator<Item = &Scope> {
-        self.shared.scope.around(self.shared.tool.as_ref())
+        self.shared.scope.around(&self.shared.layers)
     }
 
-    /// What the tool brought along from other registries, and the scope of this registry.
-    #[cfg(feature = "agent")]
-    pub(super) fn layers_and_scope(&self) -> (&[super::scope::Layer], Arc<Scope>) {
-        let layers = self.shared.tool.as_ref().map_or(&[][..], |tool| &tool.0.layers);
-        (layers, self.shared.scope.clone())
+    /// The scopes that the tool brought from other registries, and the scope of this registry.
+    #[cfg(feature = "agent-core")]
+    pub(super) fn layers_and_scope(&self) -> (&[Layer], Arc<Scope>) {
+        (&self.shared.layers, self.shared.scope.clone())
     }
 
     /// Each scope, innermost first, with this call under the name that the scope knows.
-    pub(super) fn views(&self) -> impl Iterator<Item = (&Scope, Self)> {
-        let layers = self.shared.tool.iter().flat_map(|tool| &tool.0.layers);
-        let names = layers.map(|layer| &layer.name).chain(std::iter::repeat(&self.name));
-        let view = |name: &Arc<str>| Self { shared: self.shared.clone(), name: name.clone() };
-        self.scopes().zip(names.map(view))
+    pub(super) fn in_each_scope(&self) -> impl Iterator<Item = (&Scope, Self)> {
+        let names = self.shared.layers.iter().map(|layer| &layer.name).chain(repeat(&self.name));
+        let renamed = |name: &Arc<str>| Self { shared: self.shared.clone(), name: name.clone() };
+        self.scopes().zip(names.map(renamed))
     }
 
     /// Runs blocking code on tokio's pool. It holds the call's slot until it really ends.
@@ -131,78 +157,70 @@ impl fmt::Debug for Call {
     }
 }
 
-/// Where a call is made. It builds the [`Call`] only if someone asks, and cancels it when dropped.
-pub struct Site<'r> {
-    pub(super) registry: &'r Registry,
-    pub(super) tool: Option<&'r Tool>,
-    pub(super) origin: Option<Box<Origin>>,
-    call: OnceLock<Call>,
-}
+/// Cancels a call when it is dropped. `None` once the call has ended by itself.
+pub(super) struct CancelOnDrop(pub Option<Call>);
 
-/// What is known of a call beyond its tool.
-#[derive(Default)]
-pub(super) struct Origin {
-    pub key: Option<String>,
-    pub id: Option<String>,
-    pub unknown_name: String,
-}
-
-impl<'r> Site<'r> {
-    #[inline]
-    pub(super) fn new(registry: &'r Registry, made: Option<&ToolCall>) -> Self {
-        let origin = made.map(|made| {
-            let (key, id) = (Some(made.key.clone()), Some(made.id.clone()));
-            Box::new(Origin { key, id, unknown_name: String::new() })
-        });
-        Self { registry, tool: None, origin, call: OnceLock::new() }
-    }
-
-    /// The call, for a tool that takes state.
-    pub fn call(&self) -> Call {
-        let build = || {
-            let key = self.origin.as_ref().and_then(|origin| origin.key.clone());
-            let shared = Shared {
-                key: key.map(OnceLock::from).unwrap_or_default(),
-                tool: self.tool.cloned(),
-                scope: self.registry.scope.clone(),
-                cancelled: AtomicBool::new(false),
-                waiters: Notify::new(),
-                slot: OnceLock::new(),
-            };
-            let name = self.tool.map_or_else(|| self.name().into(), |tool| tool.0.name.clone());
-            Call { shared: Arc::new(shared), name }
-        };
-        self.call.get_or_init(build).clone()
-    }
-
-    pub(super) fn name(&self) -> &str {
-        let unknown = self.origin.as_ref().map_or("", |origin| &origin.unknown_name);
-        self.tool.map_or(unknown, Tool::name)
-    }
-
-    #[inline]
-    pub(super) fn scopes(&self) -> impl Iterator<Item = &'r Scope> + use<'r> {
-        self.registry.scope.around(self.tool)
-    }
-
-    pub(super) fn occupy(&self, slot: &Arc<OwnedSemaphorePermit>) {
-        if let Some(call) = self.call.get() {
-            call.shared.slot.get_or_init(|| Arc::downgrade(slot));
-        }
-    }
-
-    /// The call ended by itself, so it is not cancelled.
-    #[inline]
-    pub(super) fn finish(&mut self) {
-        self.call.take();
-    }
-}
-
-impl Drop for Site<'_> {
+impl Drop for CancelOnDrop {
     #[inline]
     fn drop(&mut self) {
-        if let Some(call) = self.call.get() {
-            call.cancel();
+        if let Some(call) = &self.0 {
+            call.shared.cancelled.store(true, Ordering::SeqCst);
+            call.shared.waiters.notify_waiters();
         }
     }
+}
+
+/// The answer of an [approval callback](crate::Registry::on_approval).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Decision {
+    /// Run this call, once.
+    Approve,
+    /// Do not run it, and tell the model this reason.
+    Deny(String),
+}
+
+pub(super) type Hook = Arc<dyn Fn(Call, Next) -> Work + Send + Sync>;
+pub(super) type Rule = Arc<dyn Fn(&Value, &Call) -> bool + Send + Sync>;
+pub(super) type Approver = Arc<dyn Fn(Pending, Call) -> BoxFuture<'static, Decision> + Send + Sync>;
+
+/// What one registry supplies to its calls.
+#[derive(Clone, Default)]
+pub(super) struct Scope {
+    pub states: Vec<(TypeId, Arc<dyn Any + Send + Sync>)>,
+    /// Innermost first.
+    pub hooks: Vec<Hook>,
+    pub rules: Vec<Rule>,
+    pub approver: Option<Approver>,
+    /// Its rules are about one tool's own arguments, and so not about a sub-agent's inner calls.
+    pub of_one_tool: bool,
+    /// In a sub-agent, the scope of its caller.
+    pub parent: Option<Arc<Scope>>,
+}
+
+/// A scope that a tool brought from another registry, and the name that the tool had there.
+#[derive(Clone)]
+pub(super) struct Layer {
+    pub scope: Arc<Scope>,
+    pub name: Arc<str>,
+}
+
+/// Innermost first.
+pub(super) type Layers = Arc<Vec<Layer>>;
+
+impl Scope {
+    pub fn state(&self, id: TypeId) -> Option<&(dyn Any + Send + Sync)> {
+        self.states.iter().find(|(own, _)| *own == id).map(|(_, state)| &**state)
+    }
+
+    /// The scopes that apply to a call of a tool with these layers, innermost first.
+    #[inline]
+    pub fn around<'a>(&'a self, layers: &'a [Layer]) -> impl Iterator<Item = &'a Self> {
+        let outer = successors(Some(self), |scope| scope.parent.as_deref());
+        layers.iter().map(|layer| &*layer.scope).chain(outer)
+    }
+}
+
+pub(super) fn missing_state(tool: &str, type_name: &str) -> String {
+    format!("tool `{tool}` needs state of type `{type_name}`; supply it with `with_state`")
 }

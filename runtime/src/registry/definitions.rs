@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::{Registry, Tool};
+use super::{Registry, tool::Tool};
 use crate::{
     format::Format,
     formats::definition::{NotStrict, StrictTotals, ToolParts},

@@ -1,34 +1,33 @@
 //! Tools, the registry that holds them, and the running of calls.
 
-mod approval;
-mod call;
-mod definitions;
-mod job;
-mod runner;
+pub(crate) mod approval;
+pub(crate) mod call;
+pub(crate) mod context;
+pub(crate) mod definitions;
+mod dispatch;
+pub(crate) mod limits;
+mod prepare;
+pub(crate) mod prepared;
+pub(crate) mod request;
+mod review;
+pub(crate) mod schedule;
 mod scope;
 #[cfg(feature = "search")]
 mod search;
 mod selection;
+pub(crate) mod session;
 pub(crate) mod testing;
-mod tool;
+pub(crate) mod tool;
+pub(crate) mod work;
 
 use std::{collections::HashMap, fmt, hash::BuildHasherDefault, sync::Arc, time::Duration};
 
-use self::scope::Scope;
-pub(crate) use self::tool::{Body, Handler, Need};
-pub use self::{
-    approval::Decision,
-    call::{Call, Site},
-    definitions::{Definition, Definitions},
-    scope::Next,
-    tool::{Tool, Work},
+use self::{call::Scope, limits::Limits, tool::Tool};
+use crate::{
+    decode::DecodeSettings,
+    error::{Error, ErrorKind},
+    hash::Fnv,
 };
-#[cfg(feature = "agent")]
-pub(crate) use self::{
-    job::Job,
-    runner::{Ledger, Runner},
-};
-use crate::{Error, ErrorKind, Format, Outcome, Turn, decode::Settings, hash::Fnv};
 
 /// A set of tools, with the state, hooks and limits under which they run. Clones are cheap.
 ///
@@ -52,7 +51,7 @@ use crate::{Error, ErrorKind, Format, Outcome, Turn, decode::Settings, hash::Fnv
 pub struct Registry {
     table: Arc<Table>,
     scope: Arc<Scope>,
-    limits: Limits,
+    pub(crate) limits: Limits,
 }
 
 #[derive(Default)]
@@ -61,16 +60,6 @@ struct Table {
     places: HashMap<Arc<str>, usize, BuildHasherDefault<Fnv>>,
     #[cfg(feature = "search")]
     index: std::sync::OnceLock<search::Index>,
-}
-
-#[derive(Clone, Copy)]
-struct Limits {
-    decoding: Settings,
-    calls_per_turn: usize,
-    concurrency: u32,
-    result_bytes: usize,
-    timeout: Option<Duration>,
-    trace_content: bool,
 }
 
 impl Table {
@@ -99,16 +88,8 @@ impl Registry {
     /// # Errors
     /// [`ErrorKind::InvalidTool`] for an invalid or repeated name, or a schema that cannot work.
     pub fn new(tools: impl IntoIterator<Item = Tool>) -> Result<Self, Error> {
-        let limits = Limits {
-            decoding: Settings::DEFAULT,
-            calls_per_turn: 128,
-            concurrency: 16,
-            result_bytes: 64 << 10,
-            timeout: None,
-            trace_content: false,
-        };
         let table = Table::checked(tools.into_iter().collect())?;
-        Ok(Self { table, scope: Arc::default(), limits })
+        Ok(Self { table, scope: Arc::default(), limits: Limits::DEFAULT })
     }
 
     /// The tools, in order. They do not carry this registry's state or hooks: to combine
@@ -133,29 +114,6 @@ impl Registry {
         self.table.tools.is_empty()
     }
 
-    /// Decodes and runs one call. Whatever goes wrong is in the outcome.
-    ///
-    /// This cannot see why the model stopped, so it cannot tell a call without arguments from one
-    /// that was cut off before them. Give whole responses to [`dispatch`](Self::dispatch).
-    pub async fn call(&self, format: Format, name: &str, arguments: &str) -> Outcome {
-        let mut job = self.prepare(format, name, arguments, None);
-        if job.needs_approval() && matches!(Box::pin(job.ask()).await, approval::Asked::Waiting(_))
-        {
-            job.refuse_unapproved();
-        }
-        job.run().await
-    }
-
-    /// Reads a response and runs its calls: short for [`Turn::read`], then [`run`](Self::run).
-    ///
-    /// # Errors
-    /// Those of [`Turn::read`]. Nothing has run then.
-    pub async fn dispatch(&self, format: Format, body: &str) -> Result<Turn, Error> {
-        let mut turn = Turn::read(format, body)?;
-        self.run(&mut turn).await;
-        Ok(turn)
-    }
-
     /// Refuses arguments longer than this. The default is 4 MiB.
     #[must_use]
     pub fn max_argument_bytes(mut self, bytes: usize) -> Self {
@@ -166,7 +124,7 @@ impl Registry {
     /// Refuses arguments nested deeper than this. The default is 64, and the most is 100.
     #[must_use]
     pub fn max_argument_depth(mut self, levels: usize) -> Self {
-        self.limits.decoding.max_depth = levels.min(Settings::DEEPEST);
+        self.limits.decoding.max_depth = levels.min(DecodeSettings::DEEPEST);
         self
     }
 
@@ -188,7 +146,7 @@ impl Registry {
     }
 
     /// Cuts a longer result, with a notice. The default is 64 KiB.
-    /// [`Outcome::full_text`] keeps the whole.
+    /// [`Outcome::full_text`](crate::Outcome::full_text) keeps the whole.
     #[must_use]
     pub fn max_result_bytes(mut self, bytes: usize) -> Self {
         self.limits.result_bytes = bytes;

@@ -1,80 +1,17 @@
-//! What a registry supplies to its calls: state, hooks, and who approves.
+//! Gives a registry its state and hooks.
 
-use std::{
-    any::{Any, TypeId},
-    fmt,
-    sync::Arc,
-};
-
-use serde_json::Value;
+use std::{any::TypeId, sync::Arc};
 
 use super::{
-    Call, Need, Registry, Tool, Work,
-    approval::{Approver, Rule},
+    Registry,
+    call::{Call, Hook, missing_state},
+    tool::{Need, Tool},
+    work::Next,
 };
-use crate::{Error, ErrorKind, Outcome};
-
-pub(super) type Hook = Arc<dyn Fn(Call, Next) -> Work + Send + Sync>;
-
-#[derive(Clone, Default)]
-pub(super) struct Scope {
-    states: Vec<(TypeId, Arc<dyn Any + Send + Sync>)>,
-    /// Innermost first.
-    pub hooks: Vec<Hook>,
-    pub rules: Vec<Rule>,
-    pub approver: Option<Approver>,
-    /// Its rules are about one tool's own arguments, and so not about a sub-agent's inner calls.
-    pub of_one_tool: bool,
-    /// In a sub-agent, the scope of its caller.
-    parent: Option<Arc<Scope>>,
-}
-
-/// A scope, and the name by which its hooks and rules know the tool.
-#[derive(Clone)]
-pub(super) struct Layer {
-    pub scope: Arc<Scope>,
-    pub name: Arc<str>,
-}
-
-impl Scope {
-    pub fn state(&self, id: TypeId) -> Option<&(dyn Any + Send + Sync)> {
-        self.states.iter().find(|(own, _)| *own == id).map(|(_, state)| &**state)
-    }
-
-    /// The scopes that apply to a call of `tool`, innermost first.
-    #[inline]
-    pub fn around<'a>(&'a self, tool: Option<&'a Tool>) -> impl Iterator<Item = &'a Self> {
-        let layers = tool.map_or(&[][..], |tool| &tool.0.layers);
-        layers
-            .iter()
-            .map(|layer| &*layer.scope)
-            .chain(std::iter::successors(Some(self), |scope| scope.parent.as_deref()))
-    }
-}
-
-/// The rest of a call, as a [hook](Registry::wrap) sees it.
-pub struct Next {
-    pub(super) work: Work,
-    pub(super) arguments: Option<Arc<Value>>,
-}
-
-impl Next {
-    /// The validated arguments as natural JSON, or `None` if the name or arguments were refused.
-    pub fn arguments(&self) -> Option<&Value> {
-        self.arguments.as_deref()
-    }
-
-    /// Runs the inner hooks and the tool, or gives the refusal.
-    pub async fn run(self) -> Outcome {
-        self.work.await
-    }
-}
-
-impl fmt::Debug for Next {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Next").finish_non_exhaustive()
-    }
-}
+use crate::{
+    error::{Error, ErrorKind},
+    message::Outcome,
+};
 
 impl Registry {
     /// Supplies the value of `#[state] x: &T`, found by its exact type.
@@ -105,7 +42,7 @@ impl Registry {
     pub(crate) fn missing(&self) -> impl Iterator<Item = (&Tool, Need)> {
         let needs = self.iter().flat_map(|tool| tool.0.needs.iter().map(move |need| (tool, *need)));
         needs.filter(|(tool, need)| {
-            self.scope.around(Some(tool)).all(|scope| scope.state(need.id).is_none())
+            self.scope.around(&tool.0.layers).all(|scope| scope.state(need.id).is_none())
         })
     }
 
@@ -139,7 +76,7 @@ impl Registry {
     }
 
     /// This registry as a sub-agent's: inside the state, hooks and approval of `caller`.
-    #[cfg(feature = "agent")]
+    #[cfg(feature = "agent-core")]
     pub(crate) fn inheriting(mut self, caller: &Call) -> Self {
         let own = Arc::make_mut(&mut self.scope);
         // The first of a type is found, so the caller's user comes before any default here.
@@ -148,14 +85,11 @@ impl Registry {
         own.states =
             inherited.chain(own.states.drain(..)).filter(|(id, _)| seen.insert(*id)).collect();
         let (layers, mut parent) = caller.layers_and_scope();
-        for Layer { scope, .. } in layers.iter().rev().filter(|layer| !layer.scope.of_one_tool) {
-            parent = Arc::new(Scope { parent: Some(parent), ..Scope::clone(scope) });
+        for layer in layers.iter().rev().filter(|layer| !layer.scope.of_one_tool) {
+            parent =
+                Arc::new(super::call::Scope { parent: Some(parent), ..(*layer.scope).clone() });
         }
         own.parent = Some(parent);
         self
     }
-}
-
-pub(super) fn missing_state(tool: &str, type_name: &str) -> String {
-    format!("tool `{tool}` needs state of type `{type_name}`; supply it with `with_state`")
 }

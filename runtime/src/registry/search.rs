@@ -38,7 +38,7 @@ impl Registry {
         }
         let mut ranked: Vec<_> = (0..tools.len()).filter(|place| scores[*place] > 0.0).collect();
         ranked.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
-        self.holding(ranked.into_iter().take(limit).map(|place| tools[place].clone()).collect())
+        self.with_tools(ranked.into_iter().take(limit).map(|place| tools[place].clone()).collect())
     }
 }
 

@@ -1,15 +1,15 @@
 //! Narrowing and merging registries.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
 
-use super::{Registry, Table, Tool, scope::Layer};
-use crate::{Error, text::did_you_mean};
+use super::{Registry, Table, call::Layer, tool::Tool};
+use crate::{error::Error, text::did_you_mean};
 
 impl Registry {
     /// The tools for which `keep` holds. No other can be called through the result.
     #[must_use]
     pub fn filter(&self, mut keep: impl FnMut(&Tool) -> bool) -> Self {
-        self.holding(self.iter().filter(|tool| keep(tool)).cloned().collect())
+        self.with_tools(self.iter().filter(|tool| keep(tool)).cloned().collect())
     }
 
     /// The tools with this [tag](Tool::tags).
@@ -56,7 +56,7 @@ impl Registry {
         let adopt = |tool: &Tool| {
             let layer = Layer { scope: other.scope.clone(), name: tool.0.name.clone() };
             tool.clone().with_name(format!("{}{}", prefix.as_ref(), tool.name())).edit(|tool| {
-                tool.layers.push(layer);
+                Arc::make_mut(&mut tool.layers).push(layer);
                 tool.timeout = tool.timeout.or(other.limits.timeout);
             })
         };
@@ -65,7 +65,7 @@ impl Registry {
     }
 
     /// These tools, which must have different names, under this registry's state and limits.
-    pub(crate) fn holding(&self, tools: Vec<Tool>) -> Self {
+    pub(crate) fn with_tools(&self, tools: Vec<Tool>) -> Self {
         Self { table: Table::of(tools), scope: self.scope.clone(), limits: self.limits }
     }
 }

@@ -11,5 +11,6 @@ pub fn without_one_pass(mut registry: Registry) -> Registry {
 
 /// Whether the one-pass decoder takes this call. Nothing runs.
 pub fn takes_one_pass(registry: &Registry, format: Format, name: &str, arguments: &str) -> bool {
-    registry.prepare(format, name, arguments, None).took_one_pass
+    let tool = registry.get(name).filter(|tool| !registry.is_watched(&tool.0.layers));
+    tool.is_some_and(|tool| registry.decode_unguarded(tool, format, arguments).is_some())
 }

@@ -8,16 +8,22 @@ use std::{
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
-use super::{Call, Site, approval::Preview, scope::Layer};
+use super::{
+    call::{Call, Layers},
+    context::CallContext,
+    work::Work,
+};
 use crate::{
-    Error, ErrorKind, Format, Outcome, Output, ToolError,
     decode::{Mismatch, Natural, Source, direct::Pass},
+    error::{Error, ErrorKind},
+    format::Format,
+    message::{Output, ToolError},
     schema::{self, Kind, Object, Rendered, Schema, Written},
     text::{clip, safe_name},
 };
 
-/// A decoded call that has not started. Nothing of the tool runs until it is polled.
-pub type Work = BoxFuture<'static, Outcome>;
+pub(super) type Preview =
+    Arc<dyn Fn(Value, Call) -> BoxFuture<'static, Result<String, ToolError>> + Send + Sync>;
 
 /// A function that a model can call: its name, description, schema, decoder and policies.
 ///
@@ -35,10 +41,11 @@ pub(crate) struct Inner {
     pub exclusive: bool,
     /// One of the agent's own tools, which has no effect for a rule to guard.
     pub is_builtin: bool,
+    /// Limits on the number of calls apply. They do not to the agent's tool for a typed answer.
+    pub is_counted: bool,
     pub timeout: Option<Duration>,
     pub(super) preview: Option<Preview>,
-    /// What the tool brought along from other registries, innermost first.
-    pub(super) layers: Vec<Layer>,
+    pub(super) layers: Layers,
     pub needs: Vec<Need>,
     /// The schema of the result, for the docs.
     pub returns: Option<fn() -> [Value; 2]>,
@@ -64,11 +71,12 @@ pub(crate) struct Body {
 
 pub(crate) trait Handler: Send + Sync {
     /// Decodes in one pass, or leaves the call to `checked`.
-    fn direct(&self, _: &Pass<'_>, _: &Site<'_>) -> Option<Work> {
+    fn direct(&self, _: &Pass<'_>, _: &CallContext<'_>) -> Option<Work> {
         None
     }
 
-    fn checked(&self, arguments: &Natural<'_>, site: &Site<'_>) -> Result<Work, Mismatch>;
+    fn checked(&self, arguments: &Natural<'_>, context: &CallContext<'_>)
+    -> Result<Work, Mismatch>;
 }
 
 impl Body {
@@ -105,13 +113,13 @@ where
     F: Fn(Value, Call) -> R + Send + Sync + 'static,
     R: Future<Output = Result<Output, ToolError>> + Send + 'static,
 {
-    fn checked(&self, natural: &Natural<'_>, site: &Site<'_>) -> Result<Work, Mismatch> {
+    fn checked(&self, natural: &Natural<'_>, context: &CallContext<'_>) -> Result<Work, Mismatch> {
         let arguments: Value = natural.take()?;
         #[cfg(feature = "json-schema")]
         if let Some(validator) = &self.validator {
             natural.refuse_for(validator.violations(&arguments))?;
         }
-        let (run, call) = (self.run.clone(), site.call());
+        let (run, call) = (self.run.clone(), context.call());
         Ok(Box::pin(async move { run(arguments, call).await.map_or_else(Into::into, Into::into) }))
     }
 }
@@ -126,9 +134,10 @@ impl Tool {
             read_only: false,
             exclusive: false,
             is_builtin: false,
+            is_counted: true,
             timeout: None,
             preview: None,
-            layers: Vec::new(),
+            layers: Layers::default(),
             needs: Vec::new(),
             returns: None,
             body: Arc::new(body),
@@ -193,7 +202,7 @@ impl Tool {
         self.0.tags.iter().any(|own| own == tag)
     }
 
-    /// Whether [every call needs a yes](Self::confirm). A [rule](Self::confirm_if) does not count.
+    /// Whether [every call needs approval](Self::confirm). A [rule](Self::confirm_if) does not count.
     pub fn always_needs_approval(&self) -> bool {
         self.0.confirm
     }
@@ -227,7 +236,7 @@ impl Tool {
         self.edit(|tool| tool.tags.extend(tags.into_iter().map(Into::into)))
     }
 
-    /// No call runs without a yes.
+    /// No call runs without approval.
     #[must_use]
     pub fn confirm(self) -> Self {
         self.edit(|tool| tool.confirm = true)
@@ -252,7 +261,7 @@ impl Tool {
         self.edit(|tool| tool.timeout = Some(limit))
     }
 
-    #[cfg(feature = "agent")]
+    #[cfg(feature = "agent-core")]
     pub(crate) fn builtin(self) -> Self {
         self.read_only().edit(|tool| tool.is_builtin = true)
     }

@@ -221,7 +221,7 @@ impl Shape {
     }
 
     /// The shapes directly inside a natural shape.
-    #[cfg(any(feature = "agent", feature = "search"))]
+    #[cfg(any(feature = "agent-core", feature = "search"))]
     pub fn children(&self) -> Vec<&Shape> {
         match &self.kind {
             Kind::List(list) => list.leading.iter().chain([&list.item]).collect(),

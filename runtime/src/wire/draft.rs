@@ -68,7 +68,7 @@ fn stopped(kind: ErrorKind, reason: &str, detail: &str) -> Error {
 
 impl Draft {
     pub fn new(format: Format) -> Self {
-        let (turn, events) = (Turn::new(format), Some(Vec::new()));
+        let (turn, events) = (Turn::empty(format), Some(Vec::new()));
         Self {
             turn,
             events,
@@ -198,7 +198,7 @@ impl Draft {
             tracing::warn!("{}", unparsed::WARNING);
             self.emit(|_| Event::Warning { message: unparsed::WARNING.to_owned() });
         }
-        let fresh = Turn::new(self.turn.format);
+        let fresh = Turn::empty(self.turn.format);
         let mut turn = std::mem::replace(&mut self.turn, fresh);
         let mut ids = HashSet::new();
         for call in &mut turn.calls {

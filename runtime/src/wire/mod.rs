@@ -5,7 +5,7 @@ pub(crate) mod failure;
 pub(crate) mod history;
 pub(crate) mod payload;
 pub(crate) mod reader;
-#[cfg(feature = "agent")]
+#[cfg(feature = "agent-core")]
 pub(crate) mod request;
 pub(crate) mod sse;
 pub(crate) mod surrogates;

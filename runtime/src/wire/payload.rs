@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, value::RawValue};
 
-use crate::{Error, ErrorKind, decode::Settings};
+use crate::{Error, ErrorKind, decode::DecodeSettings};
 
 /// The keys that lead to a call's arguments. Arrays on the way need no step.
 pub(crate) type Path = &'static [&'static str];
@@ -66,7 +66,7 @@ pub(crate) fn is_storable(value: &Value) -> bool {
             _ => true,
         }
     }
-    within(value, Settings::DEEPEST)
+    within(value, DecodeSettings::DEEPEST)
 }
 
 // Servers leave out fields, or send null for them, so each of these has a neutral answer.

@@ -10,7 +10,7 @@ mod untagged;
 use std::collections::{HashMap, HashSet};
 
 use super::{
-    Notes, Settings,
+    DecodeSettings, Notes,
     findings::{Explanation, Findings},
     natural::{Natural, Plain},
     syntax::Flaw,
@@ -36,7 +36,7 @@ pub(super) struct LaterVariants {
 pub(super) fn check<'a>(
     root: &'a Node,
     schema: &'a Schema,
-    settings: Settings,
+    settings: DecodeSettings,
     bytes: usize,
 ) -> (Natural<'a>, Findings, Notes, LaterVariants) {
     let mut checker = Checker {
@@ -64,7 +64,7 @@ enum Fit {
 
 struct Checker<'a> {
     schema: &'a Schema,
-    settings: Settings,
+    settings: DecodeSettings,
     findings: Findings,
     notes: Notes,
     later_variants: LaterVariants,

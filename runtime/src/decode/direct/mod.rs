@@ -11,7 +11,7 @@ use std::{cell::Cell, fmt};
 use serde::de::{self, DeserializeOwned, Deserializer, MapAccess, Visitor};
 
 use self::{access::Fields, guided::Guided};
-use super::{Settings, Slots, Source};
+use super::{DecodeSettings, Slots, Source};
 use crate::schema::{Field, Kind, NullRole, Schema, Shape};
 
 /// One attempt on one text.
@@ -40,7 +40,7 @@ fn give_up<T, E: de::Error>() -> Result<T, E> {
 
 impl<'a> Pass<'a> {
     #[inline]
-    pub fn new(text: &'a str, schema: &'a Schema, settings: Settings) -> Option<Self> {
+    pub fn new(text: &'a str, schema: &'a Schema, settings: DecodeSettings) -> Option<Self> {
         let pass = Self {
             text,
             schema,

@@ -3,7 +3,7 @@
 mod history;
 mod pieces;
 mod read;
-#[cfg(feature = "agent")]
+#[cfg(feature = "agent-core")]
 mod request;
 mod think;
 
@@ -21,7 +21,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     turn_messages: history::messages,
     // The first block is the message's, and each call has one after it.
     blocks_for_calls: |_, calls| calls + 1,
-    #[cfg(feature = "agent")]
+    #[cfg(feature = "agent-core")]
     api: Some(request::API),
 };
 

@@ -2,7 +2,7 @@
 
 mod history;
 mod read;
-#[cfg(feature = "agent")]
+#[cfg(feature = "agent-core")]
 mod request;
 
 use super::spec::FormatSpec;
@@ -21,7 +21,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     reader: || Box::new(read::GeminiReader),
     turn_messages: history::messages,
     blocks_for_calls: |blocks, calls| blocks_up_to_call(blocks, calls, read::is_call),
-    #[cfg(feature = "agent")]
+    #[cfg(feature = "agent-core")]
     api: Some(request::API),
 };
 

@@ -2,8 +2,8 @@
 
 use reqwest::Url;
 
-use super::Model;
-use crate::{Error, Format, text::did_you_mean};
+use super::config::HttpConfig;
+use crate::{agent::model::Model, error::Error, format::Format, text::did_you_mean};
 
 struct Provider {
     name: &'static str,
@@ -81,11 +81,13 @@ impl Model {
                 (Format::Chat, base_url, first_set(&[&format!("{prefix}_API_KEY")]))
             }
         };
-        let model = Self::new(format, name.to_owned()).base_url(base_url).edit(|model| {
-            (model.provider, model.api_key) = (Some(provider), key);
-            model.connection.system_proxy = true;
-        });
-        model.endpoint().map(|_| model)
+        let mut config = HttpConfig::new(format, name.to_owned());
+        config.base_url = base_url;
+        config.provider = Some(provider);
+        config.api_key = key;
+        config.connection.system_proxy = true;
+        config.endpoint(false)?;
+        Ok(Self::http(config))
     }
 }
 

@@ -1,0 +1,150 @@
+//! One attempt at a request. No secret leaves this module in an error.
+
+use std::time::{Duration, SystemTime};
+
+use reqwest::{Client, Response, header::HeaderMap};
+
+use super::config::HttpConfig;
+use crate::{
+    agent::model::backend::EventSink,
+    error::{Error, ErrorKind},
+    formats::assembler::Assembler,
+    message::Turn,
+    text::{clip, with_causes},
+};
+
+const MAX_ERROR_BYTES: usize = 64 << 10;
+
+/// What an attempt showed, apart from its result.
+#[derive(Default)]
+pub(super) struct Attempt {
+    pub status: Option<u16>,
+    pub headers: HeaderMap,
+    /// Part of the answer reached the listeners.
+    pub has_emitted: bool,
+}
+
+impl Attempt {
+    pub async fn send(
+        &mut self,
+        config: &HttpConfig,
+        client: &Client,
+        body: String,
+        stream: bool,
+        events: &EventSink,
+    ) -> Result<Turn, Error> {
+        let exchange = self.exchange(config, client, body, stream, events);
+        let answer = within(config.timeout, "did not finish", exchange).await.flatten();
+        answer.map_err(|error| self.explain(error, config))
+    }
+
+    async fn exchange(
+        &mut self,
+        config: &HttpConfig,
+        client: &Client,
+        body: String,
+        stream: bool,
+        events: &EventSink,
+    ) -> Result<Turn, Error> {
+        let usual = if stream { Duration::from_secs(300) } else { config.timeout };
+        let idle = config.idle_timeout.unwrap_or(usual);
+        let sent =
+            client.post(config.endpoint(stream)?).headers(config.headers()?).body(body).send();
+        let mut response = within(idle, "sent nothing", sent).await?.map_err(transport)?;
+        self.status = Some(response.status().as_u16());
+        self.headers = response.headers().clone();
+        if !response.status().is_success() {
+            return Err(read_error(response, idle).await);
+        }
+        let mut assembler = Assembler::new(config.format);
+        if let Some(bytes) = config.max_event_bytes {
+            assembler = assembler.max_event_bytes(bytes);
+        }
+        if let Some(bytes) = config.max_response_bytes {
+            assembler = assembler.max_response_bytes(bytes);
+        }
+        while !assembler.is_complete() {
+            let next = within(idle, "sent nothing", response.chunk()).await;
+            let chunk = match next.and_then(|chunk| chunk.map_err(transport)) {
+                Ok(Some(chunk)) => chunk,
+                Err(error) if !assembler.lacks_only_usage() => return Err(error),
+                _ => break,
+            };
+            for event in assembler.feed(&chunk)? {
+                self.has_emitted = true;
+                events.emit(&event);
+            }
+        }
+        let (turn, last_events) = assembler.finish_with_events()?;
+        last_events.iter().for_each(|event| events.emit(event));
+        Ok(turn)
+    }
+
+    /// Adds what the response's head said, and takes out any secret that the server repeated.
+    fn explain(&self, mut error: Error, config: &HttpConfig) -> Error {
+        let header = |name: &str| self.headers.get(name)?.to_str().ok().map(str::trim);
+        let seconds = |text: &str, scale: f64| {
+            Duration::try_from_secs_f64((text.parse::<f64>().ok()? * scale).clamp(0.0, 1e9)).ok()
+        };
+        let until = |date| {
+            Some(
+                httpdate::parse_http_date(date)
+                    .ok()?
+                    .duration_since(SystemTime::now())
+                    .unwrap_or_default(),
+            )
+        };
+        let asked =
+            (header("retry-after-ms").and_then(|text| seconds(text, 0.001))).or_else(|| {
+                header("retry-after").and_then(|text| seconds(text, 1.0).or_else(|| until(text)))
+            });
+        let details = &mut *error.0;
+        let id =
+            header("x-request-id").or(header("request-id")).map(|id| clip(id, 200).into_owned());
+        details.request_id = id.or(details.request_id.take());
+        details.status = details.status.or(self.status);
+        details.retry_after = asked.or(details.retry_after);
+        let secrets = config.secrets();
+        for text in
+            details.code.iter_mut().chain(&mut details.request_id).chain([&mut details.message])
+        {
+            secrets.remove_from(text);
+        }
+        // OpenAI quotes both ends of a wrong key, with stars between.
+        if details.kind == ErrorKind::Authentication {
+            let hide = |word| if str::contains(word, "***") { "[redacted]" } else { word };
+            details.message = details.message.split(' ').map(hide).collect::<Vec<_>>().join(" ");
+        }
+        error
+    }
+}
+
+async fn read_error(mut response: Response, idle: Duration) -> Error {
+    let (status, mut body) = (response.status(), Vec::new());
+    while body.len() < MAX_ERROR_BYTES
+        && let Ok(Ok(Some(chunk))) = tokio::time::timeout(idle, response.chunk()).await
+    {
+        body.extend_from_slice(&chunk);
+    }
+    if status.is_redirection() {
+        let advice = "the server redirects elsewhere, and the key stays here; correct the base URL";
+        return Error::from_response(status.as_u16(), advice);
+    }
+    Error::from_response(status.as_u16(), &String::from_utf8_lossy(&body))
+}
+
+async fn within<T>(
+    limit: Duration,
+    what: &str,
+    future: impl Future<Output = T>,
+) -> Result<T, Error> {
+    let late = |_| Error::new(ErrorKind::Timeout, format!("the provider {what} in {limit:?}"));
+    tokio::time::timeout(limit, future).await.map_err(late)
+}
+
+fn transport(error: reqwest::Error) -> Error {
+    let kind = if error.is_timeout() { ErrorKind::Timeout } else { ErrorKind::Connection };
+    let place = error.url().map(|url| format!(" to {}", url.origin().ascii_serialization()));
+    let cause = with_causes(&error.without_url());
+    Error::new(kind, format!("the connection{} failed: {cause}", place.unwrap_or_default()))
+}

@@ -1,0 +1,122 @@
+//! A request as the JSON body of one format.
+
+use std::{borrow::Cow, sync::PoisonError};
+
+use serde_json::{Value, value::RawValue};
+
+use super::request::ModelRequest;
+use crate::{
+    error::Error,
+    format::Format,
+    formats::api::Api,
+    hash::{fingerprint, random_key},
+    message::Message,
+    wire::request::Request,
+};
+
+/// Who a body is written for.
+pub(in crate::agent) struct Recipient<'a> {
+    pub format: Format,
+    pub model: &'a str,
+    pub provider: &'a str,
+    pub host: &'a str,
+    /// Only turns from this origin have their native blocks sent back.
+    pub origin: &'a str,
+}
+
+pub(in crate::agent) struct Body {
+    pub json: String,
+    /// A fingerprint of what comes before the history, where the format binds thinking to it.
+    pub prefix: Option<String>,
+    #[cfg_attr(not(feature = "agent"), expect(dead_code))]
+    pub has_strict_schemas: bool,
+}
+
+pub(in crate::agent) fn api_of(format: Format) -> Result<&'static Api, Error> {
+    let missing = || Error::config(format!("no model is asked in the format `{format}`"));
+    format.spec().api.as_ref().ok_or_else(missing)
+}
+
+impl ModelRequest {
+    /// The request's body in `format`, for the model of this name, with the options of the `Model`.
+    ///
+    /// Read the response with [`Turn::read`](crate::Turn::read) or an
+    /// [`Assembler`](crate::Assembler) of the same format.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Config`](crate::ErrorKind::Config) for [`Format::Mcp`], which has no models.
+    pub fn to_json(&self, format: Format, model: &str) -> Result<String, Error> {
+        let provider = &self.custom.provider;
+        let origin = fingerprint(&format!("{format} custom {provider}"));
+        let recipient = Recipient { format, model, provider, host: "", origin: &origin };
+        let body = self.body(&recipient, self.is_strict())?;
+        *self.custom.written.lock().unwrap_or_else(PoisonError::into_inner) =
+            Some((origin, body.prefix));
+        Ok(body.json)
+    }
+
+    pub(in crate::agent) fn body(
+        &self,
+        recipient: &Recipient<'_>,
+        strict: bool,
+    ) -> Result<Body, Error> {
+        let api = api_of(recipient.format)?;
+        let mut definitions = self.tools.definitions(recipient.format);
+        if !strict {
+            definitions = definitions.without_strict();
+        }
+        let is_strict_as_a_whole = strict && api.is_strict_as_a_whole;
+        let has_strict_schemas =
+            definitions.iter().any(|tool| is_strict_as_a_whole || tool.is_strict());
+        let tools =
+            serde_json::value::to_raw_value(&definitions).ok().filter(|_| !self.tools.is_empty());
+        let prefix = api.is_bound_to_prefix.map(|_| self.prefix_with(tools.as_deref()));
+        let mut history = Cow::Borrowed(self.history());
+        if prefix.is_some() && prefix != self.prefix {
+            drop_bound_blocks(history.to_mut());
+        }
+        let request = Request {
+            provider: recipient.provider,
+            host: recipient.host,
+            origin: recipient.origin,
+            model: recipient.model,
+            instructions: &self.instructions,
+            history: &history,
+            tools: tools.as_deref(),
+            choice: &self.tool_choice,
+            strict,
+            stream: self.is_streamed(),
+            parallel_calls: self.options.parallel_calls,
+            max_output_tokens: self.options.max_output_tokens,
+            temperature: self.options.temperature,
+            extra: &self.options.body_fields,
+        };
+        let json = request
+            .to_json((api.body)(&request))
+            .map_err(|cause| Error::config(cause.to_string()))?;
+        Ok(Body { json, prefix, has_strict_schemas })
+    }
+
+    fn prefix_with(&self, tools: Option<&RawValue>) -> String {
+        // Nothing says that the next request will have the same history, so no prefix may match.
+        if self.is_history_replaced {
+            return random_key();
+        }
+        let fields = &self.options.body_fields;
+        let extra: Value =
+            ["tools", "system"].iter().filter_map(|key| fields.get(*key).cloned()).collect();
+        fingerprint(&format!("{}{extra}{}", tools.map_or("", RawValue::get), self.instructions))
+    }
+}
+
+/// Drops the blocks that are bound to all that came before them, such as Anthropic's thinking.
+pub(in crate::agent) fn drop_bound_blocks(history: &mut [Message]) {
+    for message in history {
+        if let Message::Assistant(turn) = message
+            && let Some(api) = &turn.format.spec().api
+            && let Some(is_bound) = api.is_bound_to_prefix
+        {
+            turn.native.retain(|block| !is_bound(block));
+        }
+    }
+}

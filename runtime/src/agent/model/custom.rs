@@ -1,0 +1,71 @@
+//! Does for any backend what the HTTP backend does by itself: events, and the origin of a turn.
+
+use std::sync::{
+    Arc, Mutex, PoisonError,
+    atomic::{AtomicBool, Ordering},
+};
+
+use super::{
+    backend::{Backend, BoxedBackend, EventSink},
+    request::{CustomAttempt, ModelRequest},
+};
+use crate::{
+    error::Error,
+    message::{Event, RequestNotes, Turn},
+};
+
+#[derive(Clone)]
+pub(in crate::agent) struct CustomBackend(Arc<dyn BoxedBackend>);
+
+impl CustomBackend {
+    pub fn new(backend: impl Backend) -> Self {
+        Self(Arc::new(backend))
+    }
+
+    pub fn provider(&self) -> &str {
+        self.0.boxed_provider()
+    }
+
+    pub async fn ask(&self, mut request: ModelRequest, events: &EventSink) -> Result<Turn, Error> {
+        request.custom = Arc::new(CustomAttempt {
+            provider: self.provider().to_owned(),
+            written: Mutex::default(),
+        });
+        let has_streamed = Arc::new(AtomicBool::new(false));
+        let mut turn =
+            self.0.boxed_ask(&request, &watching(events.clone(), has_streamed.clone())).await?;
+        if !has_streamed.load(Ordering::SeqCst) {
+            emit_whole(&turn, events);
+        }
+        let written = request.custom.written.lock().unwrap_or_else(PoisonError::into_inner).take();
+        if let Some((origin, prefix)) = written.filter(|_| turn.origin.is_none()) {
+            turn.origin = Some(origin);
+            turn.request_notes = Some(Box::new(RequestNotes { prefix, refused_strict: false }));
+        }
+        Ok(turn)
+    }
+}
+
+/// Passes events on, and notes whether the listeners have seen any of the current response.
+fn watching(events: EventSink, has_streamed: Arc<AtomicBool>) -> EventSink {
+    EventSink::new(move |event| {
+        match event {
+            Event::Text(_) | Event::CallStarted { .. } => {
+                has_streamed.store(true, Ordering::SeqCst)
+            }
+            Event::Retry { .. } => has_streamed.store(false, Ordering::SeqCst),
+            _ => {}
+        }
+        events.emit(event);
+    })
+}
+
+fn emit_whole(turn: &Turn, events: &EventSink) {
+    if !turn.text.is_empty() {
+        events.emit(&Event::Text(turn.text.clone()));
+    }
+    for (index, call) in turn.calls.iter().enumerate() {
+        events.emit(&Event::CallStarted { index, name: call.name.clone() });
+        events.emit(&Event::CallArguments { index, fragment: call.arguments.clone() });
+    }
+}

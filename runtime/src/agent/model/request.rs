@@ -1,0 +1,154 @@
+//! What a model is asked, in no provider's format.
+
+use std::{
+    fmt,
+    sync::{Arc, Mutex},
+};
+
+use serde_json::{Map, Value};
+
+use crate::{message::Message, registry::Registry, wire::request::ToolChoice};
+
+/// One request to a model: instructions, history and tools.
+///
+/// A [request hook](crate::Agent::on_request) can change it, and a [`Backend`](crate::Backend)
+/// answers it. Clones share the history.
+#[derive(Clone)]
+pub struct ModelRequest {
+    pub(in crate::agent) instructions: String,
+    pub(in crate::agent) history: Arc<Vec<Message>>,
+    pub(in crate::agent) tools: Registry,
+    pub(in crate::agent) tool_choice: ToolChoice,
+    pub(in crate::agent) options: GenerationOptions,
+    /// The fingerprint that the thinking in the history is bound to.
+    pub(in crate::agent) prefix: Option<String>,
+    /// The endpoints that have refused strict schemas in this conversation.
+    pub(in crate::agent) not_strict: Vec<String>,
+    pub(super) is_history_replaced: bool,
+    pub(super) custom: Arc<CustomAttempt>,
+}
+
+/// Set on a `Model`. `None` leaves an option to the model around this one, or to the default.
+#[derive(Clone, Default)]
+pub(in crate::agent) struct GenerationOptions {
+    pub stream: Option<bool>,
+    pub strict: Option<bool>,
+    pub parallel_calls: Option<bool>,
+    pub max_output_tokens: Option<u32>,
+    pub temperature: Option<f64>,
+    pub body_fields: Map<String, Value>,
+}
+
+/// A custom backend's name, and the origin and prefix of the last body that was written for it.
+#[derive(Default)]
+pub(super) struct CustomAttempt {
+    pub provider: String,
+    pub written: Mutex<Option<(String, Option<String>)>>,
+}
+
+impl GenerationOptions {
+    pub fn override_with(&mut self, own: &Self) {
+        self.stream = own.stream.or(self.stream);
+        self.strict = own.strict.or(self.strict);
+        self.parallel_calls = own.parallel_calls.or(self.parallel_calls);
+        self.max_output_tokens = own.max_output_tokens.or(self.max_output_tokens);
+        self.temperature = own.temperature.or(self.temperature);
+        self.body_fields.extend(own.body_fields.clone());
+    }
+}
+
+impl ModelRequest {
+    /// A request without instructions, to ask a model outside a run or to test a backend.
+    pub fn new(history: impl IntoIterator<Item = Message>, tools: Registry) -> Self {
+        Self {
+            instructions: String::new(),
+            history: Arc::new(history.into_iter().collect()),
+            tools,
+            tool_choice: ToolChoice::Auto,
+            options: GenerationOptions::default(),
+            prefix: None,
+            not_strict: Vec::new(),
+            is_history_replaced: false,
+            custom: Arc::default(),
+        }
+    }
+
+    /// The system prompt. It is empty if there is none.
+    pub fn instructions(&self) -> &str {
+        &self.instructions
+    }
+
+    /// The history, oldest first. In a run, each of its calls has a result.
+    pub fn history(&self) -> &[Message] {
+        &self.history
+    }
+
+    /// The tools to offer. Write them with [`Registry::definitions`].
+    pub fn tools(&self) -> &Registry {
+        &self.tools
+    }
+
+    /// Whether the model may, must or must not call a tool in this step.
+    pub fn tool_choice(&self) -> &ToolChoice {
+        &self.tool_choice
+    }
+
+    /// As set by [`Model::stream`](crate::Model::stream).
+    pub fn is_streamed(&self) -> bool {
+        self.options.stream.unwrap_or(false)
+    }
+
+    /// As set by [`Model::strict`](crate::Model::strict).
+    pub fn is_strict(&self) -> bool {
+        self.options.strict.unwrap_or(true)
+    }
+
+    /// As set by [`Model::parallel_calls`](crate::Model::parallel_calls).
+    pub fn parallel_calls(&self) -> Option<bool> {
+        self.options.parallel_calls
+    }
+
+    /// As set by [`Model::max_output_tokens`](crate::Model::max_output_tokens).
+    pub fn max_output_tokens(&self) -> Option<u32> {
+        self.options.max_output_tokens
+    }
+
+    /// As set by [`Model::temperature`](crate::Model::temperature).
+    pub fn temperature(&self) -> Option<f64> {
+        self.options.temperature
+    }
+
+    /// Replaces the system prompt.
+    #[must_use]
+    pub fn with_instructions(self, instructions: impl Into<String>) -> Self {
+        Self { instructions: instructions.into(), ..self }
+    }
+
+    /// Replaces the history that is sent. The conversation stays as it is.
+    ///
+    /// Anthropic's thinking is bound to all that came before it, so it is left out of such a request.
+    #[must_use]
+    pub fn with_history(self, history: impl IntoIterator<Item = Message>) -> Self {
+        Self { history: Arc::new(history.into_iter().collect()), is_history_replaced: true, ..self }
+    }
+
+    /// Replaces the tools. A [choice](Self::tool_choice) of a tool that is gone becomes `Auto`.
+    #[must_use]
+    pub fn with_tools(mut self, tools: Registry) -> Self {
+        if matches!(&self.tool_choice, ToolChoice::Tool(name) if tools.get(name).is_none()) {
+            self.tool_choice = ToolChoice::Auto;
+        }
+        Self { tools, ..self }
+    }
+}
+
+impl fmt::Debug for ModelRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ModelRequest")
+            .field("instructions", &self.instructions)
+            .field("history", &self.history)
+            .field("tools", &self.tools)
+            .field("tool_choice", &self.tool_choice)
+            .finish_non_exhaustive()
+    }
+}

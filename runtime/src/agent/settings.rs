@@ -1,0 +1,46 @@
+//! What an agent's builder methods set.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+
+use super::{budget::Caller, conversation::Conversation, model::request::ModelRequest};
+use crate::{
+    cause::BoxError,
+    message::Event,
+    registry::{Registry, tool::Tool},
+    wire::request::ToolChoice,
+};
+
+type Fallible<T> = BoxFuture<'static, Result<T, BoxError>>;
+pub(super) type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
+pub(super) type SaveHook = Arc<dyn Fn(Conversation, u64) -> Fallible<()> + Send + Sync>;
+pub(super) type RequestHook = Arc<dyn Fn(ModelRequest) -> Fallible<ModelRequest> + Send + Sync>;
+pub(super) type Rank = Arc<dyn Fn(String, Registry) -> Fallible<Vec<String>> + Send + Sync>;
+
+#[derive(Clone, Default)]
+pub(super) struct AgentSettings {
+    pub instructions: String,
+    pub choice: ToolChoice,
+    pub max_steps: usize,
+    pub max_sub_agent_depth: usize,
+    pub max_calls: Option<usize>,
+    pub max_calls_of: Vec<(String, usize)>,
+    pub max_tokens: Option<u64>,
+    pub max_repeated_failures: Option<usize>,
+    pub listeners: Vec<Listener>,
+    pub save: Option<SaveHook>,
+    pub request_hooks: Vec<RequestHook>,
+    pub ranker: Option<Ranker>,
+    pub more_tools: Option<Arc<dyn Fn() -> Registry + Send + Sync>>,
+    /// The tool through which the model gives a typed answer.
+    pub answer_tool: Option<Tool>,
+    /// Set while this agent works on a task of another.
+    pub caller: Option<Caller>,
+}
+
+#[derive(Clone)]
+pub(super) struct Ranker {
+    pub limit: usize,
+    pub rank: Rank,
+}

@@ -1,0 +1,231 @@
+//! Decides the next step of a run. It has no I/O, clock, randomness or user code.
+
+use std::sync::Arc;
+
+use super::{
+    Agent,
+    conversation::Conversation,
+    model::request::ModelRequest,
+    reply::Stop,
+    run::{REMINDER, Run},
+    toolset::ANSWER,
+};
+use crate::{
+    error::Error,
+    message::{Input, Message, Outcome, Turn},
+    registry::{request::CallRequest, schedule::Action},
+    wire::request::ToolChoice,
+};
+
+/// What a [`Run`] needs next. [`Agent::run`] is a loop over these, and you can write your own:
+///
+/// ```
+/// use toolwright::{Agent, Error, Run, Step, Stop};
+///
+/// async fn drive(agent: &Agent, run: &mut Run) -> Result<Stop, Error> {
+///     loop {
+///         match agent.next(run)? {
+///             Step::Route(query) => run.routed(agent.rank(&query).await?),
+///             Step::Ask(request) => match agent.ask(*request).await {
+///                 Ok(turn) => run.answered(turn)?,
+///                 Err(error) => {
+///                     run.failed(&error);
+///                     return Err(error);
+///                 }
+///             },
+///             Step::Review(call) => run.reviewed(agent.session(run)?.review(&call).await),
+///             Step::Execute(calls) => {
+///                 run.started(calls[0].key());
+///                 // Save the run here, and no crash can repeat the call.
+///                 let result = agent.session(run)?.execute(&calls[0]).await;
+///                 run.finished(result);
+///             }
+///             // This driver runs one call at a time, so a call can be running only after a crash.
+///             Step::Wait => {
+///                 let key = run.running()[0].key().to_owned();
+///                 run.lost(&key);
+///             }
+///             Step::Stop(stop) => return Ok(stop),
+///             other => unimplemented!("{other:?}"),
+///         }
+///     }
+/// }
+/// ```
+///
+/// A later release adds a step only for a setting that is new in it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Step {
+    /// Choose the tools for this query with [`Agent::rank`], and report them to [`Run::routed`].
+    Route(String),
+    /// Send this with [`Agent::ask`], and report to [`Run::answered`] or [`Run::failed`].
+    Ask(Box<ModelRequest>),
+    /// Review this call in the [session](Agent::session), and report to [`Run::reviewed`].
+    Review(Box<CallRequest>),
+    /// These calls can run side by side, and there is at least one. For any of them: report
+    /// [`Run::started`], execute it in the [session](Agent::session), and report [`Run::finished`].
+    Execute(Vec<CallRequest>),
+    /// Nothing can start until a [running](Run::running) call has [finished](Run::finished) or is
+    /// [lost](Run::lost).
+    Wait,
+    /// The run is over, or goes on after [`Run::approve`] or [`Run::deny`].
+    Stop(Stop),
+}
+
+impl Agent {
+    /// A [`Run`] that adds this prompt to a copy of the conversation. Nothing is sent yet.
+    ///
+    /// # Errors
+    /// For missing state, pending approvals, a blank prompt, and settings that cannot work.
+    pub fn start_run(
+        &self,
+        conversation: &Conversation,
+        input: impl Into<Input>,
+    ) -> Result<Run, Error> {
+        let prompt = Some(input.into());
+        self.check_start(conversation, prompt.as_ref())?;
+        Ok(self.begin(conversation.clone(), prompt))
+    }
+
+    /// A [`Run`] that goes on with a copy of the conversation, as [`resume`](Self::resume) does.
+    ///
+    /// # Errors
+    /// For missing state, an empty conversation, and settings that cannot work.
+    pub fn resume_run(&self, conversation: &Conversation) -> Result<Run, Error> {
+        self.check_start(conversation, None)?;
+        Ok(self.begin(conversation.clone(), None))
+    }
+
+    pub(super) fn begin(&self, mut conversation: Conversation, prompt: Option<Input>) -> Run {
+        if let Some(prompt) = prompt {
+            conversation.push(Message::User(prompt));
+        }
+        // Only a run that the application began can be resumed.
+        let can_pause = self.settings.caller.is_none();
+        Run::new(conversation, self.settings.answer_tool.is_some(), can_pause)
+    }
+
+    pub(super) fn check_start(
+        &self,
+        conversation: &Conversation,
+        prompt: Option<&Input>,
+    ) -> Result<(), Error> {
+        let settings = &self.settings;
+        conversation.check_start(prompt)?;
+        self.registry.check()?;
+        if let Some(tool) = &settings.answer_tool {
+            tool.check()?;
+            if settings.choice == ToolChoice::None {
+                return Err(Error::config(
+                    "a typed answer comes through a tool call, which `ToolChoice::None` forbids",
+                ));
+            }
+        }
+        if settings.more_tools.is_some() && settings.ranker.is_none() {
+            return Err(Error::config("`more_tools` needs `route` or `route_with`"));
+        }
+        // A limit on a misspelt name would limit nothing. Tools that come later cannot be checked.
+        if settings.more_tools.is_none() {
+            self.registry.only(settings.max_calls_of.iter().map(|(name, _)| name))?;
+        }
+        if let ToolChoice::Tool(name) = &settings.choice
+            && name != ANSWER
+        {
+            self.registry.only([name])?;
+        }
+        self.check_reserved_names(&self.registry)
+    }
+
+    /// What the run needs next. This changes nothing, and gives the same step until you report.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Fatal`](crate::ErrorKind::Fatal) once a call was fatal and all others have
+    /// their results, and [`ErrorKind::Config`](crate::ErrorKind::Config) if the run and the agent
+    /// differ in whether the answer is [typed](Self::with_answer_type).
+    pub fn next(&self, run: &Run) -> Result<Step, Error> {
+        let conversation = &run.conversation;
+        if run.wants_typed_answer != self.settings.answer_tool.is_some() {
+            return Err(Error::config(
+                "drive a run with the same `with_answer_type` that it began with",
+            ));
+        }
+        if self.settings.ranker.is_some() && conversation.state().offered.is_none() {
+            let prompt = conversation.messages().iter().find(|message| message.turn().is_none());
+            return Ok(Step::Route(prompt.map_or("", Message::text).to_owned()));
+        }
+        if let Some(step) = conversation.last_turn().and_then(|turn| self.step_for_calls(run, turn))
+        {
+            return Ok(step);
+        }
+        if let Some(fatal) = &run.fatal {
+            return Err(fatal.to_error());
+        }
+        match self.reason_to_stop(run) {
+            Some(stop) => Ok(Step::Stop(stop)),
+            None => Ok(Step::Ask(Box::new(self.request(run)?))),
+        }
+    }
+
+    /// `None` once each call of the turn has its result.
+    fn step_for_calls(&self, run: &Run, turn: &Turn) -> Option<Step> {
+        match run.schedule.next(turn, &self.registry.limits) {
+            Action::Review(mut request) => {
+                // A server may ignore the choice.
+                if self.settings.choice == ToolChoice::None {
+                    request
+                        .refusal
+                        .get_or_insert_with(|| Outcome::not_run("tools are switched off"));
+                }
+                request.reached_limits = self.reached_limits(run, turn, &request.call);
+                Some(Step::Review(request))
+            }
+            Action::Execute(requests) => Some(Step::Execute(requests)),
+            Action::Wait => Some(Step::Wait),
+            Action::Pause => Some(Step::Stop(Stop::NeedsApproval)),
+            Action::Done => None,
+        }
+    }
+
+    fn reason_to_stop(&self, run: &Run) -> Option<Stop> {
+        let is_answered = if run.wants_typed_answer {
+            run.conversation.accepted_answer().is_some()
+        } else {
+            run.conversation.last_turn().is_some_and(Turn::is_final)
+        };
+        if run.is_over_call_limit {
+            Some(Stop::CallLimit)
+        } else if is_answered {
+            Some(Stop::Done)
+        } else if run.has_new_results && self.has_failed_too_often(&run.conversation) {
+            Some(Stop::RepeatedFailure)
+        } else if run.steps >= self.settings.max_steps {
+            Some(Stop::StepLimit)
+        } else if self.settings.max_tokens.is_some_and(|most| run.usage.total_tokens() >= most) {
+            Some(Stop::TokenLimit)
+        } else {
+            None
+        }
+    }
+
+    fn request(&self, run: &Run) -> Result<ModelRequest, Error> {
+        let state = run.conversation.state();
+        let last_turn = run.conversation.last_turn();
+        let mut request = ModelRequest::new(
+            [],
+            self.listed_tools(&self.registry, &self.registry, &run.conversation)?,
+        );
+        request.instructions = self.settings.instructions.clone();
+        request.history = state.messages.clone();
+        request.prefix = state.prefix.clone();
+        request.not_strict = state.not_strict.clone();
+        // The model answered in text where a typed answer is wanted.
+        if last_turn.is_some_and(Turn::is_final) {
+            Arc::make_mut(&mut request.history).push(Message::User(REMINDER.into()));
+        }
+        // A forced call is for the first step after a prompt, or the model could never answer.
+        if last_turn.is_none() || self.settings.choice == ToolChoice::None {
+            request.tool_choice = self.settings.choice.clone();
+        }
+        Ok(request)
+    }
+}

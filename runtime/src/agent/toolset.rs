@@ -1,0 +1,162 @@
+//! The tools of one step: those that the request lists, and those that routing can reach.
+
+use std::sync::Arc;
+
+use super::{
+    Agent,
+    budget::Budget,
+    conversation::Conversation,
+    routing::{CALL, FIND, call_tool, find_tool, unwrap_call},
+    run::Run,
+};
+use crate::{
+    error::{Error, ErrorKind},
+    format::Format,
+    message::{Repair, RepairKind, ToolCall},
+    registry::{Registry, prepared::PreparedCall, session::Session},
+    wire::request::ToolChoice,
+};
+
+pub(super) const ANSWER: &str = "final_answer";
+
+pub(super) struct Toolset {
+    pub listed: Registry,
+    /// Under routing, all of the application's tools.
+    pub reachable: Option<Registry>,
+}
+
+impl Agent {
+    /// The [`Session`] for the calls of the run's last turn: the agent's tools with routing, the
+    /// tool for a typed answer, and the tokens that are left for sub-agents.
+    ///
+    /// Use one session for a whole turn where you can. Each call is then decoded once, and after a
+    /// fatal result the session starts no other call.
+    ///
+    /// # Errors
+    /// If a tool from [`more_tools`](Self::more_tools) lacks state, or has a name that is taken.
+    pub fn session(&self, run: &Run) -> Result<Session, Error> {
+        let settings = &self.settings;
+        let tokens_left =
+            settings.max_tokens.map(|most| most.saturating_sub(run.usage.total_tokens()));
+        let budget =
+            Budget::new(tokens_left, settings.max_sub_agent_depth, settings.caller.clone());
+        let own = self.registry.clone().with_state(budget);
+        let mut all = own.clone();
+        if let Some(current) = &settings.more_tools {
+            all = all.merge(current())?;
+            all.check()?;
+            self.check_reserved_names(&all)?;
+        }
+        let listed = self.listed_tools(&own, &all, &run.conversation)?;
+        let tools =
+            Toolset { listed: listed.clone(), reachable: settings.ranker.as_ref().map(|_| all) };
+        Ok(listed.turn_session(Some(Arc::new(move |format, call| tools.prepare(format, call)))))
+    }
+
+    /// What a request lists: `own` or routing's choice from it, then the built-in tools.
+    pub(super) fn listed_tools(
+        &self,
+        own: &Registry,
+        searched: &Registry,
+        conversation: &Conversation,
+    ) -> Result<Registry, Error> {
+        let settings = &self.settings;
+        let mut tools = Vec::new();
+        if let Some(ranker) = &settings.ranker {
+            let mut names = conversation.state().offered.clone().unwrap_or_default();
+            if let ToolChoice::Tool(forced) = &settings.choice {
+                names.push(forced.clone());
+            }
+            for (place, name) in names.iter().enumerate() {
+                if !names[..place].contains(name) {
+                    tools.extend(own.get(name).cloned());
+                }
+            }
+            tools.extend([find_tool(ranker.clone(), searched.clone())?, call_tool()?]);
+        } else if settings.answer_tool.is_some() {
+            tools.extend(own.iter().cloned());
+        } else {
+            return Ok(own.clone());
+        }
+        tools.extend(settings.answer_tool.clone());
+        Ok(own.with_tools(tools))
+    }
+
+    pub(super) fn check_reserved_names(&self, tools: &Registry) -> Result<(), Error> {
+        let is_routed = self.settings.ranker.is_some();
+        let is_typed = self.settings.answer_tool.is_some();
+        for (name, is_used, user) in [
+            (FIND, is_routed, "routing"),
+            (CALL, is_routed, "routing"),
+            (ANSWER, is_typed, "`run_for`"),
+        ] {
+            if is_used && tools.get(name).is_some() {
+                let message = format!("{user} needs the name `{name}`; rename your tool");
+                return Err(Error::new(ErrorKind::InvalidTool, message));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Where a call leads under routing.
+enum Target<'a> {
+    Listed,
+    /// The model knows a tool that is not listed by the natural schema that it found.
+    Unlisted(&'a Registry),
+    /// The call inside a call of `call_tool`.
+    Wrapped {
+        all: &'a Registry,
+        name: String,
+        arguments: String,
+        repairs: Vec<Repair>,
+    },
+}
+
+impl Toolset {
+    fn target(&self, format: Format, call: &ToolCall) -> Target<'_> {
+        let (listed, name) = (&self.listed, &call.name);
+        let Some(all) = &self.reachable else { return Target::Listed };
+        let exact = listed.get(name).or(all.get(name));
+        let Some(tool) = exact.or_else(|| listed.resolve(name)).or_else(|| all.resolve(name))
+        else {
+            return Target::Listed;
+        };
+        if listed.get(tool.name()).is_none() {
+            return Target::Unlisted(all);
+        }
+        if tool.name() == CALL
+            && let Some((inner, mut repairs)) = unwrap_call(listed, tool, format, &call.arguments)
+        {
+            if name != CALL {
+                repairs.push(Repair::of_whole(RepairKind::ToolName));
+            }
+            return Target::Wrapped { all, name: inner.name, arguments: inner.arguments, repairs };
+        }
+        Target::Listed
+    }
+
+    fn prepare(&self, format: Format, call: &ToolCall) -> PreparedCall {
+        match self.target(format, call) {
+            Target::Listed => self.listed.prepare(format, &call.name, &call.arguments, Some(call)),
+            Target::Unlisted(all) => {
+                all.prepare(Format::NATURAL, &call.name, &call.arguments, Some(call))
+            }
+            Target::Wrapped { all, name, arguments, repairs } => {
+                let mut prepared = all.prepare(Format::NATURAL, &name, &arguments, Some(call));
+                prepared.repairs.splice(..0, repairs);
+                prepared
+            }
+        }
+    }
+
+    /// The names of the tools that a call goes through. Nothing is decoded.
+    pub fn names_reached(&self, format: Format, call: &ToolCall) -> Vec<&str> {
+        let (tool, is_wrapped) = match self.target(format, call) {
+            Target::Listed => (self.listed.resolve(&call.name), false),
+            Target::Unlisted(all) => (all.resolve(&call.name), true),
+            Target::Wrapped { all, name, .. } => (all.resolve(&name), true),
+        };
+        tool.map(|tool| tool.name()).into_iter().chain(is_wrapped.then_some(CALL)).collect()
+    }
+}

@@ -1,0 +1,159 @@
+//! A call of a tool, and its status.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::outcome::Outcome;
+use crate::hash::random_key;
+
+/// A call as the model made it, and how far it has come.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub(crate) key: String,
+    pub(crate) id: String,
+    pub(crate) name: String,
+    pub(crate) arguments: String,
+    pub(crate) status: Status,
+    /// The tool that the call reached, where that differs from `name`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) tool: Option<String>,
+    /// The unfinished call leaves out or clears a three-state field, which version 1 would misread.
+    /// An approval without this mark was given under that reading.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) three_states: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Status {
+    New,
+    Pending(Box<Pending>),
+    /// Holds what the approver was shown, unless the call was approved as the model wrote it.
+    Approved(Option<Box<Pending>>),
+    Denied(String),
+    Started,
+    Done(Outcome),
+}
+
+impl Status {
+    pub fn pending(&self) -> Option<&Pending> {
+        if let Self::Pending(pending) = self { Some(pending) } else { None }
+    }
+
+    /// What an approver is or was shown.
+    pub fn shown(&self) -> Option<&Pending> {
+        match self {
+            Self::Pending(shown) | Self::Approved(Some(shown)) => Some(shown),
+            Self::New | Self::Approved(None) | Self::Denied(_) | Self::Started | Self::Done(_) => {
+                None
+            }
+        }
+    }
+}
+
+impl ToolCall {
+    pub(crate) fn new(name: String, arguments: String) -> Self {
+        let key = random_key();
+        let mut call = Self {
+            key,
+            id: String::new(),
+            name,
+            arguments,
+            status: Status::New,
+            tool: None,
+            three_states: false,
+        };
+        call.id = call.portable_id();
+        call
+    }
+
+    /// A random key that no other call has. It survives saving, unlike a position, and is never
+    /// reused, unlike a provider's id.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// The provider's id for the call, or one made for it where that was missing or repeated.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The tool's name, as the model wrote it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The name of the tool that the call reached, after a repair or through routing. Until the
+    /// call is run, this is [`name`](Self::name).
+    pub fn tool_name(&self) -> &str {
+        self.tool.as_deref().unwrap_or(&self.name)
+    }
+
+    /// The arguments, as the model wrote them.
+    pub fn arguments(&self) -> &str {
+        &self.arguments
+    }
+
+    /// The result, once the call has one.
+    pub fn outcome(&self) -> Option<&Outcome> {
+        match &self.status {
+            Status::Done(outcome) => Some(outcome),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn finish(&mut self, outcome: Outcome) {
+        self.status = Status::Done(outcome);
+        self.three_states = false;
+    }
+
+    /// Nine letters and digits: the one kind of id that every provider takes.
+    pub(crate) fn portable_id(&self) -> String {
+        self.key.chars().take(9).collect()
+    }
+
+    /// What the model is told if nothing more happens to this call.
+    pub(crate) fn result(&self) -> Cow<'_, Outcome> {
+        Cow::Owned(match &self.status {
+            Status::Done(outcome) => return Cow::Borrowed(outcome),
+            Status::Started => Outcome::interrupted(),
+            Status::Denied(reason) => Outcome::denied(reason),
+            Status::New | Status::Pending(_) | Status::Approved(_) => {
+                Outcome::not_run("the run ended first")
+            }
+        })
+    }
+}
+
+/// A call that waits for approval.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pending {
+    pub(crate) key: String,
+    pub(crate) name: String,
+    pub(crate) arguments: Value,
+    pub(crate) preview: Option<String>,
+}
+
+impl Pending {
+    /// The call's key, by which it is approved or denied.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// The name of the tool that would run.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The validated arguments, as natural JSON.
+    pub fn arguments(&self) -> &Value {
+        &self.arguments
+    }
+
+    /// What the tool's [preview](crate::Tool::preview) says that the call would do.
+    pub fn preview(&self) -> Option<&str> {
+        self.preview.as_deref()
+    }
+}

@@ -1,0 +1,24 @@
+use std::time::Duration;
+
+use crate::decode::DecodeSettings;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub decoding: DecodeSettings,
+    pub calls_per_turn: usize,
+    pub concurrency: u32,
+    pub result_bytes: usize,
+    pub timeout: Option<Duration>,
+    pub trace_content: bool,
+}
+
+impl Limits {
+    pub const DEFAULT: Self = Self {
+        decoding: DecodeSettings::DEFAULT,
+        calls_per_turn: 128,
+        concurrency: 16,
+        result_bytes: 64 << 10,
+        timeout: None,
+        trace_content: false,
+    };
+}

@@ -1,0 +1,180 @@
+//! Finds the tool of a call, and decodes the arguments.
+
+use std::{
+    cell::OnceCell,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+};
+
+use super::{
+    Registry,
+    call::{Call, Layer, Layers},
+    context::CallContext,
+    prepared::PreparedCall,
+    tool::Tool,
+    work::Work,
+};
+use crate::{
+    decode::{self, Mismatch, Natural, Notes, View, direct::Pass},
+    format::Format,
+    message::{Outcome, OutcomeKind, Repair, RepairKind, ToolCall},
+    text::{clip, did_you_mean, quote, same_but_for_case},
+};
+
+impl Registry {
+    /// Decodes a call. `made` is the call in its turn, where there is a turn.
+    pub(crate) fn prepare(
+        &self,
+        format: Format,
+        name: &str,
+        arguments: &str,
+        made: Option<&ToolCall>,
+    ) -> PreparedCall {
+        let mut prepared = self.undecoded(self.resolve(name), name, made);
+        if let Some(tool) = prepared.tool.clone().filter(|_| !prepared.is_watched)
+            && tool.name() == name
+            && let context = self.context(&tool, prepared.call.clone().into())
+            && let Some((work, three_states)) =
+                self.decode_in_one_pass(&tool, format, arguments, &context)
+        {
+            prepared.work = Some(work);
+            prepared.three_states = three_states;
+            return prepared;
+        }
+        self.decode_into(&mut prepared, format, name, arguments, made);
+        prepared
+    }
+
+    /// A call whose arguments have not been read.
+    pub(super) fn undecoded(
+        &self,
+        tool: Option<&Tool>,
+        name: &str,
+        made: Option<&ToolCall>,
+    ) -> PreparedCall {
+        let (name, layers) = match tool {
+            Some(tool) => (tool.0.name.clone(), tool.0.layers.clone()),
+            None => (clip(name, 100).into(), Layers::default()),
+        };
+        let is_watched = self.is_watched(&layers)
+            || tool.is_some_and(Tool::always_needs_approval)
+            || made.is_some_and(|made| made.status.shown().is_some());
+        let call = Call::new(name, layers, self.scope.clone(), made);
+        let mut prepared = PreparedCall::new(call, tool.cloned(), self.limits);
+        prepared.is_watched = is_watched;
+        prepared.id = made.map(|made| made.id.clone());
+        prepared
+    }
+
+    /// Whether a hook, a rule or a trace looks at calls of a tool with these layers.
+    #[inline]
+    pub(super) fn is_watched(&self, layers: &[Layer]) -> bool {
+        self.limits.trace_content
+            || self
+                .scope
+                .around(layers)
+                .any(|scope| !scope.hooks.is_empty() || !scope.rules.is_empty())
+    }
+
+    #[inline]
+    pub(super) fn context<'a>(&'a self, tool: &'a Tool, call: OnceCell<Call>) -> CallContext<'a> {
+        CallContext { name: &tool.0.name, layers: &tool.0.layers, scope: &self.scope, call }
+    }
+
+    /// The tool's future and [`Notes::three_states`], or `None` if the checker must take the call.
+    #[inline]
+    pub(super) fn decode_in_one_pass(
+        &self,
+        tool: &Tool,
+        format: Format,
+        arguments: &str,
+        context: &CallContext<'_>,
+    ) -> Option<(Work, bool)> {
+        let body = &*tool.0.body;
+        let pass = Pass::new(arguments, body.lowered(format), self.limits.decoding)?;
+        let work =
+            catch_unwind(AssertUnwindSafe(|| body.handler.direct(&pass, context))).ok()??;
+        Some((work, pass.three_states.get()))
+    }
+
+    /// Decodes with the checker, which makes repairs and explains a refusal.
+    pub(super) fn decode_into(
+        &self,
+        prepared: &mut PreparedCall,
+        format: Format,
+        name: &str,
+        arguments: &str,
+        made: Option<&ToolCall>,
+    ) {
+        let Some(tool) = prepared.tool.clone() else {
+            return prepared
+                .refuse(Outcome::new(OutcomeKind::UnknownTool, self.explain_unknown(name)));
+        };
+        if tool.name() != name {
+            prepared.repairs.push(Repair::of_whole(RepairKind::ToolName));
+        }
+        // Only an approval that an earlier release saved can show the nulls that are now left out.
+        let has_saved_approval =
+            made.is_some_and(|made| made.status.shown().is_some() && !made.three_states);
+        let view = View { defaults: tool.0.body.natural.derived, left_out: false };
+        let context = self.context(&tool, prepared.call.clone().into());
+        let is_watched = prepared.is_watched;
+        let decoded = self.decode(&tool, format, arguments, |natural| {
+            let work = tool.0.body.handler.checked(natural, &context)?;
+            let shown = is_watched.then(|| Arc::new(natural.show(view)));
+            let with_nulls =
+                has_saved_approval.then(|| natural.show(View { left_out: true, ..view }));
+            Ok((work, shown, with_nulls, is_watched && natural.has_wide_number()))
+        });
+        match decoded {
+            Ok(((work, shown, with_nulls, has_wide_number), notes)) => {
+                prepared.work = Some(work);
+                prepared.arguments = shown;
+                prepared.arguments_with_nulls = with_nulls;
+                prepared.repairs.extend(notes.repairs);
+                prepared.three_states = notes.three_states;
+                prepared.apply_rules(&tool, has_wide_number || notes.variant_in_doubt);
+            }
+            Err(refusal) => prepared.refuse(refusal),
+        }
+    }
+
+    /// Checks `arguments` in full and, if they fit, hands their natural form to `convert`.
+    pub(crate) fn decode<T>(
+        &self,
+        tool: &Tool,
+        format: Format,
+        arguments: &str,
+        convert: impl FnMut(&Natural<'_>) -> Result<T, Mismatch>,
+    ) -> Result<(T, Notes), Outcome> {
+        let schema = tool.0.body.lowered(format);
+        let checked = || decode::checked(arguments, schema, self.limits.decoding, convert);
+        let decoded = catch_unwind(AssertUnwindSafe(checked)).map_err(Outcome::panicked)?;
+        decoded.map_err(decode::Refusal::into_outcome)
+    }
+
+    /// The tool that `name` means: exactly, or else by the one possible repair.
+    pub(crate) fn resolve(&self, name: &str) -> Option<&Tool> {
+        self.get(name).or_else(|| {
+            let prefixed = ["functions.", "default_api."].map(|prefix| name.strip_prefix(prefix));
+            let bare = prefixed.into_iter().flatten().next().unwrap_or(name);
+            let recased = || self.get(same_but_for_case(bare, self.iter().map(Tool::name))?);
+            self.get(bare).or_else(recased).filter(|_| self.limits.decoding.repairs)
+        })
+    }
+
+    fn explain_unknown(&self, name: &str) -> String {
+        if name == "multi_tool_use.parallel" {
+            return format!("{name} is not a tool. Call each tool directly, in a call of its own.");
+        }
+        let names = || self.iter().map(Tool::name);
+        let hint = match did_you_mean(name, names()) {
+            hint if !hint.is_empty() => hint,
+            _ if (1..=20).contains(&self.len()) => {
+                format!(". The tools are: {}.", names().collect::<Vec<_>>().join(", "))
+            }
+            _ => ".".to_owned(),
+        };
+        format!("No tool is named {}{hint}", quote(name))
+    }
+}

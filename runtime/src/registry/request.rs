@@ -1,0 +1,216 @@
+//! What goes into a session and what comes out. All of it serialises, so a call can run elsewhere.
+
+use std::{
+    fmt,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::prepared::PreparedCall;
+use crate::{
+    format::Format,
+    message::{Outcome, Pending, Status, ToolCall, Usage},
+};
+
+/// One call for a [`Session`](crate::Session), with its approval if it has one.
+///
+/// Whoever can write its JSON can approve the call, so accept it only from your own hosts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CallRequest {
+    pub(crate) format: Format,
+    pub(crate) call: ToolCall,
+    /// The result to give in place of running the tool.
+    pub(crate) refusal: Option<Outcome>,
+    /// The call is refused whatever its arguments are, and they are not worth reading.
+    pub(super) skip_decoding: bool,
+    pub(crate) reached_limits: Vec<ReachedLimit>,
+    pub(super) is_repeatable: bool,
+    #[serde(skip)]
+    pub(super) decoded: DecodedCall,
+}
+
+/// A limit on the number of calls, which one more call would pass.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ReachedLimit {
+    /// `None` for a limit on all tools together.
+    pub tool: Option<String>,
+    pub reason: String,
+}
+
+impl CallRequest {
+    /// A call of the tool `name` with a new random key. `arguments` is JSON text, in the format that
+    /// defined the tool.
+    pub fn new(format: Format, name: impl Into<String>, arguments: impl Into<String>) -> Self {
+        Self::of(format, ToolCall::new(name.into(), arguments.into()), DecodedCall::default())
+    }
+
+    pub(super) fn of(format: Format, call: ToolCall, decoded: DecodedCall) -> Self {
+        Self {
+            format,
+            call,
+            refusal: None,
+            skip_decoding: false,
+            reached_limits: Vec::new(),
+            is_repeatable: false,
+            decoded,
+        }
+    }
+
+    /// Replaces the key, which the tool reads as [`Call::key`](crate::Call::key).
+    #[must_use]
+    pub fn with_key(mut self, key: impl Into<String>) -> Self {
+        self.call.key = key.into();
+        self.decoded = DecodedCall::default();
+        self
+    }
+
+    /// The key, by which the call's review and result are matched to it.
+    pub fn key(&self) -> &str {
+        &self.call.key
+    }
+
+    /// The call as the model made it.
+    pub fn call(&self) -> &ToolCall {
+        &self.call
+    }
+
+    /// The format of the arguments.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Whether a run has found that executing this twice does no harm: the call is refused, or is
+    /// read-only and uses no approval. Save the run before you execute any other call.
+    pub fn is_repeatable(&self) -> bool {
+        self.is_repeatable
+    }
+
+    /// Approves the call as its [review](Review::pending) showed it. If it reads differently when it
+    /// is executed, it does not run.
+    pub fn approve(&mut self, shown: &Pending) {
+        // `shown` comes from a review, so it has this release's reading of nulls.
+        self.call.three_states = true;
+        self.answer(Status::Approved(Some(Box::new(shown.clone()))));
+    }
+
+    /// Denies the call. Executing it then gives the denial, with this reason, and runs the hooks.
+    pub fn deny(&mut self, reason: impl Into<String>) {
+        self.answer(Status::Denied(reason.into()));
+    }
+
+    fn answer(&mut self, status: Status) {
+        if matches!(self.call.status, Status::New | Status::Pending(_) | Status::Approved(_)) {
+            self.call.status = status;
+        }
+        // A clone of this request must not find the call approved.
+        let unshared = self.decoded.replace(None);
+        self.decoded = DecodedCall(Arc::new(Mutex::new(unshared)));
+    }
+}
+
+/// Keeps a call from its review to its execution, with the number of the session that decoded it.
+#[derive(Clone, Default)]
+pub(super) struct DecodedCall(Arc<Mutex<Option<(u64, Box<PreparedCall>)>>>);
+
+impl DecodedCall {
+    pub fn replace(
+        &self,
+        new: Option<(u64, Box<PreparedCall>)>,
+    ) -> Option<(u64, Box<PreparedCall>)> {
+        std::mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), new)
+    }
+}
+
+impl fmt::Debug for DecodedCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
+}
+
+/// What [`Session::review`](crate::Session::review) found: the call can run, needs approval, or is
+/// refused.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Review {
+    pub(super) key: String,
+    /// The tool that the name reached.
+    pub(super) tool: Option<String>,
+    pub(super) is_exclusive: bool,
+    pub(super) is_read_only: bool,
+    pub(super) three_states: bool,
+    pub(crate) verdict: Verdict,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Verdict {
+    Ready,
+    ApprovedByCallback(Pending),
+    NeedsApproval(Pending),
+    Refused(Outcome),
+    OverCallLimit(Outcome),
+}
+
+impl Review {
+    /// The key of the call.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// What to show an approver, if the call needs approval and no callback could answer.
+    pub fn pending(&self) -> Option<&Pending> {
+        match &self.verdict {
+            Verdict::NeedsApproval(pending) => Some(pending),
+            _ => None,
+        }
+    }
+
+    /// Why the tool will not run. Execute the call all the same, so that hooks see the refusal.
+    pub fn refusal(&self) -> Option<&Outcome> {
+        match &self.verdict {
+            Verdict::Refused(refusal) | Verdict::OverCallLimit(refusal) => Some(refusal),
+            _ => None,
+        }
+    }
+
+    /// Whether the call must [run alone](crate::Tool::exclusive).
+    pub fn is_exclusive(&self) -> bool {
+        self.is_exclusive
+    }
+}
+
+/// What [`Session::execute`](crate::Session::execute) gave for one call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CallResult {
+    pub(super) key: String,
+    pub(super) outcome: Outcome,
+    pub(super) usage: Usage,
+    /// The message of a fatal error, which an outcome does not serialise.
+    pub(crate) fatal_cause: Option<String>,
+}
+
+impl CallResult {
+    /// The key of the call.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// How the call ended.
+    pub fn outcome(&self) -> &Outcome {
+        &self.outcome
+    }
+
+    /// Takes the [outcome](Self::outcome).
+    pub fn into_outcome(self) -> Outcome {
+        self.outcome
+    }
+
+    /// The tokens that a sub-agent used for the call.
+    pub fn usage(&self) -> Usage {
+        self.usage
+    }
+}

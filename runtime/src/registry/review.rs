@@ -1,0 +1,127 @@
+//! Decides whether a decoded call needs approval, and asks the approval callback.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    pin::pin,
+};
+
+use serde_json::Value;
+
+use super::{
+    call::{Approver, Call, Decision},
+    prepared::PreparedCall,
+    tool::Tool,
+    work::catch_panic,
+};
+use crate::{
+    decode::same_value,
+    message::{Outcome, Pending, Status, ToolCall, ToolError},
+};
+
+impl PreparedCall {
+    /// Asks the rules. `in_doubt` means that the arguments cannot show exactly what the function
+    /// gets, and then every rule counts as holding.
+    pub(super) fn apply_rules(&mut self, tool: &Tool, in_doubt: bool) {
+        let Some(arguments) = &self.arguments else { return };
+        let outermost_scope = || {
+            let mut found = tool.always_needs_approval().then_some(0);
+            for (depth, (scope, call)) in self.call.in_each_scope().enumerate() {
+                if !tool.0.is_builtin
+                    && scope.rules.iter().any(|rule| in_doubt || rule(arguments, &call))
+                {
+                    found = Some(depth);
+                }
+            }
+            found
+        };
+        match catch_unwind(AssertUnwindSafe(outermost_scope)) {
+            Ok(scope) => self.approval_scope = scope,
+            Err(panic) => self.refuse(Outcome::panicked(panic)),
+        }
+    }
+
+    /// Takes into account what has happened to the call so far.
+    pub(super) fn apply_status(&mut self, made: &ToolCall) {
+        match &made.status {
+            Status::New => {}
+            Status::Approved(_) if self.is_as_shown(made) => self.approval_scope = None,
+            Status::Approved(None) => {}
+            // This also keeps a call pending when the rule that caught it no longer holds.
+            Status::Pending(_) | Status::Approved(Some(_)) => {
+                if self.refusal.is_none() {
+                    self.approval_scope.get_or_insert(0);
+                }
+            }
+            Status::Denied(reason) => self.refuse(Outcome::denied(reason)),
+            // An approval was used up by the first start.
+            Status::Started => {
+                if self.needs_approval() || !self.tool_to_run().is_some_and(Tool::is_read_only) {
+                    self.refuse(Outcome::interrupted());
+                }
+            }
+            Status::Done(outcome) => self.refuse(outcome.clone()),
+        }
+    }
+
+    /// Whether this is still the call that an approver was shown.
+    pub(super) fn is_as_shown(&self, made: &ToolCall) -> bool {
+        let reads_differently = self.three_states && !made.three_states;
+        let is_same = |shown: &Pending| {
+            let mut forms = self.arguments.as_deref().into_iter().chain(&self.arguments_with_nulls);
+            shown.name == self.call.name() && forms.any(|now| same_value(now, &shown.arguments))
+        };
+        !reads_differently && made.status.shown().is_none_or(is_same)
+    }
+
+    /// What to show an approver, if the call needs approval. A preview that fails refuses the call.
+    pub(super) async fn approval_request(&mut self) -> Option<Pending> {
+        let arguments = Value::clone(self.arguments.as_ref().filter(|_| self.needs_approval())?);
+        let (call, timeout) = (self.call.clone(), self.timeout());
+        let mut preview = None;
+        if let Some(describe) = self.tool_to_run()?.0.preview.clone() {
+            let described = pin!(async {
+                let described = describe(arguments.clone(), call.clone());
+                let Some(limit) = timeout else { return described.await };
+                let late = |_| Err(ToolError::new("The call did not run: its preview timed out."));
+                tokio::time::timeout(limit, described).await.unwrap_or_else(late)
+            });
+            match catch_panic(described).await.and_then(|text| text.map_err(Outcome::from)) {
+                Ok(text) => preview = Some(text),
+                Err(failure) => {
+                    self.refuse(failure);
+                    return None;
+                }
+            }
+        }
+        Some(Pending {
+            key: call.key().to_owned(),
+            name: call.name().to_owned(),
+            arguments,
+            preview,
+        })
+    }
+
+    pub(super) fn has_approver(&self) -> bool {
+        self.approver().is_some()
+    }
+
+    /// The innermost callback that may answer: none can overrule a scope further out.
+    fn approver(&self) -> Option<(Approver, Call)> {
+        let mut scopes = self.call.in_each_scope().skip(self.approval_scope?);
+        scopes.find_map(|(scope, call)| Some((scope.approver.clone()?, call)))
+    }
+
+    /// Asks the approval callback, and gives what it was shown. Without a callback, the call still
+    /// needs approval afterwards.
+    pub(super) async fn ask_approver(&mut self) -> Option<Pending> {
+        let pending = self.approval_request().await?;
+        if let Some((approver, call)) = self.approver() {
+            match catch_panic(pin!(async { approver(pending.clone(), call).await })).await {
+                Ok(Decision::Approve) => self.approval_scope = None,
+                Ok(Decision::Deny(reason)) => self.refuse(Outcome::denied(reason)),
+                Err(panic) => self.refuse(panic),
+            }
+        }
+        Some(pending)
+    }
+}

@@ -1,0 +1,191 @@
+//! Reviews and executes single calls.
+
+use std::{
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use tokio::sync::Semaphore;
+
+use super::{
+    Registry,
+    prepared::PreparedCall,
+    request::{CallRequest, CallResult, Review, Verdict},
+    tool::Tool,
+};
+use crate::{
+    format::Format,
+    hash::random,
+    message::{Outcome, OutcomeKind, Status, ToolCall},
+    text::with_causes,
+};
+
+/// Decodes a call under a registry of its own choice, as routing does.
+pub(crate) type Router = Arc<dyn Fn(Format, &ToolCall) -> PreparedCall + Send + Sync>;
+
+/// Runs single calls of a registry, for a server or a loop of your own.
+///
+/// Its calls share [`max_concurrency`](Registry::max_concurrency) slots, and an
+/// [exclusive](Tool::exclusive) call takes them all. Clones share the slots.
+///
+/// ```
+/// use toolwright::{CallRequest, Format, Registry, tool};
+///
+/// /// Refund an order.
+/// #[tool(confirm)]
+/// async fn refund(order: u32) -> String {
+///     format!("Order {order} is refunded.")
+/// }
+///
+/// # tokio::runtime::Builder::new_current_thread().build()?.block_on(async {
+/// let session = Registry::new([refund_tool()])?.session();
+/// let mut request = CallRequest::new(Format::Mcp, "refund", r#"{"order": 7}"#);
+/// if let Some(pending) = session.review(&request).await.pending() {
+///     request.approve(pending); // once a person has seen `pending`
+/// }
+/// assert_eq!(session.execute(&request).await.outcome().text(), "Order 7 is refunded.");
+/// # Ok::<(), Box<dyn std::error::Error>>(()) })?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Session {
+    /// A call that another session decoded has that session's state and hooks, so it is not reused.
+    number: u64,
+    registry: Registry,
+    router: Option<Router>,
+    slots: Arc<Semaphore>,
+    slot_count: u32,
+    /// Only in the session of one turn: a call was fatal, so none that waits for a slot may start.
+    has_ended: Option<Arc<AtomicBool>>,
+}
+
+impl Registry {
+    /// A new [`Session`], with slots of its own.
+    pub fn session(&self) -> Session {
+        Session {
+            number: random(),
+            registry: self.clone(),
+            router: None,
+            slots: Arc::new(Semaphore::new(self.limits.concurrency as usize)),
+            slot_count: self.limits.concurrency,
+            has_ended: None,
+        }
+    }
+
+    pub(crate) fn turn_session(&self, router: Option<Router>) -> Session {
+        Session { router, has_ended: Some(Arc::default()), ..self.session() }
+    }
+}
+
+impl Session {
+    /// Takes its slots from `other`, so that an exclusive call runs alone in both. Use it where each
+    /// request has a registry of its own.
+    #[must_use]
+    pub fn sharing_slots(self, other: &Self) -> Self {
+        Self { slots: other.slots.clone(), slot_count: other.slot_count, ..self }
+    }
+
+    /// Decodes the call, and asks the approval rules, the preview and the approval callback. The
+    /// tool does not run.
+    pub async fn review(&self, request: &CallRequest) -> Review {
+        let mut prepared = self.prepare(request);
+        let verdict = verdict(&mut prepared, request).await;
+        let review = Review {
+            key: request.key().to_owned(),
+            tool: prepared.tool.as_ref().map(|tool| tool.name().to_owned()),
+            is_exclusive: prepared.tool_to_run().is_some_and(Tool::is_exclusive),
+            is_read_only: prepared.tool_to_run().is_some_and(Tool::is_read_only),
+            three_states: prepared.three_states,
+            verdict,
+        };
+        request.decoded.replace(Some((self.number, prepared)));
+        review
+    }
+
+    /// Waits for a slot, and runs the call inside its hooks. Dropping the future cancels the call.
+    ///
+    /// A call that needs approval runs only if the request or the approval callback gives it. A
+    /// request that this session has reviewed is not decoded again. The session keeps no record of
+    /// calls: executing a request twice runs the tool twice.
+    pub async fn execute(&self, request: &CallRequest) -> CallResult {
+        let mut prepared = self.prepare(request);
+        verdict(&mut prepared, request).await;
+        let wanted = match prepared.tool_to_run().filter(|_| !prepared.needs_approval()) {
+            Some(tool) if tool.is_exclusive() => self.slot_count,
+            Some(_) => 1,
+            None => 0,
+        };
+        let slot = self.slots.clone().acquire_many_owned(wanted).await.ok().map(Arc::new);
+        slot.iter().for_each(|slot| prepared.call.occupy(slot));
+        if wanted > 0 && self.has_ended.as_ref().is_some_and(|flag| flag.load(Ordering::SeqCst)) {
+            prepared.refuse(Outcome::after_fatal());
+        }
+        let outcome = prepared.run().await;
+        let mut fatal_cause = None;
+        if outcome.kind() == OutcomeKind::Fatal {
+            self.has_ended.iter().for_each(|flag| flag.store(true, Ordering::SeqCst));
+            fatal_cause = outcome.error().map(|cause| with_causes(cause));
+        }
+        let usage = *prepared.call.usage();
+        CallResult { key: request.key().to_owned(), outcome, usage, fatal_cause }
+    }
+
+    fn prepare(&self, request: &CallRequest) -> Box<PreparedCall> {
+        let CallRequest { format, call, .. } = request;
+        let mut prepared = match (request.decoded.replace(None), &self.router) {
+            (Some((number, prepared)), _) if number == self.number => prepared,
+            _ if request.skip_decoding => Box::new(self.registry.undecoded(
+                self.registry.get(&call.name),
+                &call.name,
+                Some(call),
+            )),
+            (_, Some(router)) => Box::new(router(*format, call)),
+            (_, None) => {
+                Box::new(self.registry.prepare(*format, &call.name, &call.arguments, Some(call)))
+            }
+        };
+        prepared.apply_status(call);
+        if let Some(refusal) = request.refusal.as_ref().filter(|_| prepared.refusal.is_none()) {
+            prepared.refuse(refusal.clone());
+        }
+        prepared
+    }
+}
+
+/// Applies the limits, and then asks for approval, so that nobody is asked about a refused call.
+async fn verdict(prepared: &mut PreparedCall, request: &CallRequest) -> Verdict {
+    if let Some(tool) = prepared.tool_to_run().filter(|tool| tool.0.is_counted)
+        && let Some(limit) = request
+            .reached_limits
+            .iter()
+            .find(|limit| limit.tool.as_ref().is_none_or(|name| name == tool.name()))
+    {
+        let refusal = Outcome::not_run(&limit.reason);
+        prepared.refuse(refusal.clone());
+        return Verdict::OverCallLimit(refusal);
+    }
+    let shown = match &request.call.status {
+        // Asking again could change the preview, and so the conversation under its approver.
+        Status::Pending(shown)
+            if prepared.is_as_shown(&request.call) && !prepared.has_approver() =>
+        {
+            Some((**shown).clone())
+        }
+        _ => prepared.ask_approver().await,
+    };
+    match (&prepared.refusal, shown) {
+        (Some(refusal), _) => Verdict::Refused(refusal.clone()),
+        (None, Some(shown)) if prepared.needs_approval() => Verdict::NeedsApproval(shown),
+        (None, Some(shown)) => Verdict::ApprovedByCallback(shown),
+        (None, None) => Verdict::Ready,
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session").field("registry", &self.registry).finish_non_exhaustive()
+    }
+}
