@@ -3,7 +3,6 @@
 use std::{path::Path, process::Command};
 
 #[test]
-#[ignore = "slow, and bound to one version of Rust"]
 fn the_listings_are_current() {
     let (root, target) =
         (Path::new(env!("CARGO_MANIFEST_DIR")), Path::new(env!("CARGO_TARGET_TMPDIR")).join("api"));
@@ -24,6 +23,9 @@ fn the_listings_are_current() {
             |line: &String| !line.contains("marker::Freeze") && !line.contains("UnsafeUnpin");
         let listing: String =
             api.items().map(|item| format!("{item}\n")).filter(is_promise).collect();
-        toolwright::assert_current(root.join("api").join(package).with_extension("txt"), listing);
+        toolwright::assert_current(
+            root.join("../api").join(package).with_extension("txt"),
+            listing,
+        );
     }
 }

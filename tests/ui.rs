@@ -4,16 +4,15 @@ use std::fs;
 
 /// The compiler's wording drifts, so the snapshots hold for the `rust-version` alone.
 #[test]
-#[ignore = "slow, and bound to one version of Rust"]
 fn each_misuse_gives_its_error() {
     let cases = trybuild::TestCases::new();
-    cases.pass("tests/ui/pass/*.rs");
-    cases.compile_fail("tests/ui/fail/*.rs");
+    cases.pass("ui/pass/*.rs");
+    cases.compile_fail("ui/fail/*.rs");
 }
 
 #[test]
 fn each_misuse_has_one_error_and_a_passing_neighbour() {
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/ui");
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("ui");
     let neighbours = fs::read_to_string(folder.join("pass/neighbours.rs")).unwrap();
     let snapshots = folder.join("fail").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let snapshots: Vec<_> =

@@ -1,7 +1,7 @@
 //! A service whose refunds wait for a yes. Stop it between the two requests, and it still resumes.
 //!
 //! ```sh
-//! cargo run --example approval
+//! cargo run --features approval --example approval
 //! curl localhost:3000/user1/chat -d 'Refund my order.'
 //! curl -X POST localhost:3000/user1/approve/KEY
 //! ```
@@ -9,8 +9,6 @@
 //! The user is named in the path to keep the example short. A real service authenticates.
 
 mod store;
-#[path = "../support/mod.rs"]
-mod support;
 mod tools;
 
 use axum::{

@@ -1,7 +1,5 @@
 //! A prompt loop with a calendar and mail. It asks before sending, and writes to `assistant-data/`.
 
-#[path = "../support/mod.rs"]
-mod support;
 mod tools;
 
 use std::io::{Write, stdin, stdout};

@@ -1,7 +1,5 @@
 //! One tool with a default and state, called three times in one turn.
 
-#[path = "../support/mod.rs"]
-mod support;
 mod tools;
 
 use serde_json::{Value, json};

@@ -1,7 +1,5 @@
 //! 121 tools, of which each request lists five and a pair that reaches the rest. One is a sub-agent.
 
-#[path = "../support/mod.rs"]
-mod support;
 mod tools;
 
 use serde_json::json;

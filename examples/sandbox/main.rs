@@ -2,8 +2,6 @@
 //!
 //! It needs Linux and the program `bwrap` (`apt install bubblewrap`).
 
-#[path = "../support/mod.rs"]
-mod support;
 mod tools;
 
 use std::{path::Path, process::Command};

@@ -1,4 +1,5 @@
-//! The other examples' tools behind a command line: `cargo run --example toolbox -- --help`.
+//! The other examples' tools behind a command line:
+//! `cargo run --features toolbox --example toolbox -- --help`.
 
 mod tools;
 

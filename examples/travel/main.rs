@@ -1,7 +1,5 @@
 //! Two steps with real date types. The scripted model makes a slip, and corrects it from the refusal.
 
-#[path = "../support/mod.rs"]
-mod support;
 mod tools;
 
 use serde_json::json;

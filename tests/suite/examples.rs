@@ -72,20 +72,45 @@ async fn the_approval_service_resumes_after_a_restart_and_refunds_once() {
     assert_eq!(texts, [&json!("Refunded 4200 cents.")]);
 }
 
+fn as_the_sdk_reads(text: &str, calls: &[(&str, Value)]) -> Answer {
+    let mut body = provider::whole(Format::Chat, text, calls);
+    let head =
+        json!({"id": "1", "created": 1, "model": "m", "object": "chat.completion", "usage": null});
+    body.as_object_mut().unwrap().extend(head.as_object().unwrap().clone());
+    Answer::ok(body.to_string())
+}
+
+fn with_key_for(server: &Server, name: &str) -> tokio::process::Command {
+    let mut program = example(name);
+    program.env_clear().env("OPENAI_BASE_URL", &server.url).env("OPENAI_API_KEY", "k");
+    program.into()
+}
+
 #[tokio::test]
 async fn the_loop_with_an_sdk_completes() {
     let call = [("get_currency_rate", json!({"base": "USD", "quote": null}))];
-    let server = Server::new(move |step, _| {
-        let mut body = provider::whole(Format::Chat, "80 roubles.", &call[step..]);
-        let head = json!({"id": "1", "created": 1, "model": "m", "object": "chat.completion", "usage": null});
-        body.as_object_mut().unwrap().extend(head.as_object().unwrap().clone());
-        Answer::ok(body.to_string())
-    });
-    let mut program = example("with_sdk");
-    program.env_clear().env("OPENAI_BASE_URL", &server.url).env("OPENAI_API_KEY", "k");
-    let output = tokio::process::Command::from(program).output().await.unwrap();
+    let server = Server::new(move |step, _| as_the_sdk_reads("80 roubles.", &call[step..]));
+    let output = with_key_for(&server, "with_sdk").output().await.unwrap();
     assert_eq!(output.stdout, b"80 roubles.\n", "{output:?}");
     assert!(server.requests()[1].json["messages"][2].to_string().contains("sample table"));
+}
+
+#[tokio::test]
+async fn a_backend_over_an_sdk_pauses_saves_and_resumes_in_another_process() {
+    let call = [("refund", json!({"order": 7}))];
+    let server = Server::new(move |step, _| as_the_sdk_reads("All done.", &call[step..]));
+    let folder = tempfile::tempdir().unwrap();
+    let mut printed = Vec::new();
+    for input in ["Refund order 7.", "yes"] {
+        let mut program = with_key_for(&server, "own_backend");
+        let output = program.arg(input).current_dir(&folder).output().await.unwrap();
+        assert!(output.status.success(), "{output:?}");
+        printed.push(String::from_utf8(output.stdout).unwrap());
+    }
+    assert!(printed[0].contains(r#"Run refund with {"order":7}?"#), "{printed:?}");
+    assert!(!printed[0].contains("is refunded") && printed[1].contains("All done."), "{printed:?}");
+    let sent = &server.requests()[1].json;
+    assert_eq!(sent["messages"][2]["content"], "Sample result: order 7 is refunded.");
 }
 
 #[test]

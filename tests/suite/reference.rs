@@ -9,7 +9,7 @@ use crate::support::{child_test, echo, is_child, registry};
 #[test]
 fn the_page_of_the_examples_is_current() {
     let page = crate::examples::toolbox::registry().unwrap().markdown();
-    assert_current(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/example-tools.md"), page);
+    assert_current(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/example-tools.md"), page);
 }
 
 /// The page's elements in order, less the inline code and line breaks that descriptions may have.

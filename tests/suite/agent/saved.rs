@@ -10,10 +10,7 @@ use crate::support::{Log, Running, child_test, is_child};
 
 fn fixture(name: &str) -> String {
     fs::read_to_string(
-        Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("tests/fixtures/v1")
-            .join(name)
-            .with_extension("json"),
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/v1").join(name).with_extension("json"),
     )
     .unwrap()
 }

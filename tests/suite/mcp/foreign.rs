@@ -16,7 +16,7 @@ async fn load(server: Command) -> Registry {
 
 async fn zod(version: &str) -> Registry {
     let mut node = Command::new("node");
-    node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/node/dist/zod_server.js")).arg(version);
+    node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/node/dist/zod_server.js")).arg(version);
     load(node).await
 }
 

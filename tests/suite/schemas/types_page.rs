@@ -49,7 +49,7 @@ async fn the_page_shows_todays_wire_forms() {
         ("uuid::Uuid", "UUID", json!("123e4567-e89b-12d3-a456-426614174000")),
         ("url::Url", "URL", json!("https://example.com/")),
     ];
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/types.md");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/types.md");
     let written = std::fs::read_to_string(path).unwrap().replace('\r', "");
     let (mut page, all) = (format!("{}{MARK}", written.split(MARK).next().unwrap()), types::all());
     for (rust, title, value) in shown {

@@ -45,6 +45,11 @@ macro_rules! taking {
 }
 pub(crate) use taking;
 
+/// As another process would get it.
+pub fn through_json<T: Serialize + serde::de::DeserializeOwned>(value: &T) -> T {
+    serde_json::from_str(&serde_json::to_string(value).unwrap()).unwrap()
+}
+
 pub fn results(turn: &Turn) -> Vec<&str> {
     turn.calls().iter().map(|call| call.outcome().map_or("(none)", Outcome::text)).collect()
 }
@@ -75,7 +80,7 @@ impl Write for Log {
 }
 
 pub fn shared(path: &str) -> PathBuf {
-    let path = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../shared").join(path);
+    let path = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../shared").join(path);
     assert!(path.exists(), "{} is missing", path.display());
     path
 }
@@ -108,7 +113,7 @@ pub fn check_definitions(format: Format, all_strict: bool, definitions: &impl Se
 pub fn python(script: &str) -> Command {
     let python = std::env::var("TOOLWRIGHT_PYTHON").expect("TOOLWRIGHT_PYTHON is set by .ci/run");
     let mut command = Command::new(python);
-    command.arg(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/python").join(script));
+    command.arg(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("python").join(script));
     command
 }
 
@@ -117,7 +122,7 @@ pub fn example(name: &str) -> Command {
     let tests = std::env::current_exe().unwrap();
     let path = tests.parent().unwrap().with_file_name("examples").join(name);
     let path = path.with_extension(std::env::consts::EXE_EXTENSION);
-    assert!(path.exists(), "run `cargo build --examples` first");
+    assert!(path.exists(), "run `cargo build --workspace --all-features --examples` first");
     let mut command = Command::new(path);
     command.env_remove("TOOLWRIGHT_MODEL");
     command

@@ -7,14 +7,25 @@ use toolwright::{Error, Event, Message, Model};
 /// The model that `TOOLWRIGHT_MODEL` names, or else the example's stand-in.
 pub fn model(scripted: Model) -> Result<Model, Error> {
     match std::env::var("TOOLWRIGHT_MODEL").ok().filter(|name| !name.trim().is_empty()) {
-        Some(name) => Ok(Model::from_env(name)?.stream(true)),
+        Some(name) => real_model(&name),
         None => {
-            println!(
-                "Using a scripted model. For a real one, set TOOLWRIGHT_MODEL=provider:name.\n"
-            );
+            println!("Using a scripted model. For a real one, set TOOLWRIGHT_MODEL=provider:name");
+            println!("and add `--features real-model` to `cargo run`.\n");
             Ok(scripted)
         }
     }
+}
+
+#[cfg(feature = "real-model")]
+fn real_model(name: &str) -> Result<Model, Error> {
+    Ok(Model::from_env(name)?.stream(true))
+}
+
+#[cfg(not(feature = "real-model"))]
+fn real_model(_: &str) -> Result<Model, Error> {
+    let advice = "TOOLWRIGHT_MODEL is set, but this build has no HTTP client; \
+                  add `--features real-model` to `cargo run`";
+    Err(Error::new(toolwright::ErrorKind::Config, advice))
 }
 
 /// Prints text as it arrives, and each call and result.

@@ -15,6 +15,7 @@ pages! {
     command_line "../docs/command-line.md"
     mcp "../docs/mcp.md"
     own_client "../docs/own-client.md"
+    own_loop "../docs/own-loop.md"
     performance "../docs/performance.md"
     providers "../docs/providers.md"
     types "../docs/types.md"
