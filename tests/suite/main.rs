@@ -11,5 +11,6 @@ mod reference;
 mod running;
 mod schemas;
 mod search;
+mod session;
 mod support;
 mod wire;

@@ -1,4 +1,5 @@
 mod approval;
+mod backends;
 mod causes;
 mod environment;
 mod failures;
@@ -6,9 +7,12 @@ mod limits;
 mod local_model;
 mod machine;
 mod nesting;
+mod request_hook;
 mod requests;
 mod routing;
 mod saved;
+mod second_driver;
+mod steps;
 mod traces;
 mod upgrades;
 
@@ -75,5 +79,5 @@ fn kinds(conversation: &Conversation) -> Vec<Option<OutcomeKind>> {
 }
 
 fn reloaded(conversation: &Conversation) -> Conversation {
-    serde_json::from_str(&serde_json::to_string(conversation).unwrap()).unwrap()
+    crate::support::through_json(conversation)
 }

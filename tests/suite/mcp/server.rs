@@ -1,10 +1,12 @@
 //! Our HTTP service, spoken to in raw JSON-RPC.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
-use toolwright::tool;
+use toolwright::{Call, tool};
 use toolwright_mcp::Server;
 
-use crate::support::{Log, registry};
+use crate::support::{Log, clock::until, registry};
 
 #[derive(Clone)]
 struct User(String);
@@ -136,7 +138,7 @@ async fn exclusive_calls_of_separate_requests_do_not_overlap() {
     #[tool(exclusive)]
     async fn edit(#[state] log: &Log) {
         log.add("in");
-        tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+        tokio::time::sleep(Duration::from_millis(200)).await;
         log.add("out");
     }
     let log = Log::default();
@@ -148,6 +150,48 @@ async fn exclusive_calls_of_separate_requests_do_not_overlap() {
     )
     .await;
     assert_eq!(log.all(), ["in", "out", "in", "out"]);
+}
+
+#[tokio::test]
+async fn a_cancelled_blocking_exclusive_call_keeps_the_next_one_waiting() {
+    struct Release(Log);
+    /// Edit.
+    #[tool(exclusive)]
+    fn edit(#[state] log: &Log, #[state] release: &Release, #[state] call: &Call) {
+        log.add("in");
+        while release.0.all().is_empty() {
+            if call.is_cancelled() && !log.all().contains(&"cancelled".to_owned()) {
+                log.add("cancelled");
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        log.add("out");
+    }
+    let (log, release, decoded) = (Log::default(), Log::default(), Log::default());
+    let seen = decoded.clone();
+    let tools =
+        registry([edit_tool()]).with_state(log.clone()).with_state(Release(release.clone()));
+    let tools = tools.confirm_if(move |_, _| {
+        seen.add("decoded");
+        false
+    });
+    let (url, serving) = Server::new(tools).listen(0).await.unwrap();
+    tokio::spawn(serving);
+    let edit = || {
+        let url = url.clone();
+        tokio::spawn(async move { call(&url, NEW, json!({"name": "edit"})).await })
+    };
+    let first = edit();
+    until(|| log.all().len() == 1).await;
+    first.abort();
+    until(|| log.all().len() == 2).await;
+    let second = edit();
+    until(|| decoded.all().len() == 2).await;
+    // Time for the second call to start, were it free to.
+    tokio::time::sleep(Duration::from_millis(100)).await;
+    release.add("go");
+    second.await.unwrap();
+    assert_eq!(log.all(), ["in", "cancelled", "out", "in", "out"]);
 }
 
 #[tokio::test]

@@ -182,6 +182,10 @@ impl Schedule {
         let runs_tool = entry.refusal.is_none();
         if runs_tool {
             let status = &mut turn.calls.get_mut(entry.index)?.status;
+            if status.pending().is_some() {
+                insert(&mut self.queued, entry);
+                return None;
+            }
             entry.status_before = Some(std::mem::replace(status, Status::Started));
         }
         insert(&mut self.running, entry);
