@@ -1,4 +1,4 @@
-//! A service whose refunds wait for a yes. Stop it between the two requests, and it still resumes.
+//! A service whose refunds wait for approval. Stop it between the two requests, and it still resumes.
 //!
 //! ```sh
 //! cargo run --features approval --example approval

@@ -265,6 +265,8 @@ async fn each_return_type_gives_the_right_outcome() {
         Result<u8, Both> = Err(Both) => Failed, "both";
         Result<u8, Box<dyn std::error::Error>> = Err("boxed".into()) => Failed, "boxed";
         Result<Result<u8, u8>, String> = Ok(Err(1)) => Failed, r#"{"Err":1}"#;
+        Option<Box<Result<u8, u8>>> = Some(Box::new(Err(1))) => Failed, r#"{"Err":1}"#;
+        BTreeMap<&'static str, Result<u8, u8>> = [("Err", Ok(1))].into() => Success, r#"{"Err":{"Ok":1}}"#;
         Result<u8, ToolError> = Ok("x".parse::<u8>()? + 1) => Failed, "invalid digit found in string";
         Result<u8, ToolError> = Err(ToolError::fatal("secret")) => Fatal, "The tool failed, and the run was stopped.";
         BTreeMap<(u8, u8), u8> = [((1, 1), 1)].into() => Failed,

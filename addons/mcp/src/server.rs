@@ -10,7 +10,7 @@ pub(crate) type PerRequest = dyn Fn(Registry, &Parts) -> Registry + Send + Sync;
 
 /// Serves a registry to clients of MCP 2026-07-28, and of 2025-11-25 and earlier.
 ///
-/// A call that needs a yes goes to the registry's approval callback if it has one, and otherwise to
+/// A call that needs approval goes to the registry's approval callback if it has one, and otherwise to
 /// the client's user. Where neither can be asked, it is refused.
 ///
 /// ```no_run

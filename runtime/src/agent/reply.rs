@@ -1,4 +1,4 @@
-use crate::Usage;
+use crate::message::Usage;
 
 /// How a run ended.
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt::Write};
 
 use super::{Mismatch, tree::Node};
 use crate::{
-    Outcome, Problem, ProblemKind, Repair, RepairKind,
+    message::{Outcome, Problem, ProblemKind, Repair, RepairKind},
     text::{clip, quote},
 };
 

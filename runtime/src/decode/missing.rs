@@ -3,7 +3,7 @@
 
 use super::{
     Mismatch, Natural,
-    natural::{Missing, Plain},
+    natural::{Missing, NaturalValue},
 };
 use crate::schema::{Field, NullRole, Schema};
 
@@ -46,7 +46,7 @@ pub(super) fn convert_supplying_nulls<'t, T>(
 fn suspects<'t>(natural: &mut Natural<'t>, missing: Missing, schema: &Schema) -> Vec<&'t Field> {
     let mut found = Vec::new();
     natural.visit_mut(&mut |value| {
-        let Plain::Map(members) = &value.value else { return };
+        let NaturalValue::Map(members) = &value.value else { return };
         for field in members.absent() {
             let is_named = match missing {
                 Missing::Named(name) => field.natural_name() == name,
@@ -65,10 +65,10 @@ fn suspects<'t>(natural: &mut Natural<'t>, missing: Missing, schema: &Schema) ->
 fn with_nulls<'t>(natural: &Natural<'t>, fields: &[&Field]) -> Natural<'t> {
     let mut natural = natural.clone();
     natural.visit_mut(&mut |Natural { value, source }| {
-        let Plain::Map(members) = value else { return };
+        let NaturalValue::Map(members) = value else { return };
         for field in members.absent().filter(|field| contains(fields, field)) {
-            let key = Natural { value: Plain::Str(field.natural_name()), source };
-            members.entries.push((key, Natural { value: Plain::Null, source }));
+            let key = Natural { value: NaturalValue::Str(field.natural_name()), source };
+            members.entries.push((key, Natural { value: NaturalValue::Null, source }));
         }
     });
     natural

@@ -1,6 +1,6 @@
 //! From argument text to typed values.
 //!
-//! `direct` decodes the usual call in one pass, and gives up without a word at anything else.
+//! `direct` decodes the usual call in one pass, and gives up silently at anything else.
 //! [`checked`] then builds a tree, makes the repairs and gathers every problem.
 
 mod check;
@@ -23,7 +23,7 @@ pub(crate) use self::{
     shown::{View, same_value},
     syntax::sendable,
 };
-use crate::{Repair, schema::Schema};
+use crate::{message::Repair, schema::Schema};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct DecodeSettings {

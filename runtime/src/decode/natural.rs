@@ -19,13 +19,13 @@ use crate::{
 
 #[derive(Clone)]
 pub(crate) struct Natural<'t> {
-    pub(super) value: Plain<'t>,
+    pub(super) value: NaturalValue<'t>,
     /// Where the model wrote it.
     pub(super) source: &'t Node,
 }
 
 #[derive(Clone)]
-pub(super) enum Plain<'t> {
+pub(super) enum NaturalValue<'t> {
     Null,
     Bool(bool),
     Signed(i128),
@@ -79,7 +79,7 @@ impl<'t> Members<'t> {
     pub fn lacking<'o>(&self, object: &'o Object) -> impl Iterator<Item = &'o Field> + use<'o> {
         let mut is_present = vec![false; object.fields.len()];
         for (key, _) in &self.entries {
-            if let Plain::Str(name) = key.value
+            if let NaturalValue::Str(name) = key.value
                 && let Some(place) = object.natural_position(name)
             {
                 is_present[place] = true;
@@ -90,7 +90,7 @@ impl<'t> Members<'t> {
     }
 }
 
-impl<'t> From<Vec<Entry<'t>>> for Plain<'t> {
+impl<'t> From<Vec<Entry<'t>>> for NaturalValue<'t> {
     fn from(entries: Vec<Entry<'t>>) -> Self {
         Self::Map(Box::new(Members { entries, ..Members::default() }))
     }
@@ -98,15 +98,15 @@ impl<'t> From<Vec<Entry<'t>>> for Plain<'t> {
 
 impl<'t> Natural<'t> {
     fn entries(&self) -> &[Entry<'t>] {
-        if let Plain::Map(members) = &self.value { &members.entries } else { &[] }
+        if let NaturalValue::Map(members) = &self.value { &members.entries } else { &[] }
     }
 
     /// Visits this value and each one inside it, outermost first.
     pub(super) fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
         visit(self);
         match &mut self.value {
-            Plain::Seq(items) => items.iter_mut().for_each(|item| item.visit_mut(visit)),
-            Plain::Map(members) => {
+            NaturalValue::Seq(items) => items.iter_mut().for_each(|item| item.visit_mut(visit)),
+            NaturalValue::Map(members) => {
                 members.entries.iter_mut().for_each(|(_, value)| value.visit_mut(visit));
             }
             _ => {}
@@ -115,32 +115,33 @@ impl<'t> Natural<'t> {
 
     pub(super) fn key_text(&self) -> String {
         match &self.value {
-            Plain::Str(text) => (*text).to_owned(),
-            Plain::Signed(number) => number.to_string(),
-            Plain::Unsigned(number) => number.to_string(),
-            Plain::Decimal(decimal) => decimal.text.clone(),
+            NaturalValue::Str(text) => (*text).to_owned(),
+            NaturalValue::Signed(number) => number.to_string(),
+            NaturalValue::Unsigned(number) => number.to_string(),
+            NaturalValue::Decimal(decimal) => decimal.text.clone(),
             _ => self.to_value().to_string(),
         }
     }
 
     /// Whether `test` holds for this value or one inside it.
-    pub(super) fn any(&self, test: &impl Fn(&Plain<'t>) -> bool) -> bool {
+    pub(super) fn any(&self, test: &impl Fn(&NaturalValue<'t>) -> bool) -> bool {
         test(&self.value)
             || match &self.value {
-                Plain::Seq(items) => items.iter().any(|item| item.any(test)),
+                NaturalValue::Seq(items) => items.iter().any(|item| item.any(test)),
                 _ => self.entries().iter().any(|(_, value)| value.any(test)),
             }
     }
 
     pub(super) fn is_one_of(&self, choices: &Choices) -> bool {
-        let is_container = matches!(self.value, Plain::Seq(_) | Plain::Map(_));
+        let is_container = matches!(self.value, NaturalValue::Seq(_) | NaturalValue::Map(_));
         let lists_containers =
             choices.types().overlaps(Types::union([Types::ARRAY, Types::OBJECT]));
         (!is_container || lists_containers) && choices.find(&self.to_value()).is_some()
     }
 
     pub fn member(&self, name: &str) -> Option<&Self> {
-        let named = |(key, _): &&(Self, Self)| matches!(key.value, Plain::Str(key) if key == name);
+        let named =
+            |(key, _): &&(Self, Self)| matches!(key.value, NaturalValue::Str(key) if key == name);
         self.entries().iter().find(named).map(|(_, value)| value)
     }
 
@@ -155,7 +156,7 @@ impl<'t> Natural<'t> {
     pub fn refuse_for(&self, violations: Vec<(String, String)>) -> Result<(), Mismatch> {
         fn step<'a, 't>(at: &'a Natural<'t>, segment: &str) -> Option<&'a Natural<'t>> {
             match &at.value {
-                Plain::Seq(items) => items.get(segment.parse::<usize>().ok()?),
+                NaturalValue::Seq(items) => items.get(segment.parse::<usize>().ok()?),
                 _ => at.member(&segment.replace("~1", "/").replace("~0", "~")),
             }
         }
@@ -182,7 +183,7 @@ impl<'t> Natural<'t> {
     fn mark_swallowed(&self) {
         swallowed::mark(self.source.address());
         match &self.value {
-            Plain::Seq(items) => items.iter().for_each(Self::mark_swallowed),
+            NaturalValue::Seq(items) => items.iter().for_each(Self::mark_swallowed),
             _ => self.entries().iter().for_each(|(_, value)| value.mark_swallowed()),
         }
     }
@@ -190,7 +191,7 @@ impl<'t> Natural<'t> {
     /// The address of a node that stays in the tree when a wire form around this value is undone.
     pub(super) fn lasting_address(&self) -> usize {
         let first_inside = match &self.value {
-            Plain::Seq(items) => items.first(),
+            NaturalValue::Seq(items) => items.first(),
             _ => self.entries().first().map(|(_, value)| value),
         };
         first_inside.unwrap_or(self).source.address()
@@ -201,12 +202,12 @@ impl<'t> Natural<'t> {
         if mismatch.node.is_some() {
             return mismatch;
         }
-        let is_refused = |value: &Plain<'_>| {
-            let Plain::Decimal(decimal) = value else { return false };
+        let is_refused = |value: &NaturalValue<'_>| {
+            let NaturalValue::Decimal(decimal) = value else { return false };
             decimal.is_wide && mismatch.message.contains(&clip(&decimal.text, 99).replace('…', ""))
         };
         mismatch.message = match &self.value {
-            Plain::Decimal(_) if self.any(&is_refused) => DecimalText::too_wide(self.source),
+            NaturalValue::Decimal(_) if self.any(&is_refused) => DecimalText::too_wide(self.source),
             _ if self.any(&is_refused) => {
                 "a decimal in it has too many digits; write at most 28".to_owned()
             }
@@ -302,7 +303,7 @@ macro_rules! parse_keys {
     ($($method:ident $visit:ident)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
             match self.value {
-                Plain::Str(text) => visitor.$visit(text.parse().map_err(<Mismatch as de::Error>::custom)?),
+                NaturalValue::Str(text) => visitor.$visit(text.parse().map_err(<Mismatch as de::Error>::custom)?),
                 _ => self.deserialize_any(visitor),
             }
         }
@@ -314,18 +315,18 @@ impl<'de> Deserializer<'de> for &Natural<'_> {
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         match &self.value {
-            Plain::Null => visitor.visit_unit(),
-            Plain::Bool(value) => visitor.visit_bool(*value),
-            Plain::Signed(value) => match (u64::try_from(*value), i64::try_from(*value)) {
+            NaturalValue::Null => visitor.visit_unit(),
+            NaturalValue::Bool(value) => visitor.visit_bool(*value),
+            NaturalValue::Signed(value) => match (u64::try_from(*value), i64::try_from(*value)) {
                 (Ok(value), _) => visitor.visit_u64(value),
                 (_, Ok(value)) => visitor.visit_i64(value),
                 _ => visitor.visit_i128(*value),
             },
-            Plain::Unsigned(value) => visitor.visit_u128(*value),
-            Plain::Float(value) | Plain::Single(value) => visitor.visit_f64(*value),
-            Plain::Decimal(decimal) => visitor.visit_str(&decimal.text),
-            Plain::Str(text) => visitor.visit_str(text),
-            Plain::Seq(items) => {
+            NaturalValue::Unsigned(value) => visitor.visit_u128(*value),
+            NaturalValue::Float(value) | NaturalValue::Single(value) => visitor.visit_f64(*value),
+            NaturalValue::Decimal(decimal) => visitor.visit_str(&decimal.text),
+            NaturalValue::Str(text) => visitor.visit_str(text),
+            NaturalValue::Seq(items) => {
                 let mut access = Items(items.iter());
                 let value = visitor.visit_seq(&mut access)?;
                 match access.0.len() {
@@ -333,13 +334,15 @@ impl<'de> Deserializer<'de> for &Natural<'_> {
                     _ => Err(de::Error::custom("too many items")),
                 }
             }
-            Plain::Map(members) => visitor.visit_map(Entries(members.entries.iter(), self)),
+            NaturalValue::Map(members) => visitor.visit_map(Entries(members.entries.iter(), self)),
         }
     }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         match self.value {
-            Plain::Signed(_) | Plain::Unsigned(_) => visitor.visit_string(self.key_text()),
+            NaturalValue::Signed(_) | NaturalValue::Unsigned(_) => {
+                visitor.visit_string(self.key_text())
+            }
             _ => self.deserialize_any(visitor),
         }
     }
@@ -350,7 +353,7 @@ impl<'de> Deserializer<'de> for &Natural<'_> {
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         match self.value {
-            Plain::Null => visitor.visit_none(),
+            NaturalValue::Null => visitor.visit_none(),
             _ => visitor.visit_some(self),
         }
     }
@@ -374,8 +377,8 @@ impl<'de> Deserializer<'de> for &Natural<'_> {
         visitor: V,
     ) -> Result<V::Value, Mismatch> {
         match &self.value {
-            Plain::Str(text) => visitor.visit_enum(text.into_deserializer()),
-            Plain::Map(members) => visitor
+            NaturalValue::Str(text) => visitor.visit_enum(text.into_deserializer()),
+            NaturalValue::Map(members) => visitor
                 .visit_enum(MapAccessDeserializer::new(Entries(members.entries.iter(), self))),
             _ => self.deserialize_any(visitor),
         }
@@ -383,11 +386,11 @@ impl<'de> Deserializer<'de> for &Natural<'_> {
 
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         match &self.value {
-            Plain::Str(key) => {
+            NaturalValue::Str(key) => {
                 visitor.visit_f64(key.parse().map_err(<Mismatch as de::Error>::custom)?)
             }
             // With some features rust_decimal asks for a float, and still reads a string.
-            Plain::Decimal(decimal) if decimal.digits.fits_f64() => {
+            NaturalValue::Decimal(decimal) if decimal.digits.fits_f64() => {
                 visitor.visit_f64(decimal.digits.to_f64())
             }
             _ => self.deserialize_any(visitor),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Number, Value};
 
 use super::{
-    natural::{Entry, Natural, Plain},
+    natural::{Entry, Natural, NaturalValue},
     swallowed,
 };
 use crate::schema::{Digits, Field, Kind, NullRole, Shape, identity, identity_of_object};
@@ -22,8 +22,8 @@ pub(crate) struct View {
 impl Natural<'_> {
     pub fn show(&self, view: View) -> Value {
         match &self.value {
-            Plain::Seq(items) => items.iter().map(|item| item.show(view)).collect(),
-            Plain::Map(members) => {
+            NaturalValue::Seq(items) => items.iter().map(|item| item.show(view)).collect(),
+            NaturalValue::Map(members) => {
                 let mut shown = Map::new();
                 for (key, value) in &members.entries {
                     shown.insert(key.key_text(), value.show(view));
@@ -41,14 +41,14 @@ impl Natural<'_> {
                 }
                 shown.into()
             }
-            Plain::Null => Value::Null,
-            Plain::Bool(value) => (*value).into(),
-            Plain::Str(text) => (*text).into(),
-            Plain::Signed(_)
-            | Plain::Unsigned(_)
-            | Plain::Float(_)
-            | Plain::Single(_)
-            | Plain::Decimal(_) => {
+            NaturalValue::Null => Value::Null,
+            NaturalValue::Bool(value) => (*value).into(),
+            NaturalValue::Str(text) => (*text).into(),
+            NaturalValue::Signed(_)
+            | NaturalValue::Unsigned(_)
+            | NaturalValue::Float(_)
+            | NaturalValue::Single(_)
+            | NaturalValue::Decimal(_) => {
                 self.value.number().map_or_else(|| self.digits_text().into(), Value::Number)
             }
         }
@@ -63,15 +63,17 @@ impl Natural<'_> {
     pub fn has_wide_number(&self) -> bool {
         let is_wide = |field: &Field| field.shown_default.as_ref().is_some_and(|it| it.is_wide);
         self.any(&|value| match value {
-            Plain::Signed(_) | Plain::Unsigned(_) | Plain::Decimal(_) => value.number().is_none(),
-            Plain::Map(members) => members.absent().any(is_wide),
+            NaturalValue::Signed(_) | NaturalValue::Unsigned(_) | NaturalValue::Decimal(_) => {
+                value.number().is_none()
+            }
+            NaturalValue::Map(members) => members.absent().any(is_wide),
             _ => false,
         })
     }
 
     fn digits_text(&self) -> String {
         match &self.value {
-            Plain::Decimal(decimal) => decimal.digits.to_string(),
+            NaturalValue::Decimal(decimal) => decimal.digits.to_string(),
             _ => self.key_text(),
         }
     }
@@ -79,11 +81,11 @@ impl Natural<'_> {
     /// Text that is the same for two values exactly when the function would get equal ones.
     pub(super) fn identity(&self, derived: bool) -> String {
         match &self.value {
-            Plain::Seq(items) => {
+            NaturalValue::Seq(items) => {
                 let items: Vec<_> = items.iter().map(|item| item.identity(derived)).collect();
                 format!("[{}]", items.join(","))
             }
-            Plain::Map(members) => {
+            NaturalValue::Map(members) => {
                 let entry = |(key, value): &Entry<'_>| (key.key_text(), value.identity(derived));
                 let mut entries: BTreeMap<_, _> = members.entries.iter().map(entry).collect();
                 for field in members.absent().filter(|_| derived) {
@@ -96,15 +98,15 @@ impl Natural<'_> {
                 }
                 identity_of_object(entries)
             }
-            Plain::Decimal(decimal) => decimal.digits.scientific(),
-            Plain::Unsigned(number) => Digits::of(number).scientific(),
-            Plain::Signed(number) => Digits::of(number).scientific(),
+            NaturalValue::Decimal(decimal) => decimal.digits.scientific(),
+            NaturalValue::Unsigned(number) => Digits::of(number).scientific(),
+            NaturalValue::Signed(number) => Digits::of(number).scientific(),
             _ => identity(&self.to_value()),
         }
     }
 }
 
-impl Plain<'_> {
+impl NaturalValue<'_> {
     /// The JSON number with exactly this value, if there is one.
     fn number(&self) -> Option<Number> {
         match self {

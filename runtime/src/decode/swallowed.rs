@@ -1,7 +1,7 @@
 //! Notices where serde swallowed a refusal that no schema could foresee.
 //!
 //! A type may refuse a value that its schema allows, as a `SocketAddr` does. In an untagged enum
-//! serde then goes on to a later variant without a word. All that we see of it is that it makes an
+//! serde then silently goes on to a later variant. All that we see of it is that it makes an
 //! error of our type, and gives that no context, so the record is kept for each thread.
 
 use std::{

@@ -4,17 +4,12 @@ use std::{borrow::Cow, fmt::Write};
 
 use super::{
     DecodeSettings, Refusal,
-    tree::{self, Node, Quoted},
+    tree::{self, Flaw, Node, Parsed, Quoted},
 };
-use crate::{ProblemKind, Repair, RepairKind, text::clip};
-
-/// Why some text is not one JSON value.
-pub(super) enum Flaw {
-    CutOff,
-    TooDeep,
-    Trailing,
-    Syntax(String),
-}
+use crate::{
+    message::{ProblemKind, Repair, RepairKind},
+    text::clip,
+};
 
 impl Flaw {
     pub fn explain(&self, settings: DecodeSettings) -> (ProblemKind, String) {
@@ -34,12 +29,6 @@ impl Flaw {
             Self::Syntax(cause) => (ProblemKind::Syntax, format!("not valid JSON: {cause}")),
         }
     }
-}
-
-pub(super) struct Parsed {
-    pub node: Node,
-    /// Control characters had to be escaped.
-    pub escaped: bool,
 }
 
 impl Quoted {

@@ -8,7 +8,6 @@ use std::{
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::syntax::{Flaw, Parsed};
 use crate::{
     schema::Types,
     text::{clip, quote},
@@ -32,6 +31,20 @@ pub(super) struct Quoted {
     pub depth_left: usize,
     /// The text read as JSON, once something has asked for that.
     pub embedded: OnceCell<Box<Result<Parsed, Flaw>>>,
+}
+
+pub(super) struct Parsed {
+    pub node: Node,
+    /// Control characters had to be escaped.
+    pub escaped: bool,
+}
+
+/// Why some text is not one JSON value.
+pub(super) enum Flaw {
+    CutOff,
+    TooDeep,
+    Trailing,
+    Syntax(String),
 }
 
 impl Node {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::Tool;
+use crate::registry::tool::Tool;
 
 /// The share of their words that two tools must have in common.
 const ALIKE: f64 = 0.7;

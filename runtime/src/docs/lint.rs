@@ -1,7 +1,10 @@
 use std::fmt;
 
 use super::likeness::earlier_twins;
-use crate::{Definition, Format, Registry};
+use crate::{
+    format::Format,
+    registry::{Registry, definitions::Definition},
+};
 
 /// Models choose less well among more tools than this.
 const MANY_TOOLS: usize = 40;

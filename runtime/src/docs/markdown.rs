@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::example::example;
 use crate::{
-    Format, Registry, Tool,
+    format::Format,
+    registry::{Registry, tool::Tool},
     schema::{Field, Kind, Schema, Shape, constraints, is_width, read_derived},
 };
 
@@ -40,12 +41,12 @@ impl Registry {
         let schema = &tool.0.body.natural;
         let rows = Table::of(schema, true);
         blocks.push(prose(&schema.root.description, false));
-        blocks.push(match rows.is_empty() {
-            true if schema.root.map_parts().is_none() => "It takes no parameters.".to_owned(),
-            true => format!("**Parameters:** {}", type_words(schema, &schema.root)),
-            false => {
-                format!("| Parameter | Type | Required | Description |\n|---|---|---|---|\n{rows}")
-            }
+        blocks.push(if !rows.is_empty() {
+            format!("| Parameter | Type | Required | Description |\n|---|---|---|---|\n{rows}")
+        } else if schema.root.map_parts().is_none() {
+            "It takes no parameters.".to_owned()
+        } else {
+            format!("**Parameters:** {}", type_words(schema, &schema.root))
         });
         // A result is written, so the serialising contract describes it.
         let result =
@@ -293,10 +294,11 @@ fn code(text: &str, in_table: bool) -> String {
     let (ticks, pad) =
         ("`".repeat(longest + 1), if longest > 0 || text.is_empty() { " " } else { "" });
     let text = text.replace(['\n', '\r'], " ");
-    match in_table && text.contains('|') {
+    if in_table && text.contains('|') {
         // Renderers disagree on a pipe in a code span in a cell, and agree on an entity outside one.
-        true => format!("<code>{}</code>", escaped(&text)),
-        false => format!("{ticks}{pad}{text}{pad}{ticks}"),
+        format!("<code>{}</code>", escaped(&text))
+    } else {
+        format!("{ticks}{pad}{text}{pad}{ticks}")
     }
 }
 

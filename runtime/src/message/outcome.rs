@@ -151,8 +151,17 @@ impl Outcome {
     /// the model needs it to correct the call.
     #[must_use]
     pub fn with_text(mut self, text: impl Into<String>) -> Self {
-        if !matches!(self.kind, OutcomeKind::InvalidArguments | OutcomeKind::UnknownTool) {
-            self.text = text.into();
+        use OutcomeKind as Kind;
+        match self.kind {
+            Kind::InvalidArguments | Kind::UnknownTool => {}
+            Kind::Success
+            | Kind::Failed
+            | Kind::Fatal
+            | Kind::Panicked
+            | Kind::TimedOut
+            | Kind::Denied
+            | Kind::NotRun
+            | Kind::Interrupted => self.text = text.into(),
         }
         self
     }

@@ -1,4 +1,7 @@
-use crate::{Error, Registry, Tool};
+use crate::{
+    error::Error,
+    registry::{Registry, tool::Tool},
+};
 
 /// A free `#[tool]` function, and where it is.
 pub struct Registration {

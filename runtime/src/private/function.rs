@@ -10,11 +10,12 @@ use super::{
     spec::{Claim, arguments_schema, unindent},
 };
 use crate::{
-    Call, Outcome, Tool,
-    decode::{Mismatch, Natural, Slots, direct::Pass},
+    decode::{Mismatch, Natural, Slots, direct::pass::Pass},
+    message::Outcome,
     registry::{
+        call::Call,
         context::CallContext,
-        tool::{Body, Handler, Need},
+        tool::{Body, Handler, Need, Tool},
         work::Work,
     },
     schema::{Kind, Schema},
@@ -93,7 +94,7 @@ where
     let (schema, layout) =
         Layout::of(super::spec::whole_schema(schemars::SchemaGenerator::subschema_for::<T>));
     let start: Start<_> =
-        Box::new(move |_, _| Box::pin(async move { crate::Output::text(text).into() }));
+        Box::new(move |_, _| Box::pin(async move { crate::message::Output::text(text).into() }));
     let function = Function { params, layout, start };
     Signature::new(name, &[description], None).into_tool(schema, Box::new(function))
 }

@@ -3,6 +3,7 @@
 #[cfg(feature = "collect")]
 mod collect;
 mod function;
+mod nested_result;
 mod params;
 mod probe;
 mod returns;

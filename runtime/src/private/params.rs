@@ -15,8 +15,8 @@ use super::{
     spec::{Spec, listed_names},
 };
 use crate::{
-    Patch,
     decode::{Slots, Source},
+    patch::Patch,
     text::only,
 };
 
@@ -157,7 +157,8 @@ impl<T, D> Param<T, D> {
     }
 
     pub fn default(mut self, default: fn() -> T) -> Self {
-        (self.default, self.spec.has_default) = (Some(default), true);
+        self.default = Some(default);
+        self.spec.has_default = true;
         self
     }
 

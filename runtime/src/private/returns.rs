@@ -1,13 +1,16 @@
 //! From whatever a function returns to an outcome.
 
-use std::{any::type_name, convert::Infallible, fmt::Display};
+use std::{convert::Infallible, fmt::Display};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Probe, spec::both_contracts};
-use crate::{Outcome, OutcomeKind, Output, ToolError, cause::BoxError};
+use super::{Probe, nested_result::is_err, spec::both_contracts};
+use crate::{
+    cause::BoxError,
+    message::{Outcome, OutcomeKind, Output, ToolError},
+};
 
 #[diagnostic::on_unimplemented(
     message = "a tool cannot send `{Self}` to the model",
@@ -49,30 +52,30 @@ impl<T> Probe<T, 1> {
 
 /// The types that are not sent as JSON. One `impl` serves them all, since several would make an
 /// unresolved return type ambiguous as well.
-pub trait Plain {
+pub trait SentAsText {
     fn into_output(self) -> Output;
 }
 
-impl Plain for String {
+impl SentAsText for String {
     #[inline]
     fn into_output(self) -> Output {
         Output::text(self)
     }
 }
 
-impl Plain for Output {
+impl SentAsText for Output {
     fn into_output(self) -> Output {
         self
     }
 }
 
-impl Plain for () {
+impl SentAsText for () {
     fn into_output(self) -> Output {
         Output::text("Done.")
     }
 }
 
-impl<T: Plain> Probe<T> {
+impl<T: SentAsText> Probe<T> {
     #[inline]
     pub fn success(&self, value: T) -> Outcome {
         value.into_output().into()
@@ -82,7 +85,7 @@ impl<T: Plain> Probe<T> {
 impl<T: Serialize> Probe<T, 1> {
     #[inline]
     pub fn success(&self, value: T) -> Outcome {
-        serialised(serde_json::to_string(&value), type_name::<T>())
+        serialised(serde_json::to_string(&value), &|| is_err(&value))
     }
 }
 
@@ -95,22 +98,20 @@ impl<T> Probe<T, 2> {
     }
 }
 
-fn serialised(json: serde_json::Result<String>, type_name: &str) -> Outcome {
+fn serialised(json: serde_json::Result<String>, is_err: &dyn Fn() -> bool) -> Outcome {
     match json {
         Err(error) => Output::unserialisable(error).into(),
         Ok(json) if json.starts_with('"') => {
             Outcome::new(OutcomeKind::Success, serde_json::from_str(&json).unwrap_or(json))
         }
         // A `Result` inside another, or in an `Option`, a `Box` or a reference.
-        Ok(json) if is_err(&json) && type_name.contains("result::Result<") => {
+        Ok(json)
+            if (json.starts_with(r#"{"Err":"#) || json.starts_with(r#"{"Ok":"#)) && is_err() =>
+        {
             ToolError::new(json).into()
         }
         Ok(json) => Outcome::new(OutcomeKind::Success, json),
     }
-}
-
-fn is_err(json: &str) -> bool {
-    json.starts_with(r#"{"Err":"#) || json.strip_prefix(r#"{"Ok":"#).is_some_and(is_err)
 }
 
 impl Probe<ToolError> {

@@ -193,6 +193,7 @@ pub(super) struct Scope {
     pub rules: Vec<Rule>,
     pub approver: Option<Approver>,
     /// Its rules are about one tool's own arguments, and so not about a sub-agent's inner calls.
+    #[cfg_attr(not(feature = "agent-core"), expect(dead_code))]
     pub of_one_tool: bool,
     /// In a sub-agent, the scope of its caller.
     pub parent: Option<Arc<Scope>>,

@@ -15,7 +15,7 @@ use super::{
     work::Work,
 };
 use crate::{
-    decode::{self, Mismatch, Natural, Notes, View, direct::Pass},
+    decode::{self, Mismatch, Natural, Notes, View, direct::pass::Pass},
     format::Format,
     message::{Outcome, OutcomeKind, Repair, RepairKind, ToolCall},
     text::{clip, did_you_mean, quote, same_but_for_case},

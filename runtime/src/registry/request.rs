@@ -111,15 +111,15 @@ impl CallRequest {
     }
 }
 
-/// Keeps a call from its review to its execution, with the number of the session that decoded it.
+/// Keeps a call from its review to its execution.
 #[derive(Clone, Default)]
-pub(super) struct DecodedCall(Arc<Mutex<Option<(u64, Box<PreparedCall>)>>>);
+pub(super) struct DecodedCall(Arc<Mutex<Option<Decoded>>>);
+
+/// The number of the session that decoded a call, and the call.
+type Decoded = (u64, Box<PreparedCall>);
 
 impl DecodedCall {
-    pub fn replace(
-        &self,
-        new: Option<(u64, Box<PreparedCall>)>,
-    ) -> Option<(u64, Box<PreparedCall>)> {
+    pub fn replace(&self, new: Option<Decoded>) -> Option<Decoded> {
         std::mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), new)
     }
 }

@@ -14,7 +14,7 @@ use super::{
     work::Work,
 };
 use crate::{
-    decode::{Mismatch, Natural, Source, direct::Pass},
+    decode::{Mismatch, Natural, Source, direct::pass::Pass},
     error::{Error, ErrorKind},
     format::Format,
     message::{Output, ToolError},

@@ -167,9 +167,10 @@ fn one_kind(kind: &Kind) -> String {
         }
         _ => {
             let words: Vec<_> = constraints(kind).into_iter().map(|c| c.words).collect();
-            match words.is_empty() {
-                true => noun(kind).to_owned(),
-                false => format!("{} ({})", noun(kind), words.join(", ")),
+            if words.is_empty() {
+                noun(kind).to_owned()
+            } else {
+                format!("{} ({})", noun(kind), words.join(", "))
             }
         }
     }

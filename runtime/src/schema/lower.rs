@@ -30,12 +30,14 @@ pub(crate) fn lower(natural: &Schema, rules: &Rules) -> Schema {
     Schema { root, definitions, derived: natural.derived }
 }
 
-/// Whether a value of this shape is itself a recursive reference, with no null as the way out.
-pub(super) fn closes_loop(schema: &Schema, shape: &Shape) -> bool {
+/// Whether this shape, or one of its branches, is a recursive reference that cannot be null.
+pub(super) fn is_recursive_reference(schema: &Schema, shape: &Shape) -> bool {
     match &shape.kind {
         _ if shape.nullable => false,
         Kind::Ref(index) => schema.definitions[*index].recursive,
-        Kind::Union(union) => union.branches.iter().any(|branch| closes_loop(schema, branch)),
+        Kind::Union(union) => {
+            union.branches.iter().any(|branch| is_recursive_reference(schema, branch))
+        }
         _ => false,
     }
 }
@@ -56,7 +58,7 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    /// The wire form of a kind that changes its JSON type in a way that others could share.
+    /// The wire form of this kind, if that is a string or a list, which another branch could be too.
     fn form(&self, kind: &Kind) -> Option<Form> {
         let strict = self.rules.strict;
         match kind {
@@ -78,7 +80,8 @@ impl Lowering<'_> {
     }
 
     fn needs_entries(&self, value: &Shape) -> bool {
-        self.rules.strict || self.rules.loops_need_exit && closes_loop(self.natural, value)
+        self.rules.strict
+            || self.rules.recursion_needs_base_case && is_recursive_reference(self.natural, value)
     }
 
     fn shape(&self, shape: &Shape) -> Shape {
@@ -242,4 +245,89 @@ fn is_tagged(branches: &[Shape]) -> bool {
     let names: HashSet<_> = leads.iter().map(|(name, _)| name).collect();
     objects.iter().all(one_tag)
         || names.len() == objects.len() && objects.iter().all(|object| object.fields.len() == 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::schema::Written;
+
+    const STRICT: Rules =
+        Rules { strict: true, all_required: true, tuples: false, ..Rules::NATURAL };
+
+    fn lowered_field(name: &str, property: &Value, rules: &Rules) -> Field {
+        let natural = Written::read(json!({"properties": {name: property}})).unwrap().schema;
+        let Kind::Object(mut root) = lower(&natural, rules).root.kind else { panic!("no object") };
+        root.fields.remove(0)
+    }
+
+    fn form(shape: &Shape) -> String {
+        match &shape.kind {
+            Kind::JsonText(_) => "text".into(),
+            Kind::Entries(_) => "entries".into(),
+            Kind::Positions(_) => "positions".into(),
+            Kind::Wrapped(object) => format!("wrapped {}", object.fields[0].name),
+            Kind::Union(union) => union.branches.iter().map(form).collect::<Vec<_>>().join(" or "),
+            _ => "natural".into(),
+        }
+    }
+
+    fn forms() -> [(Value, &'static str); 6] {
+        let map = json!({"type": "object", "additionalProperties": {"type": "integer"}});
+        let pair = json!({"type": "array", "prefixItems": [{"type": "string"}, {"type": "integer"}], "minItems": 2, "maxItems": 2});
+        [
+            (json!({"type": "string"}), "natural"),
+            (json!({"type": "object"}), "text"),
+            (map.clone(), "entries"),
+            (pair, "positions"),
+            (json!({"anyOf": [map, {"type": "boolean"}]}), "entries or natural"),
+            (
+                json!({"anyOf": [map, {"type": "array", "items": {"type": "string"}}]}),
+                "wrapped entries or natural",
+            ),
+        ]
+    }
+
+    #[test]
+    fn strict_rules_give_each_kind_its_wire_form() {
+        for (property, expected) in forms() {
+            assert_eq!(form(&lowered_field("p", &property, &STRICT).shape), expected, "{property}");
+        }
+    }
+
+    #[test]
+    fn natural_rules_give_no_wire_form() {
+        for (property, _) in forms() {
+            let found = form(&lowered_field("p", &property, &Rules::NATURAL).shape);
+            assert!(found.split(" or ").all(|form| form == "natural"), "{property}: {found}");
+        }
+    }
+
+    #[test]
+    fn a_three_state_property_gets_a_clear_key_that_it_does_not_declare() {
+        let declaring =
+            json!({"type": ["object", "null"], "properties": {"clear": {"type": "boolean"}}});
+        let cases = [
+            (json!({"type": "string"}), None),
+            (json!({"type": ["string", "null"], "default": null}), None),
+            (json!({"type": ["string", "null"]}), Some("clear")),
+            (declaring, Some("clear_2")),
+        ];
+        for (property, expected) in cases {
+            assert_eq!(
+                lowered_field("p", &property, &STRICT).clear_key.as_deref(),
+                expected,
+                "{property}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_name_that_the_format_refuses_is_replaced_and_remembered() {
+        let rules = Rules { safe_names: true, ..Rules::NATURAL };
+        let field = lowered_field("a b", &json!({"type": "string"}), &rules);
+        assert_eq!((&*field.name, field.stands_for.as_deref()), ("a_b", Some("a b")));
+    }
 }

@@ -18,6 +18,7 @@ mod rules;
 mod scalar;
 mod shape;
 mod string_format;
+mod types;
 mod uri;
 #[cfg(feature = "json-schema")]
 mod validator;
@@ -35,7 +36,8 @@ pub(crate) use read::{ARG_OPTIONS, THREE_STATES, read_derived};
 pub(crate) use render::{Counts, Rendered, is_width, render};
 pub(crate) use rules::{Rules, is_portable};
 pub(crate) use scalar::{Decimal, Integer, Length, Number, Text, is_multiple};
-pub(crate) use shape::{Field, Kind, List, NullRole, Object, Schema, Shape, Types, Union};
+pub(crate) use shape::{Field, Kind, List, NullRole, Object, Schema, Shape, Union};
+pub(crate) use types::Types;
 #[cfg(feature = "json-schema")]
 pub(crate) use validator::Validator;
 pub(crate) use written::Written;

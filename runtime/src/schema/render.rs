@@ -8,7 +8,7 @@ use super::{
     Choice, Decimal, Field, Json, Kind, List, NullRole, Object, Rules, Schema, Shape, Types,
     constraint::{Constraint, of_number, of_text},
     constraints, expectation,
-    lower::closes_loop,
+    lower::is_recursive_reference,
     noun,
 };
 use crate::text::clip;
@@ -45,14 +45,14 @@ pub(crate) fn render(schema: &Schema, rules: &Rules) -> Rendered {
         depth: 0,
         used: Vec::new(),
         is_used: vec![false; schema.definitions.len()],
-        in_loop: false,
+        needs_base_case: false,
     };
     let mut root = renderer.node(&schema.root, false, Vec::new());
     let mut definitions = Vec::new();
     while let Some(&index) = renderer.used.get(definitions.len()) {
         let definition = &schema.definitions[index];
         renderer.path = vec![&definition.name];
-        renderer.in_loop = rules.loops_need_exit;
+        renderer.needs_base_case = rules.recursion_needs_base_case;
         renderer.counts.characters += definition.name.len();
         renderer.counts.recursive |= definition.recursive;
         definitions.push((definition.name.clone(), renderer.shape(&definition.shape)));
@@ -86,8 +86,9 @@ struct Renderer<'a> {
     depth: usize,
     used: Vec<usize>,
     is_used: Vec<bool>,
-    /// The format needs a way out of each loop, and there is none from its definition to here.
-    in_loop: bool,
+    /// The format needs a base case for each recursive type, and none lies between its definition
+    /// and this position.
+    needs_base_case: bool,
 }
 
 impl<'a> Renderer<'a> {
@@ -109,7 +110,7 @@ impl<'a> Renderer<'a> {
         closing: Vec<String>,
     ) -> Members {
         let mut notes = Vec::new();
-        let mut branches = self.behind(nullable, |this| this.branches(&shape.kind, &mut notes));
+        let mut branches = self.inside(nullable, |this| this.branches(&shape.kind, &mut notes));
         branches.extend(extra);
         notes.extend(closing);
         let description = describe(shape, &notes);
@@ -131,10 +132,10 @@ impl<'a> Renderer<'a> {
     }
 
     /// A list of types is shortest, but Anthropic refuses one beside `enum`, and Gemini does not
-    /// see one as a way out of a loop.
+    /// see its `null` as the base case of a recursive type.
     fn allow_null(&self, branches: &mut Vec<Members>) {
         if let [only] = branches.as_mut_slice()
-            && !self.rules.loops_need_exit
+            && !self.rules.recursion_needs_base_case
             && only.iter().all(|(key, _)| *key != "enum")
             && let Some(("type", Json::Leaf(name))) = only.first_mut()
         {
@@ -187,12 +188,12 @@ impl<'a> Renderer<'a> {
                 typed("string")
             }
         };
-        let loops = self.in_loop && matches!(kind, Kind::Entries(_))
-            || matches!(kind, Kind::List(list) if list.leading.iter().chain([&list.item]).any(|item| self.must_exit(item)));
+        let must_allow_empty = self.needs_base_case && matches!(kind, Kind::Entries(_))
+            || matches!(kind, Kind::List(list) if list.leading.iter().chain([&list.item]).any(|item| self.recurses_without_base_case(item)));
         for constraint in constraints(kind) {
             let keyword = constraint.keyword;
-            let blocked =
-                loops && keyword == "minItems" || members.iter().any(|(k, _)| *k == keyword);
+            let blocked = must_allow_empty && keyword == "minItems"
+                || members.iter().any(|(k, _)| *k == keyword);
             if !blocked && (self.rules.takes)(keyword, &constraint.value) {
                 members.push((keyword, constraint.value.into()));
             } else if is_width(kind, &constraint.value) {
@@ -231,22 +232,23 @@ impl<'a> Renderer<'a> {
         notes.push(words);
     }
 
-    fn must_exit(&self, shape: &Shape) -> bool {
-        self.in_loop && closes_loop(self.schema, shape)
+    fn recurses_without_base_case(&self, shape: &Shape) -> bool {
+        self.needs_base_case && is_recursive_reference(self.schema, shape)
     }
 
-    /// Renders what lies behind a possible way out of a loop.
-    fn behind<T>(&mut self, is_exit: bool, render: impl FnOnce(&mut Self) -> T) -> T {
-        let in_loop = self.in_loop;
-        self.in_loop &= !is_exit;
+    /// Renders the contents of a property, a list or a union. If that can be absent, empty or null,
+    /// it is a base case, and a recursive reference inside it needs no other.
+    fn inside<T>(&mut self, is_base_case: bool, render: impl FnOnce(&mut Self) -> T) -> T {
+        let needs_base_case = self.needs_base_case;
+        self.needs_base_case &= !is_base_case;
         let rendered = render(self);
-        self.in_loop = in_loop;
+        self.needs_base_case = needs_base_case;
         rendered
     }
 
     fn list(&mut self, list: &'a List, may_be_empty: bool) -> Members {
         self.path.push("[]");
-        let items = self.behind(may_be_empty, |this| this.shape(&list.item));
+        let items = self.inside(may_be_empty, |this| this.shape(&list.item));
         self.path.pop();
         vec![("type", "array".into()), ("items", items)]
     }
@@ -265,10 +267,11 @@ impl<'a> Renderer<'a> {
         self.say(notes, format!("in order: {}; then {}", leading.join("; "), words(&list.item)));
         let mut kinds: Vec<_> = list.leading.iter().chain([&list.item]).collect();
         kinds.dedup();
-        let may_be_empty = list.length.min == 0 || kinds.iter().any(|item| self.must_exit(item));
+        let may_be_empty =
+            list.length.min == 0 || kinds.iter().any(|item| self.recurses_without_base_case(item));
         self.path.push("[]");
         let branches = self
-            .behind(may_be_empty, |this| kinds.into_iter().map(|item| this.shape(item)).collect());
+            .inside(may_be_empty, |this| kinds.into_iter().map(|item| this.shape(item)).collect());
         self.path.pop();
         members.push(("items", Json::object([("anyOf", Json::Array(branches))])));
         members
@@ -314,9 +317,10 @@ impl<'a> Renderer<'a> {
         let mut required = Vec::new();
         let mut properties = Vec::new();
         for field in &inner.fields {
-            let listed = self.rules.all_required || field.required && !self.must_exit(&field.shape);
+            let listed = self.rules.all_required
+                || field.required && !self.recurses_without_base_case(&field.shape);
             required.extend(listed.then_some(field.name.as_str()));
-            let rendered = self.behind(!listed, |this| this.field(field, listed));
+            let rendered = self.inside(!listed, |this| this.field(field, listed));
             properties.push((field.name.clone(), rendered));
         }
         let mut members = typed("object");
@@ -374,13 +378,12 @@ impl<'a> Renderer<'a> {
     }
 
     fn field(&mut self, field: &'a Field, listed: bool) -> Json {
-        let nullable = match field.required {
-            true => field.shape.nullable,
-            false if self.rules.all_required => true,
-            false => {
-                field.shape.nullable
-                    && (self.rules.optional_null || field.null != NullRole::Redundant)
-            }
+        let nullable = if field.required {
+            field.shape.nullable
+        } else if self.rules.all_required {
+            true
+        } else {
+            field.shape.nullable && (self.rules.optional_null || field.null != NullRole::Redundant)
         };
         let mut notes = Vec::from_iter((field.required && !listed).then(|| "required".to_owned()));
         notes.extend(field.default.iter().map(|default| format!("default: {default}")));

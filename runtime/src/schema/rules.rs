@@ -14,8 +14,8 @@ pub(crate) struct Rules {
     pub safe_names: bool,
     /// Enum values may not hold a double quote or a newline.
     pub plain_enums: bool,
-    /// Every loop of references needs an optional property, a list that may be empty, or a null.
-    pub loops_need_exit: bool,
+    /// A recursive type needs a base case: an optional property, a list that may be empty, or a null.
+    pub recursion_needs_base_case: bool,
     /// Whether the provider takes this constraint. One that it does not is put into words.
     pub takes: fn(keyword: &str, value: &Value) -> bool,
 }
@@ -29,7 +29,7 @@ impl Rules {
         tuples: true,
         safe_names: false,
         plain_enums: false,
-        loops_need_exit: false,
+        recursion_needs_base_case: false,
         takes: |keyword, value| !keyword.is_empty() && (keyword != "pattern" || is_portable(value)),
     };
 }

@@ -10,7 +10,7 @@ use super::{
 
 pub(crate) struct Written {
     pub schema: Schema,
-    /// Where the shape is only approximate, this has the last word on each call.
+    /// Where the shape is only approximate, this validates each call.
     #[cfg(feature = "json-schema")]
     pub validator: Option<super::Validator>,
 }

@@ -6,7 +6,11 @@ use super::{
     payload::{invalid, is_json, is_storable},
     unparsed,
 };
-use crate::{Error, ErrorKind, Event, Format, Outcome, ToolCall, Turn};
+use crate::{
+    error::{Error, ErrorKind},
+    format::Format,
+    message::{Event, Outcome, ToolCall, Turn},
+};
 
 pub(crate) const STRAY_FRAGMENT: &str = "the response has a piece of a call that fits no call";
 

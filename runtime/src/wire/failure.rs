@@ -5,7 +5,11 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::payload::text;
-use crate::{Error, ErrorKind, Format, text::clip};
+use crate::{
+    error::{Error, ErrorKind},
+    format::Format,
+    text::clip,
+};
 
 /// Codes that no wait can cure, though they may come with the status 429.
 const OUT_OF_QUOTA: &[&str] = &[

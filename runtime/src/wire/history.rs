@@ -4,7 +4,11 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use crate::{Outcome, ToolCall, Turn, decode::sendable, text::safe_name};
+use crate::{
+    decode::sendable,
+    message::{Outcome, ToolCall, Turn},
+    text::safe_name,
+};
 
 pub(crate) struct Past<'a> {
     pub text: &'a str,
@@ -48,9 +52,12 @@ impl<'a> Past<'a> {
                 .collect();
         }
         let mut calls = self.calls.iter();
-        let echo = |block: &Value| match is_call(block) {
-            true => calls.next().map(|call| call_block(Some(block.clone()), call)),
-            false => Some(block.clone()),
+        let echo = |block: &Value| {
+            if is_call(block) {
+                calls.next().map(|call| call_block(Some(block.clone()), call))
+            } else {
+                Some(block.clone())
+            }
         };
         self.native.iter().filter_map(echo).collect()
     }

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, value::RawValue};
 
-use crate::{Error, ErrorKind, decode::DecodeSettings};
+use crate::{
+    decode::DecodeSettings,
+    error::{Error, ErrorKind},
+};
 
 /// The keys that lead to a call's arguments. Arrays on the way need no step.
 pub(crate) type Path = &'static [&'static str];

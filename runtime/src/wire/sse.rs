@@ -59,3 +59,51 @@ impl Parser {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn events(pieces: &[&[u8]], limit: usize) -> Result<Vec<String>, ErrorKind> {
+        let (mut parser, mut events) = (Parser::default(), Vec::new());
+        let mut sink = |data: &[u8]| {
+            events.push(String::from_utf8_lossy(data).into_owned());
+            Ok(())
+        };
+        let fed = pieces.iter().try_for_each(|piece| parser.feed(piece, limit, &mut sink));
+        fed.and_then(|()| parser.finish(&mut sink)).map_err(|error| error.kind())?;
+        Ok(events)
+    }
+
+    const STREAMS: [(&str, &[&str]); 7] = [
+        ("data: a\n\ndata:b\n\n", &["a", "b"]),
+        ("data: a\r\n\r\ndata: b\r\rdata: c\n\r\n", &["a", "b", "c"]),
+        ("data:a\r\ndata:b\r\n\r\n", &["a\nb"]),
+        (": ping\n\nevent: x\nid: 1\ndata: é\nretry: 5\n\n", &["é"]),
+        ("data: no blank line\n", &["no blank line"]),
+        ("data: no line end", &["no line end"]),
+        ("\n\n\nevent: empty\n\n", &[]),
+    ];
+
+    #[test]
+    fn a_stream_gives_the_data_of_its_events_wherever_it_is_split() {
+        for (stream, expected) in STREAMS {
+            for at in 0..=stream.len() {
+                let (first, second) = stream.as_bytes().split_at(at);
+                assert_eq!(events(&[first, second], 100).unwrap(), expected, "{stream:?} at {at}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_limit_is_on_one_event_and_not_on_the_stream() {
+        assert_eq!(events(&[b"data:12345\n\n".as_slice(); 9], 10).map(|all| all.len()), Ok(9));
+    }
+
+    #[test]
+    fn an_event_over_the_limit_is_refused_before_it_ends() {
+        for stream in ["data:123456", "data:1234\ndata:1234\n"] {
+            assert_eq!(events(&[stream.as_bytes()], 10), Err(ErrorKind::TooLarge), "{stream:?}");
+        }
+    }
+}

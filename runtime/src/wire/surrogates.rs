@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::payload::invalid;
-use crate::Error;
+use crate::error::Error;
 
 const ESCAPE_BYTES: usize = r"\ud83d".len();
 

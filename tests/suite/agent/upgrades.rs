@@ -55,7 +55,8 @@ async fn an_old_approval_of_a_three_state_null_is_asked_again() {
 #[tokio::test]
 async fn an_old_approval_of_the_call_as_written_is_asked_again_and_a_new_one_is_not() {
     let mut new = turn(&json!({"two": "x", "three": null}));
-    new.approve(new.calls()[0].key().to_owned()).unwrap();
+    let key = new.calls()[0].key().to_owned();
+    new.approve(&key).unwrap();
     let mut old = json!(new);
     old.as_object_mut().unwrap().remove("version");
     old["calls"][0].as_object_mut().unwrap().remove("three_states");

@@ -1,9 +1,9 @@
 //! Decimals reach serde as text, so that no float comes between the model's digits and the type.
 
-use super::{Checker, Node, Plain};
+use super::{Checker, NaturalValue, Node};
 use crate::{
-    ProblemKind,
     decode::natural::DecimalText,
+    message::ProblemKind,
     schema::{Decimal, Digits, Shape},
 };
 
@@ -17,7 +17,7 @@ impl<'a> Checker<'a> {
         node: &Node,
         shape: &Shape,
         rules: &Decimal,
-    ) -> Option<Plain<'a>> {
+    ) -> Option<NaturalValue<'a>> {
         let written = match node {
             Node::String(quoted) => quoted.text.to_string(),
             Node::Number(digits) => digits.to_string(),
@@ -41,7 +41,7 @@ impl<'a> Checker<'a> {
         if self.in_untagged
             && let Node::Integer(integer) = node
         {
-            return Some(Plain::Signed((*integer).into()));
+            return Some(NaturalValue::Signed((*integer).into()));
         }
         let is_wide = !fits_rust_decimal(&digits);
         if is_wide && self.in_untagged {
@@ -51,7 +51,7 @@ impl<'a> Checker<'a> {
         // The two types have one schema. rust_decimal rounds a wide number in silence, but refuses
         // it in this spelling, which bigdecimal reads exactly.
         let text = if is_wide { digits.scientific() } else { plain };
-        Some(Plain::Decimal(Box::new(DecimalText { text, digits, is_wide })))
+        Some(NaturalValue::Decimal(Box::new(DecimalText { text, digits, is_wide })))
     }
 }
 

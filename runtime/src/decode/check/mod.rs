@@ -12,12 +12,12 @@ use std::collections::{HashMap, HashSet};
 use super::{
     DecodeSettings, Notes,
     findings::{Explanation, Findings},
-    natural::{Natural, Plain},
-    syntax::Flaw,
+    natural::{Natural, NaturalValue},
+    tree::Flaw,
     tree::{Node, Quoted},
 };
 use crate::{
-    ProblemKind, RepairKind,
+    message::{ProblemKind, RepairKind},
     schema::{Kind, List, Schema, Shape, Types, expectation},
 };
 
@@ -87,35 +87,35 @@ fn address<T>(rule: &T) -> usize {
 impl<'a> Checker<'a> {
     fn check(&mut self, node: &'a Node, shape: &'a Shape) -> Natural<'a> {
         let value = if self.trial == Some(Fit::No) { None } else { self.value(node, shape) };
-        Natural { value: value.unwrap_or(Plain::Null), source: node }
+        Natural { value: value.unwrap_or(NaturalValue::Null), source: node }
     }
 
     /// `None` after a problem has been reported.
-    fn value(&mut self, node: &'a Node, shape: &'a Shape) -> Option<Plain<'a>> {
+    fn value(&mut self, node: &'a Node, shape: &'a Shape) -> Option<NaturalValue<'a>> {
         if let Some(inner) = self.unquoted(node, shape) {
             return self.value(inner, shape);
         }
         match (&shape.kind, node) {
-            (_, Node::Null) if shape.nullable => Some(Plain::Null),
+            (_, Node::Null) if shape.nullable => Some(NaturalValue::Null),
             (Kind::Ref(_), _) => self.value(node, self.schema.resolve(shape)),
             (Kind::Any, _) => self.any(node, shape),
             (Kind::Union(union), _) => self.union(node, shape, union),
-            (Kind::Boolean, Node::Bool(value)) => Some(Plain::Bool(*value)),
+            (Kind::Boolean, Node::Bool(value)) => Some(NaturalValue::Bool(*value)),
             (Kind::Integer(range), _) => self.integer(node, shape, range),
             (Kind::Number(range), _) => self.number(node, shape, range),
             (Kind::String(rules), Node::String(quoted)) if rules.admits(&quoted.text) => {
-                Some(Plain::Str(&quoted.text))
+                Some(NaturalValue::Str(&quoted.text))
             }
             (Kind::Decimal(rules), _) => self.decimal(node, shape, rules),
             (Kind::Choice(choices), _) => self.choice(node, shape, choices),
             (Kind::List(list), Node::Array(items)) => {
-                Some(Plain::Seq(self.list(node, shape, list, items)))
+                Some(NaturalValue::Seq(self.list(node, shape, list, items)))
             }
             (Kind::Tuple(shapes), Node::Array(items)) if items.len() == shapes.len() => {
                 Some(self.tuple(items, shapes.iter()))
             }
             (Kind::Object(object), Node::Object(_)) => {
-                Some(Plain::Map(Box::new(self.object(node, shape, object))))
+                Some(NaturalValue::Map(Box::new(self.object(node, shape, object))))
             }
 
             (Kind::JsonText(inner), Node::String(quoted)) => {
@@ -168,7 +168,7 @@ impl<'a> Checker<'a> {
         quoted: &'a Quoted,
         shape: &Shape,
         inner: &'a Shape,
-    ) -> Option<Plain<'a>> {
+    ) -> Option<NaturalValue<'a>> {
         let flaw = match quoted.embedded(self.settings.repairs) {
             Ok(parsed) => {
                 if parsed.escaped {
@@ -191,7 +191,7 @@ impl<'a> Checker<'a> {
         self.problem(node, shape, kind, || message)
     }
 
-    fn any(&mut self, node: &'a Node, shape: &'a Shape) -> Option<Plain<'a>> {
+    fn any(&mut self, node: &'a Node, shape: &'a Shape) -> Option<NaturalValue<'a>> {
         static ANY: Shape = Shape {
             kind: Kind::Any,
             nullable: false,
@@ -199,10 +199,10 @@ impl<'a> Checker<'a> {
             narrowed: Types::NONE,
         };
         Some(match node {
-            Node::Null => Plain::Null,
-            Node::Bool(value) => Plain::Bool(*value),
+            Node::Null => NaturalValue::Null,
+            Node::Bool(value) => NaturalValue::Bool(*value),
             Node::Integer(_) | Node::Number(_) => return self.any_number(node, shape),
-            Node::String(quoted) => Plain::Str(&quoted.text),
+            Node::String(quoted) => NaturalValue::Str(&quoted.text),
             Node::Array(items) => self.tuple(items, std::iter::repeat(&ANY)),
             Node::Object(members) => {
                 let mut map = object::Map::default();
@@ -239,8 +239,14 @@ impl<'a> Checker<'a> {
         checked
     }
 
-    fn tuple(&mut self, items: &'a [Node], shapes: impl Iterator<Item = &'a Shape>) -> Plain<'a> {
-        Plain::Seq(items.iter().zip(shapes).map(|(item, shape)| self.check(item, shape)).collect())
+    fn tuple(
+        &mut self,
+        items: &'a [Node],
+        shapes: impl Iterator<Item = &'a Shape>,
+    ) -> NaturalValue<'a> {
+        NaturalValue::Seq(
+            items.iter().zip(shapes).map(|(item, shape)| self.check(item, shape)).collect(),
+        )
     }
 
     /// How well `node` fits `shape`, with nothing reported.
@@ -283,12 +289,12 @@ impl<'a> Checker<'a> {
         rule: &R,
         kind: ProblemKind,
         message: impl FnOnce() -> String,
-    ) -> Option<Plain<'a>> {
+    ) -> Option<NaturalValue<'a>> {
         self.report(node, address(rule), kind, || (message(), None));
         None
     }
 
-    fn mismatch(&mut self, node: &Node, shape: &Shape) -> Option<Plain<'a>> {
+    fn mismatch(&mut self, node: &Node, shape: &Shape) -> Option<NaturalValue<'a>> {
         let schema = self.schema;
         // JSON sent as a string may be refused for how it is written, and not for being a string.
         if let Node::String(quoted) = node

@@ -1,12 +1,12 @@
 use std::collections::HashSet;
 
 use super::{
-    Checker, Fit, Natural, Node, Plain, SERDE_JSON_PRIVATE, address,
+    Checker, Fit, Natural, NaturalValue, Node, SERDE_JSON_PRIVATE, address,
     scalar::{in_range, plain_integer},
 };
 use crate::{
-    ProblemKind,
     decode::natural::{Entry, Members},
+    message::ProblemKind,
     schema::{Field, Kind, Length, List, NullRole, Object, Shape, Types, expectation},
     text::{clip, did_you_mean, nearest, only},
 };
@@ -48,11 +48,11 @@ impl<'a> Checker<'a> {
             } else if matches!(value, Node::Null) && self.is_left_out_by_null(field) {
                 left_out.push(field);
             } else if !field.spread {
-                let key = Natural { value: Plain::Str(field.natural_name()), source: key };
+                let key = Natural { value: NaturalValue::Str(field.natural_name()), source: key };
                 entries.push((key, self.field(value, field)));
-            } else if let Some(Plain::Map(spread)) = self.value(value, &field.shape) {
+            } else if let Some(NaturalValue::Map(spread)) = self.value(value, &field.shape) {
                 for (key, value) in spread.entries {
-                    if matches!(key.value, Plain::Str(name) if object.natural_field(name).is_some())
+                    if matches!(key.value, NaturalValue::Str(name) if object.natural_field(name).is_some())
                     {
                         let message =
                             || format!("{} is a property of its own; give it there", key.source);
@@ -142,7 +142,7 @@ impl<'a> Checker<'a> {
             None => return self.check(node, &field.shape),
         }
         self.notes.three_states |= self.trial.is_none();
-        Natural { value: Plain::Null, source: node }
+        Natural { value: NaturalValue::Null, source: node }
     }
 
     /// Checks a member of a map that was written as a JSON object.
@@ -192,15 +192,15 @@ impl<'a> Checker<'a> {
         shape: &Shape,
         list: &'a List,
         items: &'a [Node],
-    ) -> Plain<'a> {
+    ) -> NaturalValue<'a> {
         let mut map = Map::default();
         for item in self.list(node, shape, list, items) {
-            let Plain::Map(members) = item.value else { continue };
+            let NaturalValue::Map(members) = item.value else { continue };
             let mut members = members.entries;
-            members.sort_by_key(|(name, _)| !matches!(name.value, Plain::Str("key")));
+            members.sort_by_key(|(name, _)| !matches!(name.value, NaturalValue::Str("key")));
             // An entry that does not match here has had its problem reported.
             if let Ok([(_, key), (_, value)]) = <[Entry<'a>; 2]>::try_from(members)
-                && !matches!(key.value, Plain::Null)
+                && !matches!(key.value, NaturalValue::Null)
             {
                 self.add_entry(&mut map, key, value);
             }
@@ -213,7 +213,7 @@ impl<'a> Checker<'a> {
         node: &'a Node,
         shape: &'a Shape,
         length: Length,
-    ) -> Option<Plain<'a>> {
+    ) -> Option<NaturalValue<'a>> {
         let (Node::Object(members), Some(parts)) = (node, shape.map_parts()) else { return None };
         // This could be one entry that lost its array, or a map with those two keys.
         let ambiguous =
@@ -233,10 +233,10 @@ impl<'a> Checker<'a> {
         node: &'a Node,
         shape: &'a Shape,
         object: &'a Object,
-    ) -> Plain<'a> {
+    ) -> NaturalValue<'a> {
         let mut entries = self.object(node, shape, object).entries;
         entries.sort_by_cached_key(|(name, _)| name.key_text().parse::<usize>().ok());
-        Plain::Seq(entries.into_iter().map(|(_, value)| value).collect())
+        NaturalValue::Seq(entries.into_iter().map(|(_, value)| value).collect())
     }
 
     pub(super) fn wrapped(
@@ -244,7 +244,7 @@ impl<'a> Checker<'a> {
         node: &'a Node,
         shape: &'a Shape,
         object: &'a Object,
-    ) -> Option<Plain<'a>> {
+    ) -> Option<NaturalValue<'a>> {
         let field = &object.fields[0];
         let is_empty = matches!(node, Node::Object(members) if members.is_empty());
         if node.member(&field.name).is_none()

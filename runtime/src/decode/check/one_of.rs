@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use super::{Natural, Plain, address, scalar::in_range};
+use super::{Natural, NaturalValue, address, scalar::in_range};
 use crate::schema::{Kind, Length, Object, Schema, Shape, Types};
 
 pub(super) struct Overlap<'a> {
@@ -16,8 +16,8 @@ impl Overlap<'_> {
     pub fn may_fit(&mut self, value: &Natural<'_>, shape: &Shape) -> bool {
         match (&shape.kind, &value.value) {
             _ if shape.narrowed.overlaps(types_of(&value.value)) => true,
-            (Kind::Any, _) | (Kind::Boolean, Plain::Bool(_)) => true,
-            (_, Plain::Null) if shape.nullable => true,
+            (Kind::Any, _) | (Kind::Boolean, NaturalValue::Bool(_)) => true,
+            (_, NaturalValue::Null) if shape.nullable => true,
             (Kind::Ref(_), _) => self.may_fit(value, self.schema.resolve(shape)),
             (Kind::JsonText(inner), _) => self.may_fit(value, inner),
             (Kind::Wrapped(object), _) => self.may_fit(value, &object.fields[0].shape),
@@ -30,28 +30,28 @@ impl Overlap<'_> {
                 self.known.insert(key, fits);
                 fits
             }
-            (Kind::Integer(range), Plain::Float(number)) => {
+            (Kind::Integer(range), NaturalValue::Float(number)) => {
                 number.fract() == 0.0 && range.admits(*number as i128)
             }
             (Kind::Integer(range), number) => in_range(range, number),
-            (Kind::Number(range), Plain::Signed(number)) => range.admits_integer(*number),
-            (Kind::Number(range), Plain::Float(number)) => range.admits(*number),
-            (Kind::String(rules), Plain::Str(text)) => rules.admits(text),
+            (Kind::Number(range), NaturalValue::Signed(number)) => range.admits_integer(*number),
+            (Kind::Number(range), NaturalValue::Float(number)) => range.admits(*number),
+            (Kind::String(rules), NaturalValue::Str(text)) => rules.admits(text),
             (Kind::Choice(choices), _) => value.is_one_of(choices),
-            (Kind::List(list), Plain::Seq(items)) => {
+            (Kind::List(list), NaturalValue::Seq(items)) => {
                 list.length.admits(items.len()) && self.all(items, list.positions())
             }
-            (Kind::Tuple(shapes), Plain::Seq(items)) => {
+            (Kind::Tuple(shapes), NaturalValue::Seq(items)) => {
                 shapes.len() == items.len() && self.all(items, shapes.iter())
             }
-            (Kind::Positions(object), Plain::Seq(items)) => {
+            (Kind::Positions(object), NaturalValue::Seq(items)) => {
                 object.fields.len() == items.len()
                     && self.all(items, object.fields.iter().map(|field| &field.shape))
             }
-            (Kind::Object(object), Plain::Map(_)) => {
+            (Kind::Object(object), NaturalValue::Map(_)) => {
                 self.object(value, object, object.length, shape)
             }
-            (Kind::Entries(list), Plain::Map(_)) => {
+            (Kind::Entries(list), NaturalValue::Map(_)) => {
                 self.object(value, &Object::default(), list.length, shape)
             }
             _ => false,
@@ -69,7 +69,7 @@ impl Overlap<'_> {
         length: Length,
         shape: &Shape,
     ) -> bool {
-        let Plain::Map(members) = &value.value else { return false };
+        let NaturalValue::Map(members) = &value.value else { return false };
         if !length.admits(members.entries.len())
             || members.lacking(object).any(|field| field.required)
         {
@@ -90,17 +90,17 @@ impl Overlap<'_> {
     }
 }
 
-fn types_of(value: &Plain<'_>) -> Types {
+fn types_of(value: &NaturalValue<'_>) -> Types {
     match value {
-        Plain::Null => Types::NULL,
-        Plain::Bool(_) => Types::BOOLEAN,
-        Plain::Str(_) => Types::STRING,
-        Plain::Seq(_) => Types::ARRAY,
-        Plain::Map(_) => Types::OBJECT,
-        Plain::Signed(_)
-        | Plain::Unsigned(_)
-        | Plain::Float(_)
-        | Plain::Single(_)
-        | Plain::Decimal(_) => Types::NUMBER,
+        NaturalValue::Null => Types::NULL,
+        NaturalValue::Bool(_) => Types::BOOLEAN,
+        NaturalValue::Str(_) => Types::STRING,
+        NaturalValue::Seq(_) => Types::ARRAY,
+        NaturalValue::Map(_) => Types::OBJECT,
+        NaturalValue::Signed(_)
+        | NaturalValue::Unsigned(_)
+        | NaturalValue::Float(_)
+        | NaturalValue::Single(_)
+        | NaturalValue::Decimal(_) => Types::NUMBER,
     }
 }

@@ -1,17 +1,21 @@
-use super::{Checker, Node, Plain};
+use super::{Checker, NaturalValue, Node};
 use crate::{
-    ProblemKind, RepairKind,
+    message::{ProblemKind, RepairKind},
     schema::{Choices, Digits, Integer, Number, Shape, expectation, is_multiple},
     text::did_you_mean,
 };
 
 /// The integer that these plain digits are, if 128 bits hold it.
-pub(super) fn plain_integer(digits: &str) -> Option<Plain<'static>> {
-    digits.parse().map(Plain::Signed).or_else(|_| digits.parse().map(Plain::Unsigned)).ok()
+pub(super) fn plain_integer(digits: &str) -> Option<NaturalValue<'static>> {
+    digits
+        .parse()
+        .map(NaturalValue::Signed)
+        .or_else(|_| digits.parse().map(NaturalValue::Unsigned))
+        .ok()
 }
 
 /// The integer that a number such as `5.0` or `12e3` is exactly. No float is involved.
-fn exact_integer(number: &str) -> Option<Plain<'static>> {
+fn exact_integer(number: &str) -> Option<NaturalValue<'static>> {
     let digits = Digits::parse(number)?;
     if digits.fraction_digits() > 0 || digits.whole_digits() > 39 {
         return None;
@@ -23,10 +27,10 @@ fn is_plain(digits: &str) -> bool {
     !digits.contains(['.', 'e', 'E']) && digits != "-0"
 }
 
-pub(super) fn in_range(range: &Integer, value: &Plain<'_>) -> bool {
+pub(super) fn in_range(range: &Integer, value: &NaturalValue<'_>) -> bool {
     match *value {
-        Plain::Signed(value) => range.admits(value),
-        Plain::Unsigned(value) => {
+        NaturalValue::Signed(value) => range.admits(value),
+        NaturalValue::Unsigned(value) => {
             range.max == i128::MAX && range.step.is_none_or(|step| is_multiple(value, step))
         }
         _ => false,
@@ -34,9 +38,9 @@ pub(super) fn in_range(range: &Integer, value: &Plain<'_>) -> bool {
 }
 
 impl<'a> Checker<'a> {
-    fn whole_number(&mut self, node: &Node) -> Option<Plain<'a>> {
+    fn whole_number(&mut self, node: &Node) -> Option<NaturalValue<'a>> {
         match node {
-            Node::Integer(value) => Some(Plain::Signed((*value).into())),
+            Node::Integer(value) => Some(NaturalValue::Signed((*value).into())),
             Node::Number(digits) if is_plain(digits) => plain_integer(digits),
             Node::Number(digits) => {
                 exact_integer(digits).filter(|_| self.repair(node, RepairKind::WholeNumber))
@@ -50,11 +54,11 @@ impl<'a> Checker<'a> {
         node: &Node,
         shape: &Shape,
         range: &Integer,
-    ) -> Option<Plain<'a>> {
+    ) -> Option<NaturalValue<'a>> {
         let (min, max) = (range.min, range.max);
         let too_wide = match self.whole_number(node) {
             Some(value) if in_range(range, &value) => return Some(value),
-            Some(Plain::Signed(value)) => {
+            Some(NaturalValue::Signed(value)) => {
                 i64::try_from(value).is_err() && !(min..=max).contains(&value)
             }
             Some(_) => true,
@@ -76,20 +80,22 @@ impl<'a> Checker<'a> {
         node: &Node,
         shape: &Shape,
         range: &Number,
-    ) -> Option<Plain<'a>> {
+    ) -> Option<NaturalValue<'a>> {
         let (value, plain) = match node {
-            Node::Integer(value) => (*value as f64, Plain::Signed((*value).into())),
+            Node::Integer(value) => (*value as f64, NaturalValue::Signed((*value).into())),
             Node::Number(digits) => {
                 let value = float(digits).unwrap_or(f64::INFINITY);
                 (
                     value,
-                    digits.parse::<u64>().map_or(Plain::Float(value), |n| Plain::Signed(n.into())),
+                    digits
+                        .parse::<u64>()
+                        .map_or(NaturalValue::Float(value), |n| NaturalValue::Signed(n.into())),
                 )
             }
             _ => return self.mismatch(node, shape),
         };
         let fits = match plain {
-            Plain::Signed(integer) => range.admits_integer(integer),
+            NaturalValue::Signed(integer) => range.admits_integer(integer),
             _ => range.admits(value),
         };
         if fits && range.must_be_exact && is_rounded(node, &plain) {
@@ -101,7 +107,7 @@ impl<'a> Checker<'a> {
             && self.schema.derived
             && Digits::of(value as f32) != Digits::of(value)
         {
-            Some(Plain::Single(value))
+            Some(NaturalValue::Single(value))
         } else if fits {
             Some(plain)
         } else if value.abs() > f32::MAX.into() {
@@ -114,9 +120,9 @@ impl<'a> Checker<'a> {
     }
 
     /// A number whose type is not known: an integer stays exact, or is refused.
-    pub(super) fn any_number(&mut self, node: &Node, shape: &Shape) -> Option<Plain<'a>> {
+    pub(super) fn any_number(&mut self, node: &Node, shape: &Shape) -> Option<NaturalValue<'a>> {
         let value = match node {
-            Node::Number(digits) if !is_plain(digits) => float(digits).map(Plain::Float),
+            Node::Number(digits) if !is_plain(digits) => float(digits).map(NaturalValue::Float),
             _ => self.whole_number(node),
         };
         value.or_else(|| {
@@ -131,7 +137,7 @@ impl<'a> Checker<'a> {
         node: &'a Node,
         shape: &'a Shape,
         choices: &'a Choices,
-    ) -> Option<Plain<'a>> {
+    ) -> Option<NaturalValue<'a>> {
         if let Some(text) = node.as_str() {
             return self.named_choice(node, text, shape, choices);
         }
@@ -143,7 +149,7 @@ impl<'a> Checker<'a> {
             Some(listed)
                 if listed.is_number()
                     && !listed.is_f64()
-                    && matches!(found.value, Plain::Float(_)) =>
+                    && matches!(found.value, NaturalValue::Float(_)) =>
             {
                 let whole =
                     self.whole_number(node).map(|value| super::Natural { value, source: node });
@@ -164,13 +170,13 @@ impl<'a> Checker<'a> {
         text: &str,
         shape: &Shape,
         choices: &'a Choices,
-    ) -> Option<Plain<'a>> {
+    ) -> Option<NaturalValue<'a>> {
         let names = || choices.iter().filter_map(|choice| choice.value.as_str());
         let found = choices.name(text).or_else(|| {
             choices.name_in_another_case(text).filter(|_| self.repair(node, RepairKind::Case))
         });
         let schema = self.schema;
-        found.map(Plain::Str).or_else(|| {
+        found.map(NaturalValue::Str).or_else(|| {
             self.problem(node, shape, ProblemKind::Invalid, || {
                 format!(
                     "expected {}, got {node}{}",
@@ -186,9 +192,9 @@ fn float(digits: &str) -> Option<f64> {
     digits.parse().ok().filter(|value: &f64| value.is_finite())
 }
 
-fn is_rounded(node: &Node, read: &Plain<'_>) -> bool {
+fn is_rounded(node: &Node, read: &NaturalValue<'_>) -> bool {
     match (node, read) {
-        (Node::Number(written), Plain::Float(value)) => {
+        (Node::Number(written), NaturalValue::Float(value)) => {
             Digits::parse(written) != Some(Digits::of(value))
         }
         _ => false,

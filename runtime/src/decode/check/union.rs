@@ -1,10 +1,10 @@
 use super::{
-    Checker, Fit, Natural, Node, Plain, address,
+    Checker, Fit, Natural, NaturalValue, Node, address,
     one_of::Overlap,
     untagged::{Prediction, Reading},
 };
 use crate::{
-    ProblemKind,
+    message::ProblemKind,
     schema::{Field, Kind, Object, Shape, Types, Union},
     text::{clip, did_you_mean, only, quote},
 };
@@ -22,7 +22,7 @@ impl<'a> Checker<'a> {
         node: &'a Node,
         shape: &'a Shape,
         union: &'a Union,
-    ) -> Option<Plain<'a>> {
+    ) -> Option<NaturalValue<'a>> {
         let was_in_untagged = self.in_untagged;
         self.in_untagged |= union.serde_picks;
         let value = self.chosen_branch(node, shape, union);
@@ -50,7 +50,7 @@ impl<'a> Checker<'a> {
         node: &'a Node,
         shape: &'a Shape,
         union: &'a Union,
-    ) -> Option<Plain<'a>> {
+    ) -> Option<NaturalValue<'a>> {
         if union.tagged
             && !union.serde_picks
             && let Some(branch) = only(union.branches.iter().filter(|b| self.has_tag_of(node, b)))
@@ -67,11 +67,16 @@ impl<'a> Checker<'a> {
             (Verdict::Ambiguous, None) => return self.ambiguous(node, union),
             (Verdict::Nothing, None) => return self.explain(node, shape, union),
         }
-        Some(Plain::Null)
+        Some(NaturalValue::Null)
     }
 
     /// Checks the branch that fits, and that serde would not wrongly take an earlier one.
-    fn branch(&mut self, node: &'a Node, union: &'a Union, index: usize) -> Option<Plain<'a>> {
+    fn branch(
+        &mut self,
+        node: &'a Node,
+        union: &'a Union,
+        index: usize,
+    ) -> Option<NaturalValue<'a>> {
         let mut natural =
             Natural { value: self.value(node, &union.branches[index])?, source: node };
         if union.exclusive {
@@ -88,7 +93,7 @@ impl<'a> Checker<'a> {
             Prediction { schema: self.schema, known: &mut self.readings, steps: 0 };
         let has_default = || {
             natural.any(&|value| {
-            matches!(value, Plain::Map(it) if it.absent().any(|field| field.default.is_some()))
+            matches!(value, NaturalValue::Map(it) if it.absent().any(|field| field.default.is_some()))
         })
         };
         let is_misread = match prediction.first(&natural, &union.branches[..index]) {
@@ -115,7 +120,7 @@ impl<'a> Checker<'a> {
         {
             self.later_variants.other_defaults.push(natural.lasting_address());
             natural.visit_mut(&mut |inner| {
-                if let Plain::Map(members) = &mut inner.value {
+                if let NaturalValue::Map(members) = &mut inner.value {
                     members.in_doubt = true;
                 }
             });
@@ -123,7 +128,7 @@ impl<'a> Checker<'a> {
         Some(natural.value)
     }
 
-    fn ambiguous(&mut self, node: &Node, union: &Union) -> Option<Plain<'a>> {
+    fn ambiguous(&mut self, node: &Node, union: &Union) -> Option<NaturalValue<'a>> {
         let message =
             || format!("{node} fits more than one of the allowed forms; it must fit exactly one");
         self.problem(node, union, ProblemKind::Invalid, message)
@@ -165,7 +170,12 @@ impl<'a> Checker<'a> {
     }
 
     /// Reports the problems under the branch that was plainly meant, or else lists the branches.
-    fn explain(&mut self, node: &'a Node, shape: &'a Shape, union: &'a Union) -> Option<Plain<'a>> {
+    fn explain(
+        &mut self,
+        node: &'a Node,
+        shape: &'a Shape,
+        union: &'a Union,
+    ) -> Option<NaturalValue<'a>> {
         let same_type = |branch: &&Shape| self.schema.types(branch).overlaps(node.types());
         let candidates: Vec<_> = union.branches.iter().filter(same_type).collect();
         let tags = candidates.iter().map(|branch| self.as_object(branch)?.tag());

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use super::{Natural, Plain, address, scalar::in_range};
+use super::{Natural, NaturalValue, address, scalar::in_range};
 use crate::schema::{Digits, Integer, Kind, Length, Object, Schema, Shape, Text, is_width};
 
 /// How serde would read a value as a shape. A whole is as bad as its worst part.
@@ -68,8 +68,8 @@ impl Prediction<'_> {
     pub fn read(&mut self, value: &Natural<'_>, shape: &Shape) -> Reading {
         self.steps = self.steps.saturating_add(1);
         match (&shape.kind, &value.value) {
-            (Kind::Any, _) | (Kind::Boolean, Plain::Bool(_)) => Reading::Faithful,
-            (_, Plain::Null) if shape.nullable => Reading::Faithful,
+            (Kind::Any, _) | (Kind::Boolean, NaturalValue::Bool(_)) => Reading::Faithful,
+            (_, NaturalValue::Null) if shape.nullable => Reading::Faithful,
             (Kind::Ref(_), _) => self.read(value, self.schema.resolve(shape)),
             (Kind::JsonText(inner), _) => self.read(value, inner),
             (Kind::Wrapped(object), _) => self.read(value, &object.fields[0].shape),
@@ -83,45 +83,47 @@ impl Prediction<'_> {
                 self.steps = before.saturating_add(steps);
                 reading
             }
-            (Kind::Integer(range), number @ Plain::Signed(signed)) => {
+            (Kind::Integer(range), number @ NaturalValue::Signed(signed)) => {
                 verdict(fits_width(&shape.kind, range, *signed), in_range(range, number))
             }
-            (Kind::Number(range), Plain::Signed(number)) => {
+            (Kind::Number(range), NaturalValue::Signed(number)) => {
                 verdict(true, range.admits_integer(*number))
             }
-            (Kind::Number(range), Plain::Float(number) | Plain::Single(number)) => {
+            (Kind::Number(range), NaturalValue::Float(number) | NaturalValue::Single(number)) => {
                 verdict(true, range.admits(*number))
             }
-            (Kind::Decimal(rules), Plain::Decimal(decimal)) => {
+            (Kind::Decimal(rules), NaturalValue::Decimal(decimal)) => {
                 verdict(true, rules.number.admits_exactly(&decimal.digits))
             }
-            (Kind::Decimal(rules), Plain::Signed(number)) => {
+            (Kind::Decimal(rules), NaturalValue::Signed(number)) => {
                 verdict(true, rules.number.admits_exactly(&Digits::of(number)))
             }
             // The checker took these for another variant, so their digits were not checked.
-            (Kind::Decimal(_), Plain::Float(_) | Plain::Single(_)) => Reading::Wrong,
-            (Kind::Decimal(_), Plain::Str(text)) => verdict(
+            (Kind::Decimal(_), NaturalValue::Float(_) | NaturalValue::Single(_)) => Reading::Wrong,
+            (Kind::Decimal(_), NaturalValue::Str(text)) => verdict(
                 Digits::parse(&text.replace(['_', '+'], "")).is_some()
                     || text.parse::<f64>().is_ok_and(f64::is_finite),
                 false,
             ),
             // A decimal reaches serde as a string.
-            (Kind::String(rules), Plain::Decimal(_)) => verdict(is_plain_string(rules), false),
-            (Kind::String(rules), Plain::Str(text)) => {
+            (Kind::String(rules), NaturalValue::Decimal(_)) => {
+                verdict(is_plain_string(rules), false)
+            }
+            (Kind::String(rules), NaturalValue::Str(text)) => {
                 verdict(is_plain_string(rules), rules.admits(text))
             }
             (Kind::Choice(choices), _) => verdict(false, value.is_one_of(choices)),
-            (Kind::List(list), Plain::Seq(items)) => {
+            (Kind::List(list), NaturalValue::Seq(items)) => {
                 let length =
                     verdict(list.length.min != list.length.max, list.length.admits(items.len()));
                 length.max(self.all(items.iter().zip(list.positions())))
             }
-            (Kind::Tuple(shapes), Plain::Seq(items)) => {
+            (Kind::Tuple(shapes), NaturalValue::Seq(items)) => {
                 let length = verdict(false, shapes.len() == items.len());
                 length.max(self.all(items.iter().zip(shapes)))
             }
             // serde also reads a struct from a list of its fields.
-            (Kind::Positions(object) | Kind::Object(object), Plain::Seq(items))
+            (Kind::Positions(object) | Kind::Object(object), NaturalValue::Seq(items))
                 if object.rest.is_none() =>
             {
                 let shapes = object.fields.iter().map(|field| &field.shape);
@@ -129,14 +131,16 @@ impl Prediction<'_> {
                 let form = verdict(true, matches!(shape.kind, Kind::Positions(_)));
                 length.max(form).max(self.all(items.iter().zip(shapes)))
             }
-            (Kind::Object(object), Plain::Map(_)) => self.object(value, object, shape),
-            (Kind::Entries(_), Plain::Map(_)) => self.object(value, &Object::default(), shape),
+            (Kind::Object(object), NaturalValue::Map(_)) => self.object(value, object, shape),
+            (Kind::Entries(_), NaturalValue::Map(_)) => {
+                self.object(value, &Object::default(), shape)
+            }
             _ => Reading::Refused,
         }
     }
 
     fn object(&mut self, value: &Natural<'_>, object: &Object, shape: &Shape) -> Reading {
-        let Plain::Map(members) = &value.value else { return Reading::Refused };
+        let NaturalValue::Map(members) = &value.value else { return Reading::Refused };
         let spread = object.spread().map(|field| &field.shape);
         let others = spread.unwrap_or(shape).map_parts();
         let member = |(key, value): &(Natural<'_>, Natural<'_>)| {

@@ -1,3 +1,5 @@
+//! Checks the strings, items and members that serde visits.
+
 use std::fmt;
 
 use serde::de::{
@@ -5,7 +7,7 @@ use serde::de::{
     value::{BorrowedStrDeserializer, MapAccessDeserializer},
 };
 
-use super::{At, give_up, guided::Guide};
+use super::pass::{CheckingSeed, Position, give_up};
 use crate::{
     decode::Source,
     schema::{FEW, Field, Kind, Length, Object, Union},
@@ -69,7 +71,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Str<'_, V> {
 /// Wraps first a list's visitor, then its items.
 pub(super) struct Items<'a, T> {
     pub inner: T,
-    pub at: At<'a>,
+    pub at: Position<'a>,
     pub length: Length,
     pub count: usize,
 }
@@ -97,14 +99,14 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<'_, A> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, A::Error> {
-        let item = self.inner.next_element_seed(Guide(seed, self.at));
+        let item = self.inner.next_element_seed(CheckingSeed(seed, self.at));
         self.count += usize::from(matches!(item, Ok(Some(_))));
         item
     }
 }
 
 /// An object or a tagged union. `ENUM` is set where the type asked for an enum's variant.
-pub(super) struct Composite<'a, V, const ENUM: bool>(pub V, pub At<'a>);
+pub(super) struct Composite<'a, V, const ENUM: bool>(pub V, pub Position<'a>);
 
 impl<'de, V: Visitor<'de>, const ENUM: bool> Visitor<'de> for Composite<'_, V, ENUM> {
     type Value = V::Value;
@@ -115,10 +117,12 @@ impl<'de, V: Visitor<'de>, const ENUM: bool> Visitor<'de> for Composite<'_, V, E
 
     #[inline]
     fn visit_str<E: de::Error>(self, text: &str) -> Result<V::Value, E> {
-        match admits_text(&self.1.shape.kind, text) {
-            true if ENUM => self.0.visit_enum(text.into_deserializer()),
-            true => self.0.visit_str(text),
-            false => give_up(),
+        if !admits_text(&self.1.shape.kind, text) {
+            give_up()
+        } else if ENUM {
+            self.0.visit_enum(text.into_deserializer())
+        } else {
+            self.0.visit_str(text)
         }
     }
 
@@ -135,9 +139,10 @@ impl<'de, V: Visitor<'de>, const ENUM: bool> Visitor<'de> for Composite<'_, V, E
             _ => return give_up(),
         };
         let mut fields = Fields::new(map, at, object, first_key)?;
-        let value = match ENUM {
-            true => visitor.visit_enum(MapAccessDeserializer::new(&mut fields)),
-            false => visitor.visit_map(&mut fields),
+        let value = if ENUM {
+            visitor.visit_enum(MapAccessDeserializer::new(&mut fields))
+        } else {
+            visitor.visit_map(&mut fields)
         };
         if value.is_ok() {
             fields.finish()?;
@@ -172,7 +177,7 @@ fn out_of_order<'a>(fields: &'a [Field], key: &str) -> Option<(usize, &'a Field)
 pub(super) struct Fields<'a, 'de, A> {
     map: A,
     /// The position of the last key's value.
-    at: At<'a>,
+    at: Position<'a>,
     object: &'a Object,
     first_key: Option<&'de str>,
     /// A bit for each field that has come.
@@ -184,7 +189,7 @@ impl<'a, 'de, A: MapAccess<'de>> Fields<'a, 'de, A> {
     #[inline]
     pub fn new(
         map: A,
-        at: At<'a>,
+        at: Position<'a>,
         object: &'a Object,
         first_key: Option<&'de str>,
     ) -> Result<Self, A::Error> {
@@ -258,7 +263,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Fields<'_, 'de, A> {
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
-        self.map.next_value_seed(Guide(seed, self.at))
+        self.map.next_value_seed(CheckingSeed(seed, self.at))
     }
 }
 

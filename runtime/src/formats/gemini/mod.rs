@@ -28,7 +28,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
 const SCHEMA_RULES: Rules = Rules {
     optional_null: false,
     tuples: false,
-    loops_need_exit: true,
+    recursion_needs_base_case: true,
     takes: |keyword, value| match keyword {
         "minimum" | "maximum" | "minLength" | "maxLength" | "minItems" | "maxItems" => true,
         "format" => true,

@@ -82,7 +82,7 @@ fn has_reference_under_id(root: &Value) -> bool {
 struct Reader<'a> {
     root: Part<'a>,
     derived: bool,
-    /// Another judge sees each call, so what a shape cannot hold is no error.
+    /// The jsonschema crate validates each call, so a keyword that a shape cannot hold is no error.
     approximate: bool,
     is_inexact: bool,
     /// How many shapes so far take no value, though JSON Schema takes some.

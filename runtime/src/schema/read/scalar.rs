@@ -77,10 +77,10 @@ impl<'a> Reader<'a> {
                 choices.push(Choice { value, description: String::new() });
             }
         }
-        Ok(match choices.is_empty() {
-            true => nullable.then(|| Kind::Null.into()),
-            false => Some(Shape { nullable, ..Kind::Choice(choices.into()).into() }),
-        })
+        if choices.is_empty() {
+            return Ok(nullable.then(|| Kind::Null.into()));
+        }
+        Ok(Some(Shape { nullable, ..Kind::Choice(choices.into()).into() }))
     }
 
     pub(super) fn read_integer(&mut self, parts: &[Part<'a>]) -> Result<Integer, String> {
@@ -98,7 +98,8 @@ impl<'a> Reader<'a> {
                 "uint64" | "uint" => (0, u64::MAX.into()),
                 _ => continue,
             };
-            (integer.min, integer.max) = (integer.min.max(min), integer.max.min(max));
+            integer.min = integer.min.max(min);
+            integer.max = integer.max.min(max);
         }
         for Bound { digits, exclusive, .. } in bounds(parts, LOWER) {
             let least = digits.rounded(!exclusive).saturating_add(exclusive.into());

@@ -1,33 +1,25 @@
+//! Checks each value that serde asks for.
+
 use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 
 use super::{
-    At,
     access::{Composite, Items, Str},
-    give_up,
+    pass::{CheckingDeserializer, CheckingSeed, Position, give_up},
 };
 use crate::{decode::check::SERDE_JSON_PRIVATE, schema::Kind};
 
-/// A deserializer that lets through only what fits its shape.
-pub(super) struct Guided<'a, D> {
-    pub json: D,
-    pub at: At<'a>,
-}
-
-/// Hands a [`Guided`] deserializer to the seed inside.
-pub(super) struct Guide<'a, S>(pub S, pub At<'a>);
-
-impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Guide<'_, S> {
+impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for CheckingSeed<'_, S> {
     type Value = S::Value;
 
     #[inline]
     fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<S::Value, D::Error> {
-        self.0.deserialize(Guided { json, at: self.1 })
+        self.0.deserialize(CheckingDeserializer { json, at: self.1 })
     }
 }
 
-impl<'de, D: Deserializer<'de>> Guided<'_, D> {
+impl<'de, D: Deserializer<'de>> CheckingDeserializer<'_, D> {
     #[inline]
     fn boolean<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
         match self.at.shape.kind {
@@ -116,7 +108,7 @@ macro_rules! forward {
 
 type Name = &'static str;
 
-impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guided<'_, D> {
+impl<'de, D: Deserializer<'de>> Deserializer<'de> for CheckingDeserializer<'_, D> {
     type Error = D::Error;
 
     forward! {
@@ -148,7 +140,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Guided<'_, D> {
 }
 
 /// Tells null from a value. `ANY` is set where the type asked for any value, not for an `Option`.
-struct Nullable<'a, V, const ANY: bool>(V, At<'a>);
+struct Nullable<'a, V, const ANY: bool>(V, Position<'a>);
 
 impl<'de, V: Visitor<'de>, const ANY: bool> Visitor<'de> for Nullable<'_, V, ANY> {
     type Value = V::Value;
@@ -169,8 +161,11 @@ impl<'de, V: Visitor<'de>, const ANY: bool> Visitor<'de> for Nullable<'_, V, ANY
     #[inline]
     fn visit_some<D: Deserializer<'de>>(self, json: D) -> Result<V::Value, D::Error> {
         let Self(visitor, at) = self;
-        let guided = Guided { json, at: At { shape: at.pass.schema.resolve(at.shape), ..at } };
-        if ANY { guided.any_but_null(visitor) } else { visitor.visit_some(guided) }
+        let checking = CheckingDeserializer {
+            json,
+            at: Position { shape: at.pass.schema.resolve(at.shape), ..at },
+        };
+        if ANY { checking.any_but_null(visitor) } else { visitor.visit_some(checking) }
     }
 }
 
