@@ -171,3 +171,28 @@ async fn a_fatal_call_does_not_end_a_session() {
     session.execute(&request("fail", "{}")).await;
     assert_eq!(session.execute(&request("fail", "{}")).await.outcome().kind(), Fatal);
 }
+
+#[tokio::test]
+async fn an_approval_does_not_cover_an_equal_call_with_another_key() {
+    let session = tools(&Log::default()).session();
+    let review = session.review(&request("pay", r#"{"cents": 5}"#)).await;
+    let mut other = request("pay", r#"{"cents": 5}"#);
+    other.approve(review.pending().unwrap());
+    assert_eq!(session.execute(&other).await.outcome().kind(), Denied);
+}
+
+#[tokio::test]
+async fn a_callbacks_decision_travels_with_the_request() {
+    let deciding = |decision: Decision| {
+        tools(&Log::default())
+            .on_approval(move |_, _| std::future::ready(decision.clone()))
+            .session()
+    };
+    let (yes, no) = (Decision::Approve, Decision::Deny("No.".into()));
+    for (here, there, kind) in [(&yes, &no, Success), (&no, &yes, Denied)] {
+        let mut call = request("pay", r#"{"cents": 5}"#);
+        call.apply_review(&deciding(here.clone()).review(&call).await);
+        let result = deciding(there.clone()).execute(&through_json(&call)).await;
+        assert_eq!(result.outcome().kind(), kind);
+    }
+}

@@ -55,7 +55,7 @@ impl Agent {
     }
 
     /// Makes each run end in a value of type `T`, as [`run_for`](Self::run_for) does, for a
-    /// [driver of your own](crate::Step). Read the value with [`answer`](Self::answer).
+    /// [driver of your own](crate::Step). Read the value with [`typed_answer`](Self::typed_answer).
     #[must_use]
     pub fn with_answer_type<T: DeserializeOwned + JsonSchema + 'static>(self) -> Self {
         self.edit(|settings| settings.answer_tool = Some(answer_tool::<T>()))
@@ -65,7 +65,7 @@ impl Agent {
     ///
     /// # Errors
     /// [`ErrorKind::Config`](crate::ErrorKind::Config) if the answer is not a `T`.
-    pub fn answer<T: DeserializeOwned + JsonSchema + 'static>(
+    pub fn typed_answer<T: DeserializeOwned + JsonSchema + 'static>(
         &self,
         conversation: &Conversation,
     ) -> Result<Option<T>, Error> {
@@ -90,7 +90,7 @@ impl Agent {
         let agent = self.clone().with_answer_type::<T>();
         let Reply { stop, text, usage, steps, .. } =
             agent.run_to_stop(conversation, prompt).await?;
-        let value = agent.answer(conversation)?.filter(|_| stop == Stop::Done);
+        let value = agent.typed_answer(conversation)?.filter(|_| stop == Stop::Done);
         Ok(Reply { stop, text, value, usage, steps })
     }
 }

@@ -22,14 +22,15 @@ impl Agent {
     ///
     /// # Errors
     /// Those of the hooks and of the model.
-    pub async fn ask(&self, mut request: ModelRequest) -> Result<Turn, Error> {
+    pub async fn ask_model(&self, mut request: ModelRequest) -> Result<Turn, Error> {
         let listed = request.tools.clone();
+        let all = self.with_more_tools(&self.registry)?;
         for hook in &self.settings.request_hooks {
             request = hook(request).await.map_err(|cause| {
                 Error::caused_by(ErrorKind::RequestHook, "the request hook failed", cause.into())
             })?;
         }
-        check_none_added(&listed, &request.tools)?;
+        check_only_narrowed(&listed, &request.tools)?;
 
         let agent = self.clone();
         let events = EventSink::new(move |event| agent.emit(event));
@@ -45,23 +46,29 @@ impl Agent {
         let mut turn = answer?;
         turn.calls.iter_mut().for_each(renew);
         self.registry.drop_excess_calls(&mut turn);
-        if request.tools.len() < listed.len() {
-            let reachable = self.settings.ranker.as_ref().map(|_| self.registry.clone());
-            deny_withheld(&mut turn, &Toolset { listed, reachable }, &request.tools);
+        if request.tools.len() < listed.len() || !request.withheld.is_empty() {
+            let reachable = self.settings.ranker.as_ref().map(|_| all);
+            deny_withheld(&mut turn, &Toolset { listed, reachable }, &request);
         }
         Ok(turn)
     }
 }
 
-/// The session decodes by the agent's own tools, so the model must be shown no other schema.
-fn check_none_added(listed: &Registry, sent: &Registry) -> Result<(), Error> {
+/// Calls run by the agent's own tools, so any other schema or policy here would be ignored.
+fn check_only_narrowed(listed: &Registry, sent: &Registry) -> Result<(), Error> {
     for tool in sent {
-        if !listed.get(tool.name()).is_some_and(|own| Arc::ptr_eq(&own.0.body, &tool.0.body)) {
-            return Err(Error::config(format!(
-                "the request hook added the tool `{}`; it can only withhold or redescribe those of `request.tools()`",
-                tool.name()
-            )));
-        }
+        let change =
+            match listed.get(tool.name()).filter(|own| Arc::ptr_eq(&own.0.body, &tool.0.body)) {
+                None => "added",
+                Some(own) if sent.adds_policy(tool, listed, own) => {
+                    "changed the approval, hooks or limits of"
+                }
+                Some(_) => continue,
+            };
+        return Err(Error::config(format!(
+            "the request hook {change} the tool `{}`; it can only withhold or redescribe those of `request.tools()`",
+            tool.name()
+        )));
     }
     Ok(())
 }
@@ -77,9 +84,12 @@ fn renew(call: &mut ToolCall) {
 }
 
 /// The denial is part of the turn, so it holds after a save and a resume.
-fn deny_withheld(turn: &mut Turn, tools: &Toolset, sent: &Registry) {
+fn deny_withheld(turn: &mut Turn, tools: &Toolset, sent: &ModelRequest) {
     for call in turn.calls.iter_mut().filter(|call| call.outcome().is_none()) {
-        let is_withheld = |name: &str| tools.listed.get(name).is_some() && sent.get(name).is_none();
+        let is_withheld = |name: &str| {
+            sent.withheld.iter().any(|withheld| withheld == name)
+                || tools.listed.get(name).is_some() && sent.tools.get(name).is_none()
+        };
         if tools.names_reached(turn.format, call).iter().any(|name| is_withheld(name)) {
             call.status = Status::Denied("The tool is not available at this step.".to_owned());
         }

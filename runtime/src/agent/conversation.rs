@@ -136,8 +136,12 @@ impl Conversation {
         &self.state
     }
 
-    pub(super) fn edit(&mut self) -> &mut State {
+    pub(super) fn raise_revision(&mut self) {
         self.state.revision = self.state.revision.saturating_add(1);
+    }
+
+    pub(super) fn edit(&mut self) -> &mut State {
+        self.raise_revision();
         &mut self.state
     }
 
@@ -145,7 +149,7 @@ impl Conversation {
         self.messages().last()?.turn()
     }
 
-    /// The revision stays: call [`edit`](Self::edit) if the turn changes.
+    /// The revision stays: raise it if the turn changes.
     pub(super) fn last_turn_mut(&mut self) -> Option<&mut Turn> {
         turn_mut(Arc::make_mut(&mut self.state.messages).last_mut()?)
     }
@@ -199,7 +203,7 @@ impl Conversation {
         if !self.last_calls().iter().any(is_it) {
             return Err(unknown_call(key));
         }
-        self.edit();
+        self.raise_revision();
         self.last_turn_mut().ok_or_else(|| unknown_call(key))
     }
 }

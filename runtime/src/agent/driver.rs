@@ -1,9 +1,9 @@
 //! The built-in driver of the step machine: it runs calls side by side, and saves.
 
-use std::mem;
+use std::{mem, pin::pin};
 
 use futures_util::{
-    StreamExt,
+    FutureExt, StreamExt,
     future::{BoxFuture, Either, select},
     stream::FuturesUnordered,
 };
@@ -22,7 +22,7 @@ use crate::{
     message::Input,
     registry::{
         request::{CallRequest, CallResult},
-        session::Session,
+        session::{Session, Slots},
     },
 };
 
@@ -93,57 +93,92 @@ struct Driver<'a> {
     session: Option<Session>,
     /// All turns share these slots, since blocking code can outlive its turn.
     slots: Session,
-    running: FuturesUnordered<BoxFuture<'static, CallResult>>,
-    has_unsaved_result: bool,
+    /// The running calls, and at most one save, since each names the revision that it replaces.
+    in_flight: FuturesUnordered<BoxFuture<'static, Completion>>,
+    is_saving: bool,
+    needs_save: bool,
+    /// Calls that may be executed once the next save has succeeded.
+    unsaved_starts: Vec<StartedCall>,
+}
+
+struct StartedCall {
+    session: Session,
+    slots: Slots,
+    request: CallRequest,
+}
+
+enum Completion {
+    Call(CallResult),
+    /// The saved revision, and the calls that waited for this save.
+    Save(Result<u64, Error>, Vec<StartedCall>),
 }
 
 impl<'a> Driver<'a> {
     fn new(agent: &'a Agent, run: Run, borrowed: &'a mut Conversation) -> Self {
-        let (slots, running) = (agent.registry.session(), FuturesUnordered::new());
-        Self { agent, run, borrowed, session: None, slots, running, has_unsaved_result: false }
+        Self {
+            agent,
+            run,
+            borrowed,
+            session: None,
+            slots: agent.registry.session(),
+            in_flight: FuturesUnordered::new(),
+            is_saving: false,
+            needs_save: false,
+            unsaved_starts: Vec::new(),
+        }
     }
 
     async fn reply(&mut self) -> Result<Reply, Error> {
         let mut stop = self.drive().await;
-        // After a failed save, the calls that are running still finish.
-        while let Some(result) = self.running.next().await {
-            self.record(result);
-        }
-        let has_save_failed = stop.as_ref().is_err_and(|error| error.kind() == ErrorKind::Save);
-        if !has_save_failed && let Err(error) = self.save().await {
-            stop = stop.and(Err(error));
+        if stop.as_ref().is_err_and(|error| error.kind() == ErrorKind::Save) {
+            // The calls that are running still finish.
+            while let Some(Completion::Call(result)) = self.in_flight.next().await {
+                self.record_result(result);
+            }
+        } else {
+            self.needs_save = true;
+            if let Err(error) = self.wait().await {
+                stop = stop.and(Err(error));
+            }
         }
         let stop = stop?;
-        let answer = self.run.conversation().last_turn().filter(|_| stop == Stop::Done);
-        let (text, value) = (answer.map(|turn| turn.text().to_owned()), answer.map(drop));
-        Ok(Reply { stop, text, value, usage: self.run.usage(), steps: self.run.steps() })
+        let is_done = stop == Stop::Done;
+        let answer = self.run.conversation().last_turn().filter(|_| is_done);
+        let text = answer.map(|turn| turn.text().to_owned());
+        Ok(Reply {
+            stop,
+            text,
+            value: is_done.then_some(()),
+            usage: self.run.usage(),
+            steps: self.run.steps(),
+        })
     }
 
     async fn drive(&mut self) -> Result<Stop, Error> {
         loop {
-            let step = self.agent.next(&self.run);
-            // Calls that start now share their save with the results before them.
-            if self.has_unsaved_result && !matches!(step, Ok(Step::Execute(_))) {
-                self.save().await?;
+            let step = self.agent.next_step(&self.run);
+            // Only further calls may begin while calls run or results are unsaved.
+            if self.is_busy() && !matches!(step, Ok(Step::Execute(_))) {
+                self.wait().await?;
                 continue;
             }
             match step? {
-                Step::Route(query) => self.run.routed(self.agent.rank(&query).await?),
+                Step::Route(query) => self.run.record_route(self.agent.rank_tools(&query).await?),
                 Step::Ask(_) if !self.has_tokens_from_caller() => return Ok(Stop::TokenLimit),
-                Step::Ask(request) => self.ask(*request).await?,
+                Step::Ask(request) => self.ask_model(*request).await?,
                 Step::Review(request) => {
                     let review = self.session()?.review(&request).await;
-                    self.run.reviewed(review);
+                    self.run.record_review(review);
                 }
-                Step::Execute(requests) => self.start(requests).await?,
-                Step::Wait => {
-                    if let Some(result) = self.running.next().await {
-                        self.record(result);
-                    }
-                }
+                Step::Execute(keys) => self.start_calls(keys).await?,
+                Step::Wait => self.wait().await?,
                 Step::Stop(stop) => return Ok(stop),
             }
         }
+    }
+
+    fn is_busy(&self) -> bool {
+        self.needs_save || !self.in_flight.is_empty()
     }
 
     /// A sub-agent shares its caller's tokens with the calls that run beside it.
@@ -151,10 +186,17 @@ impl<'a> Driver<'a> {
         self.agent.settings.caller.as_ref().is_none_or(|caller| caller.has_tokens_left())
     }
 
-    async fn ask(&mut self, request: ModelRequest) -> Result<(), Error> {
+    async fn ask_model(&mut self, request: ModelRequest) -> Result<(), Error> {
         self.session = None;
-        let turn = self.agent.ask(request).await.inspect_err(|error| self.run.failed(error))?;
-        self.run.answered(turn)
+        let id = request.id();
+        match self.agent.ask_model(request).await {
+            Ok(turn) => self.run.record_turn(id, turn),
+            Err(error) => {
+                self.run.record_model_error(id, &error);
+                return Err(error);
+            }
+        };
+        Ok(())
     }
 
     fn session(&mut self) -> Result<&Session, Error> {
@@ -165,62 +207,98 @@ impl<'a> Driver<'a> {
         Ok(self.session.insert(session))
     }
 
-    /// Executes the calls. One that cannot be repeated waits until its start has been saved.
-    async fn start(&mut self, requests: Vec<CallRequest>) -> Result<(), Error> {
+    async fn start_calls(&mut self, keys: Vec<String>) -> Result<(), Error> {
         let session = self.session()?.clone();
-        let mut unsaved = Vec::new();
-        for request in requests {
-            self.run.started(request.key());
-            if request.is_repeatable() || self.agent.settings.save.is_none() {
-                self.running.push(execute(session.clone(), request));
+        for key in keys {
+            let Some(turn) = self.run.conversation().last_turn() else { break };
+            let reserving =
+                pin!(session.reserve(self.run.progress.schedule.slots_needed(turn, &key)));
+            let slots = if self.is_busy() {
+                match select(reserving, pin!(self.wait())).await {
+                    Either::Left((slots, _)) => slots,
+                    // A result can change what starts next.
+                    Either::Right((completed, _)) => return completed,
+                }
             } else {
-                unsaved.push(request);
+                reserving.await
+            };
+            let Some(request) = self.run.start_call(&key) else { continue };
+            let call = StartedCall { session: session.clone(), slots, request };
+            if call.request.is_repeatable() || self.agent.settings.save.is_none() {
+                self.execute(call);
+            } else {
+                self.unsaved_starts.push(call);
+                self.needs_save = true;
             }
         }
-        if !unsaved.is_empty()
-            && let Err(error) = self.save().await
-        {
-            unsaved.iter().for_each(|request| self.run.not_started(request.key()));
-            return Err(error);
-        }
-        self.running.extend(unsaved.into_iter().map(|request| execute(session.clone(), request)));
         Ok(())
     }
 
-    fn record(&mut self, result: CallResult) {
-        if let Some(event) = self.run.finished(result) {
-            self.agent.emit(&event);
-        }
-        self.has_unsaved_result = self.agent.settings.save.is_some();
+    fn execute(&mut self, StartedCall { session, slots, request }: StartedCall) {
+        self.in_flight.push(Box::pin(session.execute_in(slots, request).map(Completion::Call)));
     }
 
-    /// Saves any change. Running calls go on meanwhile, since the store may wait for one of them.
-    async fn save(&mut self) -> Result<(), Error> {
-        self.has_unsaved_result = false;
+    /// Begins a save if one is needed, and waits until it or a call completes.
+    async fn wait(&mut self) -> Result<(), Error> {
+        if self.needs_save && !self.is_saving {
+            self.begin_save();
+        }
+        match self.in_flight.next().await {
+            Some(Completion::Call(result)) => self.record_result(result),
+            Some(Completion::Save(saved, calls)) => self.end_save(saved, calls)?,
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn record_result(&mut self, result: CallResult) {
+        if let Some(event) = self.run.record_result(result) {
+            self.agent.emit(&event);
+        }
+        self.needs_save = self.agent.settings.save.is_some();
+    }
+
+    fn begin_save(&mut self) {
+        self.needs_save = false;
         let mut snapshot = self.run.conversation().clone();
         let revision = snapshot.revision();
         let replaces = mem::replace(&mut snapshot.stored, revision);
         let Some(hook) = self.agent.settings.save.as_ref().filter(|_| revision != replaces) else {
-            return Ok(());
+            return;
         };
-        let mut saving = hook(snapshot, replaces);
-        let saved = loop {
-            match select(self.running.next(), &mut saving).await {
-                Either::Left((Some(result), _)) => self.record(result),
-                Either::Left((None, saving)) => break saving.await,
-                Either::Right((saved, _)) => break saved,
+        let (saving, calls) = (hook(snapshot, replaces), mem::take(&mut self.unsaved_starts));
+        self.is_saving = true;
+        self.in_flight.push(Box::pin(async move {
+            let saved = saving.await.map(|()| revision).map_err(|cause| {
+                Error::caused_by(ErrorKind::Save, "the conversation was not saved", cause.into())
+            });
+            Completion::Save(saved, calls)
+        }));
+    }
+
+    fn end_save(
+        &mut self,
+        saved: Result<u64, Error>,
+        mut calls: Vec<StartedCall>,
+    ) -> Result<(), Error> {
+        self.is_saving = false;
+        if saved.is_err() {
+            calls.append(&mut self.unsaved_starts);
+        }
+        for call in calls {
+            if saved.is_err() || self.run.progress.fatal.is_some() {
+                self.run.undo_start(&call.request);
+                continue;
             }
-        };
-        saved.map_err(|cause| {
-            Error::caused_by(ErrorKind::Save, "the conversation was not saved", cause.into())
-        })?;
-        self.run.conversation.stored = revision;
+            self.execute(call);
+            // A call that is fatal at once stops those behind it.
+            while let Some(Some(Completion::Call(result))) = self.in_flight.next().now_or_never() {
+                self.record_result(result);
+            }
+        }
+        self.run.conversation.stored = saved?;
         Ok(())
     }
-}
-
-fn execute(session: Session, request: CallRequest) -> BoxFuture<'static, CallResult> {
-    Box::pin(async move { session.execute(&request).await })
 }
 
 impl Drop for Driver<'_> {

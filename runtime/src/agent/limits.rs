@@ -29,7 +29,7 @@ impl Agent {
         }
         let turns = run.conversation.messages().iter().filter_map(Message::turn);
         let past = turns.flat_map(Turn::calls).filter(|call| has_run(call));
-        let names = past.chain(run.schedule.accepted_calls(turn)).map(ToolCall::tool_name);
+        let names = past.chain(run.progress.schedule.accepted_calls(turn)).map(ToolCall::tool_name);
         let counted: Vec<_> = names.filter(|name| !self.is_answer_tool(name)).collect();
 
         let mut reached = Vec::new();

@@ -176,9 +176,9 @@ impl Agent {
     /// order in which they were added. If one fails, nothing is sent, and the run ends with
     /// [`ErrorKind::RequestHook`](crate::ErrorKind::RequestHook).
     ///
-    /// A hook can withhold or redescribe tools. A call of a withheld tool is denied. It cannot add a
-    /// tool, since the call may run in another process: register the tool, and withhold it until it
-    /// is needed.
+    /// A hook can withhold or redescribe tools. A call of a withheld tool is denied. Adding a tool,
+    /// a rule or a hook is an error, since the call may run in another process: register the tool,
+    /// and withhold it until it is needed.
     ///
     /// ```
     /// # fn example(agent: toolwright::Agent) {

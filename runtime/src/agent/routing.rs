@@ -49,7 +49,7 @@ impl Agent {
         self.edit(|settings| settings.ranker = Some(Ranker { limit, rank }))
     }
 
-    /// Tools that can change while a run goes on. `current` is asked at every step that has calls, and its tools
+    /// Tools that can change while a run goes on. `current` is asked at every step, and its tools
     /// are [merged](Registry::merge) in behind `find_tools` and `call_tool`. This needs routing.
     #[must_use]
     pub fn more_tools(self, current: impl Fn() -> Registry + Send + Sync + 'static) -> Self {
@@ -61,7 +61,7 @@ impl Agent {
     ///
     /// # Errors
     /// [`ErrorKind::Routing`] if the ranker fails.
-    pub async fn rank(&self, query: &str) -> Result<Vec<String>, Error> {
+    pub async fn rank_tools(&self, query: &str) -> Result<Vec<String>, Error> {
         match &self.settings.ranker {
             Some(ranker) => ranker.best(query, &self.registry).await,
             None => Ok(Vec::new()),

@@ -20,33 +20,33 @@ use crate::{
 /// What a [`Run`] needs next. [`Agent::run`] is a loop over these, and you can write your own:
 ///
 /// ```
-/// use toolwright::{Agent, Error, Run, Step, Stop};
+/// use toolwright::{Agent, Error, ErrorKind, Run, Step, Stop};
 ///
 /// async fn drive(agent: &Agent, run: &mut Run) -> Result<Stop, Error> {
 ///     loop {
-///         match agent.next(run)? {
-///             Step::Route(query) => run.routed(agent.rank(&query).await?),
-///             Step::Ask(request) => match agent.ask(*request).await {
-///                 Ok(turn) => run.answered(turn)?,
-///                 Err(error) => {
-///                     run.failed(&error);
-///                     return Err(error);
-///                 }
-///             },
-///             Step::Review(call) => run.reviewed(agent.session(run)?.review(&call).await),
-///             Step::Execute(calls) => {
-///                 run.started(calls[0].key());
+///         match agent.next_step(run)? {
+///             Step::Route(query) => run.record_route(agent.rank_tools(&query).await?),
+///             Step::Ask(request) => {
+///                 let id = request.id();
+///                 match agent.ask_model(*request).await {
+///                     Ok(turn) => run.record_turn(id, turn),
+///                     Err(error) => {
+///                         run.record_model_error(id, &error);
+///                         return Err(error);
+///                     }
+///                 };
+///             }
+///             Step::Review(call) => run.record_review(agent.session(run)?.review(&call).await),
+///             Step::Execute(keys) => {
+///                 let Some(call) = run.start_call(&keys[0]) else { continue };
 ///                 // Save the run here, and no crash can repeat the call.
-///                 let result = agent.session(run)?.execute(&calls[0]).await;
-///                 run.finished(result);
+///                 let result = agent.session(run)?.execute(&call).await;
+///                 run.record_result(result);
 ///             }
 ///             // This driver runs one call at a time, so a call can be running only after a crash.
-///             Step::Wait => {
-///                 let key = run.running()[0].key().to_owned();
-///                 run.lost(&key);
-///             }
+///             Step::Wait => run.running_calls().iter().for_each(|call| run.record_lost(call)),
 ///             Step::Stop(stop) => return Ok(stop),
-///             other => unimplemented!("{other:?}"),
+///             _ => return Err(Error::new(ErrorKind::Config, "a step that this driver does not know")),
 ///         }
 ///     }
 /// }
@@ -56,17 +56,17 @@ use crate::{
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Step {
-    /// Choose the tools for this query with [`Agent::rank`], and report them to [`Run::routed`].
+    /// Choose tools for this query with [`Agent::rank_tools`], then [`Run::record_route`].
     Route(String),
-    /// Send this with [`Agent::ask`], and report to [`Run::answered`] or [`Run::failed`].
+    /// Send this with [`Agent::ask_model`], then [`Run::record_turn`] or [`Run::record_model_error`].
     Ask(Box<ModelRequest>),
-    /// Review this call in the [session](Agent::session), and report to [`Run::reviewed`].
+    /// Review this call in the [session](Agent::session), then [`Run::record_review`].
     Review(Box<CallRequest>),
-    /// These calls can run side by side, and there is at least one. For any of them: report
-    /// [`Run::started`], execute it in the [session](Agent::session), and report [`Run::finished`].
-    Execute(Vec<CallRequest>),
-    /// Nothing can start until a [running](Run::running) call has [finished](Run::finished) or is
-    /// [lost](Run::lost).
+    /// The keys of one or more calls that can run side by side. For any of them:
+    /// [`Run::start_call`], execute it in the [session](Agent::session), then [`Run::record_result`].
+    Execute(Vec<String>),
+    /// Nothing can start until a [running](Run::running_calls) call has its result or is
+    /// [lost](Run::record_lost).
     Wait,
     /// The run is over, or goes on after [`Run::approve`] or [`Run::deny`].
     Stop(Stop),
@@ -91,7 +91,7 @@ impl Agent {
     ///
     /// # Errors
     /// For missing state, an empty conversation, and settings that cannot work.
-    pub fn resume_run(&self, conversation: &Conversation) -> Result<Run, Error> {
+    pub fn start_resumed_run(&self, conversation: &Conversation) -> Result<Run, Error> {
         self.check_start(conversation, None)?;
         Ok(self.begin(conversation.clone(), None))
     }
@@ -142,9 +142,9 @@ impl Agent {
     /// [`ErrorKind::Fatal`](crate::ErrorKind::Fatal) once a call was fatal and all others have
     /// their results, and [`ErrorKind::Config`](crate::ErrorKind::Config) if the run and the agent
     /// differ in whether the answer is [typed](Self::with_answer_type).
-    pub fn next(&self, run: &Run) -> Result<Step, Error> {
+    pub fn next_step(&self, run: &Run) -> Result<Step, Error> {
         let conversation = &run.conversation;
-        if run.wants_typed_answer != self.settings.answer_tool.is_some() {
+        if run.progress.wants_typed_answer != self.settings.answer_tool.is_some() {
             return Err(Error::config(
                 "drive a run with the same `with_answer_type` that it began with",
             ));
@@ -157,7 +157,7 @@ impl Agent {
         {
             return Ok(step);
         }
-        if let Some(fatal) = &run.fatal {
+        if let Some(fatal) = &run.progress.fatal {
             return Err(fatal.to_error());
         }
         match self.reason_to_stop(run) {
@@ -168,7 +168,7 @@ impl Agent {
 
     /// `None` once each call of the turn has its result.
     fn step_for_calls(&self, run: &Run, turn: &Turn) -> Option<Step> {
-        match run.schedule.next(turn, &self.registry.limits) {
+        match run.progress.schedule.next(turn, &self.registry.limits) {
             Action::Review(mut request) => {
                 // A server may ignore the choice.
                 if self.settings.choice == ToolChoice::None {
@@ -179,7 +179,7 @@ impl Agent {
                 request.reached_limits = self.reached_limits(run, turn, &request.call);
                 Some(Step::Review(request))
             }
-            Action::Execute(requests) => Some(Step::Execute(requests)),
+            Action::Execute(keys) => Some(Step::Execute(keys)),
             Action::Wait => Some(Step::Wait),
             Action::Pause => Some(Step::Stop(Stop::NeedsApproval)),
             Action::Done => None,
@@ -187,20 +187,24 @@ impl Agent {
     }
 
     fn reason_to_stop(&self, run: &Run) -> Option<Stop> {
-        let is_answered = if run.wants_typed_answer {
+        let is_answered = if run.progress.wants_typed_answer {
             run.conversation.accepted_answer().is_some()
         } else {
             run.conversation.last_turn().is_some_and(Turn::is_final)
         };
-        if run.is_over_call_limit {
+        if run.progress.is_over_call_limit {
             Some(Stop::CallLimit)
         } else if is_answered {
             Some(Stop::Done)
-        } else if run.has_new_results && self.has_failed_too_often(&run.conversation) {
+        } else if run.progress.has_new_results && self.has_failed_too_often(&run.conversation) {
             Some(Stop::RepeatedFailure)
-        } else if run.steps >= self.settings.max_steps {
+        } else if run.progress.steps >= self.settings.max_steps {
             Some(Stop::StepLimit)
-        } else if self.settings.max_tokens.is_some_and(|most| run.usage.total_tokens() >= most) {
+        } else if self
+            .settings
+            .max_tokens
+            .is_some_and(|most| run.progress.usage.total_tokens() >= most)
+        {
             Some(Stop::TokenLimit)
         } else {
             None
@@ -214,6 +218,7 @@ impl Agent {
             [],
             self.listed_tools(&self.registry, &self.registry, &run.conversation)?,
         );
+        request.id = run.conversation.revision();
         request.instructions = self.settings.instructions.clone();
         request.history = state.messages.clone();
         request.prefix = state.prefix.clone();

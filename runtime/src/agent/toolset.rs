@@ -29,28 +29,30 @@ impl Agent {
     /// The [`Session`] for the calls of the run's last turn: the agent's tools with routing, the
     /// tool for a typed answer, and the tokens that are left for sub-agents.
     ///
-    /// Use one session for a whole turn where you can. Each call is then decoded once, and after a
-    /// fatal result the session starts no other call.
+    /// Use one session for a whole turn where you can, so that each call is decoded once.
     ///
     /// # Errors
     /// If a tool from [`more_tools`](Self::more_tools) lacks state, or has a name that is taken.
     pub fn session(&self, run: &Run) -> Result<Session, Error> {
         let settings = &self.settings;
         let tokens_left =
-            settings.max_tokens.map(|most| most.saturating_sub(run.usage.total_tokens()));
+            settings.max_tokens.map(|most| most.saturating_sub(run.progress.usage.total_tokens()));
         let budget =
             Budget::new(tokens_left, settings.max_sub_agent_depth, settings.caller.clone());
         let own = self.registry.clone().with_state(budget);
-        let mut all = own.clone();
-        if let Some(current) = &settings.more_tools {
-            all = all.merge(current())?;
-            all.check()?;
-            self.check_reserved_names(&all)?;
-        }
+        let all = self.with_more_tools(&own)?;
         let listed = self.listed_tools(&own, &all, &run.conversation)?;
         let tools =
             Toolset { listed: listed.clone(), reachable: settings.ranker.as_ref().map(|_| all) };
-        Ok(listed.turn_session(Some(Arc::new(move |format, call| tools.prepare(format, call)))))
+        Ok(listed.session().with_router(Arc::new(move |format, call| tools.prepare(format, call))))
+    }
+
+    pub(super) fn with_more_tools(&self, own: &Registry) -> Result<Registry, Error> {
+        let Some(current) = &self.settings.more_tools else { return Ok(own.clone()) };
+        let all = own.clone().merge(current())?;
+        all.check()?;
+        self.check_reserved_names(&all)?;
+        Ok(all)
     }
 
     /// What a request lists: `own` or routing's choice from it, then the built-in tools.

@@ -1,6 +1,6 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use serde_json::Value;
 
 use super::{call::ToolCall, usage::Usage, version::refuse_newer_turn};
@@ -16,6 +16,7 @@ pub struct Turn {
     pub(crate) _version: (),
     pub(crate) format: Format,
     pub(crate) text: String,
+    #[serde(deserialize_with = "with_distinct_keys")]
     pub(crate) calls: Vec<ToolCall>,
     pub(crate) usage: Usage,
     /// The provider wants this turn back, to go on with it.
@@ -143,4 +144,14 @@ impl Serialize for Turn {
         };
         saved.serialize(serializer)
     }
+}
+
+/// Approvals and results find their call by its key.
+fn with_distinct_keys<'de, D: Deserializer<'de>>(saved: D) -> Result<Vec<ToolCall>, D::Error> {
+    let calls = Vec::<ToolCall>::deserialize(saved)?;
+    let keys: HashSet<_> = calls.iter().map(ToolCall::key).collect();
+    if keys.len() < calls.len() {
+        return Err(D::Error::custom("two calls of one turn have the same key"));
+    }
+    Ok(calls)
 }

@@ -1,8 +1,12 @@
 //! Runs one call, or all the calls of a turn.
 
-use std::cell::OnceCell;
+use std::{cell::OnceCell, pin::pin};
 
-use futures_util::{StreamExt, stream::FuturesUnordered};
+use futures_util::{
+    StreamExt,
+    future::{Either, select},
+    stream::FuturesUnordered,
+};
 use tracing::Level;
 
 use super::{
@@ -99,24 +103,34 @@ impl Registry {
     /// reported as interrupted, or repeated if it is read-only.
     pub async fn run(&self, turn: &mut Turn) {
         self.drop_excess_calls(turn);
-        let session = self.turn_session(None);
-        let mut schedule = Schedule::new(turn, false);
+        let session = self.session();
+        let mut schedule = Schedule::new(&turn.calls, false);
         let mut running = FuturesUnordered::new();
         loop {
             match schedule.next(turn, &self.limits) {
                 Action::Review(request) => {
-                    _ = schedule.reviewed(turn, session.review(&request).await)
+                    schedule.record_review(turn, session.review(&request).await);
                 }
-                Action::Execute(requests) => {
-                    for request in requests {
-                        schedule.started(turn, request.key());
-                        let session = &session;
-                        running.push(async move { session.execute(&request).await });
+                Action::Execute(keys) => {
+                    for key in keys {
+                        let reserving = pin!(session.reserve(schedule.slots_needed(turn, &key)));
+                        let slots = match select(reserving, running.next()).await {
+                            Either::Left((slots, _)) => slots,
+                            Either::Right((None, reserving)) => reserving.await,
+                            // A result can change what starts next.
+                            Either::Right((Some(result), _)) => {
+                                schedule.record_result(turn, result);
+                                break;
+                            }
+                        };
+                        if let Some(request) = schedule.start(turn, &key) {
+                            running.push(session.clone().execute_in(slots, request));
+                        }
                     }
                 }
                 Action::Wait => {
                     let Some(result) = running.next().await else { return };
-                    schedule.finished(turn, result);
+                    schedule.record_result(turn, result);
                 }
                 Action::Pause | Action::Done => return,
             }

@@ -27,6 +27,7 @@ pub struct CallRequest {
     pub(super) skip_decoding: bool,
     pub(crate) reached_limits: Vec<ReachedLimit>,
     pub(super) is_repeatable: bool,
+    pub(super) attempt: u32,
     #[serde(skip)]
     pub(super) decoded: DecodedCall,
 }
@@ -55,6 +56,7 @@ impl CallRequest {
             skip_decoding: false,
             reached_limits: Vec::new(),
             is_repeatable: false,
+            attempt: 0,
             decoded,
         }
     }
@@ -88,20 +90,32 @@ impl CallRequest {
         self.is_repeatable
     }
 
-    /// Approves the call as its [review](Review::pending) showed it. If it reads differently when it
-    /// is executed, it does not run.
+    /// Approves the call as its [review](Review::pending) showed it. If `shown` has another key, or
+    /// the call reads differently when it is executed, it does not run.
     pub fn approve(&mut self, shown: &Pending) {
         // `shown` comes from a review, so it has this release's reading of nulls.
         self.call.three_states = true;
-        self.answer(Status::Approved(Some(Box::new(shown.clone()))));
+        self.decide(Status::Approved(Some(Box::new(shown.clone()))));
     }
 
     /// Denies the call. Executing it then gives the denial, with this reason, and runs the hooks.
     pub fn deny(&mut self, reason: impl Into<String>) {
-        self.answer(Status::Denied(reason.into()));
+        self.decide(Status::Denied(reason.into()));
     }
 
-    fn answer(&mut self, status: Status) {
+    /// Keeps a review's refusal, or its callback's approval, in the request. Do this before you send
+    /// the request to another session, or that one asks the callback again.
+    pub fn apply_review(&mut self, review: &Review) {
+        match &review.verdict {
+            Verdict::ApprovedByCallback(shown) => self.approve(shown),
+            Verdict::Refused(refusal) | Verdict::OverCallLimit(refusal) => {
+                self.refusal = Some(refusal.clone())
+            }
+            Verdict::Ready | Verdict::NeedsApproval(_) => {}
+        }
+    }
+
+    fn decide(&mut self, status: Status) {
         if matches!(self.call.status, Status::New | Status::Pending(_) | Status::Approved(_)) {
             self.call.status = status;
         }
@@ -141,6 +155,7 @@ pub struct Review {
     pub(super) is_exclusive: bool,
     pub(super) is_read_only: bool,
     pub(super) three_states: bool,
+    pub(super) skip_decoding: bool,
     pub(crate) verdict: Verdict,
 }
 

@@ -68,7 +68,9 @@ impl PreparedCall {
         let reads_differently = self.three_states && !made.three_states;
         let is_same = |shown: &Pending| {
             let mut forms = self.arguments.as_deref().into_iter().chain(&self.arguments_with_nulls);
-            shown.name == self.call.name() && forms.any(|now| same_value(now, &shown.arguments))
+            shown.key == made.key
+                && shown.name == self.call.name()
+                && forms.any(|now| same_value(now, &shown.arguments))
         };
         !reads_differently && made.status.shown().is_none_or(is_same)
     }

@@ -75,6 +75,25 @@ impl Registry {
         self
     }
 
+    /// Whether `tool` has a flag, a timeout, a hook or a rule here that `original` lacks in `other`.
+    #[cfg(feature = "agent-core")]
+    pub(crate) fn adds_policy(&self, tool: &Tool, other: &Self, original: &Tool) -> bool {
+        let flags =
+            |tool: &Tool| (tool.0.confirm, tool.0.exclusive, tool.0.read_only, tool.0.timeout);
+        let callbacks = |registry: &Self, tool: &Tool| {
+            let mut addresses = Vec::new();
+            for scope in registry.scope.around(&tool.0.layers) {
+                addresses.extend(scope.hooks.iter().map(|hook| Arc::as_ptr(hook).addr()));
+                addresses.extend(scope.rules.iter().map(|rule| Arc::as_ptr(rule).addr()));
+                addresses
+                    .extend(scope.approver.iter().map(|approver| Arc::as_ptr(approver).addr()));
+            }
+            addresses
+        };
+        let known = callbacks(other, original);
+        flags(tool) != flags(original) || callbacks(self, tool).iter().any(|it| !known.contains(it))
+    }
+
     /// This registry as a sub-agent's: inside the state, hooks and approval of `caller`.
     #[cfg(feature = "agent-core")]
     pub(crate) fn inheriting(mut self, caller: &Call) -> Self {

@@ -1,14 +1,8 @@
 //! Reviews and executes single calls.
 
-use std::{
-    fmt,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-};
+use std::{fmt, sync::Arc};
 
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{
     Registry,
@@ -58,9 +52,18 @@ pub struct Session {
     router: Option<Router>,
     slots: Arc<Semaphore>,
     slot_count: u32,
-    /// Only in the session of one turn: a call was fatal, so none that waits for a slot may start.
-    has_ended: Option<Arc<AtomicBool>>,
 }
+
+#[derive(Clone, Copy)]
+pub(crate) enum SlotsNeeded {
+    /// The call is refused, so only its hooks run.
+    None,
+    One,
+    All,
+}
+
+/// The slots of one call. Blocking code shares them, and holds them until it really ends.
+pub(crate) type Slots = Option<Arc<OwnedSemaphorePermit>>;
 
 impl Registry {
     /// A new [`Session`], with slots of its own.
@@ -71,16 +74,16 @@ impl Registry {
             router: None,
             slots: Arc::new(Semaphore::new(self.limits.concurrency as usize)),
             slot_count: self.limits.concurrency,
-            has_ended: None,
         }
-    }
-
-    pub(crate) fn turn_session(&self, router: Option<Router>) -> Session {
-        Session { router, has_ended: Some(Arc::default()), ..self.session() }
     }
 }
 
 impl Session {
+    #[cfg(feature = "agent-core")]
+    pub(crate) fn with_router(self, router: Router) -> Self {
+        Self { router: Some(router), ..self }
+    }
+
     /// Takes its slots from `other`, so that an exclusive call runs alone in both. Use it where each
     /// request has a registry of its own.
     #[must_use]
@@ -99,6 +102,7 @@ impl Session {
             is_exclusive: prepared.tool_to_run().is_some_and(Tool::is_exclusive),
             is_read_only: prepared.tool_to_run().is_some_and(Tool::is_read_only),
             three_states: prepared.three_states,
+            skip_decoding: request.skip_decoding,
             verdict,
         };
         request.decoded.replace(Some((self.number, prepared)));
@@ -113,24 +117,28 @@ impl Session {
     pub async fn execute(&self, request: &CallRequest) -> CallResult {
         let mut prepared = self.prepare(request);
         verdict(&mut prepared, request).await;
-        let wanted = match prepared.tool_to_run().filter(|_| !prepared.needs_approval()) {
-            Some(tool) if tool.is_exclusive() => self.slot_count,
-            Some(_) => 1,
-            None => 0,
+        let needed = match prepared.tool_to_run().filter(|_| !prepared.needs_approval()) {
+            Some(tool) if tool.is_exclusive() => SlotsNeeded::All,
+            Some(_) => SlotsNeeded::One,
+            None => SlotsNeeded::None,
         };
-        let slot = self.slots.clone().acquire_many_owned(wanted).await.ok().map(Arc::new);
-        slot.iter().for_each(|slot| prepared.call.occupy(slot));
-        if wanted > 0 && self.has_ended.as_ref().is_some_and(|flag| flag.load(Ordering::SeqCst)) {
-            prepared.refuse(Outcome::after_fatal());
-        }
-        let outcome = prepared.run().await;
-        let mut fatal_cause = None;
-        if outcome.kind() == OutcomeKind::Fatal {
-            self.has_ended.iter().for_each(|flag| flag.store(true, Ordering::SeqCst));
-            fatal_cause = outcome.error().map(|cause| with_causes(cause));
-        }
-        let usage = *prepared.call.usage();
-        CallResult { key: request.key().to_owned(), outcome, usage, fatal_cause }
+        let slots = self.reserve(needed).await;
+        run(prepared, request, slots).await
+    }
+
+    /// Waits for slots. Our own drivers do this first, so that a call which waits is not yet started.
+    pub(crate) async fn reserve(&self, needed: SlotsNeeded) -> Slots {
+        let count = match needed {
+            SlotsNeeded::None => return None,
+            SlotsNeeded::One => 1,
+            SlotsNeeded::All => self.slot_count,
+        };
+        self.slots.clone().acquire_many_owned(count).await.ok().map(Arc::new)
+    }
+
+    /// Executes a call that this session has reviewed, in slots that are already reserved.
+    pub(crate) async fn execute_in(self, slots: Slots, request: CallRequest) -> CallResult {
+        run(self.prepare(&request), &request, slots).await
     }
 
     fn prepare(&self, request: &CallRequest) -> Box<PreparedCall> {
@@ -153,6 +161,17 @@ impl Session {
         }
         prepared
     }
+}
+
+async fn run(mut prepared: Box<PreparedCall>, request: &CallRequest, slots: Slots) -> CallResult {
+    if let Some(slots) = &slots {
+        prepared.call.occupy(slots);
+    }
+    let outcome = prepared.run().await;
+    let cause = outcome.error().filter(|_| outcome.kind() == OutcomeKind::Fatal);
+    let fatal_cause = cause.map(|cause| with_causes(cause));
+    let usage = *prepared.call.usage();
+    CallResult { key: request.key().to_owned(), outcome, usage, fatal_cause }
 }
 
 /// Applies the limits, and then asks for approval, so that nobody is asked about a refused call.

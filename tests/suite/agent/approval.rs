@@ -171,3 +171,20 @@ async fn resuming_a_pending_call_changes_and_saves_nothing() {
     assert_eq!(agent.resume(&mut conversation).await.unwrap().stop(), Stop::NeedsApproval);
     assert_eq!(json!(conversation), before);
 }
+
+#[tokio::test(start_paused = true)]
+async fn read_only_calls_do_not_wait_for_a_slow_save() {
+    let (log, model) = (Log::default(), script(&[&vec![plain("look"); 8]]));
+    let saves = log.clone();
+    let agent = Agent::new(model, tools().max_concurrency(1).with_state(log.clone()));
+    let agent = agent.on_save(move |_, _| {
+        let saves = saves.clone();
+        async move {
+            tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+            saves.add("saved");
+            Ok(())
+        }
+    });
+    agent.run(&mut Conversation::new(), "Go.").await.unwrap();
+    assert_eq!(log.all()[..8], ["look"; 8]);
+}

@@ -8,7 +8,11 @@ use serde_json::json;
 use toolwright::{Agent, Conversation, ErrorKind, Format, Model, OutcomeKind::*, Stop, Turn};
 
 use super::{agent, kinds, plain, reloaded, script, tools};
-use crate::support::{provider, results};
+use crate::support::{
+    Log,
+    clock::{HOUR, skip, until},
+    provider, registry, results,
+};
 
 #[tokio::test]
 async fn a_run_that_cannot_begin_changes_nothing() {
@@ -61,10 +65,10 @@ fn costly(name: &'static str, arguments: serde_json::Value) -> Model {
 async fn tokens_of_sub_agents_count_toward_the_limit() {
     let helper =
         Agent::new(costly("look", json!({})), tools()).into_tool("helper", "Help.").unwrap();
-    let registry = crate::support::registry([helper]);
+    let registry = registry([helper]);
     assert_eq!(registry.check().unwrap_err().kind(), ErrorKind::MissingState);
-    let agent = Agent::new(costly("helper", json!({"task": "Look."})), registry)
-        .with_state(crate::support::Log::default());
+    let agent =
+        Agent::new(costly("helper", json!({"task": "Look."})), registry).with_state(Log::default());
     let mut conversation = Conversation::new();
     let reply = agent.max_total_tokens(300).run(&mut conversation, "Go.").await.unwrap();
     assert_eq!(
@@ -144,7 +148,41 @@ async fn a_run_can_end_in_a_typed_value() {
 async fn an_own_tool_named_final_answer_counts_toward_call_limits() {
     let own = crate::support::echo("final_answer", json!({})).unwrap();
     let model = script(&[&[plain("final_answer")], &[plain("final_answer")]]);
-    let agent = toolwright::Agent::new(model, crate::support::registry([own])).max_calls(1);
+    let agent = toolwright::Agent::new(model, registry([own])).max_calls(1);
     let reply = agent.run(&mut Conversation::new(), "Go.").await.unwrap();
     assert_eq!(reply.stop(), Stop::CallLimit);
+}
+
+#[tokio::test]
+async fn a_call_that_waits_behind_timed_out_blocking_code_has_not_started() {
+    /// Block.
+    #[toolwright::tool]
+    fn block(#[state] log: &Log) {
+        log.add("blocked");
+        while !log.all().contains(&"release".to_owned()) {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+    let log = Log::default();
+    let tools = registry([block_tool().timeout(HOUR), super::write_tool().exclusive()]);
+    let events = log.clone();
+    let agent =
+        Agent::new(script(&[&[plain("block"), plain("write")]]), tools.with_state(log.clone()));
+    let agent = agent.on_event(move |event| {
+        if matches!(event, toolwright::Event::CallFinished { .. }) {
+            events.add("finished");
+        }
+    });
+    let mut conversation = Conversation::new();
+    let time_out = async {
+        until(|| log.all().len() == 1).await;
+        skip(2 * HOUR).await;
+        until(|| log.all().len() == 2).await;
+    };
+    tokio::select! {
+        reply = agent.run(&mut conversation, "Go.") => panic!("{reply:?}"),
+        () = time_out => log.add("release"),
+    }
+    agent.resume(&mut conversation).await.unwrap();
+    assert_eq!(kinds(&conversation), [TimedOut, Success].map(Some));
 }

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 use toolwright::{
-    Agent, Conversation, ErrorKind, Format, Message, Model, OutcomeKind::*, ToolChoice, Turn,
+    Agent, Conversation, ErrorKind, Format, Message, Model, OutcomeKind::*, Registry, ToolChoice,
+    Turn,
 };
 
 use super::{agent, kinds, plain, reloaded, script};
@@ -83,8 +84,8 @@ async fn a_withheld_tool_stays_denied_after_a_resume_without_the_hook() {
     let (agent, log) = agent(script(&[&[plain("write")]]));
     let hooked = withholding(agent.clone(), "write");
     let mut run = hooked.start_run(&Conversation::new(), "Go.").unwrap();
-    let Ok(toolwright::Step::Ask(request)) = hooked.next(&run) else { panic!("no request") };
-    run.answered(hooked.ask(*request).await.unwrap()).unwrap();
+    let Ok(toolwright::Step::Ask(request)) = hooked.next_step(&run) else { panic!("no request") };
+    run.record_turn(request.id(), hooked.ask_model(*request).await.unwrap());
     let mut conversation = reloaded(run.conversation());
     agent.resume(&mut conversation).await.unwrap();
     assert_eq!((kinds(&conversation), log.all()), (vec![Some(Denied)], vec![]));
@@ -119,5 +120,33 @@ async fn a_tool_that_the_agent_could_not_decode_is_refused() {
         });
         let error = agent.run(&mut Conversation::new(), "Go.").await.unwrap_err();
         assert!(error.message().contains(&format!("added the tool `{name}`")), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_tool_that_routing_did_not_list_can_be_withheld_by_name() {
+    let wrapped = ("call_tool", json!({"name": "write", "arguments": {}}));
+    let (agent, log) = agent(script(&[&[plain("write"), wrapped]]));
+    let agent = agent.route_with(1, |_, _| async { Ok(vec!["look".into()]) });
+    let agent = agent.on_request(|request| async { Ok(request.without_tool("write")) });
+    let mut conversation = Conversation::new();
+    agent.run(&mut conversation, "Go.").await.unwrap();
+    assert_eq!((kinds(&conversation), log.all()), (vec![Some(Denied); 2], vec![]));
+}
+
+#[tokio::test]
+async fn a_demand_for_approval_is_refused_and_not_ignored() {
+    let changes: [fn(Registry) -> Registry; 3] = [
+        |tools| tools.confirm_if(|_, _| true),
+        |tools| registry(tools.iter().map(|tool| tool.clone().confirm())),
+        |tools| registry(tools.iter().map(|tool| tool.clone().confirm_if(|_, _| true))),
+    ];
+    for change in changes {
+        let agent = agent(script(&[&[plain("write")]])).0.on_request(move |request| async move {
+            let tools = change(request.tools().clone());
+            Ok(request.with_tools(tools))
+        });
+        let error = agent.run(&mut Conversation::new(), "Go.").await.unwrap_err();
+        assert!(error.message().contains("changed the approval"), "{error}");
     }
 }

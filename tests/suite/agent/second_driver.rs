@@ -1,6 +1,9 @@
 //! A driver on the public API alone, which keeps nothing in memory between two steps.
 
-use std::{collections::HashSet, time::Duration};
+use std::{
+    collections::{HashSet, VecDeque},
+    time::Duration,
+};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -120,12 +123,12 @@ async fn stepped(
     let ending = async {
         let mut run = match prompt {
             Some(prompt) => agent().start_run(conversation, prompt)?,
-            None => agent().resume_run(conversation)?,
+            None => agent().start_resumed_run(conversation)?,
         };
         let stop = drive(&agent, &mut run).await;
         *conversation = run.conversation().clone();
         let Some(stop) = stop? else { return Ok(None) };
-        let value = agent().answer(conversation)?.filter(|_| is_typed && stop == Stop::Done);
+        let value = agent().typed_answer(conversation)?.filter(|_| is_typed && stop == Stop::Done);
         Ok(Some((stop, value, run.steps(), run.usage())))
     };
     ending.await.map_err(|error: Error| format!("{error:?}")).transpose()
@@ -133,29 +136,32 @@ async fn stepped(
 
 /// Gives `None` where only calls that never end are left.
 async fn drive(agent: &impl Fn() -> Agent, run: &mut Run) -> Result<Option<Stop>, Error> {
+    let mut queue = VecDeque::new();
     loop {
         *run = through_json(run);
-        match agent().next(run)? {
-            Step::Route(query) => run.routed(agent().rank(&query).await?),
+        match agent().next_step(run)? {
+            Step::Route(query) => run.record_route(agent().rank_tools(&query).await?),
             Step::Ask(request) => {
-                let turn = agent().ask(*request).await.inspect_err(|error| run.failed(error))?;
-                run.answered(through_json(&turn))?;
+                let id = request.id();
+                let turn = agent().ask_model(*request).await;
+                let turn = turn.inspect_err(|error| assert!(run.record_model_error(id, error)))?;
+                assert!(run.record_turn(id, through_json(&turn)));
             }
             Step::Review(call) => {
                 let review = agent().session(run)?.review(&through_json(&*call)).await;
-                run.reviewed(through_json(&review));
+                run.record_review(through_json(&review));
             }
-            Step::Execute(calls) => {
-                let call = through_json(&calls[0]);
-                run.started(call.key());
-                *run = through_json(run);
+            Step::Execute(keys) => {
+                queue.push_back(through_json(&run.start_call(&keys[0]).unwrap()))
+            }
+            Step::Wait => {
+                let Some(call) = queue.pop_front() else { return Ok(None) };
                 let session = agent().session(run)?;
                 if let Ok(result) = tokio::time::timeout(PATIENCE, session.execute(&call)).await {
-                    run.finished(through_json(&result));
-                    run.finished(result);
+                    run.record_result(through_json(&result));
+                    run.record_result(result);
                 }
             }
-            Step::Wait => return Ok(None),
             Step::Stop(stop) => return Ok(Some(stop)),
             other => panic!("{other:?}"),
         }

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 use toolwright::{
-    Agent, CallRequest, Conversation, ErrorKind, OutcomeKind::*, Run, Step, Stop, ToolChoice, Turn,
+    Agent, CallRequest, Conversation, Error, ErrorKind, OutcomeKind::*, Run, Step, Stop,
+    ToolChoice, Turn,
 };
 
 use super::{agent, kinds, plain, script};
@@ -11,9 +12,13 @@ use crate::support::through_json;
 /// Goes on until calls can be executed, or the run waits or stops.
 async fn advance(agent: &Agent, run: &mut Run) -> Step {
     loop {
-        match agent.next(run).unwrap() {
-            Step::Ask(request) => run.answered(agent.ask(*request).await.unwrap()).unwrap(),
-            Step::Review(call) => run.reviewed(agent.session(run).unwrap().review(&call).await),
+        match agent.next_step(run).unwrap() {
+            Step::Ask(request) => {
+                run.record_turn(request.id(), agent.ask_model(*request).await.unwrap());
+            }
+            Step::Review(call) => {
+                run.record_review(agent.session(run).unwrap().review(&call).await)
+            }
             other => return other,
         }
     }
@@ -21,9 +26,8 @@ async fn advance(agent: &Agent, run: &mut Run) -> Step {
 
 async fn start_calls(agent: &Agent, run: &mut Run) -> Vec<CallRequest> {
     let step = advance(agent, run).await;
-    let Step::Execute(calls) = step else { panic!("{step:?}") };
-    calls.iter().for_each(|call| run.started(call.key()));
-    calls
+    let Step::Execute(keys) = step else { panic!("{step:?}") };
+    keys.iter().map(|key| run.start_call(key).unwrap()).collect()
 }
 
 async fn finish(agent: &Agent, run: &mut Run) -> Stop {
@@ -32,7 +36,7 @@ async fn finish(agent: &Agent, run: &mut Run) -> Stop {
             return stop;
         }
         for call in start_calls(agent, run).await {
-            run.finished(agent.session(run).unwrap().execute(&call).await);
+            run.record_result(agent.session(run).unwrap().execute(&call).await);
         }
     }
 }
@@ -55,7 +59,7 @@ async fn a_lost_call_runs_again_only_if_it_is_read_only() {
     let mut run = begin(&agent);
     let calls = start_calls(&agent, &mut run).await;
     let mut run = through_json(&run);
-    calls.iter().for_each(|call| run.lost(call.key()));
+    calls.iter().for_each(|call| run.record_lost(call));
     finish(&agent, &mut run).await;
     assert_eq!(kinds(run.conversation()), [Success, Interrupted, UnknownTool].map(Some));
     assert_eq!(log.all(), ["look"]);
@@ -66,7 +70,7 @@ async fn a_start_that_was_taken_back_leaves_the_call_to_run() {
     let (agent, log) = agent(script(&[&[plain("write")]]));
     let mut run = begin(&agent);
     let calls = start_calls(&agent, &mut run).await;
-    run.not_started(calls[0].key());
+    run.undo_start(&calls[0]);
     finish(&agent, &mut run).await;
     assert_eq!(log.all(), ["write"]);
 }
@@ -78,24 +82,77 @@ async fn reporting_twice_changes_nothing() {
     let call = start_calls(&agent, &mut run).await.remove(0);
     let session = agent.session(&run).unwrap();
     let (review, result) = (session.review(&call).await, session.execute(&call).await);
-    run.finished(result.clone()).unwrap();
+    run.record_result(result.clone()).unwrap();
     let before = json!(run);
-    run.reviewed(review);
-    run.started(call.key());
-    run.lost(call.key());
-    run.not_started(call.key());
-    assert!(run.finished(result).is_none());
+    run.record_review(review);
+    run.record_lost(&call);
+    run.undo_start(&call);
+    assert!(run.start_call(call.key()).is_none());
+    assert!(run.record_result(result).is_none());
     assert_eq!(json!(run), before);
 }
 
-#[tokio::test]
-async fn a_turn_that_the_run_did_not_ask_for_is_refused() {
-    let (agent, _) = agent(script(&[]));
-    for turn in [Turn::saying("Done."), Turn::calling([plain("write")])] {
-        let mut run = begin(&agent);
-        run.answered(turn.clone()).unwrap();
-        assert_eq!(run.answered(turn).unwrap_err().kind(), ErrorKind::Config);
+fn request_id(agent: &Agent, run: &Run) -> u64 {
+    match agent.next_step(run) {
+        Ok(Step::Ask(request)) => request.id(),
+        other => panic!("{other:?}"),
     }
+}
+
+#[tokio::test]
+async fn a_second_answer_to_one_request_is_ignored_however_late() {
+    let agent = agent(script(&[])).0.max_steps(1);
+    let (mut run, turn) = (begin(&agent), || Turn::calling([plain("write")]));
+    let id = request_id(&agent, &run);
+    let mut taken = vec![run.record_turn(id, turn()), run.record_turn(id, turn())];
+    finish(&agent, &mut run).await;
+    taken.push(run.record_turn(id, turn()));
+    taken.push(run.record_model_error(id, &Error::new(ErrorKind::Timeout, "late")));
+    assert_eq!((taken, run.steps()), (vec![true, false, false, false], 1));
+}
+
+#[tokio::test]
+async fn only_one_of_two_workers_gets_to_start_a_call() {
+    let (agent, _) = agent(script(&[&[plain("write")]]));
+    let mut run = begin(&agent);
+    let call = start_calls(&agent, &mut run).await.remove(0);
+    assert!(through_json(&run).start_call(call.key()).is_none());
+}
+
+#[tokio::test]
+async fn a_call_that_starts_after_a_fatal_result_does_not_run() {
+    let (agent, log) = agent(script(&[&[("fail", json!({"fatal": true})), plain("write")]]));
+    let mut run = begin(&agent);
+    let Step::Execute(keys) = advance(&agent, &mut run).await else { panic!("no calls") };
+    for key in keys {
+        let call = run.start_call(&key).unwrap();
+        run.record_result(agent.session(&run).unwrap().execute(&call).await);
+    }
+    assert_eq!((kinds(run.conversation()), log.all()), (vec![Some(Fatal), Some(NotRun)], vec![]));
+}
+
+#[tokio::test]
+async fn a_report_on_an_earlier_attempt_leaves_the_new_one_alone() {
+    let (agent, _) = agent(script(&[&[plain("write")]]));
+    let mut run = begin(&agent);
+    let first = start_calls(&agent, &mut run).await.remove(0);
+    run.undo_start(&first);
+    start_calls(&agent, &mut run).await;
+    let revision = run.revision();
+    run.undo_start(&first);
+    run.record_lost(&first);
+    assert_eq!((run.revision(), run.running_calls().len()), (revision, 1));
+}
+
+#[tokio::test]
+async fn the_late_result_of_a_lost_call_is_kept() {
+    let (agent, _) = agent(script(&[&[plain("write")]]));
+    let mut run = begin(&agent);
+    let call = start_calls(&agent, &mut run).await.remove(0);
+    run.record_lost(&call);
+    run.record_result(agent.session(&run).unwrap().execute(&call).await);
+    finish(&agent, &mut run).await;
+    assert_eq!(kinds(run.conversation()), [Some(Success)]);
 }
 
 #[tokio::test]
@@ -105,19 +162,22 @@ async fn a_call_can_be_approved_while_another_runs() {
     start_calls(&agent, &mut run).await;
     run.approve(run.conversation().pending()[0].key()).unwrap();
     start_calls(&agent, &mut run).await;
-    assert_eq!(run.running().iter().map(|call| call.name()).collect::<Vec<_>>(), ["write", "pay"]);
+    assert_eq!(
+        run.running_calls().iter().map(|request| request.call().name()).collect::<Vec<_>>(),
+        ["write", "pay"]
+    );
 }
 
 #[tokio::test]
 async fn a_driver_cannot_execute_a_call_that_waits_for_approval() {
     let (agent, log) = agent(script(&[&[("pay", json!({"cents": 5}))]]));
     let mut run = begin(&agent);
-    run.answered(Turn::calling([("pay", json!({"cents": 5}))])).unwrap();
-    let Ok(Step::Review(call)) = agent.next(&run) else { panic!("no review") };
+    run.record_turn(request_id(&agent, &run), Turn::calling([("pay", json!({"cents": 5}))]));
+    let Ok(Step::Review(call)) = agent.next_step(&run) else { panic!("no review") };
     let session = agent.session(&run).unwrap();
-    run.reviewed(session.review(&call).await);
-    run.started(call.key());
-    run.finished(session.execute(&call).await);
+    run.record_review(session.review(&call).await);
+    assert!(run.start_call(call.key()).is_none());
+    run.record_result(session.execute(&call).await);
     assert_eq!((run.conversation().pending().len(), log.all()), (1, vec![]));
 }
 
@@ -133,7 +193,7 @@ async fn a_typed_run_under_tool_choice_none_is_refused_at_the_start() {
 fn a_typed_run_needs_an_agent_with_an_answer_type() {
     let (agent, _) = agent(script(&[]));
     let run = begin(&agent.clone().with_answer_type::<u8>());
-    assert_eq!(agent.next(&run).unwrap_err().kind(), ErrorKind::Config);
+    assert_eq!(agent.next_step(&run).unwrap_err().kind(), ErrorKind::Config);
 }
 
 const SAVED: &str = include_str!("../../fixtures/runs/v1.json");
@@ -148,16 +208,34 @@ fn a_saved_run_opens_whole() {
 async fn a_saved_run_goes_on() {
     let (agent, _) = agent(script(&[&[]]));
     let mut run: Run = serde_json::from_str(SAVED).unwrap();
-    let running = run.running()[0].key().to_owned();
-    run.lost(&running);
+    run.record_lost(&run.running_calls()[0]);
     run.approve(run.conversation().pending()[0].key()).unwrap();
     assert_eq!(finish(&agent, &mut run).await, Stop::Done);
     assert_eq!(kinds(run.conversation()), [Interrupted, Success, UnknownTool, Success].map(Some));
 }
 
 #[test]
-fn a_run_of_a_newer_version_is_refused() {
-    let newer = SAVED.replacen(r#""version": 1"#, r#""version": 99, "new": true"#, 1);
-    let error = serde_json::from_str::<Run>(&newer).unwrap_err();
-    assert!(error.to_string().contains("upgrade toolwright"), "{error}");
+fn a_saved_run_that_cannot_go_on_is_refused_with_the_cause() {
+    let cases = [
+        ("/version", json!(99), "upgrade toolwright"),
+        ("/conversation/version", json!(99), "upgrade toolwright"),
+        ("/progress/schedule/running/0/index", json!(7), "damaged"),
+        ("/progress/schedule/queued", json!([]), "damaged"),
+        ("", json!(Conversation::new()), "not a saved run"),
+    ];
+    for (place, value, cause) in cases {
+        let mut saved: Value = serde_json::from_str(SAVED).unwrap();
+        *saved.pointer_mut(place).unwrap() = value;
+        let error = Run::from_json(saved.to_string()).unwrap_err();
+        assert!(error.kind() == ErrorKind::Load && error.message().contains(cause), "{error:?}");
+    }
+}
+
+#[test]
+fn two_calls_with_one_key_are_refused() {
+    let mut saved = serde_json::from_str::<Value>(SAVED).unwrap()["conversation"].take();
+    let calls = &mut saved["messages"][1]["assistant"]["calls"];
+    calls[0]["key"] = calls[1]["key"].clone();
+    let error = Conversation::from_json(saved.to_string()).unwrap_err();
+    assert!(error.message().contains("the same key"), "{error}");
 }

@@ -4,7 +4,7 @@ use std::{borrow::Cow, sync::PoisonError};
 
 use serde_json::{Value, value::RawValue};
 
-use super::request::ModelRequest;
+use super::request::{ModelRequest, WrittenBody};
 use crate::{
     error::Error,
     format::Format,
@@ -41,7 +41,8 @@ impl ModelRequest {
     /// The request's body in `format`, for the model of this name, with the options of the `Model`.
     ///
     /// Read the response with [`Turn::read`](crate::Turn::read) or an
-    /// [`Assembler`](crate::Assembler) of the same format.
+    /// [`Assembler`](crate::Assembler) of the same format. The request remembers the last body
+    /// that it wrote, so that the signatures in the response go back with the next one.
     ///
     /// # Errors
     /// [`ErrorKind::Config`](crate::ErrorKind::Config) for [`Format::Mcp`], which has no models.
@@ -50,8 +51,8 @@ impl ModelRequest {
         let origin = fingerprint(&format!("{format} custom {provider}"));
         let recipient = Recipient { format, model, provider, host: "", origin: &origin };
         let body = self.body(&recipient, self.is_strict())?;
-        *self.custom.written.lock().unwrap_or_else(PoisonError::into_inner) =
-            Some((origin, body.prefix));
+        *self.custom.last_body.lock().unwrap_or_else(PoisonError::into_inner) =
+            Some(WrittenBody { origin, prefix: body.prefix });
         Ok(body.json)
     }
 

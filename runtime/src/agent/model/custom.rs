@@ -7,7 +7,7 @@ use std::sync::{
 
 use super::{
     backend::{Backend, BoxedBackend, EventSink},
-    request::{CustomAttempt, ModelRequest},
+    request::{CustomAttempt, ModelRequest, WrittenBody},
 };
 use crate::{
     error::Error,
@@ -29,7 +29,7 @@ impl CustomBackend {
     pub async fn ask(&self, mut request: ModelRequest, events: &EventSink) -> Result<Turn, Error> {
         request.custom = Arc::new(CustomAttempt {
             provider: self.provider().to_owned(),
-            written: Mutex::default(),
+            last_body: Mutex::default(),
         });
         let has_streamed = Arc::new(AtomicBool::new(false));
         let mut turn =
@@ -37,8 +37,9 @@ impl CustomBackend {
         if !has_streamed.load(Ordering::SeqCst) {
             emit_whole(&turn, events);
         }
-        let written = request.custom.written.lock().unwrap_or_else(PoisonError::into_inner).take();
-        if let Some((origin, prefix)) = written.filter(|_| turn.origin.is_none()) {
+        let last_body =
+            request.custom.last_body.lock().unwrap_or_else(PoisonError::into_inner).take();
+        if let Some(WrittenBody { origin, prefix }) = last_body.filter(|_| turn.origin.is_none()) {
             turn.origin = Some(origin);
             turn.request_notes = Some(Box::new(RequestNotes { prefix, refused_strict: false }));
         }

@@ -15,9 +15,12 @@ use crate::{message::Message, registry::Registry, wire::request::ToolChoice};
 /// answers it. Clones share the history.
 #[derive(Clone)]
 pub struct ModelRequest {
+    pub(in crate::agent) id: u64,
     pub(in crate::agent) instructions: String,
     pub(in crate::agent) history: Arc<Vec<Message>>,
     pub(in crate::agent) tools: Registry,
+    /// Names that a hook has forbidden, whether or not they were among `tools`.
+    pub(in crate::agent) withheld: Vec<String>,
     pub(in crate::agent) tool_choice: ToolChoice,
     pub(in crate::agent) options: GenerationOptions,
     /// The fingerprint that the thinking in the history is bound to.
@@ -39,11 +42,18 @@ pub(in crate::agent) struct GenerationOptions {
     pub body_fields: Map<String, Value>,
 }
 
-/// A custom backend's name, and the origin and prefix of the last body that was written for it.
+/// One request to a custom backend.
 #[derive(Default)]
 pub(super) struct CustomAttempt {
     pub provider: String,
-    pub written: Mutex<Option<(String, Option<String>)>>,
+    /// Set by `to_json`, since the backend cannot put it on the turn by itself.
+    pub last_body: Mutex<Option<WrittenBody>>,
+}
+
+/// What a turn must carry for its signatures and thinking to be sent back.
+pub(super) struct WrittenBody {
+    pub origin: String,
+    pub prefix: Option<String>,
 }
 
 impl GenerationOptions {
@@ -61,6 +71,8 @@ impl ModelRequest {
     /// A request without instructions, to ask a model outside a run or to test a backend.
     pub fn new(history: impl IntoIterator<Item = Message>, tools: Registry) -> Self {
         Self {
+            id: 0,
+            withheld: Vec::new(),
             instructions: String::new(),
             history: Arc::new(history.into_iter().collect()),
             tools,
@@ -71,6 +83,11 @@ impl ModelRequest {
             is_history_replaced: false,
             custom: Arc::default(),
         }
+    }
+
+    /// The number by which a [`Run`](crate::Run) matches a turn to this request.
+    pub fn id(&self) -> u64 {
+        self.id
     }
 
     /// The system prompt. It is empty if there is none.
@@ -139,6 +156,16 @@ impl ModelRequest {
             self.tool_choice = ToolChoice::Auto;
         }
         Self { tools, ..self }
+    }
+
+    /// Withholds one tool. Unlike [`with_tools`](Self::with_tools), this also covers a tool that the
+    /// model could reach only through routing.
+    #[must_use]
+    pub fn without_tool(mut self, name: impl Into<String>) -> Self {
+        let name = name.into();
+        let tools = self.tools.filter(|tool| tool.name() != name);
+        self.withheld.push(name);
+        self.with_tools(tools)
     }
 }
 

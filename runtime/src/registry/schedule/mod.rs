@@ -14,8 +14,9 @@ use serde::{Deserialize, Serialize};
 use super::{
     limits::Limits,
     request::{CallRequest, CallResult, DecodedCall, Review, Verdict},
+    session::SlotsNeeded,
 };
-use crate::message::{Outcome, OutcomeKind, Status, Turn};
+use crate::message::{Outcome, OutcomeKind, Status, ToolCall, Turn};
 
 /// Each unfinished call of a turn is in one of these lists, in the order of the turn.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -28,7 +29,7 @@ pub(crate) struct Schedule {
     queued: VecDeque<Entry>,
     running: VecDeque<Entry>,
     /// Whether a call can wait for its approval. If not, it is refused.
-    can_pause: bool,
+    pub can_pause: bool,
     has_fatal_result: bool,
 }
 
@@ -40,6 +41,9 @@ struct Entry {
     is_exclusive: bool,
     is_read_only: bool,
     refusal: Option<Outcome>,
+    skip_decoding: bool,
+    /// How often the call has been started in this run, which tells a late report from a new one.
+    attempt: u32,
     /// The status that the start replaced.
     status_before: Option<Status>,
     #[serde(skip)]
@@ -48,7 +52,8 @@ struct Entry {
 
 pub(crate) enum Action {
     Review(Box<CallRequest>),
-    Execute(Vec<CallRequest>),
+    /// The keys of the calls that can start.
+    Execute(Vec<String>),
     /// Nothing can start until a running call finishes.
     Wait,
     /// Nothing can start until a call is approved or denied.
@@ -56,10 +61,19 @@ pub(crate) enum Action {
     Done,
 }
 
+/// What a report did.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Effect {
+    /// It came late or twice.
+    Ignored,
+    ChangedSchedule,
+    ChangedTurn,
+}
+
 impl Schedule {
-    pub fn new(turn: &Turn, can_pause: bool) -> Self {
+    pub fn new(calls: &[ToolCall], can_pause: bool) -> Self {
         let mut schedule = Self { can_pause, ..Self::default() };
-        for (index, call) in turn.calls.iter().enumerate() {
+        for (index, call) in calls.iter().enumerate() {
             match call.outcome() {
                 Some(outcome) => schedule.has_fatal_result |= outcome.kind() == OutcomeKind::Fatal,
                 None => schedule.unreviewed.push_back(Entry { index, ..Entry::default() }),
@@ -71,16 +85,26 @@ impl Schedule {
     /// All calls are reviewed before any starts, and one at a time, since each counts toward the
     /// limits of the next.
     pub fn next(&self, turn: &Turn, limits: &Limits) -> Action {
-        let request = |entry| self.request(entry, turn, limits);
-        if let Some(first) = self.unreviewed.front().and_then(request) {
-            return Action::Review(Box::new(first));
+        if let Some(entry) = self.unreviewed.front()
+            && let Some(mut request) = entry.request(turn)
+        {
+            if entry.index >= limits.calls_per_turn
+                && !matches!(request.call.status, Status::Started)
+            {
+                let reason = format!("the limit is {} calls in one turn", limits.calls_per_turn);
+                request.refusal = Some(Outcome::not_run(reason));
+                request.skip_decoding = true;
+            } else if self.has_fatal_result {
+                request.refusal = Some(Outcome::after_fatal());
+            }
+            return Action::Review(Box::new(request));
         }
         let mut startable = self.startable(turn, limits.concurrency as usize);
         startable.extend(&self.refused);
         startable.sort_by_key(|entry| entry.index);
-        let requests: Vec<_> = startable.into_iter().filter_map(request).collect();
-        if !requests.is_empty() {
-            Action::Execute(requests)
+        if !startable.is_empty() {
+            let calls = startable.iter().filter_map(|entry| turn.calls.get(entry.index));
+            Action::Execute(calls.map(|call| call.key.clone()).collect())
         } else if !self.running.is_empty() {
             Action::Wait
         } else if !self.queued.is_empty() {
@@ -115,27 +139,19 @@ impl Schedule {
         startable
     }
 
-    fn request(&self, entry: &Entry, turn: &Turn, limits: &Limits) -> Option<CallRequest> {
-        let call = turn.calls.get(entry.index)?;
-        let mut request = CallRequest::of(turn.format, call.clone(), entry.decoded.clone());
-        request.refusal = entry.refusal.clone();
-        if entry.index >= limits.calls_per_turn && !matches!(call.status, Status::Started) {
-            let reason = format!("the limit is {} calls in one turn", limits.calls_per_turn);
-            request.refusal = Some(Outcome::not_run(reason));
-            request.skip_decoding = true;
-        } else if self.has_fatal_result {
-            request.refusal.get_or_insert_with(Outcome::after_fatal);
+    pub fn slots_needed(&self, turn: &Turn, key: &str) -> SlotsNeeded {
+        match self.queued.iter().find(|entry| entry.has_key(turn, key)) {
+            Some(entry) if entry.is_exclusive => SlotsNeeded::All,
+            Some(_) => SlotsNeeded::One,
+            None => SlotsNeeded::None,
         }
-        // An approval is used once, so even a read-only call cannot be repeated with it.
-        let uses_approval = matches!(call.status, Status::Approved(_));
-        request.is_repeatable = request.refusal.is_some() || entry.is_read_only && !uses_approval;
-        Some(request)
     }
 
-    /// Gives `None` if the call was not waiting for a review, and else whether the turn changed.
-    pub fn reviewed(&mut self, turn: &mut Turn, review: Review) -> Option<bool> {
-        let mut entry = take(&mut self.unreviewed, turn, &review.key)?;
-        let call = turn.calls.get_mut(entry.index)?;
+    pub fn record_review(&mut self, turn: &mut Turn, review: Review) -> Effect {
+        let Some(mut entry) = take(&mut self.unreviewed, turn, &review.key) else {
+            return Effect::Ignored;
+        };
+        let call = &mut turn.calls[entry.index];
         let tool = review.tool.filter(|name| *name != call.name);
         let mut has_changed = call.tool != tool || call.three_states != review.three_states;
         call.tool = tool;
@@ -159,8 +175,9 @@ impl Schedule {
         }
         entry.is_exclusive = review.is_exclusive;
         entry.is_read_only = review.is_read_only;
+        entry.skip_decoding = review.skip_decoding;
         self.enqueue(entry);
-        Some(has_changed)
+        if has_changed { Effect::ChangedTurn } else { Effect::ChangedSchedule }
     }
 
     fn enqueue(&mut self, mut entry: Entry) {
@@ -175,40 +192,71 @@ impl Schedule {
         }
     }
 
-    /// Gives `None` if the call was not ready to start, and else whether the turn changed.
-    pub fn started(&mut self, turn: &mut Turn, key: &str) -> Option<bool> {
+    /// The request to execute, or `None` if the call is pending, running or finished.
+    pub fn start(&mut self, turn: &mut Turn, key: &str) -> Option<CallRequest> {
         let mut entry =
             take(&mut self.refused, turn, key).or_else(|| take(&mut self.queued, turn, key))?;
         let runs_tool = entry.refusal.is_none();
+        if runs_tool && turn.calls[entry.index].status.pending().is_some() {
+            insert(&mut self.queued, entry);
+            return None;
+        }
+        entry.attempt = entry.attempt.saturating_add(1);
+        let request = entry.request(turn);
         if runs_tool {
-            let status = &mut turn.calls.get_mut(entry.index)?.status;
-            if status.pending().is_some() {
-                insert(&mut self.queued, entry);
-                return None;
-            }
+            let status = &mut turn.calls[entry.index].status;
             entry.status_before = Some(std::mem::replace(status, Status::Started));
         }
         insert(&mut self.running, entry);
-        Some(runs_tool)
+        request
     }
 
-    /// Gives the call's position, or `None` if the call was not running.
-    pub fn finished(&mut self, turn: &mut Turn, result: CallResult) -> Option<usize> {
-        let entry = take(&mut self.running, turn, &result.key)?;
+    /// Gives the call's position, or `None` if the call has not started or has its result.
+    pub fn record_result(&mut self, turn: &mut Turn, result: CallResult) -> Option<usize> {
+        let entry = take(&mut self.running, turn, &result.key)
+            .or_else(|| self.take_lost(turn, &result.key))?;
         if result.outcome.kind() == OutcomeKind::Fatal {
             self.has_fatal_result = true;
             for queued in std::mem::take(&mut self.queued) {
                 self.enqueue(queued);
             }
         }
-        turn.calls.get_mut(entry.index)?.finish(result.outcome);
+        turn.calls[entry.index].finish(result.outcome);
         Some(entry.index)
+    }
+
+    /// A call that started and was given up for lost. Its late result is better than none.
+    fn take_lost(&mut self, turn: &Turn, key: &str) -> Option<Entry> {
+        turn.calls.iter().find(|call| call.key == key && matches!(call.status, Status::Started))?;
+        let lists = [&mut self.unreviewed, &mut self.refused, &mut self.queued];
+        lists.into_iter().find_map(|list| take(list, turn, key))
     }
 }
 
+impl Entry {
+    fn has_key(&self, turn: &Turn, key: &str) -> bool {
+        turn.calls.get(self.index).is_some_and(|call| call.key == key)
+    }
+
+    fn request(&self, turn: &Turn) -> Option<CallRequest> {
+        let mut call = turn.calls.get(self.index)?.clone();
+        if let Some(status) = &self.status_before {
+            call.status = status.clone();
+        }
+        // An approval is used once, so even a read-only call cannot be repeated with it.
+        let uses_approval = matches!(call.status, Status::Approved(_));
+        let mut request = CallRequest::of(turn.format, call, self.decoded.clone());
+        request.refusal = self.refusal.clone();
+        request.skip_decoding = self.skip_decoding;
+        request.attempt = self.attempt;
+        request.is_repeatable = self.refusal.is_some() || self.is_read_only && !uses_approval;
+        Some(request)
+    }
+}
+
+/// An entry that this gives has a call at its index.
 fn take(list: &mut VecDeque<Entry>, turn: &Turn, key: &str) -> Option<Entry> {
-    let has_key = |entry: &Entry| turn.calls.get(entry.index).is_some_and(|call| call.key == key);
-    list.remove(list.iter().position(has_key)?)
+    list.remove(list.iter().position(|entry| entry.has_key(turn, key))?)
 }
 
 fn insert(list: &mut VecDeque<Entry>, entry: Entry) {

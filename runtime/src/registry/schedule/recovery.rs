@@ -1,46 +1,65 @@
 //! What only a run that can pause or crash needs of its schedule.
 
-use super::{Entry, Schedule, insert, take};
-use crate::message::{Status, ToolCall, Turn};
+use super::{Effect, Entry, Schedule, insert, take};
+use crate::{
+    message::{Status, ToolCall, Turn},
+    registry::request::CallRequest,
+};
 
 impl Schedule {
     /// Takes back the start of a call that was never executed.
-    pub fn not_started(&mut self, turn: &mut Turn, key: &str) -> Option<()> {
-        let mut entry = take(&mut self.running, turn, key)?;
+    pub fn undo_start(&mut self, turn: &mut Turn, request: &CallRequest) -> Effect {
+        let Some(mut entry) = self.take_attempt(turn, request) else { return Effect::Ignored };
         if let Some(status) = entry.status_before.take() {
-            turn.calls.get_mut(entry.index)?.status = status;
+            turn.calls[entry.index].status = status;
         }
         self.enqueue(entry);
-        Some(())
+        Effect::ChangedTurn
     }
 
     /// A running call will never report. Its review decides whether it may run again.
-    pub fn lost(&mut self, turn: &Turn, key: &str) {
-        match take(&mut self.running, turn, key) {
+    pub fn record_lost(&mut self, turn: &Turn, request: &CallRequest) -> Effect {
+        match self.take_attempt(turn, request) {
             Some(entry) if entry.refusal.is_some() => self.enqueue(entry),
-            Some(entry) => self.review_again(&entry),
-            None => {}
+            Some(entry) => self.reset(&entry),
+            None => return Effect::Ignored,
         }
+        Effect::ChangedSchedule
     }
 
-    /// A pending call was approved or denied.
-    pub fn answered(&mut self, turn: &Turn, key: &str) {
+    /// For a pending call that was approved or denied.
+    pub fn review_again(&mut self, turn: &Turn, key: &str) {
         if let Some(entry) = take(&mut self.queued, turn, key) {
-            self.review_again(&entry);
+            self.reset(&entry);
         }
     }
 
-    fn review_again(&mut self, entry: &Entry) {
-        insert(&mut self.unreviewed, Entry { index: entry.index, ..Entry::default() });
+    fn reset(&mut self, entry: &Entry) {
+        let unreviewed = Entry { index: entry.index, attempt: entry.attempt, ..Entry::default() };
+        insert(&mut self.unreviewed, unreviewed);
     }
 
-    pub fn running_calls<'a>(&'a self, turn: &'a Turn) -> impl Iterator<Item = &'a ToolCall> {
-        self.running.iter().filter_map(|entry| turn.calls.get(entry.index))
+    fn take_attempt(&mut self, turn: &Turn, request: &CallRequest) -> Option<Entry> {
+        let is_it =
+            |entry: &Entry| entry.has_key(turn, request.key()) && entry.attempt == request.attempt;
+        self.running.remove(self.running.iter().position(is_it)?)
+    }
+
+    pub fn running_calls(&self, turn: &Turn) -> Vec<CallRequest> {
+        self.running.iter().filter_map(|entry| entry.request(turn)).collect()
     }
 
     /// The calls that have passed their review, and have never started.
     pub fn accepted_calls<'a>(&'a self, turn: &'a Turn) -> impl Iterator<Item = &'a ToolCall> {
         let queued = self.queued.iter().filter_map(|entry| turn.calls.get(entry.index));
         queued.filter(|call| !matches!(call.status, Status::Started))
+    }
+
+    /// Whether it lists each unfinished call once, and nothing else.
+    pub fn fits(&self, calls: &[ToolCall]) -> bool {
+        let lists = [&self.unreviewed, &self.refused, &self.queued, &self.running];
+        let mut listed: Vec<_> = lists.into_iter().flatten().map(|entry| entry.index).collect();
+        listed.sort_unstable();
+        listed.into_iter().eq((0..calls.len()).filter(|index| calls[*index].outcome().is_none()))
     }
 }

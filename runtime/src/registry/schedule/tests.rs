@@ -6,7 +6,7 @@ use super::*;
 /// `r` refused.
 fn reviewed(calls: &str, can_pause: bool) -> (Schedule, Turn) {
     let mut turn = Turn::calling(calls.chars().map(|letter| (letter, json!({}))));
-    let mut schedule = Schedule::new(&turn, can_pause);
+    let mut schedule = Schedule::new(&turn.calls, can_pause);
     for (call, letter) in turn.calls.clone().into_iter().zip(calls.chars()) {
         let shown = json!({"key": call.key, "name": call.name, "arguments": {}});
         let verdict = match letter {
@@ -20,9 +20,10 @@ fn reviewed(calls: &str, can_pause: bool) -> (Schedule, Turn) {
             is_exclusive: matches!(letter, 'x' | 'P'),
             is_read_only: false,
             three_states: false,
+            skip_decoding: false,
             verdict,
         };
-        schedule.reviewed(&mut turn, review).unwrap();
+        schedule.record_review(&mut turn, review);
     }
     (schedule, turn)
 }
@@ -39,19 +40,19 @@ fn trace((mut schedule, mut turn): (Schedule, Turn), slots: u32, kind: OutcomeKi
     loop {
         match schedule.next(&turn, &limits) {
             Action::Review(request) => panic!("{request:?} was reviewed before"),
-            Action::Execute(requests) => {
-                for request in requests {
-                    let index = turn.calls.iter().position(|call| call.key == request.key());
+            Action::Execute(keys) => {
+                for key in keys {
+                    let index = turn.calls.iter().position(|call| call.key == key);
+                    let request = schedule.start(&mut turn, &key).unwrap();
                     trace += &index.unwrap().to_string();
                     trace.extend(request.refusal.as_ref().map(|_| '!'));
-                    schedule.started(&mut turn, request.key()).unwrap();
                     running.push_back(request);
                 }
                 trace += " ";
             }
             Action::Wait => {
                 let key = running.pop_front().unwrap().call.key;
-                schedule.finished(&mut turn, result(&key, kind)).unwrap();
+                schedule.record_result(&mut turn, result(&key, kind)).unwrap();
             }
             Action::Pause => return trace + "pause",
             Action::Done => return trace + "done",
@@ -95,9 +96,9 @@ fn a_fatal_result_refuses_every_call_that_has_not_started() {
 fn a_result_counts_only_while_its_call_runs() {
     let (mut schedule, mut turn) = reviewed("o", true);
     let key = turn.calls[0].key.clone();
-    let before = schedule.finished(&mut turn, result(&key, OutcomeKind::Failed));
-    schedule.started(&mut turn, &key);
-    let first = schedule.finished(&mut turn, result(&key, OutcomeKind::Success));
-    let second = schedule.finished(&mut turn, result(&key, OutcomeKind::Failed));
+    let before = schedule.record_result(&mut turn, result(&key, OutcomeKind::Failed));
+    schedule.start(&mut turn, &key);
+    let first = schedule.record_result(&mut turn, result(&key, OutcomeKind::Success));
+    let second = schedule.record_result(&mut turn, result(&key, OutcomeKind::Failed));
     assert_eq!([before, first, second], [None, Some(0), None]);
 }
