@@ -1,6 +1,6 @@
 //! Keeps the listings in api/ current, so that a change to the public API shows in review.
 
-use std::{path::Path, process::Command};
+use std::{collections::BTreeSet, path::Path, process::Command};
 
 #[test]
 fn the_listings_are_current() {
@@ -21,8 +21,10 @@ fn the_listings_are_current() {
             public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build().unwrap();
         let is_promise =
             |line: &String| !line.contains("marker::Freeze") && !line.contains("UnsafeUnpin");
-        let listing: String =
+        // Sorted, so that moving a method to another file changes nothing.
+        let lines: BTreeSet<_> =
             api.items().map(|item| format!("{item}\n")).filter(is_promise).collect();
+        let listing: String = lines.into_iter().collect();
         toolwright::assert_current(
             root.join("../api").join(package).with_extension("txt"),
             listing,

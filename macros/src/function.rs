@@ -3,13 +3,15 @@
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::{
-    Attribute, Expr, ExprLit, FnArg, Ident, Lit, Meta, Pat, PatType, Signature, Type,
-    ext::IdentExt, parse_quote,
+    Attribute, Expr, ExprLit, FnArg, Ident, Lit, LitStr, Meta, MetaList, Pat, PatType, ReturnType,
+    Signature, Type, ext::IdentExt, parse_quote,
 };
 
 use crate::{
     Errors,
+    cfg_attr::{self, Conditional},
     options::{ArgOptions, ToolOptions},
+    types,
 };
 
 pub struct Function {
@@ -26,6 +28,8 @@ pub struct Param {
     pub docs: Vec<Expr>,
     pub is_state: bool,
     pub options: ArgOptions,
+    /// The predicates of the `cfg_attr`s that its options came from.
+    pub conditions: Vec<Meta>,
 }
 
 impl Function {
@@ -43,7 +47,7 @@ impl Function {
             FnArg::Receiver(_) => None,
         });
         let params: Vec<_> = params.collect();
-        let docs: Vec<_> = attributes.iter().filter_map(doc).collect();
+        let docs: Vec<_> = attributes.iter().filter_map(|attribute| doc(&attribute.meta)).collect();
         if let Some(description) = read.description.as_ref().filter(|_| docs.is_empty())
             && matches!(description, Expr::Lit(_) | Expr::Macro(_))
         {
@@ -60,6 +64,27 @@ impl Function {
         self.options.name.as_ref().map_or_else(own, |name| name.value())
     }
 
+    /// Whether a call must be awaited: it is an `async fn`, or returns a future as `#[async_trait]` does.
+    pub fn is_async(&self) -> bool {
+        self.signature.asyncness.is_some()
+            || self.written_result().and_then(types::future_output).is_some()
+    }
+
+    pub fn written_result(&self) -> Option<&Type> {
+        match &self.signature.output {
+            ReturnType::Type(_, ty) => Some(ty),
+            ReturnType::Default => None,
+        }
+    }
+
+    /// The type of the result, once it has been awaited.
+    pub fn result(&self) -> Option<&Type> {
+        let written = self.written_result()?;
+        types::future_output(written)
+            .filter(|_| self.signature.asyncness.is_none())
+            .or(Some(written))
+    }
+
     /// The parameters that the model supplies.
     pub fn arguments(&self) -> impl DoubleEndedIterator<Item = &Param> {
         self.params.iter().filter(|param| !param.is_state)
@@ -68,48 +93,69 @@ impl Function {
 
 impl Param {
     fn take(typed: &mut PatType, errors: &mut Errors) -> Self {
-        let (mut docs, mut is_state, mut options) = (Vec::new(), false, ArgOptions::default());
-        typed.attrs.retain(|attribute| {
-            let name = attribute.path().get_ident().map(Ident::to_string).unwrap_or_default();
-            match (name.as_str(), &attribute.meta) {
-                ("doc", _) => docs.extend(doc(attribute)),
-                ("state", Meta::Path(_)) => is_state = true,
-                ("state", _) => {
-                    is_state = true;
-                    errors.at(attribute, "`#[state]` takes no options; write it alone");
+        let mut param = Self {
+            pattern: (*typed.pat).clone(),
+            ty: (*typed.ty).clone(),
+            docs: Vec::new(),
+            is_state: false,
+            options: ArgOptions::default(),
+            conditions: Vec::new(),
+        };
+        let is_ours = |meta: &Meta| {
+            ["doc", "state", "arg", "serde", "schemars"]
+                .iter()
+                .any(|name| meta.path().is_ident(name))
+        };
+        for Conditional { meta, predicate } in cfg_attr::take(&mut typed.attrs, is_ours) {
+            let name = meta.path().get_ident().map(Ident::to_string).unwrap_or_default();
+            param.conditions.extend(predicate.filter(|_| name != "doc"));
+            match name.as_str() {
+                "doc" => param.docs.extend(doc(&meta)),
+                "state" => {
+                    param.is_state = true;
+                    if !matches!(meta, Meta::Path(_)) {
+                        errors.at(&meta, "`#[state]` takes no options; write it alone");
+                    }
                 }
-                ("arg", _) => _ = errors.check(attribute.parse_nested_meta(|m| options.read_one(&m))),
-                ("serde" | "schemars", _) => errors.at(
-                    attribute,
-                    "a parameter takes its options in `#[arg(..)]`, as in `#[arg(default, max = 10)]`",
-                ),
-                ("cfg", _) => {
-                    let fix = "put `#[cfg]` on the whole function";
-                    errors.at(attribute, format!("a tool's parameter cannot be conditional; {fix}"));
-                    return true;
+                "arg" => {
+                    let read = |list: &MetaList| list.parse_nested_meta(|option| param.options.read_one(&option));
+                    errors.check(meta.require_list().and_then(read));
                 }
-                _ => return true,
+                _ => errors.at(&meta, "a parameter takes its options in `#[arg(..)]`, as in `#[arg(default, max = 10)]`"),
             }
-            false
-        });
-        Self { pattern: (*typed.pat).clone(), ty: (*typed.ty).clone(), docs, is_state, options }
+        }
+        for attribute in typed.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")) {
+            errors.at(
+                attribute,
+                "a tool's parameter cannot be conditional; put `#[cfg]` on the whole function",
+            );
+        }
+        param
+    }
+
+    /// Its name in Rust, unless it is a pattern.
+    pub fn rust_name(&self) -> Option<String> {
+        match &self.pattern {
+            Pat::Ident(plain) if plain.subpat.is_none() => Some(plain.ident.unraw().to_string()),
+            _ => None,
+        }
     }
 
     /// The name that the model sees, unless the parameter is a pattern.
     pub fn name(&self) -> Option<String> {
-        match (&self.options.rename, &self.pattern) {
-            (Some(name), _) => Some(name.value()),
-            (_, Pat::Ident(plain)) if plain.subpat.is_none() => {
-                Some(plain.ident.unraw().to_string())
-            }
-            _ if self.options.flatten => Some(self.ty.to_token_stream().to_string()),
-            _ => None,
-        }
+        let of_flattened_type =
+            || self.options.flatten.then(|| self.ty.to_token_stream().to_string());
+        self.options
+            .rename
+            .as_ref()
+            .map(LitStr::value)
+            .or_else(|| self.rust_name())
+            .or_else(of_flattened_type)
     }
 }
 
-fn doc(attribute: &Attribute) -> Option<Expr> {
-    let pair = attribute.meta.require_name_value().ok()?;
+fn doc(meta: &Meta) -> Option<Expr> {
+    let pair = meta.require_name_value().ok()?;
     pair.path.is_ident("doc").then(|| pair.value.clone())
 }
 

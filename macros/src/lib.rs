@@ -1,11 +1,17 @@
 //! The `#[tool]` attribute of toolwright. Depend on `toolwright`, which re-exports and documents it.
 //!
 //! `options` and `function` parse, `validate` reports every mistake, and `expand` writes the entry.
+//! `free_function` and `block` put those together for each kind of item.
 
+mod block;
+mod cfg_attr;
 mod expand;
+mod free_function;
 mod function;
+mod generics;
 mod item;
 mod options;
+mod placement;
 mod types;
 mod validate;
 

@@ -1,20 +1,43 @@
 //! The options inside `#[tool(..)]` and `#[arg(..)]`.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Group, TokenStream};
+use quote::{ToTokens, quote};
 use syn::{
-    Error, Expr, Ident, LitStr, Path, Result, Token, bracketed, meta::ParseNestedMeta,
-    parse::Parser, punctuated::Punctuated,
+    Error, Expr, ExprPath, Ident, LitStr, Path, Result, Token, Type, bracketed,
+    meta::ParseNestedMeta,
+    parse::{Parse, ParseStream, Parser},
+    punctuated::Punctuated,
+    token,
 };
 
-const TOOL: &[&str] =
-    &["name", "description", "tags", "confirm", "read_only", "exclusive", "timeout", "crate"];
-const ARG: &[&str] =
-    &["default", "rename", "flatten", "min", "max", "min_len", "max_len", "pattern", "format"];
+const TOOL: &[&str] = &[
+    "name",
+    "description",
+    "example",
+    "tags",
+    "confirm",
+    "confirm_if",
+    "preview",
+    "read_only",
+    "exclusive",
+    "timeout",
+    "max_result_bytes",
+    "crate",
+];
+const ARG: &[&str] = &[
+    "default", "rename", "alias", "flatten", "with", "min", "max", "min_len", "max_len", "pattern",
+    "format",
+];
+const REPEATABLE: &[&str] = &["example", "alias"];
 
 #[derive(Default)]
 pub struct ToolOptions {
     pub name: Option<LitStr>,
     pub description: Option<Expr>,
+    pub examples: Vec<Example>,
+    pub confirm_if: Option<ExprPath>,
+    pub preview: Option<ExprPath>,
+    pub max_result_bytes: Option<Expr>,
     pub tags: Vec<LitStr>,
     /// `confirm`, `read_only` and `exclusive`, each also the name of a builder method.
     pub flags: Vec<Ident>,
@@ -23,11 +46,30 @@ pub struct ToolOptions {
     pub given: Vec<Ident>,
 }
 
+pub enum Example {
+    /// An object in braces, for `json!`.
+    Json(Group),
+    /// JSON text, or a `Value`.
+    Expression(Box<Expr>),
+}
+
+impl Parse for Example {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        if input.peek(token::Brace) {
+            input.parse().map(Self::Json)
+        } else {
+            input.parse().map(Self::Expression)
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct ArgOptions {
     /// The keyword, and its value unless that is the type's own default.
     pub default: Option<(Ident, Option<Expr>)>,
     pub rename: Option<LitStr>,
+    pub aliases: Vec<LitStr>,
+    pub with: Option<Type>,
     pub flatten: bool,
     pub constraints: Vec<(Ident, Expr)>,
     pub given: Vec<Ident>,
@@ -39,11 +81,19 @@ impl ToolOptions {
         syn::meta::parser(|meta| self.read_one(&meta)).parse2(tokens)
     }
 
+    pub fn crate_path(&self) -> TokenStream {
+        self.krate.as_ref().map_or_else(|| quote!(::toolwright), ToTokens::to_token_stream)
+    }
+
     fn read_one(&mut self, meta: &ParseNestedMeta<'_>) -> Result<()> {
         let option = known(meta, TOOL, &mut self.given)?;
         match option.to_string().as_str() {
             "name" => self.name = Some(value(meta, "\"get_weather\"")?),
             "description" => self.description = Some(value(meta, "\"What the tool does.\"")?),
+            "example" => self.examples.push(value(meta, "{\"city\": \"Oslo\"}")?),
+            "confirm_if" => self.confirm_if = Some(value(meta, "name_of_a_function")?),
+            "preview" => self.preview = Some(value(meta, "name_of_a_function")?),
+            "max_result_bytes" => self.max_result_bytes = Some(value(meta, "8192")?),
             "timeout" => self.timeout_millis = Some(millis(&value(meta, "\"30s\"")?)?),
             "crate" => {
                 let input = meta.value()?;
@@ -74,6 +124,8 @@ impl ArgOptions {
                 self.default = Some((option, given));
             }
             "rename" => self.rename = Some(value(meta, "\"name\"")?),
+            "alias" => self.aliases.push(value(meta, "\"old_name\"")?),
+            "with" => self.with = Some(value(meta, "toolwright::with::Seconds")?),
             "flatten" => self.flatten = flag(meta, option).map(|_| true)?,
             "pattern" => self.constraints.push((option, value(meta, "\"^[A-Z]+$\"")?)),
             "format" => self.constraints.push((option, value(meta, "\"date\"")?)),
@@ -91,7 +143,7 @@ fn known(meta: &ParseNestedMeta<'_>, names: &[&str], given: &mut Vec<Ident>) -> 
         let message = format!("unknown option `{written}`; {}", suggestion(&written, names));
         return Err(Error::new_spanned(option, message));
     }
-    if given.contains(&option) {
+    if given.contains(&option) && !REPEATABLE.contains(&written.as_str()) {
         return Err(Error::new_spanned(option, format!("`{written}` is given twice; remove one")));
     }
     given.push(option.clone());
@@ -106,7 +158,7 @@ pub fn suggestion(written: &str, names: &[&str]) -> String {
     }
 }
 
-fn value<T: syn::parse::Parse>(meta: &ParseNestedMeta<'_>, example: &str) -> Result<T> {
+fn value<T: Parse>(meta: &ParseNestedMeta<'_>, example: &str) -> Result<T> {
     meta.value().and_then(|input| input.parse()).map_err(|error| expected(meta, &error, example))
 }
 

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
-use syn::{GenericArgument, PathArguments, Type, spanned::Spanned};
+use syn::{GenericArgument, Path, PathArguments, Type, TypeParamBound, spanned::Spanned};
 
 /// The type inside any parentheses, or the invisible group of a `macro_rules` fragment.
 pub fn bare(ty: &Type) -> &Type {
@@ -19,11 +19,56 @@ pub fn name(ty: &Type) -> Option<String> {
     Some(path.path.segments.last()?.ident.to_string())
 }
 
-pub fn inside_option(ty: &Type) -> Option<&Type> {
+/// The generic arguments of the last name of a path.
+fn arguments(path: &Path) -> impl Iterator<Item = &GenericArgument> {
+    let inside = path.segments.last().and_then(|last| match &last.arguments {
+        PathArguments::AngleBracketed(inside) => Some(&inside.args),
+        _ => None,
+    });
+    inside.into_iter().flatten()
+}
+
+/// The `T` of `Wrapper<T>` or `Wrapper<'a, T>`, if the type has this name.
+pub fn inside<'a>(ty: &'a Type, wrapper: &str) -> Option<&'a Type> {
     let Type::Path(path) = bare(ty) else { return None };
-    let last = path.path.segments.last().filter(|last| last.ident == "Option")?;
-    let PathArguments::AngleBracketed(inside) = &last.arguments else { return None };
-    if let GenericArgument::Type(inner) = inside.args.first()? { Some(inner) } else { None }
+    let first = arguments(&path.path).find_map(|argument| match argument {
+        GenericArgument::Type(inner) => Some(inner),
+        _ => None,
+    });
+    first.filter(|_| name(ty).as_deref() == Some(wrapper))
+}
+
+pub fn inside_option(ty: &Type) -> Option<&Type> {
+    inside(ty, "Option")
+}
+
+/// The `T` of `&T`.
+pub fn referent(ty: &Type) -> Option<&Type> {
+    if let Type::Reference(reference) = bare(ty) { Some(bare(&reference.elem)) } else { None }
+}
+
+/// The `T` of `impl Future<Output = T>`, `Pin<Box<dyn Future<Output = T>>>` or `BoxFuture<'_, T>`.
+pub fn future_output(ty: &Type) -> Option<&Type> {
+    let bounds = match bare(inside(ty, "Pin").and_then(|boxed| inside(boxed, "Box")).unwrap_or(ty))
+    {
+        Type::ImplTrait(anonymous) => &anonymous.bounds,
+        Type::TraitObject(object) => &object.bounds,
+        other => return inside(other, "BoxFuture"),
+    };
+    bounds.iter().find_map(|bound| {
+        let TypeParamBound::Trait(bound) = bound else { return None };
+        bound.path.segments.last().filter(|last| last.ident == "Future")?;
+        arguments(&bound.path).find_map(|argument| match argument {
+            GenericArgument::AssocType(output) => Some(&output.ty),
+            _ => None,
+        })
+    })
+}
+
+/// Whether a type has a lifetime of one call. That of a `Cow` does not count, since it decodes as owned.
+pub fn has_lifetime(tokens: TokenStream) -> bool {
+    let text = tokens.to_string().replace(' ', "").replace("Cow<'", "").replace("'static", "");
+    text.contains('\'')
 }
 
 /// How a decoded value is passed to the function.
@@ -74,16 +119,20 @@ fn vec_of(item: &Type) -> TokenStream {
 
 /// The function's own lifetimes mean nothing in its registry entry, so they become `'_`.
 pub fn without_lifetimes(tokens: TokenStream) -> TokenStream {
+    with_lifetime(tokens, "_")
+}
+
+pub fn with_lifetime(tokens: TokenStream, lifetime: &str) -> TokenStream {
     let mut after_tick = false;
     let erase = |token: TokenTree| {
         let is_lifetime = after_tick;
         after_tick = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '\'');
         match token {
             TokenTree::Ident(name) if is_lifetime && name != "static" => {
-                Ident::new("_", name.span()).into()
+                Ident::new(lifetime, name.span()).into()
             }
             TokenTree::Group(old) => {
-                let mut new = Group::new(old.delimiter(), without_lifetimes(old.stream()));
+                let mut new = Group::new(old.delimiter(), with_lifetime(old.stream(), lifetime));
                 new.set_span(old.span());
                 new.into()
             }

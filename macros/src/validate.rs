@@ -1,11 +1,12 @@
 //! Every mistake that the tokens alone show, each at its token and with its fix.
 
 use quote::ToTokens;
-use syn::{Expr, GenericParam, Lit, ReceiverKind, ReturnType, Safety, Type, UnOp};
+use syn::{Expr, Ident, Lit, ReceiverKind, ReturnType, Safety, Type, UnOp};
 
 use crate::{
     Errors,
     function::{Function, Param, string_literal, ungrouped},
+    generics,
     options::suggestion,
     types::{self, Family},
 };
@@ -13,13 +14,24 @@ use crate::{
 const FORMATS: &[&str] =
     &["date", "date-time", "time", "duration", "email", "hostname", "ipv4", "ipv6", "uri", "uuid"];
 
-pub fn validate(function: &Function, in_impl: bool, errors: &mut Errors) {
+/// Where the function is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    Free,
+    Impl,
+    Trait { has_send_futures: bool },
+}
+
+pub fn validate(function: &Function, place: Place, errors: &mut Errors) {
     // After an option that could not be read, the description may be among the unread ones.
     if errors.0.is_empty() {
         check_description(function, errors);
     }
     check_name(function, errors);
-    check_signature(function, in_impl, errors);
+    check_generics(function, place, errors);
+    check_signature(function, errors);
+    check_future(function, place, errors);
+    check_approval(function, errors);
     let mut names = Vec::new();
     for param in &function.params {
         if types::mentions(param.ty.to_token_stream(), "impl") {
@@ -57,12 +69,53 @@ fn check_name(function: &Function, errors: &mut Errors) {
     }
 }
 
-fn check_signature(function: &Function, in_impl: bool, errors: &mut Errors) {
-    let signature = &function.signature;
-    let mut generics = signature.generics.params.iter();
-    if let Some(generic) = generics.find(|generic| !matches!(generic, GenericParam::Lifetime(_))) {
-        errors.at(generic, "a tool cannot be generic, since it has one schema; name the type");
+fn check_generics(function: &Function, place: Place, errors: &mut Errors) {
+    let names = generics::names(&function.signature.generics);
+    let is_in_schema = |name: &&&Ident| {
+        function
+            .arguments()
+            .any(|param| types::mentions(param.ty.to_token_stream(), &name.to_string()))
+    };
+    if let Some(name) = names.iter().find(is_in_schema) {
+        errors.at(
+            name,
+            "a tool has one schema, so only its `#[state]` can be generic; name the type",
+        );
+    } else if let Some(name) = names.first().filter(|_| place != Place::Free) {
+        errors.at(name, "`tools()` cannot choose a method's own type parameter; move it to the `impl` or the trait");
     }
+}
+
+/// The future of a trait's method is `Send` only if the trait says so.
+fn check_future(function: &Function, place: Place, errors: &mut Errors) {
+    let Place::Trait { has_send_futures } = place else { return };
+    let message = "the future of this trait method is not provably `Send`; write \
+                   `fn .. -> impl Future<Output = T> + Send`, or put `#[async_trait]` on the trait";
+    let says_send = |ty: &Type| {
+        ["Send", "BoxFuture"].iter().any(|word| types::mentions(ty.to_token_stream(), word))
+    };
+    match (&function.signature.asyncness, function.written_result()) {
+        _ if has_send_futures || !function.is_async() => {}
+        (Some(keyword), _) => errors.at(keyword, message),
+        (None, Some(future)) if !says_send(future) => errors.at(&function.signature.ident, message),
+        (None, _) => {}
+    }
+}
+
+fn check_approval(function: &Function, errors: &mut Errors) {
+    let options = &function.options;
+    if let Some(rule) = &options.confirm_if
+        && options.flags.iter().any(|flag| flag == "confirm")
+    {
+        errors.at(
+            rule,
+            "with `confirm` every call needs approval, so this rule has no effect; remove one",
+        );
+    }
+}
+
+fn check_signature(function: &Function, errors: &mut Errors) {
+    let signature = &function.signature;
     if let Safety::Unsafe(token) = &signature.safety {
         errors
             .at(token, "a tool cannot be `unsafe`, since a model calls it; wrap it in a safe one");
@@ -84,12 +137,7 @@ fn check_signature(function: &Function, in_impl: bool, errors: &mut Errors) {
         },
         _ => false,
     };
-    if !in_impl {
-        errors.at(
-            receiver,
-            "a method is a tool only in a `#[tool] impl`; add `#[tool]` to the block",
-        );
-    } else if !is_shared {
+    if !is_shared {
         let message = "calls share one instance; take `&self`, and keep what changes in a `Mutex`";
         errors.at(receiver, message);
     }
@@ -129,6 +177,18 @@ fn check_argument(param: &Param, names: &mut Vec<String>, errors: &mut Errors) {
         }
         Some(name) => names.push(name),
     }
+    for alias in &options.aliases {
+        if names.contains(&alias.value()) {
+            errors.at(
+                alias,
+                format!(
+                    "`{}` is already the name of a parameter; remove this alias",
+                    alias.value()
+                ),
+            );
+        }
+        names.push(alias.value());
+    }
     let borrows_for_ever = matches!(types::bare(&param.ty), Type::Reference(to) if to.lifetime.as_ref().is_some_and(|own| own.ident == "static"));
     if borrows_for_ever || types::mentions(types::owned(&param.ty).0, "&") {
         errors.at(
@@ -163,7 +223,9 @@ fn check_argument(param: &Param, names: &mut Vec<String>, errors: &mut Errors) {
 
 /// An error says whether it is about the value, as against the option.
 fn check_constraint(param: &Param, option: &str, value: &Expr) -> Result<(), (bool, String)> {
-    let fix = match (option, types::family(&param.ty)) {
+    // With an adapter, a constraint is on the form that the model writes.
+    let family = types::family(&param.ty).filter(|_| param.options.with.is_none());
+    let fix = match (option, family) {
         (_, None) | ("min" | "max", Some(Family::Number)) => None,
         ("min" | "max", Some(Family::Text | Family::Collection)) => {
             Some(format!("a number; for a length, use `{option}_len`"))

@@ -46,9 +46,11 @@ mod hash;
 mod message;
 mod patch;
 mod registry;
+mod rustdoc;
 mod schema;
 mod text;
 mod wire;
+pub mod with;
 
 /// For `#[derive(JsonSchema)]`, with `#[schemars(crate = "toolwright::schemars")]`.
 pub use schemars;

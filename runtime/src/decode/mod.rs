@@ -5,6 +5,7 @@
 
 mod check;
 pub(crate) mod direct;
+mod encode;
 mod findings;
 mod missing;
 mod natural;
@@ -18,6 +19,7 @@ use serde::de::DeserializeOwned;
 #[cfg(feature = "agent-core")]
 pub(crate) use self::syntax::syntax_repairs;
 pub(crate) use self::{
+    encode::encode,
     findings::Refusal,
     natural::{Mismatch, Natural},
     shown::{View, same_value},
@@ -37,6 +39,7 @@ pub(crate) struct DecodeSettings {
 impl DecodeSettings {
     pub const DEFAULT: Self =
         Self { max_bytes: 4 << 20, max_depth: 64, repairs: true, one_pass: true };
+    pub const EXACT: Self = Self { repairs: false, ..Self::DEFAULT };
     /// serde_json stops at 128 levels, and a saved conversation puts a few around the arguments.
     pub const DEEPEST: usize = 100;
 }
@@ -48,6 +51,14 @@ pub trait Source<'de> {
 
     /// Decodes the value.
     fn take<T: DeserializeOwned>(self) -> Result<T, Self::Error>;
+}
+
+impl Source<'_> for &serde_json::Value {
+    type Error = serde_json::Error;
+
+    fn take<T: DeserializeOwned>(self) -> Result<T, Self::Error> {
+        T::deserialize(self)
+    }
 }
 
 /// A place for each parameter of a function.

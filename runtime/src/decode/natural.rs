@@ -166,13 +166,22 @@ impl<'t> Natural<'t> {
                 message,
                 node: Some(place.source.address()),
                 missing: None,
+                is_wrong_type: false,
                 others: Vec::new(),
             }
         });
         all.next().map_or(Ok(()), |first| Err(Mismatch { others: all.collect(), ..first }))
     }
 
-    fn give<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Result<S::Value, Mismatch> {
+    /// Decodes a type that may borrow strings from the arguments.
+    pub fn borrow_as<T: de::Deserialize<'t>>(&self) -> Result<T, Mismatch> {
+        self.give(std::marker::PhantomData)
+    }
+
+    fn give<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Result<S::Value, Mismatch>
+    where
+        't: 'de,
+    {
         let value = seed.deserialize(self).map_err(|mismatch| self.locate(mismatch))?;
         if swallowed::take_refusal() {
             self.mark_swallowed();
@@ -222,7 +231,7 @@ impl Source<'_> for &Natural<'_> {
     type Error = Mismatch;
 
     fn take<T: DeserializeOwned>(self) -> Result<T, Mismatch> {
-        self.give(std::marker::PhantomData)
+        self.borrow_as()
     }
 }
 
@@ -232,6 +241,8 @@ pub(crate) struct Mismatch {
     pub(super) message: String,
     pub(super) node: Option<usize>,
     pub(super) missing: Option<Missing>,
+    /// The type takes no value of this JSON type, as against refusing this one value.
+    pub is_wrong_type: bool,
     /// Further problems that were found with it.
     pub(super) others: Vec<Mismatch>,
 }
@@ -255,7 +266,7 @@ impl std::error::Error for Mismatch {}
 impl Mismatch {
     pub(super) fn new(message: impl Display) -> Self {
         let message = clip(&message.to_string(), 300).into_owned();
-        Self { message, node: None, missing: None, others: Vec::new() }
+        Self { message, node: None, missing: None, is_wrong_type: false, others: Vec::new() }
     }
 }
 
@@ -281,7 +292,7 @@ impl de::Error for Mismatch {
     }
 
     fn invalid_type(found: Unexpected<'_>, _: &dyn Expected) -> Self {
-        Self::new(format_args!("{found} is not allowed here"))
+        Self { is_wrong_type: true, ..Self::new(format_args!("{found} is not allowed here")) }
     }
 
     fn invalid_value(found: Unexpected<'_>, _: &dyn Expected) -> Self {
@@ -310,7 +321,7 @@ macro_rules! parse_keys {
     )*};
 }
 
-impl<'de> Deserializer<'de> for &Natural<'_> {
+impl<'de, 't: 'de> Deserializer<'de> for &Natural<'t> {
     type Error = Mismatch;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
@@ -325,7 +336,7 @@ impl<'de> Deserializer<'de> for &Natural<'_> {
             NaturalValue::Unsigned(value) => visitor.visit_u128(*value),
             NaturalValue::Float(value) | NaturalValue::Single(value) => visitor.visit_f64(*value),
             NaturalValue::Decimal(decimal) => visitor.visit_str(&decimal.text),
-            NaturalValue::Str(text) => visitor.visit_str(text),
+            NaturalValue::Str(text) => visitor.visit_borrowed_str(text),
             NaturalValue::Seq(items) => {
                 let mut access = Items(items.iter());
                 let value = visitor.visit_seq(&mut access)?;
@@ -407,7 +418,7 @@ impl<'de> Deserializer<'de> for &Natural<'_> {
 
 struct Items<'a, 't>(std::slice::Iter<'a, Natural<'t>>);
 
-impl<'de> SeqAccess<'de> for Items<'_, '_> {
+impl<'de, 't: 'de> SeqAccess<'de> for Items<'_, 't> {
     type Error = Mismatch;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(
@@ -425,7 +436,7 @@ impl<'de> SeqAccess<'de> for Items<'_, '_> {
 /// The entries still to come, and the value of the last key.
 struct Entries<'a, 't>(std::slice::Iter<'a, (Natural<'t>, Natural<'t>)>, &'a Natural<'t>);
 
-impl<'de> MapAccess<'de> for Entries<'_, '_> {
+impl<'de, 't: 'de> MapAccess<'de> for Entries<'_, 't> {
     type Error = Mismatch;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(

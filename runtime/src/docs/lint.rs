@@ -1,9 +1,11 @@
 use std::fmt;
 
-use super::likeness::earlier_twins;
+use super::{likeness::earlier_twins, refused_types::refused_types};
 use crate::{
     format::Format,
-    registry::{Registry, definitions::Definition},
+    registry::{Registry, definitions::Definition, tool::Tool},
+    schema::{Kind, Shape},
+    text::did_you_mean,
 };
 
 /// Models choose less well among more tools than this.
@@ -17,6 +19,7 @@ pub struct Lint {
     path: String,
     message: String,
     fix: &'static str,
+    severity: Severity,
 }
 
 /// What a [`Lint`] is about.
@@ -35,6 +38,30 @@ pub enum LintKind {
     NoDescription,
     /// The provider does not take a constraint, so only the decoder enforces it.
     DecoderOnly,
+    /// The doc comment describes a parameter that the function does not have.
+    UnknownParameterInDocs,
+    /// The only parameter is a struct, so the model must nest every argument inside it.
+    LoneStruct,
+    /// serde refuses the JSON type that the schema advertises.
+    SchemaMismatch,
+    /// The result has bytes, which the model reads as a list of numbers.
+    BytesResult,
+}
+
+impl LintKind {
+    fn usual_severity(self) -> Severity {
+        match self {
+            Self::ProviderLimit => Severity::Error,
+            Self::NotStrict | Self::Alike | Self::TooManyTools | Self::NoDescription => {
+                Severity::Warning
+            }
+            Self::DecoderOnly
+            | Self::UnknownParameterInDocs
+            | Self::LoneStruct
+            | Self::SchemaMismatch
+            | Self::BytesResult => Severity::Note,
+        }
+    }
 }
 
 /// How much a [`Lint`] matters.
@@ -45,7 +72,7 @@ pub enum Severity {
     Note,
     /// It works, but the model will make more mistakes.
     Warning,
-    /// The provider will refuse the request.
+    /// The provider will refuse the request, or no call of the tool can work.
     Error,
 }
 
@@ -56,14 +83,9 @@ impl Registry {
         let tools = self.iter().as_slice();
         let twins = earlier_twins(tools);
         for (place, (tool, definition)) in self.iter().zip(&self.definitions(format)).enumerate() {
-            let mut add = |kind, path: &str, message: String, fix| {
-                lints.push(Lint {
-                    kind,
-                    tool: Some(tool.name().into()),
-                    path: path.into(),
-                    message,
-                    fix,
-                });
+            lints.extend(function_lints(tool));
+            let mut add = |kind, path: &str, message, fix| {
+                lints.push(Lint::of_tool(tool, kind, path, message, fix))
             };
             if let Some((reason, fix)) = why_not_strict(definition) {
                 add(LintKind::NotStrict, "", format!("not strict, because {reason}"), fix);
@@ -89,6 +111,69 @@ impl Registry {
     }
 }
 
+/// What a `#[tool]` function does badly, in any format.
+fn function_lints(tool: &Tool) -> Vec<Lint> {
+    let (notes, schema) = (&tool.0.signature_notes, &tool.0.body.natural);
+    let mut lints = Vec::new();
+    for name in &notes.unknown_in_docs {
+        let hint = did_you_mean(name, schema.root_fields().map(|field| field.name.as_str()));
+        let message = format!("its docs describe `{name}`, which is not a parameter{hint}");
+        lints.push(Lint::of_tool(
+            tool,
+            LintKind::UnknownParameterInDocs,
+            "",
+            message,
+            "correct the name, or remove the entry",
+        ));
+    }
+    if let Some(name) = notes.lone_parameter
+        && schema
+            .root_fields()
+            .any(|field| field.required && is_struct(schema.resolve(&field.shape)))
+    {
+        let message = "the only parameter is a struct, so the model must nest every argument in it"
+            .to_owned();
+        lints.push(Lint::of_tool(
+            tool,
+            LintKind::LoneStruct,
+            name,
+            message,
+            "mark it `#[arg(flatten)]`",
+        ));
+    }
+    for refused in refused_types(tool) {
+        let message = format!("the schema asks for {}, and serde refuses that type", refused.noun);
+        let fix = "use an adapter from `toolwright::with`, or give `deserialize_with` a matching `#[schemars(with = ..)]`";
+        let lint = Lint::of_tool(tool, LintKind::SchemaMismatch, &refused.path, message, fix);
+        lints.push(if refused.is_in_every_call {
+            Lint { severity: Severity::Error, ..lint }
+        } else {
+            lint
+        });
+    }
+    if tool.result_schema().is_some_and(|result| has_bytes(&result.root)) {
+        let message = "its result has bytes, which the model reads as a list of numbers".to_owned();
+        let fix =
+            "return text with `String::from_utf8_lossy`, an image with `Output::image`, or Base64";
+        lints.push(Lint::of_tool(tool, LintKind::BytesResult, "", message, fix));
+    }
+    lints
+}
+
+/// A `Duration` is a struct to serde, and one value to everyone else.
+fn is_struct(shape: &Shape) -> bool {
+    let Kind::Object(object) = &shape.kind else { return false };
+    let is_duration = object.field("secs").and(object.field("nanos")).is_some();
+    !object.fields.is_empty() && !is_duration
+}
+
+/// A short array, such as a colour, is meant as numbers.
+fn has_bytes(shape: &Shape) -> bool {
+    let is_byte = |item: &Shape| matches!(&item.kind, Kind::Integer(range) if (range.min, range.max) == (0, 255));
+    matches!(&shape.kind, Kind::List(list) if is_byte(&list.item) && !list.unique && list.length.max > 4)
+        || shape.children().into_iter().any(has_bytes)
+}
+
 fn count_lint(count: usize, format: Format) -> Option<Lint> {
     let most = format.spec().max_tools.unwrap_or(usize::MAX);
     let (kind, message) = match count {
@@ -102,7 +187,14 @@ fn count_lint(count: usize, format: Format) -> Option<Lint> {
         ),
     };
     let fix = "narrow the registry, route with `Agent::route`, or split it among sub-agents";
-    Some(Lint { kind, tool: None, path: String::new(), message, fix })
+    Some(Lint {
+        kind,
+        tool: None,
+        path: String::new(),
+        message,
+        fix,
+        severity: kind.usual_severity(),
+    })
 }
 
 fn why_not_strict(definition: &Definition) -> Option<(&str, &'static str)> {
@@ -116,6 +208,17 @@ fn why_not_strict(definition: &Definition) -> Option<(&str, &'static str)> {
 }
 
 impl Lint {
+    fn of_tool(
+        tool: &Tool,
+        kind: LintKind,
+        path: &str,
+        message: String,
+        fix: &'static str,
+    ) -> Self {
+        let (tool, path) = (Some(tool.name().to_owned()), path.to_owned());
+        Self { kind, tool, path, message, fix, severity: kind.usual_severity() }
+    }
+
     /// What the finding is about.
     pub fn kind(&self) -> LintKind {
         self.kind
@@ -123,11 +226,7 @@ impl Lint {
 
     /// How much it matters.
     pub fn severity(&self) -> Severity {
-        match self.kind {
-            LintKind::ProviderLimit => Severity::Error,
-            LintKind::DecoderOnly => Severity::Note,
-            _ => Severity::Warning,
-        }
+        self.severity
     }
 
     /// The tool's name, unless the finding is about the whole set.

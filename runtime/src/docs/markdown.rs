@@ -8,15 +8,15 @@ use super::example::example;
 use crate::{
     format::Format,
     registry::{Registry, tool::Tool},
-    schema::{Field, Kind, Schema, Shape, constraints, is_width, read_derived},
+    schema::{Field, Kind, Schema, Shape, constraints, is_width},
 };
 
 impl Registry {
     /// A reference page in Markdown: an index, then each tool with its parameters, its result and
     /// an example call. [`assert_current`](crate::assert_current) keeps a committed copy current.
     ///
-    /// Types and examples are natural JSON, as [`Format::NATURAL`] takes it. Each example has passed
-    /// the tool's decoder; where no made-up arguments do, the page has none.
+    /// Types and examples are natural JSON, as [`Format::Mcp`] takes it. Each example has passed
+    /// the tool's decoder; a tool without [examples](Tool::example) gets a made-up one, if any passes.
     pub fn markdown(&self) -> String {
         let mut page = "# Tools\n\n| Tool | Description |\n|---|---|\n".to_owned();
         let mut anchors = HashSet::from(["tools".to_owned()]);
@@ -48,9 +48,7 @@ impl Registry {
         } else {
             format!("**Parameters:** {}", type_words(schema, &schema.root))
         });
-        // A result is written, so the serialising contract describes it.
-        let result =
-            tool.0.returns.map(|both| both()).and_then(|[_, out]| read_derived(&out, &out).ok());
+        let result = tool.result_schema();
         if let Some(result) = result.filter(|result| result.root.kind != Kind::Null) {
             let about = prose(&result.root.description, false);
             blocks.push(format!("**Returns:** {}. {about}", type_words(&result, &result.root)));
@@ -61,10 +59,16 @@ impl Registry {
             );
         }
         // JSON has no line that starts with a backtick, so nothing in it can close the fence.
-        blocks.extend(
-            self.example(tool)
-                .map(|json| format!("**Example arguments:**\n\n```json\n{json}\n```")),
-        );
+        let given = tool.examples_in(Format::NATURAL).iter();
+        let mut examples: Vec<_> =
+            given.filter_map(|json| serde_json::to_string_pretty(json).ok()).collect();
+        if examples.is_empty() {
+            examples.extend(self.made_up_example(tool));
+        }
+        if !examples.is_empty() {
+            blocks.push("**Example arguments:**".to_owned());
+        }
+        blocks.extend(examples.iter().map(|json| format!("```json\n{json}\n```")));
         blocks
             .iter()
             .map(|block| block.trim_end())
@@ -73,7 +77,7 @@ impl Registry {
             .collect()
     }
 
-    fn example(&self, tool: &Tool) -> Option<String> {
+    fn made_up_example(&self, tool: &Tool) -> Option<String> {
         let schema = &tool.0.body.natural;
         let is_wrapped = matches!(tool.0.body.lowered(Format::NATURAL).root.kind, Kind::Wrapped(_));
         let tries =

@@ -6,6 +6,7 @@ mod likeness;
 mod lint;
 mod markdown;
 mod pattern;
+mod refused_types;
 
 pub use drift::assert_current;
 pub use lint::{Lint, LintKind, Severity};

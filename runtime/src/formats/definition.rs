@@ -9,6 +9,7 @@ pub(crate) struct ToolParts<'a> {
     pub name: &'a str,
     pub description: &'a str,
     pub schema: Json,
+    pub examples: &'a [Json],
     pub is_strict: bool,
     pub is_read_only: bool,
     pub always_needs_approval: bool,

@@ -20,6 +20,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     schema_rules: Rules::NATURAL,
     fit_strict: None,
     max_tools: None,
+    takes_examples: false,
     definition,
     tool_list: Json::Array,
     framing: sse::framing,

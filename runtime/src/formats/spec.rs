@@ -19,6 +19,8 @@ pub(crate) struct FormatSpec {
     pub fit_strict: Option<FitStrict>,
     /// The most tools that the provider takes in one request.
     pub max_tools: Option<usize>,
+    /// A definition has a place for example calls. If not, they go into the description.
+    pub takes_examples: bool,
     pub definition: fn(&ToolParts<'_>) -> Json,
     /// The request's `tools` field, from the definitions.
     pub tool_list: fn(Vec<Json>) -> Json,

@@ -188,8 +188,13 @@ impl Outcome {
     fn cut(&mut self, limit: usize) {
         let total = self.text.len();
         let notice = |gone: usize| format!("\n[Result cut: {gone} of {total} bytes are left out.]");
-        let end = self.text.floor_char_boundary(limit.saturating_sub(notice(total).len()));
-        let shown = format!("{}{}", &self.text[..end], notice(total - end));
+        // Both ends stay, since a log has its command first and its error last.
+        let gap = "\n[...]\n";
+        let room = limit.saturating_sub(notice(total).len() + gap.len());
+        let start = &self.text[..self.text.floor_char_boundary(room.div_ceil(2))];
+        let end = &self.text[self.text.ceil_char_boundary(total - room / 2)..];
+        let gap = if room == 0 { "" } else { gap };
+        let shown = format!("{start}{gap}{end}{}", notice(total - start.len() - end.len()));
         self.private().uncut = Some(Arc::new(std::mem::replace(&mut self.text, shown)));
     }
 

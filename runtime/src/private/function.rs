@@ -6,8 +6,9 @@ use serde::de::Error as _;
 use serde_json::Value;
 
 use super::{
+    borrowing::{BorrowCheck, Borrowable},
     params::Params,
-    spec::{Claim, arguments_schema, unindent},
+    spec::{Claim, Spec, arguments_schema},
 };
 use crate::{
     decode::{Mismatch, Natural, Slots, direct::pass::Pass},
@@ -15,26 +16,37 @@ use crate::{
     registry::{
         call::Call,
         context::CallContext,
-        tool::{Body, Handler, Need, Tool},
+        tool::{Body, Decoded, Handler, Need, SignatureNotes, Tool},
         work::Work,
     },
-    schema::{Kind, Schema},
+    rustdoc::{self, ParameterDoc, unindent},
+    schema::{Kind, Schema, Shape},
 };
 
 /// What is known of a function, apart from its parameters.
 pub struct Signature {
     name: &'static str,
     description: String,
+    /// The doc comment's list of parameters, without those that are state.
+    listed: Vec<ParameterDoc>,
     needs: Vec<Need>,
     returns: Option<fn() -> [Value; 2]>,
 }
 
 impl Signature {
     pub fn new(name: &'static str, docs: &[&str], returns: Option<fn() -> [Value; 2]>) -> Self {
-        Self { name, description: unindent(docs), needs: Vec::new(), returns }
+        let (description, mut listed) = rustdoc::for_model_with_parameters(&unindent(docs));
+        listed.retain(|entry| entry.name != "self");
+        Self { name, description, listed, needs: Vec::new(), returns }
     }
 
-    pub fn needs<T: Any>(mut self) -> Self {
+    pub fn description(self, description: &str) -> Self {
+        Self { description: unindent(&[description]), ..self }
+    }
+
+    pub fn needs<T: Any>(mut self, name: &str) -> Self {
+        self.listed
+            .retain(|entry| entry.name.trim_start_matches('_') != name.trim_start_matches('_'));
         let need = Need { id: TypeId::of::<T>(), type_name: type_name::<T>() };
         self.needs.extend((need.id != TypeId::of::<Call>()).then_some(need));
         self
@@ -49,7 +61,12 @@ impl Signature {
     }
 }
 
-type Start<Values> = Box<dyn Fn(Values, &CallContext<'_>) -> Work + Send + Sync>;
+type StartFunction<Values, T> = Box<dyn Fn(Values, &CallContext<'_>) -> T + Send + Sync>;
+
+pub(super) enum Start<Values> {
+    AtOnce(StartFunction<Values, Work>),
+    AfterReview(StartFunction<Values, Decoded>),
+}
 
 struct Function<P: Params> {
     params: P,
@@ -62,6 +79,8 @@ struct Layout {
     claims: Vec<Claim>,
     /// The root's fields are the parameters, in order.
     one_to_one: bool,
+    /// The check of each parameter whose type borrows, by the parameter's index.
+    borrow_checks: Vec<(usize, BorrowCheck)>,
 }
 
 pub fn tool<P: Params>(
@@ -69,15 +88,62 @@ pub fn tool<P: Params>(
     params: P,
     start: impl Fn(P::Values, &CallContext<'_>) -> Work + Send + Sync + 'static,
 ) -> Tool {
-    build(signature, params, Box::new(start))
+    build(signature, params, Start::AtOnce(Box::new(start)))
 }
 
 /// Apart from `tool`, so that functions with the same parameter types share its code.
-fn build<P: Params>(signature: Signature, params: P, start: Start<P::Values>) -> Tool {
+pub(super) fn build<P: Params>(signature: Signature, params: P, start: Start<P::Values>) -> Tool {
     let mut specs = Vec::new();
     params.specs(&mut specs);
-    let (schema, layout) = Layout::of(arguments_schema(&specs));
-    signature.into_tool(schema, Box::new(Function { params, layout, start }))
+    let (schema, layout, notes) = read_parameters(&specs, &signature.listed);
+    let tool = signature.into_tool(schema, Box::new(Function { params, layout, start }));
+    tool.edit(|tool| tool.signature_notes = notes)
+}
+
+fn read_parameters(
+    specs: &[&Spec],
+    listed: &[ParameterDoc],
+) -> (Result<Schema, String>, Layout, SignatureNotes) {
+    let (mut schema, mut layout) = Layout::of(arguments_schema(specs, listed));
+    let checks =
+        specs.iter().enumerate().filter_map(|(index, spec)| Some((index, spec.borrow_check?)));
+    layout.borrow_checks = checks.collect();
+    let mut notes = SignatureNotes::default();
+    if let [only] = specs
+        && !only.flatten
+        && !only.is_adapted
+    {
+        notes.lone_parameter = Some(only.name);
+    }
+    for entry in listed.iter().filter(|entry| !specs.iter().any(|spec| spec.is_named(&entry.name)))
+    {
+        if !schema.as_mut().is_ok_and(|schema| describe_flattened_field(&mut schema.root, entry)) {
+            notes.unknown_in_docs.push(entry.name.clone());
+        }
+    }
+    (schema, layout, notes)
+}
+
+/// Says whether the arguments have a field of the entry's name. The field's own docs win.
+fn describe_flattened_field(arguments: &mut Shape, entry: &ParameterDoc) -> bool {
+    match &mut arguments.kind {
+        Kind::Object(object) => {
+            let Some(field) = object.fields.iter_mut().find(|field| field.name == entry.name)
+            else {
+                return false;
+            };
+            if field.shape.description.is_empty() {
+                field.shape.description.clone_from(&entry.text);
+            }
+            true
+        }
+        Kind::Union(union) => {
+            let described =
+                union.branches.iter_mut().map(|branch| describe_flattened_field(branch, entry));
+            described.filter(|has_field| *has_field).count() > 0
+        }
+        _ => false,
+    }
 }
 
 /// A tool whose arguments are one `T`, and that answers every valid call with `text`.
@@ -93,8 +159,9 @@ where
     let params = (super::Probe::<T>::NEW.param(name, &[]), ());
     let (schema, layout) =
         Layout::of(super::spec::whole_schema(schemars::SchemaGenerator::subschema_for::<T>));
-    let start: Start<_> =
-        Box::new(move |_, _| Box::pin(async move { crate::message::Output::text(text).into() }));
+    let start = Start::AtOnce(Box::new(move |_, _| {
+        Box::pin(async move { crate::message::Output::text(text).into() })
+    }));
     let function = Function { params, layout, start };
     Signature::new(name, &[description], None).into_tool(schema, Box::new(function))
 }
@@ -107,7 +174,7 @@ impl Layout {
         };
         let one_to_one = claims.iter().all(|claim| matches!(claim, Claim::Property(_)))
             && matches!(&schema.root.kind, Kind::Object(root) if root.fields.len() == claims.len());
-        (Ok(schema), Self { claims, one_to_one })
+        (Ok(schema), Self { claims, one_to_one, borrow_checks: Vec::new() })
     }
 
     /// Hands each parameter its part of the arguments.
@@ -129,24 +196,40 @@ impl Layout {
 
 impl<P: Params> Handler for Function<P> {
     fn direct(&self, pass: &Pass<'_>, context: &CallContext<'_>) -> Option<Work> {
+        let Start::AtOnce(start) = &self.start else { return None };
         let mut slots = P::Slots::default();
         match self.layout.claims.as_slice() {
+            _ if !self.layout.borrow_checks.is_empty() => return None,
             _ if self.layout.one_to_one => pass.fill_each(&mut slots)?,
             [Claim::Whole] => pass.fill_whole(&mut slots)?,
             _ => return None,
         }
-        Some((self.start)(self.params.complete(slots)?, context))
+        Some(start(self.params.complete(slots)?, context))
     }
 
     fn checked(
         &self,
         arguments: &Natural<'_>,
         context: &CallContext<'_>,
-    ) -> Result<Work, Mismatch> {
+    ) -> Result<Decoded, Mismatch> {
         let mut slots = P::Slots::default();
-        self.layout.distribute(arguments, &mut |index, part| slots.fill(index, part))?;
-        let values = self.params.complete(slots);
-        Ok((self.start)(values.ok_or_else(|| Mismatch::custom("an argument is missing"))?, context))
+        self.layout.distribute(arguments, &mut |index, part| match self
+            .layout
+            .borrow_checks
+            .iter()
+            .find(|(own, _)| *own == index)
+        {
+            Some((_, check)) => check(Borrowable(part)).0.and_then(|()| slots.fill(index, part)),
+            None => slots.fill(index, part),
+        })?;
+        let values = self
+            .params
+            .complete(slots)
+            .ok_or_else(|| Mismatch::custom("an argument is missing"))?;
+        Ok(match &self.start {
+            Start::AtOnce(start) => start(values, context).into(),
+            Start::AfterReview(start) => start(values, context),
+        })
     }
 }
 

@@ -1,5 +1,7 @@
 //! What the code that `#[tool]` generates calls. None of it is public API.
 
+mod adapted;
+mod borrowing;
 #[cfg(feature = "collect")]
 mod collect;
 mod function;
@@ -7,11 +9,12 @@ mod nested_result;
 mod params;
 mod probe;
 mod returns;
+mod reviewed;
 mod spec;
 
 pub use std::{
-    borrow::ToOwned, convert::From, option::Option, result::Result, sync::Arc, time::Duration,
-    vec::Vec,
+    borrow::ToOwned, boxed::Box, convert::From, option::Option, result::Result, sync::Arc,
+    time::Duration, vec::Vec,
 };
 
 #[cfg(feature = "collect")]
@@ -23,14 +26,22 @@ pub use {
 #[cfg(feature = "agent-core")]
 pub(crate) use self::function::tool_with_one_argument;
 pub use self::{
+    adapted::Adapted,
+    borrowing::{borrow, borrowing},
     function::{
         Signature, blocking, drop_values_that_are_not_send_before_each_await, tool, unbuilt,
     },
     params::FromText,
     probe::{Probe, probe},
+    reviewed::{FromArgument, Reviewed},
 };
 
-pub use crate::registry::testing::{takes_one_pass, without_one_pass};
+pub use serde_json::json;
+
+pub use crate::{
+    patch::Patch,
+    registry::testing::{takes_one_pass, without_one_pass},
+};
 
 /// Without the feature `collect`, a tool registers nowhere.
 #[cfg(not(feature = "collect"))]

@@ -45,7 +45,7 @@ impl<T: From<&'static str>> FromText for T {
 }
 
 pub struct Param<T, D> {
-    spec: Spec,
+    pub(super) spec: Spec,
     default: Option<fn() -> T>,
     decoder: PhantomData<fn() -> D>,
 }
@@ -152,7 +152,7 @@ impl<T> Probe<T, 2> {
 }
 
 impl<T, D> Param<T, D> {
-    fn new(spec: Spec) -> Self {
+    pub(super) fn new(spec: Spec) -> Self {
         Self { spec, default: None, decoder: PhantomData }
     }
 
@@ -171,6 +171,17 @@ impl<T, D> Param<T, D> {
 
     pub fn constraint(mut self, option: &'static str, value: impl ToString) -> Self {
         self.spec.constraints.push((option, value.to_string()));
+        self
+    }
+
+    pub fn alias(mut self, name: &'static str) -> Self {
+        self.spec.aliases.push(name);
+        self
+    }
+
+    /// The parameter's name in Rust, by which the doc comment lists it.
+    pub fn declared_as(mut self, name: &'static str) -> Self {
+        self.spec.rust_name = name;
         self
     }
 
@@ -216,7 +227,10 @@ impl<T: 'static, D: Decoder<T>, Rest: Params> Params for (Param<T, D>, Rest) {
         let value = match (value, self.0.default) {
             (Some(value), _) => value,
             (None, Some(default)) => default(),
-            (None, None) => D::absent()?,
+            (None, None) => match &self.0.spec.default {
+                Some(written) => D::decode(written).ok()??,
+                None => D::absent()?,
+            },
         };
         Some((value, self.1.complete(rest)?))
     }
@@ -249,7 +263,7 @@ impl<T, D: Decoder<T>, Rest: Slots> Slots for Slot<T, D, Rest> {
 }
 
 /// Asks a type whether it may be left out, the way that serde does for a field.
-struct Absent;
+pub(super) struct Absent;
 
 impl<'de> Deserializer<'de> for Absent {
     type Error = de::value::Error;

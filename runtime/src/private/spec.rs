@@ -5,16 +5,24 @@ use std::collections::HashSet;
 use schemars::{SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
+use super::borrowing::BorrowCheck;
 use crate::{
     decode::{self, DecodeSettings},
-    schema::{ARG_OPTIONS, Kind, Schema, Shape, Types, read_derived},
+    rustdoc::{ParameterDoc, unindent},
+    schema::{ALIASES, ARG_OPTIONS, Kind, Schema, Shape, Types, read_derived},
 };
 
 type Describe = fn(&mut SchemaGenerator) -> schemars::Schema;
 
 /// What is known of a parameter, apart from its type.
 pub struct Spec {
-    name: &'static str,
+    pub(super) name: &'static str,
+    pub(super) rust_name: &'static str,
+    pub(super) aliases: Vec<&'static str>,
+    pub(super) is_adapted: bool,
+    pub(super) borrow_check: Option<BorrowCheck>,
+    /// Why an option cannot work.
+    pub(super) flaw: Option<String>,
     description: String,
     describe: Describe,
     optional: bool,
@@ -78,26 +86,6 @@ pub(super) fn listed_names(describe: Describe) -> Vec<Value> {
     choices.map(|choice| choice.value.clone()).collect()
 }
 
-/// The text of doc comments, without their common indent.
-pub(super) fn unindent(docs: &[&str]) -> String {
-    let mut lines = Vec::new();
-    for doc in docs {
-        let doc = doc.trim_start_matches('\u{feff}');
-        let later = || doc.lines().skip(1).filter(|line| !line.trim().is_empty());
-        // The margin of a block comment is an indented star, unlike the marks of a Markdown list.
-        let starred =
-            later().all(|line| line.starts_with([' ', '\t']) && line.trim().starts_with('*'));
-        for (number, line) in doc.split('\n').enumerate() {
-            let bare = line.trim_start().strip_prefix('*').filter(|_| starred && number > 0);
-            lines.push(bare.unwrap_or(line).trim_end());
-        }
-    }
-    let indent = |line: &&str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let common = lines.iter().filter(|line| !line.is_empty()).map(indent).min().unwrap_or(0);
-    let lines: Vec<_> = lines.iter().map(|line| line.get(common..).unwrap_or_default()).collect();
-    lines.join("\n").trim().to_owned()
-}
-
 impl Spec {
     pub(super) fn new(
         name: &'static str,
@@ -107,6 +95,11 @@ impl Spec {
     ) -> Self {
         Self {
             name,
+            rust_name: name,
+            aliases: Vec::new(),
+            is_adapted: false,
+            borrow_check: None,
+            flaw: None,
             description: unindent(docs),
             describe,
             optional,
@@ -117,15 +110,28 @@ impl Spec {
         }
     }
 
+    pub(super) fn is_named(&self, name: &str) -> bool {
+        [self.name, self.rust_name, self.rust_name.trim_start_matches('_')].contains(&name)
+    }
+
     /// The schema keywords of the `#[arg]` options, each of which must suit the type.
-    fn keywords(&self) -> Result<Map<String, Value>, String> {
+    fn keywords(&self, listed: &[ParameterDoc]) -> Result<Map<String, Value>, String> {
+        if let Some(flaw) = &self.flaw {
+            return Err(flaw.clone());
+        }
         if self.optional && (self.has_default || self.flatten) {
             return Err(
                 "an `Option` or a `Patch` can take neither `default` nor `flatten`".to_owned()
             );
         }
         let mut keywords = Map::new();
-        keywords.insert("description".to_owned(), self.description.as_str().into());
+        let entry =
+            listed.iter().find(|entry| self.description.is_empty() && self.is_named(&entry.name));
+        let description = entry.map_or(&self.description, |entry| &entry.text);
+        keywords.insert("description".to_owned(), description.as_str().into());
+        if !self.aliases.is_empty() {
+            keywords.insert(ALIASES.to_owned(), json!(self.aliases));
+        }
         keywords.extend(self.default.clone().map(|default| ("default".to_owned(), default)));
         for (option, text) in &self.constraints {
             let schema = read_type(self.describe)?;
@@ -211,11 +217,14 @@ impl Spec {
     }
 }
 
-pub(super) fn arguments_schema(specs: &[&Spec]) -> Result<(Schema, Vec<Claim>), String> {
+pub(super) fn arguments_schema(
+    specs: &[&Spec],
+    listed: &[ParameterDoc],
+) -> Result<(Schema, Vec<Claim>), String> {
     let (mut keywords, mut claims) = (Vec::new(), Vec::<Claim>::new());
     for spec in specs {
         let located = |flaw| format!("`{}`: {flaw}", spec.name);
-        keywords.push(spec.keywords().map_err(located)?);
+        keywords.push(spec.keywords(listed).map_err(located)?);
         let claim = spec.claim(specs.len() == 1).map_err(located)?;
         if let Some(what) = claims.iter().find_map(|earlier| collision(earlier, &claim)) {
             return Err(located(format!("another parameter also takes {what}")));
@@ -230,8 +239,18 @@ pub(super) fn arguments_schema(specs: &[&Spec]) -> Result<(Schema, Vec<Claim>), 
             _ => json!({"type": "object", "allOf": parts}),
         }
     })?;
-    for spec in specs.iter().filter(|spec| !spec.constraints.is_empty()) {
+    for spec in specs.iter().filter(|spec| spec.is_adapted || !spec.constraints.is_empty()) {
         spec.check_default(&schema)?;
+    }
+    for spec in specs {
+        if let Some(alias) =
+            spec.aliases.iter().find(|alias| claims.iter().any(|claim| claim.has(alias)))
+        {
+            return Err(format!(
+                "`{}`: its alias `{alias}` is the name of another property",
+                spec.name
+            ));
+        }
     }
     Ok((schema, claims))
 }

@@ -105,6 +105,11 @@ impl Call {
         Self { shared: Arc::new(shared), name }
     }
 
+    /// Its name, the scopes that its tool brought from other registries, and this registry's scope.
+    pub(super) fn parts(&self) -> (&Arc<str>, &Layers, &Arc<Scope>) {
+        (&self.name, &self.shared.layers, &self.shared.scope)
+    }
+
     pub(super) fn occupy(&self, slot: &Arc<OwnedSemaphorePermit>) {
         self.shared.slot.get_or_init(|| Arc::downgrade(slot));
     }
@@ -115,12 +120,6 @@ impl Call {
 
     pub(super) fn scopes(&self) -> impl Iterator<Item = &Scope> {
         self.shared.scope.around(&self.shared.layers)
-    }
-
-    /// The scopes that the tool brought from other registries, and the scope of this registry.
-    #[cfg(feature = "agent-core")]
-    pub(super) fn layers_and_scope(&self) -> (&[Layer], Arc<Scope>) {
-        (&self.shared.layers, self.shared.scope.clone())
     }
 
     /// Each scope, innermost first, with this call under the name that the scope knows.

@@ -10,7 +10,12 @@ pub struct CallContext<'a> {
     pub(super) call: OnceCell<Call>,
 }
 
-impl CallContext<'_> {
+impl<'a> CallContext<'a> {
+    pub(crate) fn of(call: &'a Call) -> Self {
+        let (name, layers, scope) = call.parts();
+        Self { name, layers, scope, call: call.clone().into() }
+    }
+
     /// The call, for a tool that takes state.
     pub fn call(&self) -> Call {
         let build = || Call::new(self.name.clone(), self.layers.clone(), self.scope.clone(), None);

@@ -28,6 +28,8 @@ pub struct Definition {
     tool: Tool,
     format: Format,
     strict: bool,
+    /// Set where the tool's examples are added to its description.
+    description: Option<String>,
     /// Why the tool cannot be strict, where the format has a strict mode.
     pub(crate) not_strict: Option<NotStrict>,
 }
@@ -47,11 +49,26 @@ impl Registry {
                 tool: tool.clone(),
                 format,
                 strict,
+                description: description_with_examples(tool, format),
                 not_strict: verdict.and_then(Result::err),
             }
         };
         Definitions { format, items: self.iter().map(define).collect() }
     }
+}
+
+fn description_with_examples(tool: &Tool, format: Format) -> Option<String> {
+    let examples = tool.examples_in(format);
+    if examples.is_empty() || format.spec().takes_examples {
+        return None;
+    }
+    let lines: Vec<_> =
+        examples.iter().filter_map(|json| serde_json::to_string(json).ok()).collect();
+    Some(
+        format!("{}\n\nExample arguments:\n{}", tool.description(), lines.join("\n"))
+            .trim_start()
+            .to_owned(),
+    )
 }
 
 impl Definitions {
@@ -74,9 +91,9 @@ impl Definition {
         self.tool.name()
     }
 
-    /// The tool's description.
+    /// The tool's description, and its [examples](Tool::example) unless the format has a field for them.
     pub fn description(&self) -> &str {
-        self.tool.description()
+        self.description.as_deref().unwrap_or(self.tool.description())
     }
 
     /// The schema of the arguments. A [`Value`] sorts properties by name.
@@ -103,6 +120,7 @@ impl Definition {
             name: self.name(),
             description: self.description(),
             schema: Json::Shared(self.ordered_schema().clone()),
+            examples: self.tool.examples_in(self.format),
             is_strict: self.strict,
             is_read_only: self.tool.is_read_only(),
             always_needs_approval: self.tool.always_needs_approval(),

@@ -38,14 +38,15 @@ impl Registry {
         };
         let mut outcome = catch_panic(work.as_mut()).await.unwrap_or_else(|panic| panic);
         unfinished.0 = None;
-        outcome.fit(self.limits.result_bytes);
+        let own_limit = unguarded.and_then(|tool| tool.0.max_result_bytes);
+        outcome.fit(own_limit.unwrap_or(self.limits.result_bytes));
         outcome
     }
 
     /// Whether nothing goes around a call of the tool: no approval, hook, timeout or span.
     #[inline]
     fn is_unguarded(&self, tool: &Tool) -> bool {
-        !tool.always_needs_approval()
+        !tool.can_demand_approval()
             && !self.is_watched(&tool.0.layers)
             && tool.0.timeout.or(self.limits.timeout).is_none()
             && !tracing::span_enabled!(Level::INFO)

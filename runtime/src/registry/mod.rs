@@ -5,6 +5,7 @@ pub(crate) mod call;
 pub(crate) mod context;
 pub(crate) mod definitions;
 mod dispatch;
+mod examples;
 pub(crate) mod limits;
 mod prepare;
 pub(crate) mod prepared;
@@ -145,7 +146,8 @@ impl Registry {
         self
     }
 
-    /// Cuts a longer result, with a notice. The default is 64 KiB.
+    /// Cuts the middle out of a longer result, with a notice. The default is 64 KiB, and a tool can
+    /// have [its own](Tool::max_result_bytes).
     /// [`Outcome::full_text`](crate::Outcome::full_text) keeps the whole.
     #[must_use]
     pub fn max_result_bytes(mut self, bytes: usize) -> Self {

@@ -57,7 +57,7 @@ impl Registry {
             None => (clip(name, 100).into(), Layers::default()),
         };
         let is_watched = self.is_watched(&layers)
-            || tool.is_some_and(Tool::always_needs_approval)
+            || tool.is_some_and(Tool::can_demand_approval)
             || made.is_some_and(|made| made.status.shown().is_some());
         let call = Call::new(name, layers, self.scope.clone(), made);
         let mut prepared = PreparedCall::new(call, tool.cloned(), self.limits);
@@ -120,15 +120,16 @@ impl Registry {
         let context = self.context(&tool, prepared.call.clone().into());
         let is_watched = prepared.is_watched;
         let decoded = self.decode(&tool, format, arguments, |natural| {
-            let work = tool.0.body.handler.checked(natural, &context)?;
+            let decoded = tool.0.body.handler.checked(natural, &context)?;
             let shown = is_watched.then(|| Arc::new(natural.show(view)));
             let with_nulls =
                 has_saved_approval.then(|| natural.show(View { left_out: true, ..view }));
-            Ok((work, shown, with_nulls, is_watched && natural.has_wide_number()))
+            Ok((decoded, shown, with_nulls, is_watched && natural.has_wide_number()))
         });
         match decoded {
-            Ok(((work, shown, with_nulls, has_wide_number), notes)) => {
-                prepared.work = Some(work);
+            Ok(((decoded, shown, with_nulls, has_wide_number), notes)) => {
+                prepared.work = Some(decoded.work);
+                prepared.typed_review = decoded.typed_review;
                 prepared.arguments = shown;
                 prepared.arguments_with_nulls = with_nulls;
                 prepared.repairs.extend(notes.repairs);

@@ -8,7 +8,7 @@ use tracing::{Instrument, Level, field::Empty};
 use super::{
     call::{Call, CancelOnDrop},
     limits::Limits,
-    tool::Tool,
+    tool::{Tool, TypedReview},
     work::{Next, Work, catch_panic},
 };
 use crate::message::{Outcome, Repair};
@@ -21,6 +21,7 @@ pub(crate) struct PreparedCall {
     /// The tool that the name reached, even if the call is refused.
     pub(super) tool: Option<Tool>,
     pub(super) work: Option<Work>,
+    pub(super) typed_review: Option<Arc<dyn TypedReview>>,
     pub(super) refusal: Option<Outcome>,
     /// Something other than the tool looks at the call: a hook, a rule or an approver.
     pub(super) is_watched: bool,
@@ -45,6 +46,7 @@ impl PreparedCall {
             id: None,
             tool,
             work: None,
+            typed_review: None,
             refusal: None,
             is_watched: false,
             approval_scope: None,
@@ -93,7 +95,8 @@ impl PreparedCall {
         if !self.repairs.is_empty() {
             outcome.set_repairs(std::mem::take(&mut self.repairs));
         }
-        outcome.fit(self.limits.result_bytes);
+        let own_limit = self.tool.as_ref().and_then(|tool| tool.0.max_result_bytes);
+        outcome.fit(own_limit.unwrap_or(self.limits.result_bytes));
         outcome
     }
 

@@ -24,7 +24,10 @@ impl PreparedCall {
     pub(super) fn apply_rules(&mut self, tool: &Tool, in_doubt: bool) {
         let Some(arguments) = &self.arguments else { return };
         let outermost_scope = || {
-            let mut found = tool.always_needs_approval().then_some(0);
+            let typed_rule_holds = || {
+                self.typed_review.as_ref().is_some_and(|review| review.needs_approval(&self.call))
+            };
+            let mut found = (tool.always_needs_approval() || typed_rule_holds()).then_some(0);
             for (depth, (scope, call)) in self.call.in_each_scope().enumerate() {
                 if !tool.0.is_builtin
                     && scope.rules.iter().any(|rule| in_doubt || rule(arguments, &call))
@@ -67,34 +70,51 @@ impl PreparedCall {
     pub(super) fn is_as_shown(&self, made: &ToolCall) -> bool {
         let reads_differently = self.three_states && !made.three_states;
         let is_same = |shown: &Pending| {
+            let shown_arguments = self.with_current_names(&shown.arguments);
             let mut forms = self.arguments.as_deref().into_iter().chain(&self.arguments_with_nulls);
             shown.key == made.key
                 && shown.name == self.call.name()
-                && forms.any(|now| same_value(now, &shown.arguments))
+                && forms.any(|now| same_value(now, &shown_arguments))
         };
         !reads_differently && made.status.shown().is_none_or(is_same)
+    }
+
+    /// An approval that was given before a parameter was renamed holds through its alias.
+    fn with_current_names(&self, shown: &Value) -> Value {
+        let mut shown = shown.clone();
+        if let (Some(tool), Some(members)) = (&self.tool, shown.as_object_mut()) {
+            for field in tool.0.body.natural.root_fields() {
+                if let Some(value) = field.aliases.iter().find_map(|alias| members.remove(alias)) {
+                    members.insert(field.name.clone(), value);
+                }
+            }
+        }
+        shown
     }
 
     /// What to show an approver, if the call needs approval. A preview that fails refuses the call.
     pub(super) async fn approval_request(&mut self) -> Option<Pending> {
         let arguments = Value::clone(self.arguments.as_ref().filter(|_| self.needs_approval())?);
         let (call, timeout) = (self.call.clone(), self.timeout());
-        let mut preview = None;
-        if let Some(describe) = self.tool_to_run()?.0.preview.clone() {
-            let described = pin!(async {
-                let described = describe(arguments.clone(), call.clone());
-                let Some(limit) = timeout else { return described.await };
-                let late = |_| Err(ToolError::new("The call did not run: its preview timed out."));
-                tokio::time::timeout(limit, described).await.unwrap_or_else(late)
-            });
-            match catch_panic(described).await.and_then(|text| text.map_err(Outcome::from)) {
-                Ok(text) => preview = Some(text),
-                Err(failure) => {
-                    self.refuse(failure);
-                    return None;
+        let (describe, typed) = (self.tool_to_run()?.0.preview.clone(), self.typed_review.clone());
+        let described = async {
+            match (&describe, &typed) {
+                (Some(describe), _) => {
+                    describe(arguments.clone(), call.clone()).await.map(Some).map_err(Outcome::from)
                 }
+                (None, Some(typed)) => typed.preview(&call).await,
+                (None, None) => Ok(None),
             }
-        }
+        };
+        let in_time = async {
+            let has_preview = describe.is_some() || typed.is_some();
+            let Some(limit) = timeout.filter(|_| has_preview) else { return described.await };
+            let late =
+                |_| Err(ToolError::new("The call did not run: its preview timed out.").into());
+            tokio::time::timeout(limit, described).await.unwrap_or_else(late)
+        };
+        let preview = catch_panic(pin!(in_time)).await.flatten();
+        let preview = preview.map_err(|failure| self.refuse(failure)).ok()?;
         Some(Pending {
             key: call.key().to_owned(),
             name: call.name().to_owned(),

@@ -78,8 +78,15 @@ impl Registry {
     /// Whether `tool` has a flag, a timeout, a hook or a rule here that `original` lacks in `other`.
     #[cfg(feature = "agent-core")]
     pub(crate) fn adds_policy(&self, tool: &Tool, other: &Self, original: &Tool) -> bool {
-        let flags =
-            |tool: &Tool| (tool.0.confirm, tool.0.exclusive, tool.0.read_only, tool.0.timeout);
+        let flags = |tool: &Tool| {
+            (
+                tool.0.confirm,
+                tool.0.exclusive,
+                tool.0.read_only,
+                tool.0.timeout,
+                tool.0.max_result_bytes,
+            )
+        };
         let callbacks = |registry: &Self, tool: &Tool| {
             let mut addresses = Vec::new();
             for scope in registry.scope.around(&tool.0.layers) {
@@ -103,7 +110,8 @@ impl Registry {
         let mut seen = std::collections::HashSet::new();
         own.states =
             inherited.chain(own.states.drain(..)).filter(|(id, _)| seen.insert(*id)).collect();
-        let (layers, mut parent) = caller.layers_and_scope();
+        let (_, layers, scope) = caller.parts();
+        let mut parent = scope.clone();
         for layer in layers.iter().rev().filter(|layer| !layer.scope.of_one_tool) {
             parent =
                 Arc::new(super::call::Scope { parent: Some(parent), ..(*layer.scope).clone() });

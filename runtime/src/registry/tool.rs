@@ -17,8 +17,8 @@ use crate::{
     decode::{Mismatch, Natural, Source, direct::pass::Pass},
     error::{Error, ErrorKind},
     format::Format,
-    message::{Output, ToolError},
-    schema::{self, Kind, Object, Rendered, Schema, Written},
+    message::{Outcome, Output, ToolError},
+    schema::{self, Json, Kind, Object, Rendered, Schema, Written},
     text::{clip, safe_name},
 };
 
@@ -37,6 +37,7 @@ pub(crate) struct Inner {
     pub description: String,
     pub tags: Vec<String>,
     pub confirm: bool,
+    pub has_typed_rule: bool,
     pub read_only: bool,
     pub exclusive: bool,
     /// One of the agent's own tools, which has no effect for a rule to guard.
@@ -44,12 +45,33 @@ pub(crate) struct Inner {
     /// Limits on the number of calls apply. They do not to the agent's tool for a typed answer.
     pub is_counted: bool,
     pub timeout: Option<Duration>,
+    pub max_result_bytes: Option<usize>,
     pub(super) preview: Option<Preview>,
     pub(super) layers: Layers,
     pub needs: Vec<Need>,
     /// The schema of the result, for the docs.
     pub returns: Option<fn() -> [Value; 2]>,
+    pub examples: Examples,
+    pub signature_notes: SignatureNotes,
     pub body: Arc<Body>,
+}
+
+/// A tool's example calls, each as natural JSON.
+#[derive(Clone, Default)]
+pub(crate) struct Examples {
+    pub valid: Vec<Value>,
+    /// Why one was refused, for `Registry::new` to report.
+    pub flaw: Option<String>,
+    pub(super) wire_forms: Arc<[OnceLock<Vec<Json>>; Format::ALL.len()]>,
+}
+
+/// What lints need to know of a function, and its schema does not show.
+#[derive(Clone, Default)]
+pub(crate) struct SignatureNotes {
+    /// The names in its documented list of parameters that no parameter has.
+    pub unknown_in_docs: Vec<String>,
+    /// Its only parameter, unless that is flattened or has an adapter.
+    pub lone_parameter: Option<&'static str>,
 }
 
 /// A type of state that a tool asks for.
@@ -64,9 +86,29 @@ pub(crate) struct Body {
     pub handler: Box<dyn Handler>,
     pub natural: Schema,
     /// Why the schema cannot work, for `Registry::new` to report.
-    flaw: Option<String>,
+    pub(super) flaw: Option<String>,
     lowered: [OnceLock<Schema>; Format::ALL.len()],
     rendered: [OnceLock<Rendered>; Format::ALL.len()],
+}
+
+/// A call that the checker has decoded.
+pub(crate) struct Decoded {
+    pub work: Work,
+    pub typed_review: Option<Arc<dyn TypedReview>>,
+}
+
+impl From<Work> for Decoded {
+    fn from(work: Work) -> Self {
+        Self { work, typed_review: None }
+    }
+}
+
+/// The rule and the preview from a tool's attribute, with the very values that the function gets.
+pub(crate) trait TypedReview: Send + Sync {
+    fn needs_approval(&self, call: &Call) -> bool;
+
+    /// The text of the preview, if there is one, or the outcome of its failure.
+    fn preview<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Option<String>, Outcome>>;
 }
 
 pub(crate) trait Handler: Send + Sync {
@@ -75,8 +117,11 @@ pub(crate) trait Handler: Send + Sync {
         None
     }
 
-    fn checked(&self, arguments: &Natural<'_>, context: &CallContext<'_>)
-    -> Result<Work, Mismatch>;
+    fn checked(
+        &self,
+        arguments: &Natural<'_>,
+        context: &CallContext<'_>,
+    ) -> Result<Decoded, Mismatch>;
 }
 
 impl Body {
@@ -113,14 +158,20 @@ where
     F: Fn(Value, Call) -> R + Send + Sync + 'static,
     R: Future<Output = Result<Output, ToolError>> + Send + 'static,
 {
-    fn checked(&self, natural: &Natural<'_>, context: &CallContext<'_>) -> Result<Work, Mismatch> {
+    fn checked(
+        &self,
+        natural: &Natural<'_>,
+        context: &CallContext<'_>,
+    ) -> Result<Decoded, Mismatch> {
         let arguments: Value = natural.take()?;
         #[cfg(feature = "json-schema")]
         if let Some(validator) = &self.validator {
             natural.refuse_for(validator.violations(&arguments))?;
         }
         let (run, call) = (self.run.clone(), context.call());
-        Ok(Box::pin(async move { run(arguments, call).await.map_or_else(Into::into, Into::into) }))
+        let work: Work =
+            Box::pin(async move { run(arguments, call).await.map_or_else(Into::into, Into::into) });
+        Ok(work.into())
     }
 }
 
@@ -131,15 +182,19 @@ impl Tool {
             description,
             tags: Vec::new(),
             confirm: false,
+            has_typed_rule: false,
             read_only: false,
             exclusive: false,
             is_builtin: false,
             is_counted: true,
             timeout: None,
+            max_result_bytes: None,
             preview: None,
             layers: Layers::default(),
             needs: Vec::new(),
             returns: None,
+            examples: Examples::default(),
+            signature_notes: SignatureNotes::default(),
             body: Arc::new(body),
         }))
     }
@@ -207,6 +262,12 @@ impl Tool {
         self.0.confirm
     }
 
+    /// Whether the tool itself, and not a registry or a builder's rule, can demand approval.
+    #[inline]
+    pub(super) fn can_demand_approval(&self) -> bool {
+        self.0.confirm || self.0.has_typed_rule
+    }
+
     /// Whether the tool is [free of effects](Self::read_only).
     pub fn is_read_only(&self) -> bool {
         self.0.read_only
@@ -261,9 +322,22 @@ impl Tool {
         self.edit(|tool| tool.timeout = Some(limit))
     }
 
+    /// Cuts the middle out of a longer result. This replaces the
+    /// [registry's limit](crate::Registry::max_result_bytes), whether it is higher or lower.
+    #[must_use]
+    pub fn max_result_bytes(self, bytes: usize) -> Self {
+        self.edit(|tool| tool.max_result_bytes = Some(bytes))
+    }
+
     #[cfg(feature = "agent-core")]
     pub(crate) fn builtin(self) -> Self {
         self.read_only().edit(|tool| tool.is_builtin = true)
+    }
+
+    /// A result is written, so the serialising contract describes it.
+    pub(crate) fn result_schema(&self) -> Option<Schema> {
+        let [_, written] = self.0.returns?();
+        schema::read_derived(&written, &written).ok()
     }
 
     pub(crate) fn edit(mut self, change: impl FnOnce(&mut Inner)) -> Self {
@@ -275,7 +349,7 @@ impl Tool {
         let name = self.name();
         let flaw = if safe_name(name) != name || name.starts_with(|c: char| c < 'A') {
             "a name must be 1 to 64 ASCII letters, digits, `_` or `-`, and start with a letter or `_`"
-        } else if let Some(flaw) = &self.0.body.flaw {
+        } else if let Some(flaw) = self.0.body.flaw.as_ref().or(self.0.examples.flaw.as_ref()) {
             flaw
         } else {
             return Ok(());

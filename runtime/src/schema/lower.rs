@@ -131,6 +131,7 @@ impl Lowering<'_> {
             lowered.fields.push(Field {
                 name,
                 stands_for,
+                aliases: field.aliases.clone(),
                 shape,
                 default: field.default.clone(),
                 shown_default: field.shown_default.clone(),

@@ -32,7 +32,7 @@ pub(crate) use identity::{identity, identity_of_object};
 pub(crate) use json::Json;
 pub(crate) use lazy::FEW;
 pub(crate) use lower::lower;
-pub(crate) use read::{ARG_OPTIONS, THREE_STATES, read_derived};
+pub(crate) use read::{ALIASES, ARG_OPTIONS, THREE_STATES, read_derived};
 pub(crate) use render::{Counts, Rendered, is_width, render};
 pub(crate) use rules::{Rules, is_portable};
 pub(crate) use scalar::{Decimal, Integer, Length, Number, Text, is_multiple};

@@ -86,6 +86,7 @@ pub(crate) struct Object {
 pub(crate) struct FieldIndex {
     written: HashMap<String, usize>,
     natural: HashMap<String, usize>,
+    aliases: HashMap<String, usize>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -94,6 +95,8 @@ pub(crate) struct Field {
     pub name: String,
     /// The name that serde reads, where the format refuses it.
     pub stands_for: Option<String>,
+    /// Earlier names, which are accepted and not advertised.
+    pub aliases: Vec<String>,
     pub shape: Shape,
     pub required: bool,
     pub default: Option<Value>,
@@ -171,7 +174,6 @@ impl Shape {
     }
 
     /// The shapes directly inside a natural shape.
-    #[cfg(any(feature = "agent-core", feature = "search"))]
     pub fn children(&self) -> Vec<&Shape> {
         match &self.kind {
             Kind::List(list) => list.leading.iter().chain([&list.item]).collect(),
@@ -227,6 +229,16 @@ impl Object {
         self.index().written.get(name).copied()
     }
 
+    pub fn alias_position(&self, name: &str) -> Option<usize> {
+        if self.fields.len() <= FEW {
+            return self
+                .fields
+                .iter()
+                .position(|field| field.aliases.iter().any(|alias| alias == name));
+        }
+        self.index().aliases.get(name).copied()
+    }
+
     /// The place of the field that serde knows by this name.
     pub fn natural_position(&self, name: &str) -> Option<usize> {
         if self.fields.len() <= FEW {
@@ -253,6 +265,11 @@ impl Object {
             let own = places().filter(|(field, _)| !field.spread);
             FieldIndex {
                 written: places().map(|(field, place)| (field.name.clone(), place)).collect(),
+                aliases: places()
+                    .flat_map(|(field, place)| {
+                        field.aliases.iter().map(move |alias| (alias.clone(), place))
+                    })
+                    .collect(),
                 natural: own
                     .map(|(field, place)| (field.natural_name().to_owned(), place))
                     .collect(),
@@ -276,6 +293,7 @@ impl Field {
         Self {
             name: name.to_owned(),
             stands_for: None,
+            aliases: Vec::new(),
             shape,
             required: true,
             default: None,
@@ -295,6 +313,16 @@ impl Schema {
             Kind::Ref(index) => &self.definitions[index].shape,
             _ => shape,
         }
+    }
+
+    /// The fields of the arguments, in each of their forms.
+    pub fn root_fields(&self) -> impl Iterator<Item = &Field> {
+        self.resolve(&self.root).alternatives().iter().flat_map(|form| {
+            match &self.resolve(form).kind {
+                Kind::Object(object) => object.fields.as_slice(),
+                _ => &[],
+            }
+        })
     }
 
     pub fn takes_null(&self, shape: &Shape) -> bool {

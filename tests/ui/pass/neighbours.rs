@@ -274,4 +274,181 @@ mod unknown_return_type {
     }
 }
 
+mod adapter_of_wrong_type {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(with = toolwright::with::Seconds)] _wait: std::time::Duration) {}
+}
+
+mod alias_taken {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(a: u8, #[arg(alias = "c")] b: u8) -> u8 {
+        a + b
+    }
+}
+
+mod example_without_value {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool(example = {"_n": 1})]
+    async fn act(_n: u8) {}
+}
+
+mod result_limit_not_a_number {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool(max_result_bytes = 8 << 10)]
+    async fn act() {}
+}
+
+mod rule_in_quotes {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool(confirm_if = is_risky)]
+    async fn act() {}
+
+    fn is_risky() -> bool {
+        true
+    }
+}
+
+mod rule_with_confirm {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool(confirm)]
+    async fn act() {}
+}
+
+mod rule_of_wrong_type {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool(confirm_if = is_risky)]
+    async fn act(_cents: u32) {}
+
+    fn is_risky(cents: u32) -> bool {
+        cents > 9
+    }
+}
+
+mod rule_without_a_parameter {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool(confirm_if = is_risky)]
+    async fn act(_cents: u32, _to: &str) {}
+
+    fn is_risky(cents: u32, _: &str) -> bool {
+        cents > 9
+    }
+}
+
+mod preview_without_text {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool(confirm, preview = describe)]
+    async fn act() {}
+
+    fn describe() -> &'static str {
+        "Act."
+    }
+}
+
+mod option_under_another_cfg {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[cfg_attr(all(), arg(max = 9))] _n: u8) {}
+}
+
+mod async_fn_in_trait {
+    use toolwright::tool;
+
+    #[tool]
+    #[async_trait::async_trait]
+    trait Tools {
+        /// Act.
+        #[tool]
+        async fn act(&self);
+    }
+}
+
+mod trait_future_not_send {
+    use toolwright::tool;
+
+    #[tool]
+    trait Tools {
+        /// Act.
+        #[tool]
+        fn act(&self) -> impl Future<Output = ()> + Send;
+    }
+}
+
+mod trait_without_tool {
+    use toolwright::tool;
+
+    #[tool]
+    trait Tools {
+        /// Act.
+        #[tool]
+        fn act(&self);
+    }
+}
+
+mod generic_method {
+    use toolwright::tool;
+
+    struct Tools<S>(S);
+
+    #[tool]
+    impl<S: Send + Sync + 'static> Tools<S> {
+        /// Act.
+        #[tool]
+        fn act(&self, #[state] _store: &S) {}
+    }
+}
+
+mod associated_function_outside_impl {
+    use toolwright::tool;
+
+    struct Tools;
+
+    #[tool]
+    impl Tools {
+        /// Act.
+        #[tool]
+        async fn act() {}
+    }
+}
+
+mod method_from_macro {
+    use toolwright::tool;
+
+    struct Tools;
+
+    macro_rules! block {
+        () => {
+            #[tool]
+            impl Tools {
+                /// Act.
+                #[tool]
+                async fn act(&self) {}
+            }
+        };
+    }
+
+    block!();
+}
+
 fn main() {}

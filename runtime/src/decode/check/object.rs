@@ -37,6 +37,7 @@ impl<'a> Checker<'a> {
             let index =
                 (fields.get(place).is_some_and(|field| field.name == name).then_some(place))
                     .or_else(|| object.position(name))
+                    .or_else(|| object.alias_position(name))
                     .or_else(|| object.natural_position(name).filter(|_| self.natural_form(key)));
             let Some(index) = index else {
                 strangers.push((key, value));

@@ -6,7 +6,7 @@ mod read;
 mod request;
 
 use super::{
-    definition::{NotStrict, StrictTotals, check_request_limits, check_tool_limits},
+    definition::{NotStrict, StrictTotals, ToolParts, check_request_limits, check_tool_limits},
     spec::FormatSpec,
 };
 use crate::{
@@ -18,7 +18,8 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     schema_rules: SCHEMA_RULES,
     fit_strict: Some(fit_strict),
     max_tools: None,
-    definition: |tool| Json::Object(tool.members("input_schema")),
+    takes_examples: true,
+    definition,
     tool_list: Json::Array,
     framing: sse::framing,
     reader: || Box::<read::AnthropicReader>::default(),
@@ -41,6 +42,14 @@ const SCHEMA_RULES: Rules = Rules {
     },
     ..Rules::NATURAL
 };
+
+fn definition(tool: &ToolParts<'_>) -> Json {
+    let mut members = tool.members("input_schema");
+    if !tool.examples.is_empty() {
+        members.push(("input_examples".to_owned(), Json::Array(tool.examples.to_vec())));
+    }
+    Json::Object(members)
+}
 
 /// No word boundary, and no repetition count above 100.
 fn has_small_grammar(pattern: &str) -> bool {

@@ -14,6 +14,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     schema_rules: openai::SCHEMA_RULES,
     fit_strict: Some(openai::fit_strict),
     max_tools: Some(128),
+    takes_examples: false,
     definition,
     tool_list: Json::Array,
     framing: sse::framing,

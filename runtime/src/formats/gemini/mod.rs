@@ -15,6 +15,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     schema_rules: SCHEMA_RULES,
     fit_strict: None,
     max_tools: Some(512),
+    takes_examples: false,
     definition: |tool| Json::Object(tool.members("parametersJsonSchema")),
     tool_list,
     framing: sse::framing,

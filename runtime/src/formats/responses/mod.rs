@@ -15,6 +15,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     schema_rules: openai::SCHEMA_RULES,
     fit_strict: Some(openai::fit_strict),
     max_tools: None,
+    takes_examples: false,
     definition,
     tool_list: Json::Array,
     framing: sse::framing,

@@ -10,6 +10,9 @@ use crate::schema::{Digits, Field, Kind, NullRole, Shape, shape::ShownDefault};
 /// Our own keyword, by which a `Patch` shows that it has three states.
 pub(crate) const THREE_STATES: &str = "x-toolwright-patch";
 
+/// Our own keyword, with the earlier names of a parameter.
+pub(crate) const ALIASES: &str = "x-toolwright-aliases";
+
 impl<'a> Reader<'a> {
     /// Completes a field with its default, and with what `null` is to it.
     pub(super) fn read_field(
@@ -18,6 +21,10 @@ impl<'a> Reader<'a> {
         parts: &[Part<'a>],
     ) -> Result<Field, String> {
         let parts = self.expand(parts)?;
+        if self.derived {
+            let aliases = parts.iter().filter_map(|part| part.schema[ALIASES].as_array()).flatten();
+            field.aliases = aliases.filter_map(Value::as_str).map(str::to_owned).collect();
+        }
         field.default = self.read_default(&parts, &field.shape);
         field.shown_default = field.default.clone().filter(|_| self.derived).map(|mut value| {
             let is_wide = !self.decimals_to_numbers(&mut value, &field.shape);

@@ -17,11 +17,17 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use self::part::{Identity, Part, UNIONS};
-pub(crate) use self::{field::THREE_STATES, scalar::ARG_OPTIONS};
+pub(crate) use self::{
+    field::{ALIASES, THREE_STATES},
+    scalar::ARG_OPTIONS,
+};
 use super::{
     Decimal, Kind, Schema, Shape, Types, pattern::Pattern, shape::Definition, walk::subschemas,
 };
-use crate::text::{Names, add_line, quote, safe_name};
+use crate::{
+    rustdoc,
+    text::{Names, add_line, quote, safe_name},
+};
 
 const MAX_DEPTH: usize = 128;
 const MAX_WORK: usize = 500_000;
@@ -191,12 +197,7 @@ impl<'a> Reader<'a> {
         let mut description = String::new();
         for part in &own {
             self.spend_bytes(part.annotation_bytes())?;
-            // schemars turns a doc comment's heading into a title, and people label numeric
-            // constants with one. Other titles only repeat names.
-            let has_title = self.derived || part.schema["const"].is_number();
-            for keyword in ["title", "description"].into_iter().skip(usize::from(!has_title)) {
-                add_line(&mut description, part.text(keyword).unwrap_or_default().trim());
-            }
+            add_line(&mut description, &self.description_of(part));
         }
         for words in own.iter().flat_map(conditional::in_words) {
             add_line(&mut description, &words);
@@ -219,6 +220,26 @@ impl<'a> Reader<'a> {
             add_line(&mut description, &shape.description);
             Shape { description, ..shape }
         }))
+    }
+
+    fn description_of(&self, part: &Part<'a>) -> String {
+        let [title, description] =
+            ["title", "description"].map(|keyword| part.text(keyword).unwrap_or_default().trim());
+        if self.derived {
+            // schemars turns a doc comment's first heading into a title.
+            let heading = if title.is_empty() { String::new() } else { format!("# {title}\n") };
+            let text = rustdoc::for_model(&format!("{heading}{description}"));
+            return if text.starts_with(heading.trim_end()) && !title.is_empty() {
+                text[2..].to_owned()
+            } else {
+                text
+            };
+        }
+        // People label numeric constants with a title. Other titles only repeat names.
+        let mut text =
+            if part.schema["const"].is_number() { title.to_owned() } else { String::new() };
+        add_line(&mut text, description);
+        text
     }
 
     /// `parts` with all that they take in through `$ref` and `allOf`.

@@ -1,5 +1,13 @@
 //! What `#[tool]` accepts, and what it makes of it.
 
+mod adapters;
+mod aliases;
+mod doc_comments;
+mod example_calls;
+mod lints;
+mod places;
+mod typed_approval;
+
 use std::{
     collections::BTreeMap,
     path::Path,

@@ -1,0 +1,190 @@
+//! `#[tool]` on an `impl` block or a trait: one method that gives the entries of its tools.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::{
+    Attribute, Ident, ImplItem, ItemImpl, ItemTrait, Meta, Signature, TraitItem, parse_quote,
+};
+
+use crate::{
+    Errors, cfg_attr,
+    expand::{self, local},
+    function::Function,
+    generics::outlive_static,
+    options::ToolOptions,
+    types,
+    validate::{Place, validate},
+};
+
+pub fn expand_impl(options: TokenStream, mut block: ItemImpl, errors: &mut Errors) -> TokenStream {
+    let mut entries = Entries::new(options, Place::Impl, errors);
+    let owner = match &block.trait_ {
+        Some((path, _)) => quote!(<Self as #path>),
+        None => quote!(Self),
+    };
+    for item in &mut block.items {
+        match item {
+            ImplItem::Fn(method) => entries.add(&mut method.attrs, &mut method.sig, &owner, errors),
+            ImplItem::Macro(_) => entries.has_macros = true,
+            _ => {}
+        }
+    }
+    let mut generics = block.generics.clone();
+    if !generics.params.is_empty() {
+        let bound = parse_quote!(Self: ::std::marker::Send + ::std::marker::Sync + 'static);
+        generics.make_where_clause().predicates.push(bound);
+    }
+    let (parameters, _, bounds) = generics.split_for_impl();
+    let cfgs = block.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
+    let ty = &block.self_ty;
+    let method = entries.into_method(quote!(pub), quote!(), ty, errors);
+    quote! {
+        #block
+
+        #(#cfgs)*
+        impl #parameters #ty #bounds { #method }
+    }
+}
+
+/// The entries come from a provided method, so every implementation and `dyn Trait` has them.
+pub fn expand_trait(options: TokenStream, mut item: ItemTrait, errors: &mut Errors) -> TokenStream {
+    let place = Place::Trait { has_send_futures: item.attrs.iter().any(makes_futures_send) };
+    let mut entries = Entries::new(options, place, errors);
+    let (name, (_, arguments, _)) = (&item.ident, item.generics.split_for_impl());
+    let owner = quote!(<Self as #name #arguments>);
+    for member in &mut item.items {
+        match member {
+            TraitItem::Fn(method) => {
+                entries.add(&mut method.attrs, &mut method.sig, &owner, errors)
+            }
+            TraitItem::Macro(_) => entries.has_macros = true,
+            _ => {}
+        }
+    }
+    let sized = entries.needs_sized.then(|| quote!(+ ::std::marker::Sized));
+    let parameters = outlive_static(&item.generics);
+    let bounds = quote!(where Self: ::std::marker::Send + ::std::marker::Sync + 'static #sized, #(#parameters),*);
+    let method = entries.into_method(quote!(), bounds, &item.ident, errors);
+    item.items.push(TraitItem::Verbatim(method));
+    item.into_token_stream()
+}
+
+/// `#[async_trait]` and `#[trait_variant::make(Send)]`, where they expand after us.
+fn makes_futures_send(attribute: &Attribute) -> bool {
+    let options =
+        attribute.meta.require_list().map(|list| list.tokens.to_string()).unwrap_or_default();
+    is_named(&attribute.meta, "async_trait") && options.is_empty()
+        || is_named(&attribute.meta, "make") && options == "Send"
+}
+
+fn is_named(meta: &Meta, name: &str) -> bool {
+    meta.path().segments.last().is_some_and(|last| last.ident == name)
+}
+
+struct Entries {
+    krate: TokenStream,
+    method_name: Ident,
+    place: Place,
+    /// One for each marked method. It is empty where that has an error.
+    statements: Vec<TokenStream>,
+    /// The names of the tools that are not under a `cfg`.
+    names: Vec<String>,
+    has_macros: bool,
+    /// A tool has `where Self: Sized`.
+    needs_sized: bool,
+}
+
+impl Entries {
+    fn new(options: TokenStream, place: Place, errors: &mut Errors) -> Self {
+        let mut read = ToolOptions::default();
+        errors.check(read.read(options));
+        for option in read.given.iter().filter(|option| *option != "name" && *option != "crate") {
+            errors.at(
+                option,
+                format!("`{option}` belongs to one tool; move it to a method's `#[tool]`"),
+            );
+        }
+        let named = read.name.as_ref().and_then(|name| {
+            let message = "on a block, `name` renames the method `tools`; write an identifier";
+            errors.check(name.parse().map_err(|_| syn::Error::new_spanned(name, message)))
+        });
+        Self {
+            krate: read.crate_path(),
+            method_name: named.unwrap_or_else(|| format_ident!("tools")),
+            place,
+            statements: Vec::new(),
+            names: Vec::new(),
+            has_macros: false,
+            needs_sized: false,
+        }
+    }
+
+    /// Takes our attributes off a method, and adds its entry if it is marked.
+    fn add(
+        &mut self,
+        attributes: &mut Vec<Attribute>,
+        signature: &mut Signature,
+        owner: &TokenStream,
+        errors: &mut Errors,
+    ) {
+        let marks = cfg_attr::take(attributes, |meta| is_named(meta, "tool"));
+        let original = (attributes.clone(), signature.clone());
+        // There are several where each has its own `cfg_attr`.
+        for mark in marks {
+            (*attributes, *signature) = original.clone();
+            let options = match mark.meta {
+                Meta::Path(_) => TokenStream::new(),
+                Meta::List(list) => list.tokens,
+                Meta::NameValue(pair) => pair.value.into_token_stream(),
+            };
+            let mut own = Errors::default();
+            let mut function = Function::take(options, attributes, signature, &mut own);
+            function.cfgs.extend(mark.predicate.map(|predicate| parse_quote!(#[cfg(#predicate)])));
+            validate(&function, self.place, &mut own);
+            let (name, cfgs) = (&signature.ident, &function.cfgs);
+            if cfgs.is_empty() {
+                if self.names.contains(&function.tool_name()) {
+                    own.at(
+                        name,
+                        format!("two tools are named `{}`; rename one", function.tool_name()),
+                    );
+                }
+                self.names.push(function.tool_name());
+            }
+            self.needs_sized |=
+                types::mentions(signature.generics.where_clause.to_token_stream(), "Sized");
+            let tools = local("tools");
+            let made = own
+                .0
+                .is_empty()
+                .then(|| expand::tool(&function, &quote!(#owner::#name), &self.krate));
+            self.statements
+                .push(made.map(|made| quote!(#(#cfgs)* #tools.push(#made);)).unwrap_or_default());
+            errors.0.append(&mut own.0);
+        }
+    }
+
+    fn into_method(
+        self,
+        visibility: TokenStream,
+        bounds: TokenStream,
+        block_name: impl ToTokens,
+        errors: &mut Errors,
+    ) -> TokenStream {
+        let Self { krate, method_name, statements, .. } = self;
+        // A tool that a macro writes reports its own error.
+        if statements.is_empty() && !self.has_macros {
+            errors
+                .at(block_name, "this block has no tool; put `#[tool]` on each method that is one");
+        }
+        let (this, tools) = (local("this"), local("tools"));
+        quote! {
+            /// The registry entries of the `#[tool]` methods, which share this instance.
+            #visibility fn #method_name(self: #krate::__private::Arc<Self>) -> #krate::__private::Vec<#krate::Tool> #bounds {
+                let (#this, mut #tools) = (self, #krate::__private::Vec::new());
+                #(#statements)*
+                #tools
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Writes the expression that makes a function's `Tool`.
+
+mod call;
+mod param;
+mod spans;
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+
+pub use self::spans::local;
+use crate::{function::Function, options::Example, types};
+
+/// `path` is how the function is called. A method's instance is in the variable `local("this")`.
+pub fn tool(function: &Function, path: &TokenStream, krate: &TokenStream) -> TokenStream {
+    let private = quote!(#krate::__private);
+    let options = &function.options;
+    let signature = signature(function, &private);
+    let params = function.arguments().rev().fold(quote!(()), |rest, param| {
+        let param = param::declare(param, &private);
+        quote!((#param, #rest))
+    });
+    let start = call::start(function, path, &private);
+    let rule = options.confirm_if.as_ref().map(|path| call::rule(function, path, &private));
+    let preview = options.preview.as_ref().map(|path| call::preview(function, path, &private));
+    let mut tool = if rule.is_none() && preview.is_none() {
+        quote!(#private::tool(#signature, #params, #start))
+    } else {
+        let (rule, preview) = (rule.into_iter(), preview.into_iter());
+        quote!(#private::Reviewed::new(#params) #(.rule(#rule))* #(.preview(#preview))* .tool(#signature, #start))
+    };
+    tool.extend(builder_calls(function, &private));
+    // The options were applied whatever their `cfg_attr` says, which is right only while it holds.
+    let guards = function.params.iter().flat_map(|param| &param.conditions).map(|condition| {
+        let message =
+            "a parameter's options must be on whenever the tool is; give both the same `cfg_attr`";
+        quote_spanned!(condition.span()=> #[cfg(not(#condition))] ::std::compile_error!(#message);)
+    });
+    quote!({ #(#guards)* #tool })
+}
+
+fn signature(function: &Function, private: &TokenStream) -> TokenStream {
+    let (name, docs) = (function.tool_name(), &function.docs);
+    let returns = match function.result().map(ToTokens::to_token_stream) {
+        Some(ty) if !types::mentions(ty.clone(), "impl") => {
+            let ty = types::without_lifetimes(ty);
+            quote!(#private::Probe::<#ty>::NEW.success_type().result_schema())
+        }
+        _ => quote!(#private::Option::None),
+    };
+    let mut tokens = quote!(#private::Signature::new(#name, &[#(#docs),*], #returns));
+    tokens.extend(function.options.description.iter().map(|text| quote!(.description(#text))));
+    for param in &function.params {
+        let name = param.rust_name().unwrap_or_default();
+        tokens.extend(call::state_type(param).map(|ty| quote!(.needs::<#ty>(#name))));
+    }
+    tokens
+}
+
+fn builder_calls(function: &Function, private: &TokenStream) -> TokenStream {
+    let options = &function.options;
+    let (flags, tags) = (&options.flags, &options.tags);
+    let mut tokens = quote!(#(.#flags())*);
+    if !tags.is_empty() {
+        tokens.extend(quote!(.tags([#(#tags),*])));
+    }
+    tokens.extend(
+        options.timeout_millis.map(|ms| quote!(.timeout(#private::Duration::from_millis(#ms)))),
+    );
+    tokens.extend(options.max_result_bytes.iter().map(|bytes| quote!(.max_result_bytes(#bytes))));
+    tokens.extend(options.examples.iter().map(|example| match example {
+        Example::Json(object) => quote!(.example(#private::json!(#object))),
+        Example::Expression(arguments) => quote!(.example(#arguments)),
+    }));
+    tokens
+}

@@ -1,0 +1,123 @@
+//! Reads the list under `# Arguments` or `# Parameters`.
+
+use super::lines::{Line, after_bullet, indent, title};
+
+const TITLES: [&str; 6] = ["arguments", "argument", "args", "parameters", "parameter", "params"];
+const SEPARATORS: [&str; 9] = ["--", "->", "=>", "-", ":", "=", "–", "—", "→"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ParameterDoc {
+    pub name: String,
+    pub text: String,
+}
+
+/// Takes the lists of parameters out of the lines. Other text under their headings stays.
+pub(super) fn take(lines: Vec<Line>) -> (Vec<Line>, Vec<ParameterDoc>) {
+    let (mut kept, mut parameters, mut rest) = (Vec::new(), Vec::new(), lines.as_slice());
+    while let [first, later @ ..] = rest {
+        rest = later;
+        let is_title = match first {
+            Line::Heading { title, .. } => TITLES.contains(&title.as_str()),
+            Line::Prose(text) => TITLES.contains(&title(text).as_str()),
+            _ => false,
+        };
+        if !is_title {
+            kept.push(first.clone());
+            continue;
+        }
+        let (start, known) = (kept.len(), parameters.len());
+        while let [line, later @ ..] = rest {
+            if let Some((names, text, after)) = entry(rest) {
+                parameters.extend(
+                    names.into_iter().map(|name| ParameterDoc { name, text: text.clone() }),
+                );
+                rest = after;
+                continue;
+            }
+            // A sentence may introduce the list. Any other text ends it.
+            let is_introduction = parameters.len() == known && matches!(line, Line::Prose(_));
+            if *line != Line::Blank && !is_introduction {
+                break;
+            }
+            kept.push(line.clone());
+            rest = later;
+        }
+        if parameters.len() == known {
+            kept.insert(start, first.clone());
+        } else {
+            let remarks = kept.split_off(start);
+            kept.extend(remarks.into_iter().filter(|line| !line.text().ends_with(':')));
+        }
+    }
+    (kept, parameters)
+}
+
+/// The names and the text of the entry at the start, and the lines after it.
+fn entry(lines: &[Line]) -> Option<(Vec<String>, String, &[Line])> {
+    let [Line::Prose(first), later @ ..] = lines else { return None };
+    let (names, start) = first_line(first)?;
+    let (mut text, mut rest) = (start.to_owned(), later);
+    loop {
+        let blanks = rest.iter().take_while(|line| **line == Line::Blank).count();
+        let Some(next @ (Line::Prose(_) | Line::Verbatim(_))) = rest.get(blanks) else { break };
+        let line = next.text();
+        let is_indented = indent(line) > indent(first);
+        let is_wrapped = blanks == 0 && after_bullet(line).is_none() && first_line(line).is_none();
+        let is_code = blanks == 0 && matches!(next, Line::Verbatim(_));
+        if !(is_indented || is_wrapped || is_code) {
+            break;
+        }
+        let begins_a_line =
+            blanks > 0 || after_bullet(line).is_some() || matches!(next, Line::Verbatim(_));
+        text.push(if begins_a_line { '\n' } else { ' ' });
+        text.push_str(line.trim());
+        rest = &rest[blanks + 1..];
+    }
+    Some((names, text.trim().to_owned(), rest))
+}
+
+/// Reads "* `from`, `to` (dates) - The span.", with any of its marks left out or spelt otherwise.
+fn first_line(line: &str) -> Option<(Vec<String>, &str)> {
+    let bulleted = after_bullet(line);
+    let mut rest = bulleted.unwrap_or(line.trim_start());
+    let is_quoted = rest.starts_with(['`', '*']);
+    let mut names = Vec::new();
+    loop {
+        let (name, after) = name(rest)?;
+        names.push(name.to_owned());
+        rest = after.trim_start();
+        let further = [",", "and ", "/"].iter().find_map(|joint| rest.strip_prefix(joint));
+        match further.map(str::trim_start).filter(|next| !is_quoted || next.starts_with(['`', '*']))
+        {
+            Some(next) => rest = next,
+            None => break,
+        }
+    }
+    let after_type =
+        rest.strip_prefix('(').and_then(|inside| Some(inside.split_once(')')?.1.trim_start()));
+    match SEPARATORS.iter().find_map(|separator| after_type.unwrap_or(rest).strip_prefix(separator))
+    {
+        Some(text) => Some((names, text.trim_start_matches("**").trim())),
+        None if is_quoted && bulleted.is_some() => Some((names, rest)),
+        None => None,
+    }
+}
+
+/// The name at the start, which may be bold, or in backticks with its type.
+fn name(text: &str) -> Option<(&str, &str)> {
+    let bare = text.trim_start_matches('*');
+    let (word, rest) = match bare.strip_prefix('`') {
+        Some(quoted) => quoted.split_once('`')?,
+        None => bare
+            .split_at(bare.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(bare.len())),
+    };
+    let name = word
+        .split(':')
+        .next()?
+        .trim()
+        .trim_start_matches('&')
+        .trim_start_matches("mut ")
+        .trim_start_matches("r#");
+    let is_name = !name.is_empty() && !name.contains(char::is_whitespace);
+    is_name.then_some((name, rest.trim_start_matches('*')))
+}
