@@ -14,6 +14,11 @@ mod approval {
     mod store;
     pub mod tools;
 }
+#[path = "../../examples/files"]
+mod files {
+    pub mod folder;
+    pub mod tools;
+}
 #[path = "../../examples/many_tools/tools.rs"]
 mod many_tools;
 #[path = "../../examples/sandbox/tools.rs"]
@@ -123,10 +128,48 @@ fn the_sandbox_stops_a_write_outside_its_folder() {
     );
 }
 
-fn every_example() -> [Registry; 4] {
+fn file_tools(folder: impl AsRef<std::path::Path>) -> Registry {
+    use files::tools::Files;
+    registry(std::sync::Arc::new(files::folder::Folder::new(folder).unwrap()).tools())
+}
+
+#[test]
+fn the_files_example_edits_its_sample_project() {
+    let folder = tempfile::tempdir().unwrap();
+    let printed = pipe(example("files").current_dir(&folder), "");
+    assert!(printed.contains("2\tretries = 5"), "{printed}");
+}
+
+#[test]
+fn the_dump_of_the_file_tools_is_current() {
+    let dump =
+        serde_json::to_string_pretty(&file_tools(".").definitions(Format::Anthropic)).unwrap();
+    toolwright::assert_current(
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/files/tools.json"),
+        dump + "\n",
+    );
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn the_file_tools_stay_in_their_folder() {
+    let outer = tempfile::tempdir().unwrap();
+    let (inner, secret) = (outer.path().join("inner"), outer.path().join("secret"));
+    std::fs::create_dir(&inner).and(std::fs::write(&secret, "key")).unwrap();
+    std::os::unix::fs::symlink(&secret, inner.join("link")).unwrap();
+    let calls =
+        ["../secret", "link", secret.to_str().unwrap()].map(|path| ("read", json!({"path": path})));
+    for (name, arguments) in calls.into_iter().chain([("grep", json!({"pattern": "key"}))]) {
+        let outcome = file_tools(&inner).call(Format::Mcp, name, &arguments.to_string()).await;
+        assert!(!outcome.text().contains("key"), "{arguments}: {outcome:?}");
+    }
+}
+
+fn every_example() -> [Registry; 5] {
     let annotated = [many_tools::sum_tool(), many_tools::percent_of_tool()];
     [
         toolbox::registry().unwrap(),
+        file_tools("."),
         approval::tools::registry().unwrap(),
         registry([sandbox::read_file_tool(), sandbox::write_file_tool()]),
         registry(many_tools::back_office().unwrap().into_iter().chain(annotated)),
@@ -136,7 +179,7 @@ fn every_example() -> [Registry; 4] {
 #[test]
 fn a_well_written_toolbox_gets_no_warning() {
     for (registry, format) in
-        every_example()[..3].iter().flat_map(|r| Format::ALL.iter().map(move |f| (r, f)))
+        every_example()[..4].iter().flat_map(|r| Format::ALL.iter().map(move |f| (r, f)))
     {
         let lints = registry.lint(*format);
         assert!(lints.iter().all(|lint| lint.severity() == Severity::Note), "{lints:#?}");
