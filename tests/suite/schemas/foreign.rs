@@ -364,3 +364,14 @@ fn deeply_nested_unevaluated_keywords_are_refused() {
     let error = echo("t", (0..17).fold(json!({"type": "object"}), level)).unwrap_err();
     assert!(error.message().contains("nested over 8 deep"), "{error}");
 }
+
+#[tokio::test]
+async fn an_inner_unevaluated_items_leaves_none_for_the_outer_one() {
+    let list =
+        json!({"type": "array", "allOf": [{"unevaluatedItems": true}], "unevaluatedItems": false});
+    let tool = echo("t", json!({"properties": {"v": list}})).unwrap();
+    assert_eq!(
+        registry([tool]).call(Format::Mcp, "t", r#"{"v":[1]}"#).await.text(),
+        r#"{"v":[1]}"#
+    );
+}

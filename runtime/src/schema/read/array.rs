@@ -79,7 +79,10 @@ impl<'a> Reader<'a> {
             // In an approximate reading, `contains` or a condition may evaluate any item.
             if let Some(unevaluated) = part.get("unevaluatedItems").filter(|_| !self.approximate) {
                 let inside = self.applied_within(*part, parts)?;
-                if inside.iter().all(|inner| rest(*inner).is_none()) {
+                let evaluates_all = |inner: &Part<'a>| {
+                    rest(*inner).is_some() || inner.has("unevaluatedItems") && !inner.is_same(part)
+                };
+                if !inside.iter().any(evaluates_all) {
                     let evaluated = inside.iter().map(|inner| leading(*inner).len()).max();
                     later.push((evaluated.unwrap_or(0), unevaluated));
                 }
