@@ -1,9 +1,10 @@
 //! `#[tool]` on an `impl` block or a trait: one method that gives the entries of its tools.
 
-use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
-    Attribute, Ident, ImplItem, ItemImpl, ItemTrait, Meta, Signature, TraitItem, parse_quote,
+    Attribute, Ident, ImplItem, ItemImpl, ItemTrait, Meta, Signature, TraitItem, ext::IdentExt,
+    parse_quote,
 };
 
 use crate::{
@@ -28,6 +29,13 @@ pub fn expand_impl(options: TokenStream, mut block: ItemImpl, errors: &mut Error
             ImplItem::Macro(_) => entries.has_macros = true,
             _ => {}
         }
+    }
+    if let Some((path, _)) = &block.trait_
+        && !entries.statements.is_empty()
+    {
+        entries.statements.extend(
+            path.segments.last().map(|last| refuse_tool_trait(&last.ident, &entries.krate)),
+        );
     }
     let mut generics = block.generics.clone();
     if !generics.params.is_empty() {
@@ -64,9 +72,33 @@ pub fn expand_trait(options: TokenStream, mut item: ItemTrait, errors: &mut Erro
     let sized = entries.needs_sized.then(|| quote!(+ ::std::marker::Sized));
     let parameters = outlive_static(&item.generics);
     let bounds = quote!(where Self: ::std::marker::Send + ::std::marker::Sync + 'static #sized, #(#parameters),*);
+    let (marker, krate) = (marker_method(name), &entries.krate);
+    item.items.push(parse_quote! {
+        #[doc(hidden)]
+        fn #marker(&self) -> #krate::__private::ToolTrait {
+            #krate::__private::ToolTrait
+        }
+    });
     let method = entries.into_method(quote!(), bounds, &item.ident, errors);
     item.items.push(TraitItem::Verbatim(method));
     item.into_token_stream()
+}
+
+fn marker_method(trait_name: &Ident) -> Ident {
+    format_ident!("__has_tools_{}", trait_name.unraw().to_string().to_lowercase())
+}
+
+/// A second list of tools would hide the trait's, and with it any `confirm` there. The trait's own
+/// marker method is found before the one that this defines for references.
+fn refuse_tool_trait(trait_name: &Ident, krate: &TokenStream) -> TokenStream {
+    let (marker, this) = (marker_method(trait_name), local("this"));
+    let found =
+        quote_spanned!(Span::call_site().located_at(trait_name.span())=> (&*#this).#marker());
+    quote! {{
+        trait Unmarked { fn #marker(&self) {} }
+        impl<T: ?::std::marker::Sized> Unmarked for &T {}
+        #krate::__private::tools_in_one_place(#found);
+    }}
 }
 
 /// `#[async_trait]` and `#[trait_variant::make(Send)]`, where they expand after us.
@@ -127,7 +159,15 @@ impl Entries {
         owner: &TokenStream,
         errors: &mut Errors,
     ) {
-        let marks = cfg_attr::take(attributes, |meta| is_named(meta, "tool"));
+        // Another crate's attribute of this name can share the method, under a feature of its own.
+        let own_path = format!("{}::tool", self.krate).replace(' ', "");
+        let is_plain = attributes.iter().any(|attribute| is_named(&attribute.meta, "tool"));
+        let marks = cfg_attr::take(attributes, |meta, is_conditional| {
+            let path = meta.path().to_token_stream().to_string().replace(' ', "");
+            let is_ours = path == "tool"
+                || path.trim_start_matches("::") == own_path.trim_start_matches("::");
+            if is_conditional { is_ours && !is_plain } else { is_named(meta, "tool") }
+        });
         let original = (attributes.clone(), signature.clone());
         // There are several where each has its own `cfg_attr`.
         for mark in marks {
@@ -153,13 +193,17 @@ impl Entries {
             }
             self.needs_sized |=
                 types::mentions(signature.generics.where_clause.to_token_stream(), "Sized");
+            let is_deprecated = attributes.iter().any(|it| it.path().is_ident("deprecated"));
+            let allowance = is_deprecated.then(|| quote!(#[allow(deprecated)]));
             let tools = local("tools");
             let made = own
                 .0
                 .is_empty()
                 .then(|| expand::tool(&function, &quote!(#owner::#name), &self.krate));
-            self.statements
-                .push(made.map(|made| quote!(#(#cfgs)* #tools.push(#made);)).unwrap_or_default());
+            self.statements.push(
+                made.map(|made| quote!(#(#cfgs)* #allowance #tools.push(#made);))
+                    .unwrap_or_default(),
+            );
             errors.0.append(&mut own.0);
         }
     }

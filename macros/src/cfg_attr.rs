@@ -9,10 +9,14 @@ pub struct Conditional {
 }
 
 /// Takes the attributes that `is_ours` names out of the list, also from inside a `cfg_attr`.
-pub fn take(attributes: &mut Vec<Attribute>, is_ours: impl Fn(&Meta) -> bool) -> Vec<Conditional> {
+/// Its second argument says whether an attribute is inside one.
+pub fn take(
+    attributes: &mut Vec<Attribute>,
+    is_ours: impl Fn(&Meta, bool) -> bool,
+) -> Vec<Conditional> {
     let mut taken = Vec::new();
     attributes.retain_mut(|attribute| {
-        if is_ours(&attribute.meta) {
+        if is_ours(&attribute.meta, false) {
             taken.push(Conditional { meta: attribute.meta.clone(), predicate: None });
             return false;
         }
@@ -22,7 +26,7 @@ pub fn take(attributes: &mut Vec<Attribute>, is_ours: impl Fn(&Meta) -> bool) ->
         let parts = attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
         let mut parts = parts.into_iter().flatten();
         let Some(predicate) = parts.next() else { return true };
-        let (ours, others): (Vec<_>, Vec<_>) = parts.partition(&is_ours);
+        let (ours, others): (Vec<_>, Vec<_>) = parts.partition(|meta| is_ours(meta, true));
         if ours.is_empty() {
             return true;
         }

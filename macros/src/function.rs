@@ -101,7 +101,7 @@ impl Param {
             options: ArgOptions::default(),
             conditions: Vec::new(),
         };
-        let is_ours = |meta: &Meta| {
+        let is_ours = |meta: &Meta, _| {
             ["doc", "state", "arg", "serde", "schemars"]
                 .iter()
                 .any(|name| meta.path().is_ident(name))

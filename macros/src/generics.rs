@@ -21,19 +21,20 @@ impl EntryGenerics {
         // The function's lifetimes are those of one call, and mean nothing in its entry.
         let lifetimes: Vec<_> = own.lifetimes().map(|it| it.lifetime.ident.to_string()).collect();
         let is_of_one_call = |bound: &TypeParamBound| matches!(bound, TypeParamBound::Lifetime(it) if lifetimes.contains(&it.ident.to_string()));
-        let mut declared = Generics::default();
-        for mut parameter in own.params.iter().cloned() {
-            match &mut parameter {
-                GenericParam::Lifetime(_) => continue,
+        // All bounds go in the `where` clause, since clippy objects to bounds in two places.
+        let (mut declared, mut bounds) = (Generics::default(), Vec::new());
+        for parameter in &own.params {
+            match parameter {
                 GenericParam::Type(ty) => {
-                    ty.bounds =
-                        ty.bounds.iter().filter(|bound| !is_of_one_call(bound)).cloned().collect()
+                    let (name, traits) =
+                        (&ty.ident, ty.bounds.iter().filter(|bound| !is_of_one_call(bound)));
+                    declared.params.push(parse_quote!(#name));
+                    bounds.push(parse_quote!(#name: #(#traits +)*));
                 }
-                _ => {}
+                GenericParam::Lifetime(_) => {}
+                constant => declared.params.push(constant.clone()),
             }
-            declared.params.push(parameter);
         }
-        let mut bounds = Vec::new();
         for predicate in own.where_clause.iter().flat_map(|clause| &clause.predicates) {
             if let WherePredicate::Type(mut predicate) = predicate.clone() {
                 predicate.bounds =
@@ -47,7 +48,8 @@ impl EntryGenerics {
             let Some(mut ty) = types::referent(&param.ty).cloned() else { continue };
             if let Type::ImplTrait(anonymous) = &ty {
                 let (name, traits) = (format_ident!("State{index}"), &anonymous.bounds);
-                declared.params.push(parse_quote!(#name: #traits));
+                declared.params.push(parse_quote!(#name));
+                bounds.push(parse_quote!(#name: #traits));
                 ty = parse_quote!(#name);
                 param.ty = parse_quote!(&#name);
             }

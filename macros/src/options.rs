@@ -4,7 +4,9 @@ use proc_macro2::{Group, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{
     Error, Expr, ExprPath, Ident, LitStr, Path, Result, Token, Type, bracketed,
+    ext::IdentExt,
     meta::ParseNestedMeta,
+    parenthesized,
     parse::{Parse, ParseStream, Parser},
     punctuated::Punctuated,
     token,
@@ -35,8 +37,8 @@ pub struct ToolOptions {
     pub name: Option<LitStr>,
     pub description: Option<Expr>,
     pub examples: Vec<Example>,
-    pub confirm_if: Option<ExprPath>,
-    pub preview: Option<ExprPath>,
+    pub confirm_if: Option<Callback>,
+    pub preview: Option<Callback>,
     pub max_result_bytes: Option<Expr>,
     pub tags: Vec<LitStr>,
     /// `confirm`, `read_only` and `exclusive`, each also the name of a builder method.
@@ -44,6 +46,26 @@ pub struct ToolOptions {
     pub timeout_millis: Option<u64>,
     pub krate: Option<Path>,
     pub given: Vec<Ident>,
+}
+
+/// The function of `confirm_if` or `preview`.
+pub struct Callback {
+    pub path: ExprPath,
+    /// The tool's parameters that it takes, as in `is_large(cents)`. Without a list it takes them all.
+    pub names: Option<Vec<Ident>>,
+}
+
+impl Parse for Callback {
+    fn parse(input: ParseStream<'_>) -> Result<Self> {
+        let path = input.parse()?;
+        if !input.peek(token::Paren) {
+            return Ok(Self { path, names: None });
+        }
+        let inside;
+        parenthesized!(inside in input);
+        let names = inside.parse_terminated(Ident::parse_any, Token![,])?;
+        Ok(Self { path, names: Some(names.into_iter().collect()) })
+    }
 }
 
 pub enum Example {
@@ -91,8 +113,8 @@ impl ToolOptions {
             "name" => self.name = Some(value(meta, "\"get_weather\"")?),
             "description" => self.description = Some(value(meta, "\"What the tool does.\"")?),
             "example" => self.examples.push(value(meta, "{\"city\": \"Oslo\"}")?),
-            "confirm_if" => self.confirm_if = Some(value(meta, "name_of_a_function")?),
-            "preview" => self.preview = Some(value(meta, "name_of_a_function")?),
+            "confirm_if" => self.confirm_if = Some(value(meta, "function(parameter)")?),
+            "preview" => self.preview = Some(value(meta, "function(parameter)")?),
             "max_result_bytes" => self.max_result_bytes = Some(value(meta, "8192")?),
             "timeout" => self.timeout_millis = Some(millis(&value(meta, "\"30s\"")?)?),
             "crate" => {
@@ -164,7 +186,9 @@ fn value<T: Parse>(meta: &ParseNestedMeta<'_>, example: &str) -> Result<T> {
 
 fn expected(meta: &ParseNestedMeta<'_>, error: &Error, example: &str) -> Error {
     let option = meta.path.get_ident().map(Ident::to_string).unwrap_or_default();
-    let message = format!("`{option}` needs a value, as in `{option} = {example}`");
+    let is_quoted = meta.input.peek(LitStr) && !example.starts_with(['"', '[']);
+    let needed = if is_quoted { "takes no quotes" } else { "needs a value" };
+    let message = format!("`{option}` {needed}, as in `{option} = {example}`");
     if meta.input.is_empty() {
         return Error::new_spanned(&meta.path, message);
     }

@@ -1,13 +1,15 @@
 //! Every mistake that the tokens alone show, each at its token and with its fix.
 
+use std::collections::HashSet;
+
 use quote::ToTokens;
-use syn::{Expr, Ident, Lit, ReceiverKind, ReturnType, Safety, Type, UnOp};
+use syn::{Expr, Ident, Lit, ReceiverKind, ReturnType, Safety, Type, UnOp, ext::IdentExt};
 
 use crate::{
     Errors,
     function::{Function, Param, string_literal, ungrouped},
     generics,
-    options::suggestion,
+    options::{Callback, suggestion},
     types::{self, Family},
 };
 
@@ -104,12 +106,52 @@ fn check_future(function: &Function, place: Place, errors: &mut Errors) {
 
 fn check_approval(function: &Function, errors: &mut Errors) {
     let options = &function.options;
+    for callback in options.confirm_if.iter().chain(&options.preview) {
+        check_callback(function, callback, errors);
+    }
     if let Some(rule) = &options.confirm_if
         && options.flags.iter().any(|flag| flag == "confirm")
     {
         errors.at(
-            rule,
+            &rule.path,
             "with `confirm` every call needs approval, so this rule has no effect; remove one",
+        );
+    }
+}
+
+fn check_callback(function: &Function, callback: &Callback, errors: &mut Errors) {
+    let mut known: Vec<_> = function.params.iter().filter_map(Param::rust_name).collect();
+    known.extend(function.signature.receiver().map(|_| "self".to_owned()));
+    let known: Vec<_> = known.iter().map(String::as_str).collect();
+    for name in callback.names.iter().flatten().map(IdentExt::unraw) {
+        if !known.contains(&name.to_string().as_str()) {
+            errors.at(
+                &name,
+                format!(
+                    "the tool has no parameter `{name}`; {}",
+                    suggestion(&name.to_string(), &known)
+                ),
+            );
+        }
+    }
+    // By position alone, two arguments of one type could change places unnoticed.
+    let spelling = |param: &Param| {
+        types::owned(&param.ty)
+            .0
+            .to_string()
+            .replace(' ', "")
+            .replace("<stras::std::borrow::ToOwned>::Owned", "String")
+    };
+    let mut seen = HashSet::new();
+    if callback.names.is_none() && !function.arguments().all(|param| seen.insert(spelling(param))) {
+        let path = callback.path.to_token_stream().to_string().replace(' ', "");
+        let names =
+            function.arguments().filter_map(Param::rust_name).collect::<Vec<_>>().join(", ");
+        errors.at(
+            &callback.path,
+            format!(
+                "two arguments have one type, so name those that it takes, as in `{path}({names})`"
+            ),
         );
     }
 }

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{ExprPath, Ident, ReceiverKind, spanned::Spanned};
+use syn::{Ident, ReceiverKind, ext::IdentExt, spanned::Spanned};
 
 use super::{
     param::borrows,
@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     function::{Function, Param},
+    options::Callback,
     types::{self, Passing},
 };
 
@@ -65,18 +66,18 @@ pub fn start(function: &Function, path: &TokenStream, private: &TokenStream) -> 
 }
 
 /// The closure that says whether a call needs approval. If it lacks state, the call does.
-pub fn rule(function: &Function, path: &ExprPath, private: &TokenStream) -> TokenStream {
+pub fn rule(function: &Function, callback: &Callback, private: &TokenStream) -> TokenStream {
     let (values, call) = (values_pattern(function, false), local("call"));
-    let share = share_instance(takes_instance(function, path), private);
+    let share = share_instance(takes_instance(function, callback), private);
     let (lookups, called) =
-        (lookups(function, &quote!(true), private), lend_to(function, path, private));
+        (lookups(function, &quote!(true), private), lend_to(function, callback, private));
     quote!({ #share move |#values, #call| { #lookups #called } })
 }
 
-pub fn preview(function: &Function, path: &ExprPath, private: &TokenStream) -> TokenStream {
-    let [call, result, value] = ["call", "result", "value"].map(local);
-    let (values, called) = (values_pattern(function, false), lend_to(function, path, private));
-    let share = share_instance(takes_instance(function, path), private);
+pub fn preview(function: &Function, callback: &Callback, private: &TokenStream) -> TokenStream {
+    let ([call, result, value], path) = (["call", "result", "value"].map(local), &callback.path);
+    let (values, called) = (values_pattern(function, false), lend_to(function, callback, private));
+    let share = share_instance(takes_instance(function, callback), private);
     let lookups =
         lookups(function, &quote!(#private::Result::Err(#private::From::from(#value))), private);
     let [text, failure] = ["preview_text", "failure"].map(|method| Ident::new(method, path.span()));
@@ -137,23 +138,39 @@ fn share_instance(is_needed: bool, private: &TokenStream) -> Option<TokenStream>
     is_needed.then(|| quote!(let #this = #private::Arc::clone(&#this);))
 }
 
-/// A rule or a preview of a method is a method too if its path begins with `Self`.
-fn takes_instance(function: &Function, path: &ExprPath) -> bool {
-    let begins_with_self = path.path.segments.first().is_some_and(|first| first.ident == "Self");
-    begins_with_self && function.signature.receiver().is_some()
+/// Without a list of names, a callback of a method takes `self` if its path begins with `Self`.
+fn takes_instance(function: &Function, callback: &Callback) -> bool {
+    let begins_with_self =
+        callback.path.path.segments.first().is_some_and(|first| first.ident == "Self");
+    match &callback.names {
+        Some(names) => names.iter().any(|name| name == "self"),
+        None => begins_with_self && function.signature.receiver().is_some(),
+    }
 }
 
-/// Calls `path` with the tool's parameters, each by reference or cloned, as it takes them.
-fn lend_to(function: &Function, path: &ExprPath, private: &TokenStream) -> TokenStream {
+/// Calls the callback with its parameters, each by reference or cloned, as it takes them.
+fn lend_to(function: &Function, callback: &Callback, private: &TokenStream) -> TokenStream {
+    let path = &callback.path;
     let (this, private) = (local("this"), located(private, path.span()));
-    let receiver = takes_instance(function, path).then(|| quote!(&#this));
-    let passed = receiver.into_iter().chain(variables(function).map(|(mut name, param)| {
-        name.set_span(name.span().located_at(path.span()));
+    let lend = |(mut variable, param): (Ident, &Param)| {
+        variable.set_span(variable.span().located_at(path.span()));
         if param.is_state {
-            return quote!(#name);
+            return quote!(#variable);
         }
         let reference = borrows(param).then(|| quote!(&));
-        quote_spanned!(at(path)=> #private::FromArgument::from_argument(#reference #name))
-    }));
+        quote_spanned!(at(path)=> #private::FromArgument::from_argument(#reference #variable))
+    };
+    let named = |name: &Ident| {
+        let found = variables(function)
+            .find(|(_, param)| param.rust_name() == Some(name.unraw().to_string()));
+        found.map_or(quote!(&#this), lend)
+    };
+    let passed: Vec<_> = match &callback.names {
+        Some(names) => names.iter().map(named).collect(),
+        None => {
+            let receiver = takes_instance(function, callback).then(|| quote!(&#this));
+            receiver.into_iter().chain(variables(function).map(lend)).collect()
+        }
+    };
     quote_spanned!(at(path)=> #path(#(#passed),*))
 }

@@ -7,6 +7,7 @@ mod check;
 pub(crate) mod direct;
 mod encode;
 mod findings;
+mod kept;
 mod missing;
 mod natural;
 mod shown;
@@ -16,6 +17,7 @@ mod tree;
 
 use serde::de::DeserializeOwned;
 
+pub use self::kept::Kept;
 #[cfg(feature = "agent-core")]
 pub(crate) use self::syntax::syntax_repairs;
 pub(crate) use self::{
@@ -51,6 +53,14 @@ pub trait Source<'de> {
 
     /// Decodes the value.
     fn take<T: DeserializeOwned>(self) -> Result<T, Self::Error>;
+
+    /// A copy of the value, which only the checker can give.
+    fn keep(self) -> Option<Kept>
+    where
+        Self: Sized,
+    {
+        None
+    }
 }
 
 impl Source<'_> for &serde_json::Value {

@@ -233,6 +233,10 @@ impl Source<'_> for &Natural<'_> {
     fn take<T: DeserializeOwned>(self) -> Result<T, Mismatch> {
         self.borrow_as()
     }
+
+    fn keep(self) -> Option<super::Kept> {
+        Some(super::Kept::of(self))
+    }
 }
 
 /// A problem that only the type's own `Deserialize` finds, worded without Rust's type names.

@@ -160,11 +160,11 @@ fn function_lints(tool: &Tool) -> Vec<Lint> {
     lints
 }
 
-/// A `Duration` is a struct to serde, and one value to everyone else.
+/// A `Duration` or a `SystemTime` is a struct to serde, and one value to everyone else.
 fn is_struct(shape: &Shape) -> bool {
     let Kind::Object(object) = &shape.kind else { return false };
-    let is_duration = object.field("secs").and(object.field("nanos")).is_some();
-    !object.fields.is_empty() && !is_duration
+    let is_time = ["nanos", "nanos_since_epoch"].iter().any(|name| object.field(name).is_some());
+    !object.fields.is_empty() && !is_time
 }
 
 /// A short array, such as a colour, is meant as numbers.

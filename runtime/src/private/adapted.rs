@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     decode::Source,
-    with::{Adapter, As, Reversible},
+    with::{Adapter, Reversible, Via},
 };
 
 /// A `T` that was read through the adapter `A`.
@@ -21,11 +21,11 @@ pub struct Adapted<T, A>(T, PhantomData<A>);
 
 impl<'de, T, A: Adapter<T>> Deserialize<'de> for Adapted<T, A> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        As::<A>::deserialize(deserializer).map(|value| Self(value, PhantomData))
+        Via::<A>::deserialize(deserializer).map(|value| Self(value, PhantomData))
     }
 }
 
-impl<T, A: Adapter<T>> Decoder<T> for As<A> {
+impl<T, A: Adapter<T>> Decoder<T> for Via<A> {
     fn decode<'de, S: Source<'de>>(source: S) -> Result<Option<T>, S::Error> {
         source.take().map(|Adapted::<T, A>(value, _)| Some(value))
     }
@@ -36,8 +36,8 @@ impl<T, A: Adapter<T>> Decoder<T> for As<A> {
 }
 
 impl<T, A: Adapter<T>> Probe<Adapted<T, A>> {
-    pub fn adapted(&self, name: &'static str, docs: &[&str]) -> Param<T, As<A>> {
-        let optional = <As<A> as Decoder<T>>::absent().is_some();
+    pub fn adapted(&self, name: &'static str, docs: &[&str]) -> Param<T, Via<A>> {
+        let optional = <Via<A> as Decoder<T>>::absent().is_some();
         let mut spec = Spec::new(name, docs, optional, SchemaGenerator::subschema_for::<A>);
         spec.is_adapted = true;
         Param::new(spec)
@@ -55,7 +55,7 @@ impl<T, A> Probe<Adapted<T, A>, 1> {
 
 impl<T, A: Reversible<T>> Probe<Adapted<T, A>> {
     pub fn adapted_writer(&self) -> fn(T) -> Option<Value> {
-        |default| serde_json::to_value(A::from_value(&default)).ok()
+        |default| serde_json::to_value(A::encode(&default)).ok()
     }
 }
 

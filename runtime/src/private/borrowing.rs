@@ -1,18 +1,17 @@
 //! A parameter whose type borrows from the arguments, such as `Query<'a>`.
 //!
-//! A call outlives its argument text. So the type is decoded once to check it, the call keeps the
-//! value as JSON, and the type borrows from that when the function runs.
+//! A call outlives its argument text. So the type is decoded once to check it, the call keeps a
+//! copy of the value, and the type borrows from that when the function runs.
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::{
     params::{Absent, Decoder, Param},
     spec::Spec,
 };
 use crate::{
-    decode::{Mismatch, Natural, Source},
+    decode::{Kept, Mismatch, Natural, Source},
     message::ToolError,
 };
 
@@ -29,14 +28,14 @@ impl<'a> Borrowable<'a> {
 }
 
 /// Keeps the argument as it is, and its absence as `None`.
-pub struct KeepJson;
+pub struct Keep;
 
-impl Decoder<Option<Value>> for KeepJson {
-    fn decode<'de, S: Source<'de>>(source: S) -> Result<Option<Option<Value>>, S::Error> {
-        source.take().map(|value| Some(Some(value)))
+impl Decoder<Option<Kept>> for Keep {
+    fn decode<'de, S: Source<'de>>(source: S) -> Result<Option<Option<Kept>>, S::Error> {
+        Ok(source.keep().map(Some))
     }
 
-    fn absent() -> Option<Option<Value>> {
+    fn absent() -> Option<Option<Kept>> {
         Some(None)
     }
 }
@@ -45,16 +44,16 @@ pub fn borrowing<T: Deserialize<'static> + JsonSchema>(
     name: &'static str,
     docs: &[&str],
     check: fn(Borrowable<'_>) -> Checked,
-) -> Param<Option<Value>, KeepJson> {
+) -> Param<Option<Kept>, Keep> {
     let optional = T::deserialize(Absent).is_ok();
     let mut spec = Spec::new(name, docs, optional, SchemaGenerator::subschema_for::<T>);
     spec.borrow_check = Some(check);
     Param::new(spec)
 }
 
-pub fn borrow<'a, T: Deserialize<'a>>(kept: &'a Option<Value>) -> Result<T, ToolError> {
+pub fn borrow<'a, T: Deserialize<'a>>(kept: &'a Option<Kept>) -> Result<T, ToolError> {
     match kept {
-        Some(value) => Ok(T::deserialize(value)?),
+        Some(value) => Ok(value.borrow_as()?),
         None => Ok(T::deserialize(Absent)?),
     }
 }

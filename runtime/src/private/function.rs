@@ -41,7 +41,9 @@ impl Signature {
     }
 
     pub fn description(self, description: &str) -> Self {
-        Self { description: unindent(&[description]), ..self }
+        // It may come from a file, through `include_str!`.
+        let description = description.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        Self { description: description.trim().to_owned(), ..self }
     }
 
     pub fn needs<T: Any>(mut self, name: &str) -> Self {
@@ -115,8 +117,9 @@ fn read_parameters(
     {
         notes.lone_parameter = Some(only.name);
     }
-    for entry in listed.iter().filter(|entry| !specs.iter().any(|spec| spec.is_named(&entry.name)))
-    {
+    for entry in listed.iter().filter(|entry| {
+        !specs.iter().any(|spec| spec.is_named(entry.name.split('.').next().unwrap_or_default()))
+    }) {
         if !schema.as_mut().is_ok_and(|schema| describe_flattened_field(&mut schema.root, entry)) {
             notes.unknown_in_docs.push(entry.name.clone());
         }

@@ -11,6 +11,7 @@ mod probe;
 mod returns;
 mod reviewed;
 mod spec;
+mod tool_trait;
 
 pub use std::{
     borrow::ToOwned, boxed::Box, convert::From, option::Option, result::Result, sync::Arc,
@@ -34,6 +35,7 @@ pub use self::{
     params::FromText,
     probe::{Probe, probe},
     reviewed::{FromArgument, Reviewed},
+    tool_trait::{ToolTrait, tools_in_one_place},
 };
 
 pub use serde_json::json;

@@ -10,6 +10,7 @@ use crate::{
     decode::{self, DecodeSettings},
     rustdoc::{ParameterDoc, unindent},
     schema::{ALIASES, ARG_OPTIONS, Kind, Schema, Shape, Types, read_derived},
+    text::add_line,
 };
 
 type Describe = fn(&mut SchemaGenerator) -> schemars::Schema;
@@ -111,7 +112,8 @@ impl Spec {
     }
 
     pub(super) fn is_named(&self, name: &str) -> bool {
-        [self.name, self.rust_name, self.rust_name.trim_start_matches('_')].contains(&name)
+        let folded = |name: &str| name.replace('_', "").to_lowercase();
+        [self.name, self.rust_name].map(folded).contains(&folded(name))
     }
 
     /// The schema keywords of the `#[arg]` options, each of which must suit the type.
@@ -125,10 +127,22 @@ impl Spec {
             );
         }
         let mut keywords = Map::new();
-        let entry =
-            listed.iter().find(|entry| self.description.is_empty() && self.is_named(&entry.name));
-        let description = entry.map_or(&self.description, |entry| &entry.text);
-        keywords.insert("description".to_owned(), description.as_str().into());
+        let mut description = self.description.clone();
+        // Two parameters can differ in nothing but `_`.
+        let exact = listed.iter().find(|entry| entry.name == self.rust_name);
+        let entry = exact.or_else(|| listed.iter().find(|entry| self.is_named(&entry.name)));
+        if let Some(entry) = entry.filter(|_| description.is_empty()) {
+            description.clone_from(&entry.text);
+        }
+        // An entry such as `filter.status` is about a part of the parameter.
+        for entry in listed {
+            if let Some((_, part)) =
+                entry.name.split_once('.').filter(|(name, _)| self.is_named(name))
+            {
+                add_line(&mut description, &format!("{part}: {}", entry.text));
+            }
+        }
+        keywords.insert("description".to_owned(), description.into());
         if !self.aliases.is_empty() {
             keywords.insert(ALIASES.to_owned(), json!(self.aliases));
         }

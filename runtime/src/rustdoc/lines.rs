@@ -55,7 +55,7 @@ pub(super) fn classify(docs: &str) -> Vec<Line> {
                 line.trim().starts_with(fence) && line.trim().trim_matches(['`', '~']).is_empty()
             };
             taken = later.iter().position(closes).map_or(rest.len(), |end| end + 2);
-            if is_rust(language) {
+            if is_rust(language, &rest[..taken]) {
                 lines.push(Line::RustBlock);
             } else {
                 lines.extend(rest[..taken].iter().map(|line| Line::Verbatim((*line).to_owned())));
@@ -90,8 +90,11 @@ fn opening_fence(line: &str) -> Option<(&str, &str)> {
     (fence.len() >= 3 && !language.contains('`')).then_some((fence, language))
 }
 
-/// As rustdoc decides it: a block is Rust unless it names another language.
-fn is_rust(language: &str) -> bool {
+/// rustdoc takes a block without a language for Rust, but programs that run no doctests put anything there.
+fn is_rust(language: &str, block: &[&str]) -> bool {
+    if language.trim().is_empty() {
+        return looks_like_rust(block);
+    }
     let mut words = language.split([',', ' ', '\t', '{', '}', '.']).filter(|word| !word.is_empty());
     let is_doctest_option = |word: &str| {
         ["no_run", "should_panic", "compile_fail", "test_harness", "standalone_crate"]
@@ -101,16 +104,37 @@ fn is_rust(language: &str) -> bool {
     words.clone().any(|word| word == "rust" || word == "rs") || words.all(is_doctest_option)
 }
 
-/// The length of an indented block. People also indent prose, so it must look like Rust.
+/// The length of an indented block of Rust.
 fn indented_rust(lines: &[&str]) -> Option<usize> {
     let block = &lines
         [..lines.iter().take_while(|line| indent(line) >= 4 || line.trim().is_empty()).count()];
     let last = block.iter().rposition(|line| !line.trim().is_empty())?;
-    block[last]
-        .trim_end()
-        .ends_with([';', '}'])
-        .then_some(last + 1)
-        .filter(|_| block.iter().any(|line| line.contains(';')))
+    looks_like_rust(block).then_some(last + 1)
+}
+
+fn looks_like_rust(block: &[&str]) -> bool {
+    block.iter().map(|line| line.trim()).any(|line| {
+        let callee = line.split_once('(').map(|(callee, _)| callee).unwrap_or_default();
+        let is_call = callee.starts_with(char::is_lowercase)
+            && !callee.contains(' ')
+            && line.ends_with([')', ';', '?']);
+        let starts = [
+            "let ",
+            "use ",
+            "fn ",
+            "async fn ",
+            "# use ",
+            "# fn ",
+            "# let ",
+            "# async ",
+            "#[",
+            "assert",
+        ];
+        is_call
+            || starts.iter().any(|start| line.starts_with(start))
+            || [".await", "::new(", "!("].iter().any(|part| line.contains(part))
+            || line.contains("::") && line.ends_with([';', '{', '}', ')'])
+    })
 }
 
 fn heading_level(line: &str) -> Option<usize> {

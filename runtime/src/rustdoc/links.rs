@@ -71,7 +71,9 @@ fn literal_length(text: &str) -> usize {
 fn rust_link<'a>(text: &'a str, definitions: &Definitions) -> Option<(String, &'a str)> {
     let (label, after) = enclosed(text, '[', ']')?;
     if let Some((target, after)) = enclosed(after, '(', ')') {
-        return is_rust_target(target).then(|| (label.to_owned(), after));
+        // `[text](url)` is how people describe Markdown.
+        let is_placeholder = !label.starts_with('`') && target.chars().all(char::is_lowercase);
+        return (is_rust_target(target) && !is_placeholder).then(|| (label.to_owned(), after));
     }
     let (target, after) = match enclosed(after, '[', ']') {
         Some(("", after)) => (label, after),
@@ -86,7 +88,9 @@ fn rust_link<'a>(text: &'a str, definitions: &Definitions) -> Option<(String, &'
         Some((_, name)) => name.to_owned(),
         None => label.to_owned(),
     };
-    is_rust.then_some((shown, after))
+    // `[Yy]es` is a pattern.
+    let is_in_word = !label.starts_with('`') && after.starts_with(char::is_alphanumeric);
+    (is_rust && !is_in_word).then_some((shown, after))
 }
 
 /// What lies between the bracket at the start and its partner, and what follows.
@@ -106,11 +110,16 @@ fn enclosed(text: &str, open: char, close: char) -> Option<(&str, &str)> {
 /// A path such as `crate::Order#fields` or `fn@pay`, or a page of the generated docs.
 fn is_rust_target(target: &str) -> bool {
     let path = target.trim_matches('`').split('#').next().unwrap_or_default();
-    if path.contains("://") {
-        return false;
+    if let Some((_, address)) = path.split_once("://") {
+        return address.starts_with("doc.rust-lang.org/") || address.starts_with("docs.rs/");
     }
     let path = path.split_once('@').map_or(path, |(_, name)| name);
-    let path = path.split('<').next().unwrap_or_default().trim_end_matches(['(', ')', '!']);
+    let path = path
+        .split('<')
+        .next()
+        .unwrap_or_default()
+        .trim_start_matches('&')
+        .trim_end_matches(['(', ')', '!']);
     let is_name = |name: &str| {
         name.starts_with(|c: char| c.is_alphabetic() || c == '_')
             && name.chars().all(|c| c.is_alphanumeric() || c == '_')
@@ -120,12 +129,9 @@ fn is_rust_target(target: &str) -> bool {
         || path.trim_start_matches("::").split("::").all(is_name)
 }
 
-/// Brackets are also used for `[optional]`, `[0, 1]` and `[REDACTED]`, so a bare word must look like an item.
+/// Brackets are also used for `[first_name]`, `[0, 1]` and `[REDACTED]`, so a bare word must look like an item.
 fn names_an_item(label: &str) -> bool {
     let is_type = label.starts_with(char::is_uppercase) && label.contains(char::is_lowercase);
-    let is_marked = label.starts_with('`')
-        || label.contains("::")
-        || label.ends_with([')', '!'])
-        || label.contains('_');
+    let is_marked = label.starts_with('`') || label.contains("::") || label.ends_with([')', '!']);
     is_rust_target(label) && !label.starts_with('#') && (is_type || is_marked)
 }

@@ -8,8 +8,17 @@ use self::lines::{Line, classify};
 pub(crate) use self::parameters::ParameterDoc;
 
 /// Sections about calling the function from Rust.
-const LEFT_OUT: [&str; 7] =
-    ["example", "examples", "panic", "panics", "safety", "example usage", "usage example"];
+const LEFT_OUT: [&str; 9] = [
+    "example",
+    "examples",
+    "example usage",
+    "usage example",
+    "panic",
+    "panics",
+    "safety",
+    "cancel safety",
+    "type parameters",
+];
 /// A line like this means nothing once its code block is gone.
 const LEAD_INS: [&str; 5] = ["example", "examples", "for example", "usage", "example usage"];
 
@@ -31,9 +40,11 @@ fn without_rust(docs: &str) -> Vec<Line> {
         if let Line::Heading { level, title, .. } = &line
             && left_out_level.is_none_or(|left_out| *level <= left_out)
         {
-            left_out_level = LEFT_OUT.contains(&title.as_str()).then_some(*level);
+            left_out_level =
+                LEFT_OUT.contains(&title.split(':').next().unwrap_or_default()).then_some(*level);
         }
-        if left_out_level.is_some() {
+        let is_markup = matches!(&line, Line::Prose(text) if ["<div class=\"warning\">", "</div>"].contains(&text.trim()));
+        if left_out_level.is_some() || is_markup {
             continue;
         }
         if line != Line::RustBlock {

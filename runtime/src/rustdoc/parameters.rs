@@ -26,8 +26,11 @@ pub(super) fn take(lines: Vec<Line>) -> (Vec<Line>, Vec<ParameterDoc>) {
             continue;
         }
         let (start, known) = (kept.len(), parameters.len());
+        let mut is_bulleted = false;
         while let [line, later @ ..] = rest {
-            if let Some((names, text, after)) = entry(rest) {
+            let has_bullet = after_bullet(line.text()).is_some();
+            if let Some((names, text, after)) = entry(rest).filter(|_| has_bullet || !is_bulleted) {
+                is_bulleted = has_bullet;
                 parameters.extend(
                     names.into_iter().map(|name| ParameterDoc { name, text: text.clone() }),
                 );
@@ -56,13 +59,15 @@ pub(super) fn take(lines: Vec<Line>) -> (Vec<Line>, Vec<ParameterDoc>) {
 fn entry(lines: &[Line]) -> Option<(Vec<String>, String, &[Line])> {
     let [Line::Prose(first), later @ ..] = lines else { return None };
     let (names, start) = first_line(first)?;
-    let (mut text, mut rest) = (start.to_owned(), later);
+    let (mut text, mut rest) = (start, later);
     loop {
         let blanks = rest.iter().take_while(|line| **line == Line::Blank).count();
         let Some(next @ (Line::Prose(_) | Line::Verbatim(_))) = rest.get(blanks) else { break };
         let line = next.text();
         let is_indented = indent(line) > indent(first);
-        let is_wrapped = blanks == 0 && after_bullet(line).is_none() && first_line(line).is_none();
+        let is_next_entry = after_bullet(line).is_some()
+            || after_bullet(first).is_none() && first_line(line).is_some();
+        let is_wrapped = blanks == 0 && !is_next_entry && !is_remark(line);
         let is_code = blanks == 0 && matches!(next, Line::Verbatim(_));
         if !(is_indented || is_wrapped || is_code) {
             break;
@@ -77,10 +82,13 @@ fn entry(lines: &[Line]) -> Option<(Vec<String>, String, &[Line])> {
 }
 
 /// Reads "* `from`, `to` (dates) - The span.", with any of its marks left out or spelt otherwise.
-fn first_line(line: &str) -> Option<(Vec<String>, &str)> {
+fn first_line(line: &str) -> Option<(Vec<String>, String)> {
     let bulleted = after_bullet(line);
     let mut rest = bulleted.unwrap_or(line.trim_start());
     let is_quoted = rest.starts_with(['`', '*']);
+    if bulleted.is_none() && is_remark(line) {
+        return None;
+    }
     let mut names = Vec::new();
     loop {
         let (name, after) = name(rest)?;
@@ -93,14 +101,58 @@ fn first_line(line: &str) -> Option<(Vec<String>, &str)> {
             None => break,
         }
     }
-    let after_type =
-        rest.strip_prefix('(').and_then(|inside| Some(inside.split_once(')')?.1.trim_start()));
-    match SEPARATORS.iter().find_map(|separator| after_type.unwrap_or(rest).strip_prefix(separator))
+    let in_brackets = rest.strip_prefix('(').and_then(|inside| inside.split_once(')'));
+    let (remark, after) =
+        in_brackets.map_or(("", rest), |(remark, after)| (remark, after.trim_start()));
+    let Some(mut text) = after_separator(after) else {
+        return (is_quoted && bulleted.is_some()).then(|| (names, rest.to_owned()));
+    };
+    // As in "`city`: `String` - The city."
+    if let Some((_, after)) = text
+        .strip_prefix('`')
+        .and_then(|quoted| quoted.split_once('`'))
+        .filter(|(word, _)| is_type(word))
     {
-        Some(text) => Some((names, text.trim_start_matches("**").trim())),
-        None if is_quoted && bulleted.is_some() => Some((names, rest)),
-        None => None,
+        text = after_separator(after.trim_start()).unwrap_or(text);
     }
+    Some((
+        names,
+        if remark.is_empty() || is_type(remark) {
+            text.to_owned()
+        } else {
+            format!("({remark}) {text}")
+        },
+    ))
+}
+
+/// The minus of "-1 means the end" is no separator.
+fn after_separator(text: &str) -> Option<&str> {
+    let is_separate =
+        |after: &&str| !after.starts_with(|c: char| c.is_ascii_digit()) || text.starts_with(':');
+    let after =
+        SEPARATORS.iter().find_map(|separator| text.strip_prefix(separator)).filter(is_separate)?;
+    Some(after.trim_start_matches("**").trim())
+}
+
+fn is_type(text: &str) -> bool {
+    let text = text.trim_matches('`');
+    let is_number = text
+        .strip_prefix(['u', 'i', 'f'])
+        .is_some_and(|width| width == "size" || width.parse::<u8>().is_ok());
+    let is_named = text.starts_with(char::is_uppercase)
+        && text.contains(char::is_lowercase)
+        && !text.contains(' ');
+    is_number
+        || is_named
+        || text.starts_with('&')
+        || text.ends_with('>')
+        || ["bool", "str", "char"].contains(&text)
+}
+
+/// Such as "Returns: the id" or "**Note:** it is slow". A parameter's name has no capital.
+fn is_remark(line: &str) -> bool {
+    let label = line.split_once(':').map_or("", |(label, _)| label.trim().trim_matches('*'));
+    label.starts_with(char::is_uppercase) && label.chars().all(char::is_alphabetic)
 }
 
 /// The name at the start, which may be bold, or in backticks with its type.

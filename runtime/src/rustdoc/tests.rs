@@ -9,11 +9,13 @@ fn what_only_a_rust_programmer_needs_is_left_out() {
         ),
         ("A.\n\n## Panics\nIf x.\n### Safety\nNo.\n## Notes\nB.", "A.\n\n## Notes\nB."),
         ("A.\n\nExamples\n--------\nx", "A."),
+        ("A.\n\n# Example: basic use\nx\n# Cancel safety\ny", "A."),
+        ("<div class=\"warning\">\n\nA.\n\n</div>", "A."),
         ("A.\n\n#Examples\nx", "A."),
         ("A.\n\nFor example:\n\n```rust,no_run\npay();\n```\n\nB.", "A.\n\nB."),
         ("A.\n~~~ignore\npay();\n~~~\nB.", "A.\nB."),
-        ("A.\n\n````\n```\n````\nB.", "A.\n\nB."),
-        ("A.\n\n```\nnever closed", "A."),
+        ("A.\n\n````rust\n```\n````\nB.", "A.\n\nB."),
+        ("A.\n\n```\nnever_closed()", "A."),
         ("A.\n\n    let x = pay();\n\nB.", "A.\n\nB."),
         ("A.\n\n# Usage\n\n```\npay();\n```", "A."),
     ];
@@ -28,6 +30,10 @@ fn a_link_to_a_rust_item_becomes_its_text() {
         ("See [`Order`] and [Order].", "See `Order` and Order."),
         ("See [`Vec<T>`], [`pay()`], [vec!] and [a::b].", "See `Vec<T>`, `pay()`, vec! and a::b."),
         ("See [the\norder](crate::Order#fields), [`pay`](Self::pay()).", "See the\norder, `pay`."),
+        (
+            "See [`&str`], [`Error`].\n\n[`Error`]: https://doc.rust-lang.org/std/io",
+            "See `&str`, `Error`.",
+        ),
         ("See [it][Order] and [`Order`][].", "See it and `Order`."),
         ("See [orders].\n\n[orders]: crate::Order", "See orders."),
         ("See [`struct@Order`] and [é](struct.Order.html).", "See `Order` and é."),
@@ -46,6 +52,8 @@ fn all_other_text_stays() {
         "A.\n\n    indented prose\n\n- item\n\n    more of it;",
         "A colour such as\n#ff0000, or issue\n#1.",
         "# A title alone",
+        "Use [first_name], [Yy]es, [batch_size][seq_len] and [text](url).",
+        "As in:\n\n```\nstatus:open AND (label:bug OR label:p1)\n```\n\n    SELECT name FROM users;",
         "Unpaired ` and [ and \\",
     ];
     for docs in cases {
@@ -99,6 +107,17 @@ fn an_entry_ends_where_its_text_does() {
             "a=Ends.|b=Ends.",
         ),
         ("It takes these:\n\n* `a` - See [`A`].", "S.", "a=See `A`."),
+        (
+            "* `a` - A.\n\nWarning: it costs.\n\nnote: twice.",
+            "S.\n\nWarning: it costs.\n\nnote: twice.",
+            "a=A.",
+        ),
+        ("a: A.\nReturns: an id.", "S.\n\nReturns: an id.", "a=A."),
+        (
+            "- `a` (in seconds) - A.\n- `b` -1 is the end.\n- `c`: `String` - C.",
+            "S.",
+            "a=(in seconds) A.|b=-1 is the end.|c=C.",
+        ),
         ("There are none.", "S.\n\n# Arguments\nThere are none.", ""),
     ];
     for (list, description, expected) in cases {

@@ -17,34 +17,41 @@ use super::{Adapter, Reversible};
 pub struct Seconds(#[schemars(range(min = 0))] f64);
 
 impl Adapter<Duration> for Seconds {
-    fn into_value(self) -> Result<Duration, String> {
+    fn decode(self) -> Result<Duration, String> {
         Duration::try_from_secs_f64(self.0)
             .map_err(|_| "this number of seconds is out of range".into())
     }
 }
 
 impl Reversible<Duration> for Seconds {
-    fn from_value(duration: &Duration) -> Self {
+    fn encode(duration: &Duration) -> Self {
         Self(duration.as_secs_f64())
     }
 }
 
-/// A [`Duration`] as text with units, such as `"30s"`, `"1.5h"` or `"2 days"`.
+/// A [`Duration`] as text with units, such as `"30s"`, `"1.5h"` or `"2 days"`. It takes no
+/// `min` or `max`: for those, use [`Seconds`].
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(inline, description = "A duration with its unit, such as 30s, 5m or 1h 30m.")]
 pub struct DurationText(String);
 
 impl Adapter<Duration> for DurationText {
-    fn into_value(self) -> Result<Duration, String> {
+    fn decode(self) -> Result<Duration, String> {
         let advice = "expected a duration with a unit (ms, s, m, h or d), such as \"30s\"";
         // `5M` would be five months, and is as likely to mean minutes.
         let has_capital = self.0.contains(|c: char| c.is_ascii_uppercase());
-        humantime::parse_duration(self.0.trim()).ok().filter(|_| !has_capital).ok_or(advice.into())
+        // humantime panics on a sum at the very end of the range.
+        let is_huge = self.0.len() > 64
+            || self.0.split(|c: char| !c.is_ascii_digit()).any(|digits| digits.len() > 10);
+        if has_capital || is_huge {
+            return Err(advice.into());
+        }
+        humantime::parse_duration(self.0.trim()).map_err(|_| advice.into())
     }
 }
 
 impl Reversible<Duration> for DurationText {
-    fn from_value(duration: &Duration) -> Self {
+    fn encode(duration: &Duration) -> Self {
         Self(humantime::format_duration(*duration).to_string())
     }
 }
@@ -61,7 +68,7 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 
 #[diagnostic::do_not_recommend]
 impl<T: TryFrom<Vec<u8>>> Adapter<T> for Base64 {
-    fn into_value(mut self) -> Result<T, String> {
+    fn decode(mut self) -> Result<T, String> {
         self.0.retain(|c| !c.is_ascii_whitespace());
         let bytes = BASE64.decode(&self.0).map_err(|_| "expected standard Base64")?;
         let length = bytes.len();
@@ -70,7 +77,7 @@ impl<T: TryFrom<Vec<u8>>> Adapter<T> for Base64 {
 }
 
 impl<T: TryFrom<Vec<u8>> + AsRef<[u8]>> Reversible<T> for Base64 {
-    fn from_value(bytes: &T) -> Self {
+    fn encode(bytes: &T) -> Self {
         Self(BASE64.encode(bytes))
     }
 }
@@ -82,13 +89,13 @@ pub struct Parsed(String);
 
 #[diagnostic::do_not_recommend]
 impl<T: FromStr<Err: Display>> Adapter<T> for Parsed {
-    fn into_value(self) -> Result<T, String> {
+    fn decode(self) -> Result<T, String> {
         self.0.parse().map_err(|error: T::Err| error.to_string())
     }
 }
 
 impl<T: FromStr<Err: Display> + Display> Reversible<T> for Parsed {
-    fn from_value(value: &T) -> Self {
+    fn encode(value: &T) -> Self {
         Self(value.to_string())
     }
 }

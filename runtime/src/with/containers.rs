@@ -5,57 +5,57 @@ use crate::patch::Patch;
 
 #[diagnostic::do_not_recommend]
 impl<T, A: Adapter<T>> Adapter<Option<T>> for Option<A> {
-    fn into_value(self) -> Result<Option<T>, String> {
-        self.map(A::into_value).transpose()
+    fn decode(self) -> Result<Option<T>, String> {
+        self.map(A::decode).transpose()
     }
 }
 
 impl<T, A: Reversible<T>> Reversible<Option<T>> for Option<A> {
-    fn from_value(value: &Option<T>) -> Self {
-        value.as_ref().map(A::from_value)
+    fn encode(value: &Option<T>) -> Self {
+        value.as_ref().map(A::encode)
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<T, A: Adapter<T>> Adapter<Vec<T>> for Vec<A> {
-    fn into_value(self) -> Result<Vec<T>, String> {
+    fn decode(self) -> Result<Vec<T>, String> {
         let convert = |(index, item): (usize, A)| {
-            item.into_value().map_err(|why| format!("at index {index}: {why}"))
+            item.decode().map_err(|why| format!("at index {index}: {why}"))
         };
         self.into_iter().enumerate().map(convert).collect()
     }
 }
 
 impl<T, A: Reversible<T>> Reversible<Vec<T>> for Vec<A> {
-    fn from_value(values: &Vec<T>) -> Self {
-        values.iter().map(A::from_value).collect()
+    fn encode(values: &Vec<T>) -> Self {
+        values.iter().map(A::encode).collect()
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<T, A: Adapter<T>> Adapter<Patch<T>> for Patch<A> {
-    fn into_value(self) -> Result<Patch<T>, String> {
+    fn decode(self) -> Result<Patch<T>, String> {
         Ok(match self {
             Self::Keep => Patch::Keep,
             Self::Clear => Patch::Clear,
-            Self::Set(value) => Patch::Set(value.into_value()?),
+            Self::Set(value) => Patch::Set(value.decode()?),
         })
     }
 }
 
 impl<T, A: Reversible<T>> Reversible<Patch<T>> for Patch<A> {
-    fn from_value(patch: &Patch<T>) -> Self {
+    fn encode(patch: &Patch<T>) -> Self {
         match patch {
             Patch::Keep => Self::Keep,
             Patch::Clear => Self::Clear,
-            Patch::Set(value) => Self::Set(A::from_value(value)),
+            Patch::Set(value) => Self::Set(A::encode(value)),
         }
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<T, A: Adapter<T>> Adapter<Option<Option<T>>> for Patch<A> {
-    fn into_value(self) -> Result<Option<Option<T>>, String> {
-        Adapter::<Patch<T>>::into_value(self).map(Patch::into_option)
+    fn decode(self) -> Result<Option<Option<T>>, String> {
+        Adapter::<Patch<T>>::decode(self).map(Patch::into_option)
     }
 }

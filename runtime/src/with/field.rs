@@ -9,30 +9,30 @@ use super::{Adapter, Reversible};
 ///
 /// ```
 /// use std::time::Duration;
-/// use toolwright::with::{As, Seconds};
+/// use toolwright::with::{Via, Seconds};
 ///
 /// #[derive(serde::Deserialize, schemars::JsonSchema)]
 /// struct Retry {
-///     #[serde(with = "As::<Seconds>")]
+///     #[serde(with = "Via::<Seconds>")]
 ///     wait: Duration,
 ///     // With `with`, serde needs `default` to let a field be absent.
-///     #[serde(with = "As::<Option<Seconds>>", default)]
+///     #[serde(with = "Via::<Option<Seconds>>", default)]
 ///     deadline: Option<Duration>,
 /// }
 /// ```
 #[derive(Debug)]
-pub struct As<A>(PhantomData<A>);
+pub struct Via<A>(PhantomData<A>);
 
-impl<A> As<A> {
+impl<A> Via<A> {
     /// Reads an `A`, and gives its value.
     ///
     /// # Errors
-    /// Those of reading an `A`, and of [`Adapter::into_value`].
+    /// Those of reading an `A`, and of [`Adapter::decode`].
     pub fn deserialize<'de, T, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error>
     where
         A: Adapter<T>,
     {
-        A::deserialize(deserializer)?.into_value().map_err(D::Error::custom)
+        A::deserialize(deserializer)?.decode().map_err(D::Error::custom)
     }
 
     /// Writes the value as an `A`.
@@ -43,11 +43,11 @@ impl<A> As<A> {
     where
         A: Reversible<T>,
     {
-        A::from_value(value).serialize(serializer)
+        A::encode(value).serialize(serializer)
     }
 }
 
-impl<A: JsonSchema> JsonSchema for As<A> {
+impl<A: JsonSchema> JsonSchema for Via<A> {
     fn inline_schema() -> bool {
         true
     }
@@ -57,10 +57,11 @@ impl<A: JsonSchema> JsonSchema for As<A> {
     }
 
     fn schema_id() -> Cow<'static, str> {
-        format!("toolwright::with::As<{}>", A::schema_id()).into()
+        format!("toolwright::with::Via<{}>", A::schema_id()).into()
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        generator.subschema_for::<A>()
+        // Under `allOf`, a field's doc comment adds to the adapter's description, and does not replace it.
+        schemars::json_schema!({"allOf": [generator.subschema_for::<A>()]})
     }
 }

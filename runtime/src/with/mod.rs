@@ -1,7 +1,7 @@
 //! Adapters, for a value that the model should write in another form than serde's own.
 //!
 //! An adapter is the type that the model writes. It gives both the schema and the decoding, so they
-//! cannot disagree. Name it in `#[arg(with = ..)]` on a parameter, or through [`As`] on a field.
+//! cannot disagree. Name it in `#[arg(with = ..)]` on a parameter, or through [`Via`] on a field.
 //!
 //! ```
 //! use std::{net::SocketAddr, time::Duration};
@@ -19,7 +19,7 @@
 //! ```
 //!
 //! `Option<A>`, `Vec<A>` and `Patch<A>` adapt those containers. A parameter that is an `Option` or a
-//! `Patch` needs only the inner adapter. Rules and approvers see the form that the model wrote.
+//! `Patch` needs only the inner adapter. An approver, and a rule that takes JSON, see the form that the model wrote.
 
 mod common;
 mod containers;
@@ -30,7 +30,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 pub use self::{
     common::{Base64, DurationText, Parsed, Seconds},
-    field::As,
+    field::Via,
 };
 
 /// The form in which a model writes a `T`.
@@ -43,7 +43,7 @@ pub use self::{
 /// struct Percent(#[schemars(range(max = 100))] u8);
 ///
 /// impl Adapter<f64> for Percent {
-///     fn into_value(self) -> Result<f64, String> {
+///     fn decode(self) -> Result<f64, String> {
 ///         Ok(f64::from(self.0) / 100.0)
 ///     }
 /// }
@@ -58,11 +58,11 @@ pub trait Adapter<T>: DeserializeOwned + JsonSchema + 'static {
     ///
     /// # Errors
     /// What is wrong and what to write, for the model. The call is then refused.
-    fn into_value(self) -> Result<T, String>;
+    fn decode(self) -> Result<T, String>;
 }
 
 /// An [`Adapter`] that can also write a `T`: to tell the model a default, or to serialise a field.
 pub trait Reversible<T>: Adapter<T> + Serialize {
     /// The form of this value.
-    fn from_value(value: &T) -> Self;
+    fn encode(value: &T) -> Self;
 }

@@ -8,18 +8,19 @@ use serde::Deserialize;
 use serde_json::json;
 use toolwright::{
     Format, Patch, Registry, Tool,
-    with::{Adapter, As, Base64, DurationText, Parsed, Seconds},
+    with::{Adapter, Base64, DurationText, Parsed, Seconds, Via},
 };
 
 use crate::support::{check_definitions, registry, schema, taking};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 struct Fields {
-    #[serde(with = "As::<Seconds>")]
+    /// How long.
+    #[serde(with = "Via::<Seconds>")]
     wait: Duration,
-    #[serde(with = "As::<Option<Parsed>>", default)]
+    #[serde(with = "Via::<Option<Parsed>>", default)]
     host: Option<SocketAddr>,
-    #[serde(with = "As::<Patch<DurationText>>", default)]
+    #[serde(with = "Via::<Patch<DurationText>>", default)]
     limit: Patch<Duration>,
 }
 
@@ -28,7 +29,7 @@ struct Fields {
 struct Millis(#[serde_as(as = "serde_with::DurationMilliSeconds<u64>")] Duration);
 
 impl Adapter<Duration> for Millis {
-    fn into_value(self) -> Result<Duration, String> {
+    fn decode(self) -> Result<Duration, String> {
         Ok(self.0)
     }
 }
@@ -59,6 +60,11 @@ fn cases() -> Vec<(Tool, &'static str, &'static str)> {
             taking!(#[arg(with = DurationText)] v: Duration),
             r#""5M""#,
             "v: expected a duration with a unit",
+        ),
+        (
+            taking!(#[arg(with = DurationText)] v: Duration),
+            r#""18446744073709551615s 1000ms""#,
+            "v: expected a duration",
         ),
         (taking!(#[arg(with = DurationText)] v: Option<Duration>), "null", "None"),
         (taking!(#[arg(with = DurationText)] v: Option<Duration>), r#""1.5s""#, "Some(1.5s)"),
@@ -136,4 +142,10 @@ fn the_independent_judge_accepts_every_adapter() {
     for format in Format::ALL {
         check_definitions(*format, false, &registry.definitions(*format));
     }
+}
+
+#[test]
+fn a_documented_field_keeps_the_adapters_unit() {
+    let wait = &schema(taking!(#[arg(flatten)] v: Fields), Format::Mcp)["properties"]["wait"];
+    assert_eq!(wait["description"], "How long.\nIn seconds.");
 }

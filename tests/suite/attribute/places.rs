@@ -171,6 +171,7 @@ impl Service {
 
     /// Get.
     #[cfg_attr(not(test), tool)]
+    #[cfg_attr(any(), other::tool(of_another_crate))]
     #[allow(dead_code)]
     async fn off(&self, #[cfg_attr(not(test), arg(min = 1))] _key: u8) {}
 
@@ -234,4 +235,21 @@ async fn a_borrowing_types_own_check_refuses_the_call() {
     let outcome =
         crate::support::call(tool, r#"{"key": "a", "more": {"key": "c", "host": "x"}}"#).await;
     assert_eq!(outcome.problems().first().map(|problem| problem.path()), Some("more.host"));
+}
+
+#[tokio::test]
+async fn a_borrowing_type_gets_every_digit() {
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Payment<'a> {
+        to: Cow<'a, str>,
+        units: u128,
+    }
+    /// Pay.
+    #[tool]
+    async fn pay(#[arg(flatten)] payment: Payment<'_>) -> String {
+        format!("{} {}", payment.to, payment.units)
+    }
+    let outcome =
+        crate::support::call(pay_tool(), r#"{"to": "a", "units": 18446744073709551617}"#).await;
+    assert_eq!(outcome.text(), "a 18446744073709551617");
 }

@@ -90,7 +90,7 @@ static NEXT: AtomicU32 = AtomicU32::new(0);
 #[tool]
 impl Tickets {
     /// Open.
-    #[tool(confirm_if = Self::always, preview = Self::describe)]
+    #[tool(confirm_if = Self::always, preview = Self::describe(self, id))]
     fn open(&self, #[arg(default = NEXT.fetch_add(1, Ordering::SeqCst))] id: u32) {
         self.0.add(format!("ran {id}"));
     }
@@ -113,4 +113,21 @@ async fn the_rule_the_preview_and_the_method_get_the_same_values() {
         .on_approval(|_, _| async { toolwright::Decision::Approve });
     tools.call(Format::Chat, "open", "{}").await;
     assert_eq!(tickets.0.all(), ["rule 0", "preview 0", "ran 0"]);
+}
+
+#[tokio::test]
+async fn a_rule_takes_the_parameters_that_it_names() {
+    /// Delete.
+    #[tool(confirm_if = is_real(dry_run))]
+    async fn delete(recursive: bool, dry_run: bool, #[state] _limit: &Limit) -> bool {
+        recursive && dry_run
+    }
+    fn is_real(dry_run: bool) -> bool {
+        !dry_run
+    }
+    let tools = registry([delete_tool()]).with_state(Limit(0));
+    for (dry_run, kind) in [(true, Success), (false, Denied)] {
+        let arguments = json!({"recursive": !dry_run, "dry_run": dry_run}).to_string();
+        assert_eq!(tools.call(Format::Chat, "delete", &arguments).await.kind(), kind);
+    }
 }

@@ -451,4 +451,49 @@ mod method_from_macro {
     block!();
 }
 
+mod rule_names_no_parameter {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool(confirm_if = is_real(dry_run))]
+    async fn act(force: bool, dry_run: bool) -> bool {
+        force && dry_run
+    }
+
+    fn is_real(dry_run: bool) -> bool {
+        !dry_run
+    }
+}
+
+mod rule_by_position {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool(confirm_if = is_real(dry_run))]
+    async fn act(force: bool, dry_run: bool) -> bool {
+        force && dry_run
+    }
+
+    fn is_real(dry_run: bool) -> bool {
+        !dry_run
+    }
+}
+
+mod tool_on_trait_and_impl {
+    use toolwright::tool;
+
+    #[tool]
+    trait Bank {
+        /// Pay.
+        #[tool(confirm)]
+        fn pay(&self);
+    }
+
+    struct Local;
+
+    impl Bank for Local {
+        fn pay(&self) {}
+    }
+}
+
 fn main() {}

@@ -227,13 +227,13 @@ impl<'a> Reader<'a> {
             ["title", "description"].map(|keyword| part.text(keyword).unwrap_or_default().trim());
         if self.derived {
             // schemars turns a doc comment's first heading into a title.
-            let heading = if title.is_empty() { String::new() } else { format!("# {title}\n") };
-            let text = rustdoc::for_model(&format!("{heading}{description}"));
-            return if text.starts_with(heading.trim_end()) && !title.is_empty() {
-                text[2..].to_owned()
-            } else {
-                text
-            };
+            if title.starts_with("Example") && rustdoc::for_model(&format!("# {title}")).is_empty()
+            {
+                return rustdoc::for_model(&format!("# {title}\n{description}"));
+            }
+            let mut text = title.to_owned();
+            add_line(&mut text, &rustdoc::for_model(description));
+            return text;
         }
         // People label numeric constants with a title. Other titles only repeat names.
         let mut text =
