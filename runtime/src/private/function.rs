@@ -14,9 +14,10 @@ use crate::{
     decode::{Mismatch, Natural, Slots, direct::pass::Pass},
     message::Outcome,
     registry::{
+        body::{Body, Decoded, Handler},
         call::Call,
         context::CallContext,
-        tool::{Body, Decoded, Handler, Need, SignatureNotes, Tool},
+        tool::{Need, SignatureNotes, Tool},
         work::Work,
     },
     rustdoc::{self, ParameterDoc, unindent},

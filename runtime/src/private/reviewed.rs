@@ -17,9 +17,10 @@ use super::{
 use crate::{
     message::Outcome,
     registry::{
+        body::{Decoded, TypedReview},
         call::Call,
         context::CallContext,
-        tool::{Decoded, Tool, TypedReview},
+        tool::Tool,
         work::Work,
     },
 };

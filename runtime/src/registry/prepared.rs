@@ -6,9 +6,10 @@ use serde_json::Value;
 use tracing::{Instrument, Level, field::Empty};
 
 use super::{
+    body::TypedReview,
     call::{Call, CancelOnDrop},
     limits::Limits,
-    tool::{Tool, TypedReview},
+    tool::Tool,
     work::{Next, Work, catch_panic},
 };
 use crate::message::{Outcome, Repair};

@@ -1,0 +1,108 @@
+//! The part of a tool that decodes: its schema in each format, and its handler.
+
+use std::sync::{Arc, OnceLock};
+
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+
+use super::{call::Call, context::CallContext, work::Work};
+use crate::{
+    decode::{Mismatch, Natural, Source, direct::pass::Pass},
+    format::Format,
+    message::{Outcome, Output, ToolError},
+    schema::{self, Kind, Object, Rendered, Schema},
+};
+
+/// What no builder changes.
+pub(crate) struct Body {
+    pub handler: Box<dyn Handler>,
+    pub natural: Schema,
+    /// Why the schema cannot work, for `Registry::new` to report.
+    pub(super) flaw: Option<String>,
+    lowered: [OnceLock<Schema>; Format::ALL.len()],
+    rendered: [OnceLock<Rendered>; Format::ALL.len()],
+}
+
+/// A call that the checker has decoded.
+pub(crate) struct Decoded {
+    pub work: Work,
+    pub typed_review: Option<Arc<dyn TypedReview>>,
+}
+
+impl From<Work> for Decoded {
+    fn from(work: Work) -> Self {
+        Self { work, typed_review: None }
+    }
+}
+
+/// The rule and the preview from a tool's attribute, with the very values that the function gets.
+pub(crate) trait TypedReview: Send + Sync {
+    fn needs_approval(&self, call: &Call) -> bool;
+
+    /// The text of the preview, if there is one, or the outcome of its failure.
+    fn preview<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Option<String>, Outcome>>;
+}
+
+pub(crate) trait Handler: Send + Sync {
+    /// Decodes in one pass, or leaves the call to `checked`.
+    fn direct(&self, _: &Pass<'_>, _: &CallContext<'_>) -> Option<Work> {
+        None
+    }
+
+    fn checked(
+        &self,
+        arguments: &Natural<'_>,
+        context: &CallContext<'_>,
+    ) -> Result<Decoded, Mismatch>;
+}
+
+impl Body {
+    pub fn new(schema: Result<Schema, String>, handler: Box<dyn Handler>) -> Self {
+        let empty = || Schema {
+            root: Kind::Object(Object::default()).into(),
+            definitions: vec![],
+            derived: true,
+        };
+        let (natural, flaw) = schema.map_or_else(|flaw| (empty(), Some(flaw)), |read| (read, None));
+        Self { handler, natural, flaw, lowered: Default::default(), rendered: Default::default() }
+    }
+
+    #[inline]
+    pub fn lowered(&self, format: Format) -> &Schema {
+        let lower = || schema::lower(&self.natural, &format.spec().schema_rules);
+        self.lowered[format as usize].get_or_init(lower)
+    }
+
+    pub fn rendered(&self, format: Format) -> &Rendered {
+        let render = || schema::render(self.lowered(format), &format.spec().schema_rules);
+        self.rendered[format as usize].get_or_init(render)
+    }
+}
+
+pub(super) struct Dynamic<F> {
+    pub run: Arc<F>,
+    #[cfg(feature = "json-schema")]
+    pub validator: Option<schema::Validator>,
+}
+
+impl<F, R> Handler for Dynamic<F>
+where
+    F: Fn(Value, Call) -> R + Send + Sync + 'static,
+    R: Future<Output = Result<Output, ToolError>> + Send + 'static,
+{
+    fn checked(
+        &self,
+        natural: &Natural<'_>,
+        context: &CallContext<'_>,
+    ) -> Result<Decoded, Mismatch> {
+        let arguments: Value = natural.take()?;
+        #[cfg(feature = "json-schema")]
+        if let Some(validator) = &self.validator {
+            natural.refuse_for(validator.violations(&arguments))?;
+        }
+        let (run, call) = (self.run.clone(), context.call());
+        let work: Work =
+            Box::pin(async move { run(arguments, call).await.map_or_else(Into::into, Into::into) });
+        Ok(work.into())
+    }
+}
