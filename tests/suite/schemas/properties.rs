@@ -172,7 +172,12 @@ async fn both_decoders_agree_and_nothing_panics() {
             never_in_one_pass.insert(case.rust);
         }
     }
-    assert_eq!(never_in_one_pass, BTreeSet::from(LEFT_TO_THE_CHECKER));
+    let mut expected = BTreeSet::from(LEFT_TO_THE_CHECKER);
+    // One pass needs its tag first, which a `Value` that sorts its keys does not write.
+    if serde_json::json!({"b": 0, "a": 0}).to_string().starts_with(r#"{"b""#) {
+        expected.remove("FlatEnum");
+    }
+    assert_eq!(never_in_one_pass, expected);
 }
 
 #[test]
