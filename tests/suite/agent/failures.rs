@@ -211,7 +211,9 @@ async fn a_proxy_and_a_private_root_are_used() {
         .with_single_cert(vec![issued.cert.der().clone()], key);
     let server = Server::start(Arc::new(|_, _| fine()), Some(Arc::new(config.unwrap()).into()));
     assert_eq!(ask(model(&server)).await.unwrap_err().kind(), ErrorKind::Connection);
-    assert_eq!(ask(model(&server).root_certificate(issued.cert.pem())).await.unwrap(), "Fine");
+    let encoded = base64::Engine::encode(&base64::prelude::BASE64_STANDARD, issued.cert.der());
+    let pem = format!("-----BEGIN CERTIFICATE-----\n{encoded}\n-----END CERTIFICATE-----\n");
+    assert_eq!(ask(model(&server).root_certificate(pem)).await.unwrap(), "Fine");
     assert_eq!(
         ask(model(&server).root_certificate("nonsense")).await.unwrap_err().kind(),
         ErrorKind::Config
