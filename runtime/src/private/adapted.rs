@@ -33,6 +33,10 @@ impl<T, A: Adapter<T>> Decoder<T> for Via<A> {
     fn absent() -> Option<T> {
         Self::deserialize(Absent).ok()
     }
+
+    fn written_default(default: &Value) -> Option<T> {
+        Self::decode(default).ok()?
+    }
 }
 
 impl<T, A: Adapter<T>> Probe<Adapted<T, A>> {

@@ -56,6 +56,12 @@ pub trait Decoder<T>: 'static {
 
     /// The value of an absent argument, which only an `Option` has.
     fn absent() -> Option<T>;
+
+    /// The value of a default that is written as JSON. Only an adapter has one, and decoding from a
+    /// `Value` would compile each other type once more.
+    fn written_default(_: &Value) -> Option<T> {
+        None
+    }
 }
 
 pub struct Fit;
@@ -228,7 +234,7 @@ impl<T: 'static, D: Decoder<T>, Rest: Params> Params for (Param<T, D>, Rest) {
             (Some(value), _) => value,
             (None, Some(default)) => default(),
             (None, None) => match &self.0.spec.default {
-                Some(written) => D::decode(written).ok()??,
+                Some(written) => D::written_default(written)?,
                 None => D::absent()?,
             },
         };

@@ -52,7 +52,7 @@ impl Digits {
         let number: serde_json::Number = self.to_string().parse().ok()?;
         let is_exact = Self::parse(&number.to_string()).as_ref() == Some(self);
         // A rule reads a number through `as_f64`, so that must be exact too.
-        (is_exact && (self.fits_f64() || !number.is_f64())).then_some(number)
+        (is_exact && (self.fits_f64() || number.is_i64() || number.is_u64())).then_some(number)
     }
 
     /// The digits as an integer, then an exponent: `125e-2`.
