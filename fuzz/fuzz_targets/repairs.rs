@@ -11,7 +11,10 @@ use futures_util::FutureExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolwright::{__private::{takes_one_pass, without_one_pass}, Format, Output, Registry, tool};
+use toolwright::{
+    __private::{takes_one_pass, without_one_pass},
+    Format, Output, Registry, tool,
+};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "t")]
