@@ -13,4 +13,5 @@ mod schemas;
 mod search;
 mod session;
 mod support;
+mod testing;
 mod wire;

@@ -59,6 +59,33 @@ impl Natural<'_> {
         self.show(View { defaults: false, left_out: false })
     }
 
+    /// The value with every stated default, and without any `null` that is the same as absence.
+    pub fn meaning(&self) -> Value {
+        match &self.value {
+            NaturalValue::Seq(items) => items.iter().map(Self::meaning).collect(),
+            NaturalValue::Map(members) => {
+                let mut meant = Map::new();
+                for (key, value) in &members.entries {
+                    let name = key.key_text();
+                    let field = members.object.and_then(|object| object.natural_field(&name));
+                    let is_absence = matches!(value.value, NaturalValue::Null)
+                        && field.is_some_and(Field::null_equals_absence);
+                    if !is_absence {
+                        meant.insert(name, value.meaning());
+                    }
+                }
+                for field in members.absent() {
+                    let shown = field.shown_default.as_ref().map(|default| &default.value);
+                    if let Some(default) = shown.or(field.default.as_ref()) {
+                        meant.insert(field.natural_name().to_owned(), default.clone());
+                    }
+                }
+                meant.into()
+            }
+            _ => self.to_value(),
+        }
+    }
+
     /// Whether it holds a number that no JSON number holds, and that is shown as a string.
     pub fn has_wide_number(&self) -> bool {
         let is_wide = |field: &Field| field.shown_default.as_ref().is_some_and(|it| it.is_wide);

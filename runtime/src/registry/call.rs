@@ -105,6 +105,13 @@ impl Call {
         Self { shared: Arc::new(shared), name }
     }
 
+    pub(super) fn copy_with(&self, key: String, scope: Arc<Scope>) -> Self {
+        let copy = Self::new(self.name.clone(), self.shared.layers.clone(), scope, None);
+        copy.shared.key.get_or_init(|| key);
+        copy.shared.cancelled.store(self.is_cancelled(), Ordering::SeqCst);
+        copy
+    }
+
     /// Its name, the scopes that its tool brought from other registries, and this registry's scope.
     pub(super) fn parts(&self) -> (&Arc<str>, &Layers, &Arc<Scope>) {
         (&self.name, &self.shared.layers, &self.shared.scope)
@@ -211,6 +218,11 @@ pub(super) type Layers = Arc<Vec<Layer>>;
 impl Scope {
     pub fn state(&self, id: TypeId) -> Option<&(dyn Any + Send + Sync)> {
         self.states.iter().find(|(own, _)| *own == id).map(|(_, state)| &**state)
+    }
+
+    pub fn set_state<T: Send + Sync + 'static>(&mut self, state: T) {
+        self.states.retain(|(id, _)| *id != TypeId::of::<T>());
+        self.states.push((TypeId::of::<T>(), Arc::new(state)));
     }
 
     /// The scopes that apply to a call of a tool with these layers, innermost first.

@@ -1,6 +1,6 @@
 //! Gives a registry its state and hooks.
 
-use std::{any::TypeId, sync::Arc};
+use std::sync::Arc;
 
 use super::{
     Registry,
@@ -20,9 +20,7 @@ impl Registry {
     /// `registry.clone().with_state(user)`.
     #[must_use]
     pub fn with_state<T: Send + Sync + 'static>(mut self, state: T) -> Self {
-        let states = &mut Arc::make_mut(&mut self.scope).states;
-        states.retain(|(id, _)| *id != TypeId::of::<T>());
-        states.push((TypeId::of::<T>(), Arc::new(state)));
+        Arc::make_mut(&mut self.scope).set_state(state);
         self
     }
 

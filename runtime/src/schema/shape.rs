@@ -289,6 +289,10 @@ impl Field {
         self.stands_for.as_deref().unwrap_or(&self.name)
     }
 
+    pub fn null_equals_absence(&self) -> bool {
+        !self.required && self.default.is_none() && self.null != NullRole::Clears
+    }
+
     pub fn required(name: &str, shape: Shape) -> Self {
         Self {
             name: name.to_owned(),

@@ -1,0 +1,71 @@
+//! A registry that decodes each call, and runs nothing.
+
+use std::sync::Arc;
+
+use super::{
+    Registry, Table,
+    body::{Body, Decoded, Handler},
+    context::CallContext,
+    limits::Limits,
+    tool::Tool,
+    work::Work,
+};
+use crate::{
+    decode::{Mismatch, Natural},
+    message::Output,
+};
+
+impl Registry {
+    /// The same tools and decoders, with no function, state, hook or approval: for tests and evals.
+    ///
+    /// A bad call is refused as usual. The result of a valid call is its arguments as natural JSON,
+    /// with each stated default filled in, and without any `null` that means the same as absence.
+    ///
+    /// ```
+    /// use toolwright::{Format, Registry, tool};
+    ///
+    /// /// Delete old backups.
+    /// #[tool(confirm)]
+    /// async fn delete_backups(#[arg(default = 30)] older_than_days: u32) {}
+    ///
+    /// # tokio::runtime::Builder::new_current_thread().build()?.block_on(async {
+    /// let registry = Registry::new([delete_backups_tool()])?.dry_run();
+    /// let outcome = registry.call(Format::Chat, "delete_backups", "{}").await;
+    /// assert_eq!(outcome.text(), r#"{"older_than_days":30}"#);
+    /// # Ok::<(), Box<dyn std::error::Error>>(()) })?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    pub fn dry_run(&self) -> Self {
+        let limits = Limits { timeout: None, result_bytes: usize::MAX, ..self.limits };
+        Self {
+            table: Table::of(self.iter().map(stand_in).collect()),
+            scope: Arc::default(),
+            limits,
+        }
+    }
+}
+
+fn stand_in(tool: &Tool) -> Tool {
+    let body = Body::new(Ok(tool.0.body.natural.clone()), Box::new(DryRun(tool.0.body.clone())));
+    Tool::new(tool.name(), tool.description().to_owned(), body).edit(|stand_in| {
+        stand_in.tags.clone_from(&tool.0.tags);
+        stand_in.examples = tool.0.examples.clone();
+    })
+}
+
+struct DryRun(Arc<Body>);
+
+impl Handler for DryRun {
+    fn checked(
+        &self,
+        arguments: &Natural<'_>,
+        context: &CallContext<'_>,
+    ) -> Result<Decoded, Mismatch> {
+        // The function would start when this future is polled, and it never is.
+        drop(self.0.handler.checked(arguments, context)?);
+        let outcome = Output::text(arguments.meaning().to_string()).into();
+        let work: Work = Box::pin(std::future::ready(outcome));
+        Ok(work.into())
+    }
+}
