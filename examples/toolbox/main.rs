@@ -5,5 +5,5 @@ mod tools;
 
 #[tokio::main]
 async fn main() -> Result<std::process::ExitCode, toolwright::Error> {
-    Ok(toolwright_cli::run(tools::registry()?).await)
+    Ok(toolwright_cli::Cli::new(tools::registry()?).version(env!("CARGO_PKG_VERSION")).run().await)
 }

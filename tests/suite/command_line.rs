@@ -1,11 +1,18 @@
 //! toolwright-cli, through the example `toolbox`.
 
-use std::{io::Write, process::Stdio};
+use std::{
+    io::Write,
+    process::{ExitCode, Stdio},
+};
 
 use serde_json::{Value, json};
-use toolwright::Format;
+use toolwright::{Format, LintKind};
+use toolwright_cli::Cli;
 
-use crate::{examples::toolbox, support::example};
+use crate::{
+    examples::toolbox,
+    support::{child_test, echo, example, is_child, pipe, registry},
+};
 
 fn run(arguments: &[&str], input: &str) -> (i32, String, String) {
     let folder = tempfile::tempdir().unwrap();
@@ -74,7 +81,10 @@ fn a_confirm_tool_asks_first() {
 
 #[test]
 fn failures_go_to_stderr_and_set_the_exit_code() {
-    let cases: [(&[&str], _, _); 5] = [
+    let cases: [(&[&str], _, _); 8] = [
+        (&["schema", "book_hotl"], 1, "did you mean \"book_hotel\"?"),
+        (&["lint", "--allow", "strict"], 2, "use one of provider-limit, not-strict"),
+        (&["lint", "--allow", "alike:nothing"], 1, "no tool is named `nothing`"),
         (&["call", "get_currency_rate", r#"{"bsae": "EUR"}"#], 1, "did you mean \"base\"?"),
         (&["call", "get_currency_rate", r#"{"base": "XXX"}"#], 1, "no rate for XXX"),
         (&["call", "get_weather", "--file", "none.json"], 1, "none.json"),
@@ -85,4 +95,60 @@ fn failures_go_to_stderr_and_set_the_exit_code() {
         let (code, out, err) = run(arguments, "");
         assert!(code == expected && out.is_empty() && err.contains(message), "{code} {err}");
     }
+}
+
+#[test]
+fn the_version_is_the_programs() {
+    assert_eq!(run(&["--version"], "").1, format!("toolbox {}\n", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn schema_prints_one_tool() {
+    let all = json!(toolbox::registry().unwrap().definitions(Format::Anthropic));
+    let one = run(&["schema", "book_hotel", "--format", "anthropic"], "").1;
+    assert_eq!(serde_json::from_str::<Value>(&one).unwrap(), all[2]);
+}
+
+#[derive(clap::Parser)]
+enum OwnProgram {
+    Serve,
+    Tools(toolwright_cli::Command),
+}
+
+async fn succeeds(cli: Cli, line: &str) -> bool {
+    let arguments = ["shop", "tools"].into_iter().chain(line.split(' '));
+    let OwnProgram::Tools(command) = clap::Parser::parse_from(arguments) else { panic!() };
+    cli.run_command(command).await == ExitCode::SUCCESS
+}
+
+#[tokio::test]
+async fn a_lint_is_allowed_by_a_flag_or_in_code_for_all_tools_or_for_one() {
+    let tools = ["a", "b"].map(|name| echo(name, json!({})).unwrap().with_description(""));
+    let cli = || Cli::new(registry(tools.clone()));
+    let for_a = || cli().allow_lint_for(LintKind::NoDescription, "a");
+    for (cli, line, passes) in [
+        (cli(), "lint", false),
+        (cli(), "lint --allow no-description", true),
+        (cli(), "lint --allow not_strict", false),
+        (cli().allow_lint(LintKind::NoDescription), "lint", true),
+        (for_a(), "lint", false),
+        (for_a(), "lint --allow NoDescription:b", true),
+    ] {
+        assert_eq!(succeeds(cli, line).await, passes, "{line}");
+    }
+}
+
+#[test]
+fn the_mcp_server_of_a_subcommand_reports_the_programs_version() {
+    if is_child() {
+        let serving = succeeds(Cli::new(registry([])).version("7.8.9"), "mcp");
+        return assert!(tokio::runtime::Runtime::new().unwrap().block_on(serving));
+    }
+    let client = json!({"name": "test", "version": "1"});
+    let params = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+    let request = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params});
+    let mut child =
+        child_test("command_line::the_mcp_server_of_a_subcommand_reports_the_programs_version");
+    let answer = pipe(&mut child, &format!("{request}\n"));
+    assert!(answer.contains(r#""version":"7.8.9""#), "{answer}");
 }

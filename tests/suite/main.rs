@@ -5,6 +5,7 @@ mod attribute;
 mod bounded;
 mod command_line;
 mod decoding;
+mod eval;
 mod examples;
 mod mcp;
 mod reference;

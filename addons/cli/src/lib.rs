@@ -4,145 +4,105 @@
 //! #[tokio::main]
 //! async fn main() -> Result<std::process::ExitCode, toolwright::Error> {
 //!     let registry = toolwright::Registry::new([/* your tools */])?;
-//!     Ok(toolwright_cli::run(registry).await)
+//!     Ok(toolwright_cli::Cli::new(registry).version(env!("CARGO_PKG_VERSION")).run().await)
 //! }
 //! ```
 //!
-//! The program gets `list`, `schema`, `docs`, `lint`, `cost`, `call` and `mcp`; see its `--help`.
+//! The program's `--help` lists its commands. [`Command`] puts them inside a program of your own.
+//!
+//! | Feature | Adds | On by default |
+//! |---|---|---|
+//! | `cost` | The command `cost`, with a tokenizer | yes |
+//! | `html` | `docs --html` | yes |
+//! | `mcp` | The command `mcp` | yes |
+//! | `eval` | The command and the module `eval`, with an HTTP client | no |
 
-mod call;
-mod report;
+mod arguments;
+mod commands;
+#[cfg(feature = "eval")]
+pub mod eval;
+mod terminal;
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-    process::ExitCode,
-};
+use std::{io, process::ExitCode};
 
-use clap::Parser;
-use toolwright::{Format, Registry};
-use toolwright_mcp::Server;
+use clap::{CommandFactory, FromArgMatches};
+use toolwright::{LintKind, Registry};
 
-/// Review, try and serve this program's tools.
-#[derive(Parser)]
-enum Command {
-    /// List the tools
-    List,
-    /// Print the tool definitions as JSON
-    Schema {
-        /// chat, responses, anthropic, gemini or mcp
-        #[arg(long, short, default_value = "chat")]
-        format: Format,
-    },
-    /// Print a reference page in Markdown
-    Docs,
-    /// Find what a provider or a model would trip over. Fails on a warning or an error
-    Lint {
-        /// chat, responses, anthropic, gemini or mcp [default: all]
-        #[arg(long, short)]
-        format: Option<Format>,
-    },
-    /// Estimate the tokens that the definitions add to each request
-    Cost {
-        /// chat, responses, anthropic, gemini or mcp
-        #[arg(long, short, default_value = "chat")]
-        format: Format,
-        /// The price of a million input tokens, to estimate the cost of 1,000 requests
-        #[arg(long, value_parser = price)]
-        price: Option<f64>,
-    },
-    /// Run one tool, and print its result
-    Call(CallOptions),
-    /// Serve the tools over MCP, on stdin and stdout
-    Mcp {
-        /// Serve streamable HTTP on this port of loopback instead
-        #[arg(long, value_name = "PORT")]
-        http: Option<u16>,
-        /// Run tools that need approval without asking the client's user
-        #[arg(long)]
-        trust_client: bool,
-    },
-}
+pub use self::arguments::Command;
+use self::{arguments::Program, commands::lint::AllowedLint, terminal::printable};
 
-#[derive(clap::Args)]
-struct CallOptions {
-    /// The tool's name
-    name: String,
-    /// The arguments. Without them, or with -, they are read from stdin
-    json: Option<String>,
-    /// Read the arguments from this file
-    #[arg(long, conflicts_with = "json")]
-    file: Option<PathBuf>,
-    /// Whose wire form the arguments are in. The default is natural JSON
-    #[arg(long, short, default_value = "mcp")]
-    format: Format,
-    /// Approve the call without asking
-    #[arg(long, short)]
-    yes: bool,
-}
-
-fn price(text: &str) -> Result<f64, &'static str> {
-    let price = text.trim().trim_start_matches('$').parse().ok();
-    price
-        .filter(|price: &f64| price.is_finite() && *price >= 0.0)
-        .ok_or("write a number, such as 2.50")
-}
-
-/// Does what the program's arguments ask. Data goes to stdout, and messages to stderr.
-///
-/// The exit code is 0 on success, 1 on a failed call, a lint warning or another error, and 2 for
-/// arguments that cannot be understood.
+/// Does what the program's arguments ask: short for `Cli::new(registry).run()`.
 pub async fn run(registry: Registry) -> ExitCode {
-    let command = match Command::try_parse() {
-        Ok(command) => command,
-        Err(usage) => {
-            let _ = usage.print();
-            return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
+    Cli::new(registry).run().await
+}
+
+/// A registry's command line. Data goes to stdout, and messages to stderr.
+///
+/// The exit code is 0 on success, and 2 for arguments that cannot be understood. It is 1 for a failed
+/// call, a lint warning, a breaking change, an eval under its threshold, or another error.
+#[derive(Clone, Debug)]
+pub struct Cli {
+    registry: Registry,
+    version: Option<String>,
+    allowed_lints: Vec<AllowedLint>,
+}
+
+impl Cli {
+    /// The command line of these tools.
+    pub fn new(registry: Registry) -> Self {
+        Self { registry, version: None, allowed_lints: Vec::new() }
+    }
+
+    /// The program's version, for `--version` and for MCP clients. Pass `env!("CARGO_PKG_VERSION")`:
+    /// a library cannot find it out.
+    #[must_use]
+    pub fn version(self, version: impl Into<String>) -> Self {
+        Self { version: Some(version.into()), ..self }
+    }
+
+    /// `lint` leaves out findings of this kind, as with `--allow KIND`.
+    #[must_use]
+    pub fn allow_lint(mut self, kind: LintKind) -> Self {
+        self.allowed_lints.push(AllowedLint { kind, tool: None });
+        self
+    }
+
+    /// `lint` leaves out findings of this kind about one tool, as with `--allow KIND:TOOL`.
+    #[must_use]
+    pub fn allow_lint_for(mut self, kind: LintKind, tool: impl Into<String>) -> Self {
+        self.allowed_lints.push(AllowedLint { kind, tool: Some(tool.into()) });
+        self
+    }
+
+    /// Does what the program's arguments ask.
+    pub async fn run(self) -> ExitCode {
+        let version = self.version.clone().unwrap_or_else(|| {
+            format!("(no version given), with toolwright-cli {}", env!("CARGO_PKG_VERSION"))
+        });
+        let matches = Program::command().name(program_name()).version(version).try_get_matches();
+        match matches.and_then(|matches| Program::from_arg_matches(&matches)) {
+            Ok(program) => self.run_command(program.command).await,
+            Err(usage) => {
+                let _ = usage.print();
+                ExitCode::from(if usage.use_stderr() { 2 } else { 0 })
+            }
         }
-    };
-    match execute(command, registry).await {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {}", printable(&error.to_string()));
-            ExitCode::FAILURE
+    }
+
+    /// Runs a [`Command`] that your own program has parsed.
+    pub async fn run_command(self, command: Command) -> ExitCode {
+        match commands::execute(self, command.action).await {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+            Err(error) => {
+                eprintln!("error: {}", printable(&error.to_string()));
+                ExitCode::FAILURE
+            }
         }
     }
 }
 
-async fn execute(command: Command, registry: Registry) -> io::Result<()> {
-    match command {
-        Command::List => print(&report::list(&registry)),
-        Command::Schema { format } => {
-            print(&serde_json::to_string_pretty(&registry.definitions(format))?)
-        }
-        Command::Docs => print(&registry.markdown()),
-        Command::Lint { format } => report::lint(&registry, format),
-        Command::Cost { format, price } => print(&report::cost(&registry, format, price)?),
-        Command::Call(options) => call::call(&registry, options).await,
-        Command::Mcp { http, trust_client } => {
-            let program = std::env::current_exe()?;
-            let name = program.file_stem().unwrap_or_default().display().to_string();
-            let server = Server::new(registry).identity(name, env!("CARGO_PKG_VERSION"));
-            let server = if trust_client { server.trust_client() } else { server };
-            let Some(port) = http else {
-                server.serve_stdio().await?;
-                // The client has gone, and the runtime would wait for any tool that still blocks.
-                std::process::exit(0)
-            };
-            let (url, serving) = server.listen(port).await?;
-            eprintln!("Serving MCP at {url}");
-            serving.await
-        }
-    }
-}
-
-fn print(data: &str) -> io::Result<()> {
-    let end = if data.ends_with('\n') || data.is_empty() { "" } else { "\n" };
-    write!(io::stdout(), "{data}{end}")
-}
-
-/// Text from a tool or a remote server must not be able to steer the terminal.
-fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+fn program_name() -> String {
+    let path = std::env::current_exe().unwrap_or_default();
+    path.file_stem().unwrap_or_default().display().to_string()
 }

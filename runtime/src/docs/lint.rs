@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::{likeness::earlier_twins, refused_types::refused_types};
+use super::{LintKind, Severity, likeness::earlier_twins, refused_types::refused_types};
 use crate::{
     format::Format,
     registry::{Registry, definitions::Definition, tool::Tool},
@@ -20,60 +20,6 @@ pub struct Lint {
     message: String,
     fix: &'static str,
     severity: Severity,
-}
-
-/// What a [`Lint`] is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum LintKind {
-    /// The provider refuses a request with this many tools.
-    ProviderLimit,
-    /// The provider cannot enforce this tool's schema.
-    NotStrict,
-    /// A model will confuse this tool with another.
-    Alike,
-    /// There are more tools than a model chooses among well.
-    TooManyTools,
-    /// A tool has no description.
-    NoDescription,
-    /// The provider does not take a constraint, so only the decoder enforces it.
-    DecoderOnly,
-    /// The doc comment describes a parameter that the function does not have.
-    UnknownParameterInDocs,
-    /// The only parameter is a struct, so the model must nest every argument inside it.
-    LoneStruct,
-    /// serde refuses the JSON type that the schema advertises.
-    SchemaMismatch,
-    /// The result has bytes, which the model reads as a list of numbers.
-    BytesResult,
-}
-
-impl LintKind {
-    fn usual_severity(self) -> Severity {
-        match self {
-            Self::ProviderLimit => Severity::Error,
-            Self::NotStrict | Self::Alike | Self::TooManyTools | Self::NoDescription => {
-                Severity::Warning
-            }
-            Self::DecoderOnly
-            | Self::UnknownParameterInDocs
-            | Self::LoneStruct
-            | Self::SchemaMismatch
-            | Self::BytesResult => Severity::Note,
-        }
-    }
-}
-
-/// How much a [`Lint`] matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Severity {
-    /// Good to know. A well-written toolbox may have these.
-    Note,
-    /// It works, but the model will make more mistakes.
-    Warning,
-    /// The provider will refuse the request, or no call of the tool can work.
-    Error,
 }
 
 impl Registry {

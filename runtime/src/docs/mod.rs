@@ -4,9 +4,11 @@ mod drift;
 mod example;
 mod likeness;
 mod lint;
+mod lint_kind;
 mod markdown;
 mod pattern;
 mod refused_types;
 
 pub use drift::assert_current;
-pub use lint::{Lint, LintKind, Severity};
+pub use lint::Lint;
+pub use lint_kind::{LintKind, Severity};

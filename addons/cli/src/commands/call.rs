@@ -7,7 +7,10 @@ use std::{
 
 use toolwright::{Decision, OutcomeKind, Pending, Registry};
 
-use crate::{CallOptions, print, printable};
+use crate::{
+    arguments::CallOptions,
+    terminal::{file_error, print, printable},
+};
 
 /// Well over any limit on arguments, which the registry states in its own refusal.
 const MAX_INPUT_BYTES: u64 = 64 << 20;
@@ -52,7 +55,7 @@ fn arguments(registry: &Registry, options: &CallOptions) -> io::Result<String> {
         (Some(path), _) if path.as_os_str() == "-" => read(&mut io::stdin()),
         (Some(path), _) => File::open(path)
             .and_then(|mut file| read(&mut file))
-            .map_err(|cause| io::Error::other(format!("{}: {cause}", path.display()))),
+            .map_err(|cause| file_error(path, cause)),
         (_, None) if io::stdin().is_terminal() || takes_nothing() => Ok("{}".to_owned()),
         (_, None | Some("-")) => read(&mut io::stdin()),
         (_, Some(json)) => Ok(json.to_owned()),

@@ -1,0 +1,26 @@
+//! The command that serves the tools.
+
+use std::io;
+
+use toolwright::Registry;
+use toolwright_mcp::Server;
+
+pub async fn serve(
+    registry: Registry,
+    version: Option<String>,
+    port: Option<u16>,
+    trust_client: bool,
+) -> io::Result<()> {
+    // The protocol demands some version.
+    let version = version.unwrap_or_else(|| env!("CARGO_PKG_VERSION").to_owned());
+    let server = Server::new(registry).identity(crate::program_name(), version);
+    let server = if trust_client { server.trust_client() } else { server };
+    let Some(port) = port else {
+        server.serve_stdio().await?;
+        // The client has gone, and the runtime would wait for any tool that still blocks.
+        std::process::exit(0)
+    };
+    let (url, serving) = server.listen(port).await?;
+    eprintln!("Serving MCP at {url}");
+    serving.await
+}

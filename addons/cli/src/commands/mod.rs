@@ -1,0 +1,81 @@
+//! What each command does.
+
+mod call;
+#[cfg(feature = "cost")]
+mod cost;
+#[cfg(feature = "eval")]
+mod eval;
+pub(crate) mod lint;
+#[cfg(feature = "mcp")]
+mod mcp;
+
+use std::{fmt::Write, io};
+
+use toolwright::{Format, Registry, Tool};
+
+use crate::{
+    Cli,
+    arguments::Action,
+    terminal::{print, printable},
+};
+
+/// Runs the code if the feature is on, and else says how to turn it on.
+macro_rules! with_feature {
+    ($feature:literal, $code:expr) => {{
+        #[cfg(feature = $feature)]
+        let result = $code;
+        #[cfg(not(feature = $feature))]
+        let result = Err(io::Error::other(concat!(
+            "this program was built without toolwright-cli's feature `",
+            $feature,
+            "`; turn it on in Cargo.toml"
+        )));
+        result
+    }};
+}
+
+#[allow(unused_variables, reason = "a command whose feature is off ignores its options")]
+pub(crate) async fn execute(cli: Cli, action: Action) -> io::Result<()> {
+    let Cli { registry, version, allowed_lints } = cli;
+    match action {
+        Action::List => print(&list(&registry)),
+        Action::Schema { tool, format } => print(&schema(&registry, tool, format)?),
+        Action::Docs { html: false } => print(&registry.markdown()),
+        Action::Docs { html: true } => Err(io::Error::other("HTML")),
+        Action::Lint { format, allow } => {
+            lint::lint(&registry, format, &[allowed_lints, allow].concat())
+        }
+        Action::Cost { format, price } => {
+            with_feature!("cost", print(&cost::table(&registry, format, price)?))
+        }
+        Action::Eval(options) => with_feature!("eval", eval::eval(&registry, options).await),
+        Action::Call(options) => call::call(&registry, options).await,
+        Action::Mcp { http, trust_client } => {
+            with_feature!("mcp", mcp::serve(registry, version, http, trust_client).await)
+        }
+    }
+}
+
+fn list(registry: &Registry) -> String {
+    let width = registry.iter().map(|tool| tool.name().len()).max().unwrap_or(0);
+    let mut table = String::new();
+    for tool in registry {
+        let mark = if tool.always_needs_approval() { " [needs approval]" } else { "" };
+        let _ = writeln!(table, "{:width$}  {}{mark}", tool.name(), printable(&summary(tool)));
+    }
+    table
+}
+
+/// The first paragraph of the description, on one line.
+fn summary(tool: &Tool) -> String {
+    let paragraph = tool.description().trim().split("\n\n").next().unwrap_or_default();
+    paragraph.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn schema(registry: &Registry, tool: Option<String>, format: Format) -> io::Result<String> {
+    // Whether a tool is strict can depend on the tools before it, so all are defined.
+    let definitions = registry.definitions(format);
+    let Some(name) = tool else { return Ok(serde_json::to_string_pretty(&definitions)?) };
+    registry.only([&name]).map_err(io::Error::other)?;
+    Ok(serde_json::to_string_pretty(&definitions.iter().find(|one| one.name() == name))?)
+}

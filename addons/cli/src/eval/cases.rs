@@ -1,0 +1,158 @@
+//! Reads the cases, and checks them before any model is paid.
+
+use std::{
+    collections::HashMap,
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use toolwright::{Error, ErrorKind, Format, Registry};
+
+const MAX_BAD_LINES: usize = 20;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `prompt` and `calls`")]
+struct Line {
+    id: Option<Value>,
+    prompt: String,
+    calls: Vec<ExpectedCall>,
+    tools: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a call with `name` and `arguments`")]
+pub(super) struct ExpectedCall {
+    pub name: String,
+    /// In a [`Case`], as a dry run gives them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignore: Vec<String>,
+}
+
+pub(super) struct Case {
+    pub id: String,
+    pub prompt: String,
+    pub expected: Vec<ExpectedCall>,
+    pub tools: Arc<OfferedTools>,
+}
+
+pub(super) struct OfferedTools {
+    /// A dry run, so that not even a custom backend can run a tool.
+    pub registry: Registry,
+    hash: u64,
+}
+
+impl OfferedTools {
+    fn new(registry: Registry) -> Arc<Self> {
+        let definitions = serde_json::to_string(&registry.definitions(Format::Mcp));
+        Arc::new(Self { hash: hash(definitions.unwrap_or_default()), registry })
+    }
+}
+
+impl Case {
+    /// Changes with anything that the model is sent or graded by.
+    pub fn fingerprint(&self, model: &str, instructions: &str) -> String {
+        let expected = serde_json::to_string(&self.expected).unwrap_or_default();
+        format!("{:016x}", hash((model, instructions, &self.prompt, expected, self.tools.hash)))
+    }
+}
+
+/// Another Rust release may hash differently, which only makes a resumed run ask again.
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+pub(super) async fn read(registry: &Registry, text: &str) -> Result<Vec<Case>, Error> {
+    let all_tools = OfferedTools::new(registry.dry_run());
+    let (mut cases, mut problems, mut first_lines) = (Vec::new(), Vec::new(), HashMap::new());
+    // Files that were joined can each bring a byte order mark.
+    let lines = text.lines().map(|line| line.trim_start_matches('\u{feff}')).zip(1..);
+    for (line, number) in lines.filter(|(line, _)| !line.trim().is_empty()) {
+        match read_case(&all_tools, line, number).await {
+            Ok(case) => {
+                if let Some(first) = first_lines.insert(case.id.clone(), number) {
+                    problems
+                        .push(format!("line {number}: line {first} has the id {:?} too", case.id));
+                }
+                cases.push(case);
+            }
+            Err(problem) => problems.push(format!("line {number}: {problem}")),
+        }
+        if problems.len() == MAX_BAD_LINES {
+            problems.push("any further lines were not read".to_owned());
+            break;
+        }
+    }
+    if cases.is_empty() && problems.is_empty() {
+        problems.push("there are no cases".to_owned());
+    }
+    if problems.is_empty() {
+        Ok(cases)
+    } else {
+        Err(Error::new(ErrorKind::Config, problems.join("\n")))
+    }
+}
+
+async fn read_case(
+    all_tools: &Arc<OfferedTools>,
+    text: &str,
+    number: usize,
+) -> Result<Case, String> {
+    let line: Line = serde_json::from_str(text).map_err(|cause| {
+        let hint = if cause.is_eof() { "; write each case on one line" } else { "" };
+        format!("{}{hint}", cause.to_string().replace(" at line 1 column ", " at column "))
+    })?;
+    if line.prompt.trim().is_empty() {
+        return Err("the prompt is empty".to_owned());
+    }
+    let tools = match &line.tools {
+        Some(names) => {
+            OfferedTools::new(all_tools.registry.only(names).map_err(|cause| cause.to_string())?)
+        }
+        None => all_tools.clone(),
+    };
+    let mut expected = Vec::new();
+    for call in line.calls {
+        expected.push(decode(&tools.registry, call).await?);
+    }
+    let id = match line.id {
+        Some(Value::String(id)) => id,
+        Some(id) => id.to_string(),
+        None => format!("line {number}"),
+    };
+    Ok(Case { id, prompt: line.prompt, expected, tools })
+}
+
+async fn decode(tools: &Registry, mut call: ExpectedCall) -> Result<ExpectedCall, String> {
+    let name = &call.name;
+    let tool = tools.only([name]).map_err(|cause| cause.to_string())?;
+    for definition in tool.definitions(Format::Mcp).iter().filter(|_| !call.ignore.is_empty()) {
+        let schema = definition.schema();
+        // Arguments of several forms, or of any names, have no one list to check against.
+        let is_listed =
+            schema["additionalProperties"] == false && schema["properties"]["arguments"].is_null();
+        let is_unknown =
+            |ignored: &&String| is_listed && schema["properties"].get(ignored).is_none();
+        if let Some(unknown) = call.ignore.iter().find(is_unknown) {
+            return Err(format!("`ignore` names `{unknown}`, which is no argument of `{name}`"));
+        }
+    }
+    if let Some(arguments) = &mut call.arguments {
+        let outcome = tool.call(Format::Mcp, name, &arguments.to_string()).await;
+        if outcome.is_error() {
+            let problems: Vec<_> = outcome.problems().iter().map(ToString::to_string).collect();
+            return Err(format!(
+                "`{name}` refuses the expected arguments: {}",
+                problems.join("; ")
+            ));
+        }
+        *arguments =
+            serde_json::from_str(outcome.full_text()).map_err(|cause| cause.to_string())?;
+    }
+    Ok(call)
+}

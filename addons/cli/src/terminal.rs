@@ -1,0 +1,29 @@
+//! Output, and errors about the user's files.
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+    path::Path,
+};
+
+pub fn print(data: &str) -> io::Result<()> {
+    let end = if data.ends_with('\n') || data.is_empty() { "" } else { "\n" };
+    write!(io::stdout(), "{data}{end}")
+}
+
+/// Prints what comes before a verdict. A reader that has gone must not hide that verdict.
+pub fn print_report(report: &str) -> io::Result<()> {
+    match print(report) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        printed => printed,
+    }
+}
+
+/// Text from a tool or a remote server must not be able to steer the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+pub fn file_error(path: &Path, cause: impl Display) -> io::Error {
+    io::Error::other(format!("{}: {cause}", path.display()))
+}

@@ -1,0 +1,90 @@
+use std::{fmt, str::FromStr};
+
+use crate::{error::Error, text::quote};
+
+/// What a [`Lint`](crate::Lint) is about. It is displayed and parsed as a name such as `not-strict`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LintKind {
+    /// The provider refuses a request with this many tools.
+    ProviderLimit,
+    /// The provider cannot enforce this tool's schema.
+    NotStrict,
+    /// A model will confuse this tool with another.
+    Alike,
+    /// There are more tools than a model chooses among well.
+    TooManyTools,
+    /// A tool has no description.
+    NoDescription,
+    /// The provider does not take a constraint, so only the decoder enforces it.
+    DecoderOnly,
+    /// The doc comment describes a parameter that the function does not have.
+    UnknownParameterInDocs,
+    /// The only parameter is a struct, so the model must nest every argument inside it.
+    LoneStruct,
+    /// serde refuses the JSON type that the schema advertises.
+    SchemaMismatch,
+    /// The result has bytes, which the model reads as a list of numbers.
+    BytesResult,
+}
+
+const NAMES: [(LintKind, &str); 10] = [
+    (LintKind::ProviderLimit, "provider-limit"),
+    (LintKind::NotStrict, "not-strict"),
+    (LintKind::Alike, "alike"),
+    (LintKind::TooManyTools, "too-many-tools"),
+    (LintKind::NoDescription, "no-description"),
+    (LintKind::DecoderOnly, "decoder-only"),
+    (LintKind::UnknownParameterInDocs, "unknown-parameter-in-docs"),
+    (LintKind::LoneStruct, "lone-struct"),
+    (LintKind::SchemaMismatch, "schema-mismatch"),
+    (LintKind::BytesResult, "bytes-result"),
+];
+
+impl fmt::Display for LintKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(NAMES.iter().find(|(kind, _)| kind == self).map_or("", |(_, name)| name))
+    }
+}
+
+impl FromStr for LintKind {
+    type Err = Error;
+
+    /// Takes `not-strict`, `not_strict` and `NotStrict` alike.
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let letters = |name: &str| name.trim().replace(['-', '_'], "").to_lowercase();
+        let found = NAMES.iter().find(|(_, name)| letters(name) == letters(text));
+        found.map(|(kind, _)| *kind).ok_or_else(|| {
+            let names = NAMES.map(|(_, name)| name).join(", ");
+            Error::config(format!("{} is not a kind of lint; use one of {names}", quote(text)))
+        })
+    }
+}
+
+impl LintKind {
+    pub(super) fn usual_severity(self) -> Severity {
+        match self {
+            Self::ProviderLimit => Severity::Error,
+            Self::NotStrict | Self::Alike | Self::TooManyTools | Self::NoDescription => {
+                Severity::Warning
+            }
+            Self::DecoderOnly
+            | Self::UnknownParameterInDocs
+            | Self::LoneStruct
+            | Self::SchemaMismatch
+            | Self::BytesResult => Severity::Note,
+        }
+    }
+}
+
+/// How much a [`Lint`](crate::Lint) matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Severity {
+    /// Good to know. A well-written toolbox may have these.
+    Note,
+    /// It works, but the model will make more mistakes.
+    Warning,
+    /// The provider will refuse the request, or no call of the tool can work.
+    Error,
+}

@@ -1,0 +1,66 @@
+//! How often a model's retry is right after our refusal, and after serde's error.
+
+use serde_json::Value;
+use toolwright::{Backend, EventSink, Format, Message, Model, ModelRequest, Registry, Turn};
+
+use crate::slips::{Trial, trials};
+
+pub async fn measure(model: Model, offset: usize) -> anyhow::Result<()> {
+    // llama.cpp then shows the tools, and uses no grammar that would force a valid call.
+    let model = model.body_field("tool_choice", "none");
+    let trials: Vec<_> = trials().into_iter().skip(offset).step_by(2).collect();
+    let mut right = [0; 2];
+    let mut right_alone = [0; 2];
+    for trial in &trials {
+        let tools = Registry::new([trial.tool.clone()])?.dry_run();
+        let serde_error = trial.serde_error.clone();
+        let bare = tools.clone().wrap(move |_, next| {
+            let text = serde_error.clone();
+            async move { next.run().await.with_text(text) }
+        });
+        let mut is_right = [false; 2];
+        for (side, tools) in [tools.clone(), bare].iter().enumerate() {
+            let retry = retry(&model, tools, trial).await?;
+            is_right[side] =
+                meaning(tools, trial, &retry).await == meaning(tools, trial, &trial.right).await;
+            eprintln!("{} {} {}\n  {retry}", ["ours ", "serde"][side], is_right[side], trial.wrong);
+        }
+        for side in 0..2 {
+            right[side] += usize::from(is_right[side]);
+            right_alone[side] += usize::from(is_right[side] && !is_right[1 - side]);
+        }
+    }
+    for (side, name) in ["our refusal", "serde's error"].iter().enumerate() {
+        let (right, alone, all) = (right[side], right_alone[side], trials.len());
+        println!("After {name}: {right} of {all} right, {alone} of them only after this");
+    }
+    Ok(())
+}
+
+/// The arguments of the model's next call, or else all that it said.
+async fn retry(model: &Model, tools: &Registry, trial: &Trial) -> anyhow::Result<Value> {
+    let mut turn =
+        Turn::new(Format::Chat, "").with_call("1", trial.tool.name(), trial.wrong.to_string());
+    tools.run(&mut turn).await;
+    let history = [Message::User(trial.prompt.into()), Message::Assistant(turn)];
+    let answer = match model
+        .ask(&ModelRequest::new(history, tools.clone()), &EventSink::new(|_| {}))
+        .await
+    {
+        Ok(answer) => answer,
+        Err(error) => error.turn().cloned().ok_or(error)?,
+    };
+    let text = answer.text();
+    let calls =
+        text.split_once("<tool_call>").and_then(|(_, rest)| rest.split("</tool_call>").next());
+    Ok(match calls.and_then(|calls| serde_json::from_str::<[Value; 1]>(calls).ok()) {
+        Some([call]) if call["name"] == trial.tool.name() => call["arguments"].clone(),
+        _ => text.into(),
+    })
+}
+
+async fn meaning(tools: &Registry, trial: &Trial, arguments: &Value) -> Option<String> {
+    let outcome =
+        tools.dry_run().call(Format::Chat, trial.tool.name(), &arguments.to_string()).await;
+    (!outcome.is_error()).then(|| outcome.text().to_owned())
+}
