@@ -70,7 +70,7 @@ pub enum ErrorKind {
     Fatal,
     /// The save hook failed.
     Save,
-    /// A saved conversation cannot be opened.
+    /// A saved conversation or a snapshot cannot be opened.
     Load,
     /// The application's ranker failed.
     Routing,

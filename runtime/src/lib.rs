@@ -30,6 +30,7 @@
 //! | `collect` | `collect!()`, a registry of every `#[tool]` function in a module |
 //! | `json-schema` | Dynamic tools whose schemas use `if`, `not`, look-around and the like |
 //! | `search` | `Registry::search`, and routing by it |
+//! | `snapshot` | `Snapshot`, and the diff that finds breaking changes |
 
 #[doc(hidden)]
 #[path = "private/mod.rs"]
@@ -43,11 +44,15 @@ mod error;
 mod format;
 mod formats;
 mod hash;
+mod markdown;
 mod message;
 mod patch;
 mod registry;
 mod rustdoc;
 mod schema;
+#[cfg(feature = "snapshot")]
+mod snapshot;
+mod stack;
 mod text;
 mod wire;
 pub mod with;
@@ -57,6 +62,11 @@ pub use schemars;
 #[doc = include_str!("tool.md")]
 pub use toolwright_macros::tool;
 
+#[cfg(feature = "snapshot")]
+pub use self::snapshot::{
+    Snapshot, assert_compatible,
+    diff::{Change, Diff, Impact},
+};
 #[cfg(feature = "agent-core")]
 pub use self::{
     agent::{

@@ -55,6 +55,33 @@ fn reports_go_to_stdout() {
 }
 
 #[test]
+fn the_html_page_has_each_tool_with_every_format_and_its_cost() {
+    let (page, costs) = (run(&["docs", "--html"], "").1, run(&["cost"], "").1);
+    let sections: Vec<_> = page.split("<section ").skip(1).collect();
+    assert_eq!(sections.len(), toolbox::registry().unwrap().len());
+    for (section, line) in sections.iter().zip(costs.lines().skip(1)) {
+        let (cost, name) = line.trim().split_once("  ").unwrap();
+        assert!(section.starts_with(&format!("id=\"tool-{name}\"><h2><code>{name}<")), "{section}");
+        assert!(section.contains(&format!("<summary>chat <span>{cost} tokens")), "{section}");
+        assert_eq!(section.matches("<details>").count(), Format::ALL.len());
+        assert!(page.contains(&format!("href=\"#tool-{name}\"")));
+    }
+}
+
+#[tokio::test]
+async fn text_in_the_html_page_stays_text() {
+    if is_child() {
+        let text = "</pre><img src=x>\n\n# <img src=y>";
+        let schema = json!({"properties": {text: {"description": text, "enum": [text]}}});
+        let tools = registry([echo("t", schema).unwrap().with_description(text).tags([text])]);
+        return assert!(succeeds(Cli::new(tools), "docs --html").await);
+    }
+    let output = child_test("command_line::text_in_the_html_page_stays_text").output().unwrap();
+    let page = String::from_utf8(output.stdout).unwrap();
+    assert!(page.contains("&lt;img src=x&gt;") && !page.contains("<img"), "{page}");
+}
+
+#[test]
 fn a_call_takes_its_arguments_from_the_line_a_file_or_stdin() {
     let json = r#"{"base": "EUR"}"#;
     for (source, input) in

@@ -13,6 +13,7 @@ mod running;
 mod schemas;
 mod search;
 mod session;
+mod snapshots;
 mod support;
 mod testing;
 mod wire;

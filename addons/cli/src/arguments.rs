@@ -78,6 +78,18 @@ pub(crate) enum Action {
         #[arg(long, value_parser = price)]
         price: Option<f64>,
     },
+    /// Print a snapshot of the tools, to commit
+    Snapshot,
+    /// Report what changed since a snapshot. Fails on a breaking change
+    Diff {
+        /// The earlier snapshot, or - for stdin
+        old: PathBuf,
+        /// The later snapshot [default: this program's tools]
+        new: Option<PathBuf>,
+        /// Print the changes as JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Measure how well models call the tools. No tool runs
     Eval(EvalOptions),
     /// Run one tool, and print its result

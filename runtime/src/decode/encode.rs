@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{DecodeSettings, check, syntax};
+use super::{DecodeSettings, meaning_as};
 use crate::schema::{Field, Json, Kind, NullRole, Object, Rules, Schema, Shape};
 
 /// `schema` was lowered by `rules`. Gives `None` if the checker would not take the result as it is.
@@ -18,15 +18,7 @@ struct Encoder<'a> {
 impl Encoder<'_> {
     fn checked(&self, value: &Value, shape: &Shape) -> Option<Json> {
         let json = self.value(value, shape)?;
-        let text = serde_json::to_string(&json).ok()?;
-        let (tree, _) = syntax::read_arguments(&text, DecodeSettings::EXACT).ok()?;
-        let own = Schema {
-            root: shape.clone(),
-            definitions: self.schema.definitions.clone(),
-            ..*self.schema
-        };
-        let (_, findings, ..) = check::check(&tree, &own, DecodeSettings::EXACT, text.len());
-        (findings.count() == 0).then_some(json)
+        meaning_as(&json, shape, self.schema, DecodeSettings::EXACT).map(|_| json)
     }
 
     fn value(&self, value: &Value, shape: &Shape) -> Option<Json> {

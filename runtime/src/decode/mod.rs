@@ -27,7 +27,10 @@ pub(crate) use self::{
     shown::{View, same_value},
     syntax::sendable,
 };
-use crate::{message::Repair, schema::Schema};
+use crate::{
+    message::Repair,
+    schema::{Json, Schema, Shape},
+};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct DecodeSettings {
@@ -95,7 +98,8 @@ pub(crate) fn checked<T>(
     mut convert: impl FnMut(&Natural<'_>) -> Result<T, Mismatch>,
 ) -> Result<(T, Notes), Refusal> {
     let (root, mut repairs) = syntax::read_arguments(text, settings)?;
-    let (natural, mut findings, notes, later) = check::check(&root, schema, settings, text.len());
+    let (natural, mut findings, notes, later) =
+        check::check(&root, &schema.root, schema, settings, text.len());
     let attempt = |natural: &Natural<'_>| {
         swallowed::reset();
         let value = convert(natural)?;
@@ -115,4 +119,17 @@ pub(crate) fn checked<T>(
         }
     }
     Err(findings.into_refusal(&root))
+}
+
+/// What one position of a schema makes of a value, if it takes it. No Rust type is asked.
+pub(crate) fn meaning_as(
+    value: &Json,
+    shape: &Shape,
+    schema: &Schema,
+    settings: DecodeSettings,
+) -> Option<serde_json::Value> {
+    let text = serde_json::to_string(value).ok()?;
+    let tree = tree::parse(&text, settings.max_depth).ok()?;
+    let (natural, findings, ..) = check::check(&tree, shape, schema, settings, text.len());
+    (findings.count() == 0).then(|| natural.meaning())
 }

@@ -1,6 +1,6 @@
 use std::{fs, io, path::Path};
 
-const UPDATE: &str = "TOOLWRIGHT_UPDATE";
+pub(crate) const UPDATE: &str = "TOOLWRIGHT_UPDATE";
 const MAX_LINES: usize = 40;
 
 /// Keeps a committed dump current, from one line in a test.
@@ -17,8 +17,7 @@ const MAX_LINES: usize = 40;
 /// With a diff, if the file is not `expected`; or if it cannot be read or written.
 #[track_caller]
 pub fn assert_current(path: impl AsRef<Path>, expected: impl AsRef<str>) {
-    let update =
-        std::env::var(UPDATE).is_ok_and(|value| !matches!(value.trim(), "" | "0" | "false"));
+    let update = requested_update().is_some();
     if let Err(cause) = compare(path.as_ref(), expected.as_ref(), update) {
         panic!("{}: {cause}", path.as_ref().display());
     }
@@ -38,8 +37,18 @@ fn compare(path: &Path, expected: &str, update: bool) -> io::Result<()> {
             "{problem}\nRun the test with {UPDATE}=1 to write it."
         )));
     }
+    write_dump(path, expected)
+}
+
+/// The value of the variable, unless it is off.
+pub(crate) fn requested_update() -> Option<String> {
+    let value = std::env::var(UPDATE).ok()?.trim().to_owned();
+    (!matches!(value.as_str(), "" | "0" | "false")).then_some(value)
+}
+
+pub(crate) fn write_dump(path: &Path, text: &str) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    fs::write(path, expected)
+    fs::write(path, text)
 }
 
 /// The lines to remove and to add. After each difference it looks for the nearest common line.

@@ -1,4 +1,4 @@
-//! Makes up arguments that fit a natural schema.
+//! Makes up arguments that fit a schema.
 
 use serde_json::Value;
 
@@ -8,9 +8,23 @@ use crate::schema::{Integer, Json, Kind, Number, Object, Schema, Shape, Text};
 const MAX_NODES: usize = 500;
 
 /// `variant` picks among the choices and branches, for another try where a type refuses the first.
-pub(super) fn example(schema: &Schema, with_optional: bool, variant: usize) -> Option<Json> {
-    let mut maker = Maker { schema, with_optional, inside: Vec::new(), nodes: 0 };
-    maker.value(&schema.root, "text", variant)
+pub(crate) fn made_up_value(
+    schema: &Schema,
+    shape: &Shape,
+    with_optional: bool,
+    variant: usize,
+) -> Option<Json> {
+    Maker { schema, with_optional, inside: Vec::new(), nodes: 0 }.value(shape, "text", variant)
+}
+
+#[cfg(feature = "snapshot")]
+pub(crate) fn made_up_object(
+    schema: &Schema,
+    object: &Object,
+    with_optional: bool,
+    variant: usize,
+) -> Option<Vec<(String, Json)>> {
+    Maker { schema, with_optional, inside: Vec::new(), nodes: 0 }.members(object, variant)
 }
 
 struct Maker<'a> {
@@ -43,7 +57,7 @@ impl Maker<'_> {
                 suggested.map(str::to_owned).or_else(|| text(rules, name, nth))?.into()
             }
             Kind::Choice(choices) => choices[nth % choices.len()].value.clone().into(),
-            Kind::List(list) => {
+            Kind::List(list) | Kind::Entries(list) => {
                 let count = list.length.min.max(1).min(list.length.max);
                 if count > MAX_NODES {
                     return None;
@@ -55,7 +69,12 @@ impl Maker<'_> {
             Kind::Tuple(items) => Json::Array(
                 items.iter().map(|item| self.value(item, name, nth)).collect::<Option<_>>()?,
             ),
-            Kind::Object(object) => self.object(object, nth)?,
+            Kind::Object(object) | Kind::Positions(object) | Kind::Wrapped(object) => {
+                Json::Object(self.members(object, nth)?)
+            }
+            Kind::JsonText(inner) => {
+                serde_json::to_string(&self.value(inner, name, nth)?).ok()?.into()
+            }
             Kind::Union(union) => {
                 let branches = union.branches.iter().cycle().skip(nth).take(union.branches.len());
                 branches.into_iter().find_map(|branch| self.value(branch, name, nth))?
@@ -70,7 +89,7 @@ impl Maker<'_> {
         })
     }
 
-    fn object(&mut self, object: &Object, nth: usize) -> Option<Json> {
+    fn members(&mut self, object: &Object, nth: usize) -> Option<Vec<(String, Json)>> {
         let mut members = Vec::new();
         for field in object.fields.iter().filter({
             let wanted = self.with_optional || object.length.min > 0;
@@ -91,11 +110,10 @@ impl Maker<'_> {
                 let entry =
                     self.value(key, "key", nth + at).zip(self.value(value, "value", nth + at));
                 let Some((key, value)) = entry else { break };
-                let key = key.to_value();
-                members.push((key.as_str().map_or_else(|| key.to_string(), str::to_owned), value));
+                members.push((key.key_text(), value));
             }
         }
-        Some(Json::Object(members))
+        Some(members)
     }
 }
 
@@ -135,12 +153,23 @@ fn number(range: &Number, nth: usize) -> Option<f64> {
 }
 
 fn text(rules: &Text, name: &str, nth: usize) -> Option<String> {
+    text_guesses(rules, name, nth).find(|candidate| rules.admits(candidate))
+}
+
+/// Strings that may fit, made from the rules' formats and patterns, and from `name`.
+pub(crate) fn text_guesses<'a>(
+    rules: &'a Text,
+    name: &str,
+    nth: usize,
+) -> impl Iterator<Item = String> + use<'a> {
     let plain = if nth == 0 { name.to_owned() } else { format!("{nth}-{name}") };
-    let length = plain.chars().count().clamp(rules.length.min, rules.length.max).min(1000);
+    let length = plain.chars().count().clamp(rules.length.min, rules.length.max).min(10_000);
     let fitted = plain.chars().cycle().take(length).collect();
     let samples = rules.formats.iter().filter_map(|format| format.sample().map(str::to_owned));
     let stretches = [3 + nth, 1, rules.length.min, rules.length.min.div_ceil(2), 2, 8];
-    let guesses =
-        rules.patterns.iter().flat_map(|own| stretches.map(|by| pattern::sample(own.source(), by)));
-    samples.chain([fitted]).chain(guesses).find(|candidate| rules.admits(candidate))
+    let guesses = rules
+        .patterns
+        .iter()
+        .flat_map(move |own| stretches.map(|by| pattern::sample(own.source(), by)));
+    samples.chain([fitted]).chain(guesses)
 }

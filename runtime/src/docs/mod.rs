@@ -5,10 +5,15 @@ mod example;
 mod likeness;
 mod lint;
 mod lint_kind;
-mod markdown;
+mod page;
 mod pattern;
 mod refused_types;
 
 pub use drift::assert_current;
 pub use lint::Lint;
 pub use lint_kind::{LintKind, Severity};
+#[cfg(feature = "snapshot")]
+pub(crate) use {
+    drift::{UPDATE, requested_update, write_dump},
+    example::{made_up_object, made_up_value, text_guesses},
+};

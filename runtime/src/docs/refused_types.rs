@@ -3,7 +3,7 @@
 //! serde stops at its first error, which may be a type's own check of a made-up value. So each
 //! position is tried alone, in arguments that hold nothing but the way to it.
 
-use super::example::example;
+use super::example::made_up_value;
 use crate::{
     registry::tool::Tool,
     schema::{Field, Integer, Kind, Length, List, Object, Schema, Shape, noun},
@@ -141,7 +141,8 @@ impl Search<'_> {
             definitions: self.schema.definitions.clone(),
             derived: true,
         };
-        let text = example(&schema, true, 0).and_then(|json| serde_json::to_string(&json).ok());
+        let text = made_up_value(&schema, &schema.root, true, 0)
+            .and_then(|json| serde_json::to_string(&json).ok());
         let mut is_wrong_type = false;
         if let Some(text) = text {
             let _ = self.tool.try_arguments(&schema, &text, &mut |mismatch| {

@@ -40,6 +40,8 @@ pub use self::{
 
 pub use serde_json::json;
 
+#[cfg(feature = "snapshot")]
+pub use crate::snapshot::snapshot_is_lossless;
 pub use crate::{
     patch::Patch,
     registry::testing::{takes_one_pass, without_one_pass},

@@ -57,7 +57,7 @@ impl<P: Params<Values: Send + 'static>> Reviewed<P> {
         start: impl Fn(P::Values, &CallContext<'_>) -> Work + Send + Sync + 'static,
     ) -> Tool {
         let Self { params, rule, preview } = self;
-        let has_rule = rule.is_some();
+        let (has_rule, has_preview) = (rule.is_some(), preview.is_some());
         let functions = Arc::new(Functions { rule, preview, start: Box::new(start) });
         let start_after_review = move |values, context: &CallContext<'_>| {
             let held = Arc::new(HeldValues {
@@ -67,7 +67,7 @@ impl<P: Params<Values: Send + 'static>> Reviewed<P> {
             Decoded { work: Box::pin(held.clone().run(context.call())), typed_review: Some(held) }
         };
         let tool = build(signature, params, Start::AfterReview(Box::new(start_after_review)));
-        tool.edit(|tool| tool.has_typed_rule = has_rule)
+        tool.edit(|tool| (tool.has_typed_rule, tool.has_typed_preview) = (has_rule, has_preview))
     }
 }
 

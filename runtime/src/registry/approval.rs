@@ -1,6 +1,6 @@
 //! How an application says which calls need approval, and answers for them.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use serde_json::Value;
 
@@ -40,6 +40,13 @@ impl Tool {
 }
 
 impl Registry {
+    /// How many different rules can ask for approval of this tool's calls.
+    pub(crate) fn approval_rules(&self, tool: &Tool) -> usize {
+        let rules = self.scope.around(&tool.0.layers).flat_map(|scope| &scope.rules);
+        let different: HashSet<_> = rules.map(|rule| Arc::as_ptr(rule).addr()).collect();
+        different.len() + usize::from(tool.0.has_typed_rule)
+    }
+
     /// A call of any tool needs approval where `rule` holds for it and its validated arguments.
     #[must_use]
     pub fn confirm_if(

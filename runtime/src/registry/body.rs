@@ -49,6 +49,12 @@ pub(crate) trait Handler: Send + Sync {
         None
     }
 
+    /// The schema that the jsonschema crate checks each call against, if any.
+    #[cfg(feature = "snapshot")]
+    fn validated_schema(&self) -> Option<&Value> {
+        None
+    }
+
     fn checked(
         &self,
         arguments: &Natural<'_>,
@@ -90,6 +96,11 @@ where
     F: Fn(Value, Call) -> R + Send + Sync + 'static,
     R: Future<Output = Result<Output, ToolError>> + Send + 'static,
 {
+    #[cfg(all(feature = "snapshot", feature = "json-schema"))]
+    fn validated_schema(&self) -> Option<&Value> {
+        self.validator.as_ref().map(|validator| &validator.source)
+    }
+
     fn checked(
         &self,
         natural: &Natural<'_>,

@@ -57,6 +57,11 @@ fn stand_in(tool: &Tool) -> Tool {
 struct DryRun(Arc<Body>);
 
 impl Handler for DryRun {
+    #[cfg(feature = "snapshot")]
+    fn validated_schema(&self) -> Option<&serde_json::Value> {
+        self.0.handler.validated_schema()
+    }
+
     fn checked(
         &self,
         arguments: &Natural<'_>,

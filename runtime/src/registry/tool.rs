@@ -36,6 +36,7 @@ pub(crate) struct Inner {
     pub tags: Vec<String>,
     pub confirm: bool,
     pub has_typed_rule: bool,
+    pub has_typed_preview: bool,
     pub read_only: bool,
     pub exclusive: bool,
     /// One of the agent's own tools, which has no effect for a rule to guard.
@@ -87,6 +88,7 @@ impl Tool {
             tags: Vec::new(),
             confirm: false,
             has_typed_rule: false,
+            has_typed_preview: false,
             read_only: false,
             exclusive: false,
             is_builtin: false,
@@ -170,6 +172,11 @@ impl Tool {
     #[inline]
     pub(super) fn can_demand_approval(&self) -> bool {
         self.0.confirm || self.0.has_typed_rule
+    }
+
+    #[cfg(feature = "snapshot")]
+    pub(crate) fn has_preview(&self) -> bool {
+        self.0.preview.is_some() || self.0.has_typed_preview
     }
 
     /// Whether the tool is [free of effects](Self::read_only).

@@ -1,5 +1,9 @@
 //! Tells the lines of a doc comment apart: prose, headings and code.
 
+use crate::markdown::{
+    after_bullet, closes_fence, heading_level, indent, opening_fence, underline_level,
+};
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Line {
     Blank,
@@ -29,19 +33,6 @@ pub(super) fn title(text: &str) -> String {
     text.trim_matches(['#', '*', '_', ':', ' ', '\t']).to_lowercase()
 }
 
-pub(super) fn indent(line: &str) -> usize {
-    line.len() - line.trim_start_matches([' ', '\t']).len()
-}
-
-/// The text of a list item after its bullet or number.
-pub(super) fn after_bullet(line: &str) -> Option<&str> {
-    let line = line.trim_start();
-    let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let marks: &[char] =
-        if after_digits.len() < line.len() { &['.', ')'] } else { &['*', '-', '+'] };
-    after_digits.strip_prefix(marks)?.strip_prefix([' ', '\t']).map(str::trim_start)
-}
-
 pub(super) fn classify(docs: &str) -> Vec<Line> {
     let all: Vec<_> = docs.lines().collect();
     let (mut lines, mut rest, mut in_list) = (Vec::new(), all.as_slice(), false);
@@ -51,10 +42,8 @@ pub(super) fn classify(docs: &str) -> Vec<Line> {
         if first.trim().is_empty() {
             lines.push(Line::Blank);
         } else if let Some((fence, language)) = opening_fence(first) {
-            let closes = |line: &&str| {
-                line.trim().starts_with(fence) && line.trim().trim_matches(['`', '~']).is_empty()
-            };
-            taken = later.iter().position(closes).map_or(rest.len(), |end| end + 2);
+            let end = later.iter().position(|line| closes_fence(line, fence));
+            taken = end.map_or(rest.len(), |end| end + 2);
             if is_rust(language, &rest[..taken]) {
                 lines.push(Line::RustBlock);
             } else {
@@ -81,13 +70,6 @@ pub(super) fn classify(docs: &str) -> Vec<Line> {
         rest = &rest[taken..];
     }
     lines
-}
-
-fn opening_fence(line: &str) -> Option<(&str, &str)> {
-    let line = line.trim();
-    let mark = line.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
-    let (fence, language) = line.split_at(line.len() - line.trim_start_matches(mark).len());
-    (fence.len() >= 3 && !language.contains('`')).then_some((fence, language))
 }
 
 /// rustdoc takes a block without a language for Rust, but programs that run no doctests put anything there.
@@ -135,20 +117,4 @@ fn looks_like_rust(block: &[&str]) -> bool {
             || [".await", "::new(", "!("].iter().any(|part| line.contains(part))
             || line.contains("::") && line.ends_with([';', '{', '}', ')'])
     })
-}
-
-fn heading_level(line: &str) -> Option<usize> {
-    let title = line.trim_start().trim_start_matches('#');
-    let level = line.trim_start().len() - title.len();
-    // rustdoc needs a space after the marks, and people forget it. `#1` and `#ff0000` are no headings.
-    let is_heading = title.starts_with([' ', '\t'])
-        || ["Arguments", "Parameters", "Example", "Panics", "Safety"]
-            .iter()
-            .any(|word| title.starts_with(word));
-    ((1..=6).contains(&level) && indent(line) < 4 && is_heading).then_some(level)
-}
-
-fn underline_level(line: &str) -> Option<usize> {
-    let is_all = |mark: char| line.trim().len() >= 3 && line.trim().chars().all(|c| c == mark);
-    [('=', 1), ('-', 2)].into_iter().find(|(mark, _)| is_all(*mark)).map(|(_, level)| level)
 }

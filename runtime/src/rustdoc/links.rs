@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::lines::Line;
+use crate::markdown::{enclosed, link_definition};
 
 /// For each label that a line such as `[label]: target` defines, whether the target is a Rust item.
 type Definitions = HashMap<String, bool>;
@@ -11,13 +12,8 @@ pub(super) fn to_text(mut lines: Vec<Line>) -> Vec<Line> {
     let mut definitions = Definitions::new();
     lines.retain(|line| {
         let Line::Prose(text) = line else { return true };
-        let parts = text.trim().strip_prefix('[').and_then(|rest| rest.split_once("]:"));
-        let Some((label, target)) =
-            parts.filter(|(_, target)| target.split_whitespace().count() == 1)
-        else {
-            return true;
-        };
-        let is_rust = is_rust_target(target.trim());
+        let Some((label, target)) = link_definition(text) else { return true };
+        let is_rust = is_rust_target(target);
         definitions.insert(label.to_lowercase(), is_rust);
         !is_rust
     });
@@ -91,20 +87,6 @@ fn rust_link<'a>(text: &'a str, definitions: &Definitions) -> Option<(String, &'
     // `[Yy]es` is a pattern.
     let is_in_word = !label.starts_with('`') && after.starts_with(char::is_alphanumeric);
     (is_rust && !is_in_word).then_some((shown, after))
-}
-
-/// What lies between the bracket at the start and its partner, and what follows.
-fn enclosed(text: &str, open: char, close: char) -> Option<(&str, &str)> {
-    let inside = text.strip_prefix(open)?;
-    let mut depth = 0;
-    // No link is longer, and a text of opening brackets would otherwise take quadratic time.
-    for (place, c) in inside.char_indices().take(500) {
-        if c == close && depth == 0 {
-            return Some((&inside[..place], &inside[place + 1..]));
-        }
-        depth += i32::from(c == open) - i32::from(c == close);
-    }
-    None
 }
 
 /// A path such as `crate::Order#fields` or `fn@pay`, or a page of the generated docs.

@@ -6,6 +6,7 @@ mod parameters;
 
 use self::lines::{Line, classify};
 pub(crate) use self::parameters::ParameterDoc;
+use crate::markdown;
 
 /// Sections about calling the function from Rust.
 const LEFT_OUT: [&str; 9] = [
@@ -94,8 +95,12 @@ pub(crate) fn unindent(docs: &[&str]) -> String {
             lines.push(bare.unwrap_or(line).trim_end());
         }
     }
-    let indent = |line: &&str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let common = lines.iter().filter(|line| !line.is_empty()).map(indent).min().unwrap_or(0);
+    let common = lines
+        .iter()
+        .filter(|line| !line.is_empty())
+        .map(|line| markdown::indent(line))
+        .min()
+        .unwrap_or(0);
     let lines: Vec<_> = lines.iter().map(|line| line.get(common..).unwrap_or_default()).collect();
     lines.join("\n").trim().to_owned()
 }

@@ -1,6 +1,7 @@
 //! Reads the list under `# Arguments` or `# Parameters`.
 
-use super::lines::{Line, after_bullet, indent, title};
+use super::lines::{Line, title};
+use crate::markdown::{after_bullet, indent};
 
 const TITLES: [&str; 6] = ["arguments", "argument", "args", "parameters", "parameter", "params"];
 const SEPARATORS: [&str; 9] = ["--", "->", "=>", "-", ":", "=", "–", "—", "→"];

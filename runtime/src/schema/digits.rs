@@ -62,6 +62,12 @@ impl Digits {
         format!("{sign}{significant}e{}", self.exponent)
     }
 
+    /// Plain digits, unless that would take many zeros.
+    #[cfg(feature = "snapshot")]
+    pub fn readable(&self) -> String {
+        if self.exponent.abs() > 30 { self.scientific() } else { self.to_string() }
+    }
+
     /// How many digits come before the point.
     pub fn whole_digits(&self) -> usize {
         usize::try_from(self.significant.len() as i64 + self.exponent).unwrap_or(0)

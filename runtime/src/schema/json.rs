@@ -18,6 +18,14 @@ impl Json {
         Self::Object(members.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
     }
 
+    /// This value as the key of an object.
+    pub fn key_text(&self) -> String {
+        match self.to_value() {
+            Value::String(text) => text,
+            other => other.to_string(),
+        }
+    }
+
     pub fn to_value(&self) -> Value {
         // Every key is a string, so this cannot fail.
         serde_json::to_value(self).unwrap_or_default()

@@ -41,3 +41,8 @@ pub(crate) use types::Types;
 #[cfg(feature = "json-schema")]
 pub(crate) use validator::Validator;
 pub(crate) use written::Written;
+#[cfg(feature = "snapshot")]
+pub(crate) use {
+    pattern::Pattern, read::MAX_PATTERN_BYTES, scalar::Bound, shape::Definition,
+    string_format::StringFormat, walk::without_annotations,
+};

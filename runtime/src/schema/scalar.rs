@@ -51,13 +51,16 @@ impl Bound {
 }
 
 impl Number {
-    pub fn within(magnitude: f64) -> Self {
+    /// Every `f32`, or every `f64`.
+    pub fn of_width(single: bool) -> Self {
+        // `f32::MAX` as it is printed, which is a little above its exact value.
+        let magnitude = if single { 3.402_823_5e38 } else { f64::MAX };
         let bound = |value: f64| Bound::new(Digits::of(value), false);
         Self {
             min: bound(-magnitude),
             max: bound(magnitude),
             step: None,
-            single: false,
+            single,
             must_be_exact: false,
         }
     }

@@ -188,6 +188,27 @@ impl Shape {
         }
     }
 
+    /// Visits this shape and all inside it, in wire forms too.
+    #[cfg(feature = "snapshot")]
+    pub fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        visit(self);
+        let inner: Vec<&mut Self> = match &mut self.kind {
+            Kind::List(list) | Kind::Entries(list) => {
+                list.leading.iter_mut().chain([&mut list.item]).collect()
+            }
+            Kind::Tuple(shapes) | Kind::Union(Union { branches: shapes, .. }) => {
+                shapes.iter_mut().collect()
+            }
+            Kind::Object(object) | Kind::Positions(object) | Kind::Wrapped(object) => {
+                let rest = object.rest.iter_mut().flat_map(|rest| [&mut rest.0, &mut rest.1]);
+                object.fields.iter_mut().map(|field| &mut field.shape).chain(rest).collect()
+            }
+            Kind::JsonText(inner) => vec![inner],
+            _ => Vec::new(),
+        };
+        inner.into_iter().for_each(|shape| shape.visit_mut(visit));
+    }
+
     /// The keys and values of a map, in any of its forms.
     pub fn map_parts(&self) -> Option<(&Shape, &Shape)> {
         match &self.kind {

@@ -9,7 +9,7 @@ pub(crate) struct StringFormat {
     pub name: String,
     known: Option<usize>,
     /// The format comes from a Rust type, such as a `Url`, which reads more than the standard does.
-    of_rust_type: bool,
+    pub of_rust_type: bool,
 }
 
 /// A format's name, a valid value, and its check.

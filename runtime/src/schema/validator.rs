@@ -25,7 +25,11 @@ thread_local! {
     static STEPS_LEFT: Cell<usize> = const { Cell::new(0) };
 }
 
-pub(crate) struct Validator(jsonschema::Validator);
+pub(crate) struct Validator {
+    compiled: jsonschema::Validator,
+    #[cfg(feature = "snapshot")]
+    pub source: Value,
+}
 
 /// A JSON Pointer into the value, and what is wrong there.
 pub(crate) type Violation = (String, String);
@@ -37,6 +41,8 @@ impl Validator {
                 "`unevaluated` keywords are nested over {MAX_UNEVALUATED_DEPTH} deep"
             ));
         }
+        #[cfg(feature = "snapshot")]
+        let source = schema.clone();
         let (mut patterns, mut formats) = (HashSet::new(), HashSet::new());
         rewrite(&mut schema, &[], &mut |inner| {
             let Some(members) = inner.as_object_mut() else { return };
@@ -59,7 +65,11 @@ impl Validator {
             let format = StringFormat::new(&name, false);
             options = options.with_format(name, move |text: &str| format.admits(text));
         }
-        let built = options.build(&schema).map(Self);
+        let built = options.build(&schema).map(|compiled| Self {
+            compiled,
+            #[cfg(feature = "snapshot")]
+            source,
+        });
         built.map_err(|cause| {
             format!("the schema cannot be compiled: {}", clip(&cause.to_string(), 300))
         })
@@ -68,7 +78,7 @@ impl Validator {
     pub fn violations(&self, value: &Value) -> Vec<Violation> {
         let limit = 100_000 + 100 * nodes(value);
         STEPS_LEFT.set(limit);
-        let is_valid = self.0.is_valid(value);
+        let is_valid = self.compiled.is_valid(value);
         if STEPS_LEFT.get() == 0 {
             return vec![(
                 String::new(),
@@ -86,7 +96,8 @@ impl Validator {
                 clip(&error.masked_with("it").to_string(), 300).into_owned(),
             )
         };
-        let found: Vec<_> = self.0.iter_errors(value).take(MAX_PROBLEMS).map(explain).collect();
+        let found: Vec<_> =
+            self.compiled.iter_errors(value).take(MAX_PROBLEMS).map(explain).collect();
         if found.is_empty() || STEPS_LEFT.get() == 0 {
             return vec![(
                 String::new(),

@@ -160,7 +160,7 @@ async fn the_validator_gives_up_on_references_that_multiply() {
 }
 
 /// Any keyword beside any other, whether or not that makes sense.
-fn tangled(rng: &mut Rng, depth: usize) -> Value {
+pub fn tangled(rng: &mut Rng, depth: usize) -> Value {
     if depth == 0 || rng.u8(..6) == 0 {
         let leaves = json!([true, false, {}, {"type": "integer"}, {"type": ["string", "null"]}, {"minimum": 2}, {"enum": [1, "a", null]}, {"const": 1}, {"maxLength": 1}]);
         return rng.choice(leaves.as_array().unwrap()).unwrap().clone();
@@ -185,7 +185,7 @@ fn tangled(rng: &mut Rng, depth: usize) -> Value {
 #[tokio::test]
 async fn whatever_the_keywords_only_valid_values_reach_the_closure() {
     let (mut rng, mut ran, mut wrong) = (Rng::with_seed(7), 0, Vec::new());
-    let rounds = std::env::var("TOOLWRIGHT_ROUNDS").map_or(2000, |rounds| rounds.parse().unwrap());
+    let rounds = crate::support::rounds(2000);
     for _ in 0..rounds {
         let written = json!({"properties": {"v": tangled(&mut rng, 3)}, "required": ["v"]});
         let Ok(tool) = echo("t", written.clone()) else { continue };
@@ -257,7 +257,7 @@ fn optional_keys(value: &Value, written: &Value) -> Vec<String> {
     found
 }
 
-fn real_tools() -> Vec<(Value, Registry)> {
+pub fn real_tools() -> Vec<(Value, Registry)> {
     let lines = shared_lines("schemas/mcp-tools.jsonl");
     assert_eq!(lines.len(), 311);
     let load = |line: Value| {

@@ -1,7 +1,7 @@
 mod approved;
 mod decimals;
 mod dynamic;
-mod foreign;
+pub mod foreign;
 pub mod generate;
 mod limits;
 mod nulls;

@@ -164,3 +164,8 @@ impl Drop for Running {
         let _ = self.0.wait();
     }
 }
+
+/// How many rounds a property test takes. `TOOLWRIGHT_ROUNDS` asks for a longer search.
+pub fn rounds(usual: usize) -> usize {
+    std::env::var("TOOLWRIGHT_ROUNDS").map_or(usual, |rounds| rounds.parse().unwrap())
+}

@@ -3,8 +3,11 @@
 mod call;
 #[cfg(feature = "cost")]
 mod cost;
+mod diff;
 #[cfg(feature = "eval")]
 mod eval;
+#[cfg(feature = "html")]
+mod html;
 pub(crate) mod lint;
 #[cfg(feature = "mcp")]
 mod mcp;
@@ -41,13 +44,15 @@ pub(crate) async fn execute(cli: Cli, action: Action) -> io::Result<()> {
         Action::List => print(&list(&registry)),
         Action::Schema { tool, format } => print(&schema(&registry, tool, format)?),
         Action::Docs { html: false } => print(&registry.markdown()),
-        Action::Docs { html: true } => Err(io::Error::other("HTML")),
+        Action::Docs { html: true } => with_feature!("html", print(&html::page(&registry)?)),
         Action::Lint { format, allow } => {
             lint::lint(&registry, format, &[allowed_lints, allow].concat())
         }
         Action::Cost { format, price } => {
             with_feature!("cost", print(&cost::table(&registry, format, price)?))
         }
+        Action::Snapshot => print(&registry.snapshot().to_json()),
+        Action::Diff { old, new, json } => diff::diff(&registry, &old, new.as_deref(), json),
         Action::Eval(options) => with_feature!("eval", eval::eval(&registry, options).await),
         Action::Call(options) => call::call(&registry, options).await,
         Action::Mcp { http, trust_client } => {

@@ -35,6 +35,7 @@ pub(super) struct LaterVariants {
 /// The natural value means nothing if there are problems.
 pub(super) fn check<'a>(
     root: &'a Node,
+    shape: &'a Shape,
     schema: &'a Schema,
     settings: DecodeSettings,
     bytes: usize,
@@ -52,7 +53,7 @@ pub(super) fn check<'a>(
         readings: HashMap::new(),
         serde_steps_left: untagged::step_limit(bytes),
     };
-    (checker.check(root, &schema.root), checker.findings, checker.notes, checker.later_variants)
+    (checker.check(root, shape), checker.findings, checker.notes, checker.later_variants)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

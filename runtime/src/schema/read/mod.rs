@@ -26,6 +26,7 @@ use super::{
 };
 use crate::{
     rustdoc,
+    stack::{SHALLOW, with_large_stack},
     text::{Names, add_line, quote, safe_name},
 };
 
@@ -33,7 +34,7 @@ const MAX_DEPTH: usize = 128;
 const MAX_WORK: usize = 500_000;
 /// Descriptions, names and values, counted each time that a reference repeats them.
 const MAX_BYTES: usize = 8 << 20;
-const MAX_PATTERN_BYTES: usize = 16 << 20;
+pub(crate) const MAX_PATTERN_BYTES: usize = 16 << 20;
 /// A referenced shape with more nodes than this stays a reference, which keeps growth linear.
 const MAX_INLINED: usize = 256;
 
@@ -43,7 +44,7 @@ type Read = Result<Option<Shape>, String>;
 /// Reads what schemars derived. `hint` is the same types under the serialising contract, whose
 /// `required` lists give the declared order of optional fields too.
 pub(crate) fn read_derived(schema: &Value, hint: &Value) -> Result<Schema, String> {
-    Reader::new(Part::new(schema, hint), true).run()
+    read_whole(|| Reader::new(Part::new(schema, hint), true)).map_err(Unread::into_message)
 }
 
 /// Why a written schema was not read.
@@ -53,23 +54,36 @@ pub(crate) enum Unread {
     Invalid(String),
 }
 
+impl Unread {
+    fn into_message(self) -> String {
+        let (Self::Inexact(message) | Self::Invalid(message)) = self;
+        message
+    }
+}
+
 /// Reads a schema that a person or another program wrote.
 pub(crate) fn read_written(schema: &Value) -> Result<Schema, Unread> {
-    let mut reader = Reader::new(Part::new(schema, &Value::Null), false);
-    let read = if has_reference_under_id(schema) {
-        reader
-            .inexact("a `$ref` under another `$id` cannot be followed")
-            .and_then(|()| reader.run())
-    } else {
-        reader.run()
-    };
-    read.map_err(if reader.is_inexact { Unread::Inexact } else { Unread::Invalid })
+    if has_reference_under_id(schema) {
+        return Err(Unread::Inexact("a `$ref` under another `$id` cannot be followed".to_owned()));
+    }
+    read_whole(|| Reader::new(Part::new(schema, &Value::Null), false))
 }
 
 /// Reads what a shape can hold of a written schema, and puts the rest into words.
 #[cfg(feature = "json-schema")]
 pub(crate) fn read_approximately(schema: &Value) -> Result<Schema, String> {
-    Reader { approximate: true, ..Reader::new(Part::new(schema, &Value::Null), false) }.run()
+    read_whole(|| Reader {
+        approximate: true,
+        ..Reader::new(Part::new(schema, &Value::Null), false)
+    })
+    .map_err(Unread::into_message)
+}
+
+/// A schema that proves deep is read again, on a thread whose stack has room for it.
+fn read_whole<'a>(reader: impl Fn() -> Reader<'a> + Sync) -> Result<Schema, Unread> {
+    let mut shallow = Reader { max_depth: SHALLOW, ..reader() };
+    let read = shallow.run();
+    if shallow.depth > SHALLOW { with_large_stack(|| reader().run()) } else { read }
 }
 
 /// An `$id` below the root changes what the references inside it point to.
@@ -100,6 +114,7 @@ struct Reader<'a> {
     referenced: HashMap<Vec<Identity>, Referenced>,
     path: Vec<&'a str>,
     depth: usize,
+    max_depth: usize,
     /// Nodes in the tree so far, and all the work so far.
     size: usize,
     work: usize,
@@ -131,6 +146,7 @@ impl<'a> Reader<'a> {
             referenced: HashMap::new(),
             path: Vec::new(),
             depth: 0,
+            max_depth: MAX_DEPTH,
             size: 0,
             work: 0,
             size_in_bytes: 0,
@@ -141,8 +157,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn run(&mut self) -> Result<Schema, String> {
-        let root = self.read(&[], &[self.root])?.ok_or("no value fits the schema")?;
+    fn run(&mut self) -> Result<Schema, Unread> {
+        let read = self.read(&[], &[self.root]);
+        let root = read
+            .and_then(|root| root.ok_or_else(|| "no value fits the schema".to_owned()))
+            .map_err(if self.is_inexact { Unread::Inexact } else { Unread::Invalid })?;
         let definitions = std::mem::take(&mut self.definitions);
         Ok(Schema { root, definitions, derived: self.derived })
     }
@@ -189,7 +208,7 @@ impl<'a> Reader<'a> {
     fn read(&mut self, inherited: &[Part<'a>], own: &[Part<'a>]) -> Read {
         self.depth += 1;
         self.size += 1;
-        if self.depth > MAX_DEPTH {
+        if self.depth > self.max_depth {
             return Err(format!("the schema is nested more than {MAX_DEPTH} levels deep"));
         }
         let own = self.expand(own)?;
@@ -366,23 +385,17 @@ impl<'a> Reader<'a> {
             && parts.iter().any(|part| part.text("pattern") == Some(Decimal::PATTERN))
             && types.contains(Types::NUMBER)
         {
-            let decimal =
-                Decimal { number: self.read_number(parts)?, text: self.read_text(parts)? };
-            let nullable = types.contains(Types::NULL);
-            return Ok(Some(Shape { nullable, ..Kind::Decimal(Box::new(decimal)).into() }));
+            return self.read_decimal(parts, types.contains(Types::NULL));
         }
         let mut branches = Vec::new();
         for (_, one) in Types::NAMED.into_iter().filter(|(_, one)| types.contains(*one)) {
-            branches.extend(match one {
-                Types::NULL => Some(Kind::Null.into()),
-                Types::BOOLEAN => Some(Kind::Boolean.into()),
-                Types::INTEGER if types.contains(Types::NUMBER) => None,
-                Types::INTEGER => Some(Kind::Integer(self.read_integer(parts)?).into()),
-                Types::NUMBER => Some(Kind::Number(self.read_number(parts)?).into()),
-                Types::STRING => Some(Kind::String(self.read_string(parts)?).into()),
-                Types::ARRAY => self.read_array(parts)?,
-                _ => self.read_object(parts)?,
-            });
+            let read = match one {
+                Types::ARRAY => self.read_array(parts),
+                Types::OBJECT => self.read_object(parts),
+                Types::INTEGER if types.contains(Types::NUMBER) => continue,
+                scalar => self.read_scalar(parts, scalar),
+            };
+            branches.extend(read?);
         }
         let mut shape = union::combine(branches, false);
         if declared.is_none() && !self.derived {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{MAX_PATTERN_BYTES, Part, Read, Reader};
 use crate::schema::{
-    Choice, Digits, Integer, Kind, Length, Number, Shape, Text, Types, identity,
+    Choice, Decimal, Digits, Integer, Kind, Length, Number, Shape, Text, Types, identity,
     pattern::{Pattern, PatternError},
     scalar::Bound,
     string_format::StringFormat,
@@ -49,6 +49,23 @@ pub(super) fn listed_values<'a>(parts: &[Part<'a>]) -> Option<Vec<&'a Value>> {
 }
 
 impl<'a> Reader<'a> {
+    /// Apart from the recursion, whose frames must stay small in a debug build.
+    pub(super) fn read_scalar(&mut self, parts: &[Part<'a>], one: Types) -> Read {
+        let kind = match one {
+            Types::NULL => Kind::Null,
+            Types::BOOLEAN => Kind::Boolean,
+            Types::INTEGER => Kind::Integer(self.read_integer(parts)?),
+            Types::NUMBER => Kind::Number(self.read_number(parts)?),
+            _ => Kind::String(self.read_string(parts)?),
+        };
+        Ok(Some(kind.into()))
+    }
+
+    pub(super) fn read_decimal(&mut self, parts: &[Part<'a>], nullable: bool) -> Read {
+        let decimal = Decimal { number: self.read_number(parts)?, text: self.read_text(parts)? };
+        Ok(Some(Shape { nullable, ..Kind::Decimal(Box::new(decimal)).into() }))
+    }
+
     pub(super) fn read_choice(
         &mut self,
         parts: &[Part<'a>],
@@ -116,12 +133,9 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn read_number(&mut self, parts: &[Part<'a>]) -> Result<Number, String> {
-        // `f32::MAX` as it is printed, which is a little above its exact value.
-        const SINGLE_MAX: f64 = 3.402_823_5e38;
         let single = parts.iter().any(|part| part.text("format") == Some("float"));
-        let mut number = Number::within(if single { SINGLE_MAX } else { f64::MAX });
+        let mut number = Number::of_width(single);
         number.step = self.read_step(parts)?;
-        number.single = single;
         // An `f32` bound of 0.1 arrives widened, as 0.10000000149.
         let narrowed = |bound: Bound| {
             if single && f64::from(bound.value as f32) == bound.value {

@@ -1,0 +1,150 @@
+//! The table of a schema's properties.
+
+use std::{collections::HashSet, fmt::Write};
+
+use super::{
+    Markup,
+    plain::{code, value},
+    type_words::type_words,
+};
+use crate::schema::{Field, Kind, NullRole, Schema, Shape};
+
+const THREE_STATES: &str =
+    "Leave it out to keep it, send `null` to clear it, or send a value to set it.";
+
+/// A row for each property at any depth.
+pub(super) struct Table<'a> {
+    schema: &'a Schema,
+    with_required: bool,
+    rows: String,
+    listed: HashSet<usize>,
+}
+
+impl<'a> Table<'a> {
+    pub fn of(schema: &'a Schema, with_required: bool) -> String {
+        let mut table = Self { schema, with_required, rows: String::new(), listed: HashSet::new() };
+        let is_wrapped =
+            with_required && !matches!(schema.resolve(&schema.root).kind, Kind::Object(_));
+        table.inside(&schema.root, if is_wrapped { "arguments" } else { "" }, "");
+        table.rows
+    }
+
+    /// `when` says under which form of a union these properties exist.
+    fn inside(&mut self, shape: &Shape, path: &str, when: &str) {
+        let dot = if path.is_empty() { "" } else { "." };
+        match &shape.kind {
+            Kind::Object(object) => {
+                for field in &object.fields {
+                    let path = format!("{path}{dot}{}", field.name);
+                    self.row(&path, field, when);
+                    self.inside(&field.shape, &path, when);
+                }
+                if let Some((_, value)) = object.rest.as_deref() {
+                    let path = format!("{path}{dot}*");
+                    if !object.fields.is_empty() {
+                        let others =
+                            Field { required: false, ..Field::required("*", value.clone()) };
+                        self.row(&path, &others, when);
+                    }
+                    self.inside(value, &path, when);
+                }
+            }
+            Kind::List(list) => {
+                for (at, item) in list.leading.iter().enumerate() {
+                    self.inside(item, &format!("{path}[{at}]"), when);
+                }
+                self.inside(&list.item, &format!("{path}[]"), when);
+            }
+            Kind::Tuple(items) => {
+                items
+                    .iter()
+                    .zip(0..)
+                    .for_each(|(item, at)| self.inside(item, &format!("{path}[{at}]"), when));
+            }
+            Kind::Union(union) => {
+                for (branch, number) in union.branches.iter().zip(1..) {
+                    let tag =
+                        if let Kind::Object(object) = &branch.kind { object.tag() } else { None };
+                    let when = tag.map_or_else(
+                        || format!("in form {number}"),
+                        |(_, tag)| format!("for {}", code(tag, true)),
+                    );
+                    self.inside(branch, path, &when);
+                }
+            }
+            Kind::Ref(index) if self.listed.insert(*index) => {
+                self.inside(self.schema.resolve(shape), path, when)
+            }
+            _ => {}
+        }
+    }
+
+    fn row(&mut self, path: &str, field: &Field, when: &str) {
+        let markup = Markup::of(self.schema);
+        let mut about = vec![markup.cell(&field.shape.description)];
+        about.extend(field.default.iter().map(|default| format!("Default: {}.", value(default))));
+        meanings(&field.shape, markup, &mut about);
+        if self.with_required {
+            about.extend((field.null == NullRole::Clears).then(|| THREE_STATES.to_owned()));
+            let aliases: Vec<_> = field.aliases.iter().map(|alias| code(alias, true)).collect();
+            about.extend(
+                (!aliases.is_empty())
+                    .then(|| format!("Also accepted as {}.", aliases.join(" or "))),
+            );
+        }
+        let required = match (field.required, when) {
+            (true, "") => "yes".to_owned(),
+            (true, when) => when.to_owned(),
+            (false, "") => "no".to_owned(),
+            (false, when) => format!("optional {when}"),
+        };
+        if !self.with_required && !when.is_empty() {
+            about.push(format!("Only {when}."));
+        }
+        about.retain(|text| !text.is_empty());
+        let required = if self.with_required { format!(" {required} |") } else { String::new() };
+        let kind = type_words(self.schema, &field.shape);
+        let _ = writeln!(
+            self.rows,
+            "| {} | {kind} |{required} {} |",
+            code(path, true),
+            about.join("<br>")
+        );
+    }
+}
+
+/// The descriptions inside a shape that have no row of their own.
+fn meanings(shape: &Shape, markup: Markup, about: &mut Vec<String>) {
+    let mut inner = |label: String, shape: &Shape| {
+        about.extend(
+            (!shape.description.is_empty())
+                .then(|| format!("{label}: {}", markup.cell(&shape.description))),
+        );
+        meanings(shape, markup, about);
+    };
+    match &shape.kind {
+        Kind::Choice(choices) => {
+            let described = choices.iter().filter(|choice| !choice.description.is_empty());
+            about.extend(described.map(|choice| {
+                format!("{}: {}", value(&choice.value), markup.cell(&choice.description))
+            }));
+        }
+        Kind::List(list) => inner("Each item".to_owned(), &list.item),
+        Kind::Tuple(items) => {
+            items.iter().zip(0..).for_each(|(item, at)| inner(format!("Item {at}"), item))
+        }
+        Kind::Object(object) => {
+            object.rest.iter().for_each(|rest| inner("Each value".to_owned(), &rest.1))
+        }
+        Kind::Union(union) => {
+            for (branch, number) in union.branches.iter().zip(1..) {
+                let tag = if let Kind::Object(object) = &branch.kind { object.tag() } else { None };
+                inner(
+                    tag.map_or_else(|| format!("Form {number}"), |(_, tag)| code(tag, true)),
+                    branch,
+                );
+            }
+        }
+        _ => {}
+    }
+}

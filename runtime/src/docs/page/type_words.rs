@@ -1,0 +1,62 @@
+//! A type in a few words.
+
+use serde_json::Value;
+
+use super::plain::{code, prose, value};
+use crate::schema::{Kind, Schema, Shape, constraints, is_width};
+
+pub(super) fn type_words(schema: &Schema, shape: &Shape) -> String {
+    let list =
+        |shapes: &[Shape]| shapes.iter().map(|shape| type_words(schema, shape)).collect::<Vec<_>>();
+    let grouped = |shape: &Shape| match type_words(schema, shape) {
+        words if words.contains(" or ") => format!("({words})"),
+        words => words,
+    };
+    let mut words = match &shape.kind {
+        Kind::Null => return "null".to_owned(),
+        Kind::Boolean => "boolean".to_owned(),
+        Kind::Integer(_) => "integer".to_owned(),
+        Kind::Number(_) => "number".to_owned(),
+        Kind::String(_) => "string".to_owned(),
+        Kind::Decimal(_) => "decimal".to_owned(),
+        Kind::Choice(choices) => {
+            choices.iter().map(|c| value(&c.value)).collect::<Vec<_>>().join(" or ")
+        }
+        Kind::List(items) if !items.leading.is_empty() => {
+            format!(
+                "array \\[{}, then each {}\\]",
+                list(&items.leading).join(", "),
+                grouped(&items.item)
+            )
+        }
+        Kind::List(items) => format!("array of {}", grouped(&items.item)),
+        Kind::Tuple(items) => format!("array \\[{}\\]", list(items).join(", ")),
+        Kind::Object(object) => match object.rest.as_deref().filter(|_| object.fields.is_empty()) {
+            Some((key, value)) => format!("map from {} to {}", grouped(key), grouped(value)),
+            None => "object".to_owned(),
+        },
+        Kind::Union(union) => {
+            let mut forms = list(&union.branches);
+            forms.dedup();
+            forms.join(" or ")
+        }
+        Kind::Ref(index) => code(&schema.definitions[*index].name, true),
+        _ => "any JSON".to_owned(),
+    };
+    // The range of a wide integer type tells a reader nothing.
+    let is_wide = |bound: &Value| {
+        is_width(&shape.kind, bound) && bound.as_i64().is_some_and(|n| n.abs() > 65_535)
+    };
+    let limits = constraints(&shape.kind).into_iter().filter(|limit| !is_wide(&limit.value));
+    let limits: Vec<_> = limits
+        .map(|limit| match (limit.keyword, limit.value.as_str()) {
+            ("pattern", Some(pattern)) => format!("matching {}", code(pattern, true)),
+            (_, Some(format)) => prose(format, true),
+            _ => limit.words,
+        })
+        .collect();
+    if !limits.is_empty() {
+        words = format!("{words} ({})", limits.join(", "));
+    }
+    if shape.nullable { format!("{words} or null") } else { words }
+}

@@ -1,0 +1,229 @@
+//! Walks an old and a new shape side by side, and notes each difference.
+
+use std::{collections::HashSet, ptr};
+
+use serde_json::Value;
+
+use super::{
+    Impact,
+    example::{Step, samples},
+    list::Sequence,
+    number::Range,
+};
+use crate::{
+    decode::{DecodeSettings, meaning_as, same_value},
+    schema::{Json, Kind, Schema, Shape, expectation, noun},
+    text::clip,
+};
+
+/// Two recursive types can unfold against each other for a long time.
+const MAX_DEPTH: usize = 140;
+const MAX_WORK: usize = 5_000_000;
+
+pub(super) struct Finding<'a> {
+    pub impact: Impact,
+    pub path: String,
+    pub message: String,
+    pub trail: Vec<Step<'a>>,
+    /// Values that may show the change, at the end of the trail. `None` leaves a property out.
+    pub suspects: Vec<Option<Json>>,
+}
+
+pub(super) struct Comparison<'a> {
+    pub old: &'a Schema,
+    pub new: &'a Schema,
+    new_settings: DecodeSettings,
+    path: String,
+    /// The tag of the variant that is being compared.
+    pub variant: Option<&'a str>,
+    trail: Vec<Step<'a>>,
+    findings: Vec<Finding<'a>>,
+    /// Pairs of shapes, by address. A definition is compared once, where it is first used.
+    seen: HashSet<(usize, usize)>,
+    work: usize,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn run(old: &'a Schema, new: &'a Schema, new_settings: DecodeSettings) -> Vec<Finding<'a>> {
+        let mut comparison = Self {
+            old,
+            new,
+            new_settings,
+            path: String::new(),
+            variant: None,
+            trail: Vec::new(),
+            findings: Vec::new(),
+            seen: HashSet::new(),
+            work: 0,
+        };
+        comparison.roots();
+        if comparison.work > MAX_WORK {
+            comparison
+                .add(Impact::Unknown, "the schemas are too large or too deep to compare in full");
+        }
+        comparison.findings
+    }
+
+    /// Arguments of several forms go inside one property. The decoder repairs a call that lacks it.
+    fn roots(&mut self) {
+        let (old, new) = (&self.old.root, &self.new.root);
+        if let (Kind::Object(object), Kind::Wrapped(wrapper)) = (&old.kind, &new.kind)
+            && let [inner] = wrapper.fields.as_slice()
+            && self.new_settings.repairs
+            && object.rest.is_none()
+            && object.field(&inner.name).is_none()
+        {
+            self.add(
+                Impact::Safe,
+                format!("the arguments now go inside the property `{}`", inner.name),
+            );
+            return self.values(old, &inner.shape);
+        }
+        self.values(old, new);
+    }
+
+    pub fn add(&mut self, impact: Impact, message: impl Into<String>) {
+        self.add_with(impact, message, Vec::<Json>::new());
+    }
+
+    pub fn add_with(
+        &mut self,
+        impact: Impact,
+        message: impl Into<String>,
+        suspects: impl IntoIterator<Item = impl Into<Option<Json>>>,
+    ) {
+        let variant = self.variant.map(|tag| format!(", in the variant `{}`", clip(tag, 100)));
+        self.findings.push(Finding {
+            impact,
+            path: self.path.trim_start_matches('.').to_owned(),
+            message: message.into() + &variant.unwrap_or_default(),
+            trail: self.trail.clone(),
+            suspects: suspects.into_iter().take(12).map(Into::into).collect(),
+        });
+    }
+
+    /// Compares what lies one step further in. `segment` is that step in the path of natural JSON.
+    pub fn inside(&mut self, segment: &str, step: Step<'a>, compare: impl FnOnce(&mut Self)) {
+        let length = self.path.len();
+        self.path.push_str(&clip(segment, 100));
+        self.trail.push(step);
+        compare(self);
+        self.trail.pop();
+        self.path.truncate(length);
+    }
+
+    /// Whether there is still time for this much work.
+    pub fn spend(&mut self, work: usize) -> bool {
+        self.work += if self.trail.len() > MAX_DEPTH { MAX_WORK + 1 } else { work };
+        self.work <= MAX_WORK
+    }
+
+    pub fn is_first_visit(&mut self, old: &Shape, new: &Shape) -> bool {
+        self.seen.insert((ptr::from_ref(old).addr(), ptr::from_ref(new).addr()))
+    }
+
+    /// What the old shape made of a value, if it took it.
+    pub fn old_meaning(&self, value: &Json, shape: &Shape) -> Option<Value> {
+        meaning_as(value, shape, self.old, DecodeSettings::EXACT)
+    }
+
+    /// Whether the old shape took this value, and the new one refuses it or reads it differently.
+    pub fn breaks(&self, value: &Json, old: &Shape, new: &Shape) -> bool {
+        self.old_meaning(value, old).is_some_and(|before| {
+            meaning_as(value, new, self.new, self.new_settings)
+                .is_none_or(|after| !same_value(&before, &after))
+        })
+    }
+
+    /// The samples of one form of `old` that break.
+    pub fn broken_samples(&self, form: &Shape, old: &Shape, new: &Shape) -> Vec<Json> {
+        samples(self.old, form).into_iter().filter(|sample| self.breaks(sample, old, new)).collect()
+    }
+
+    /// Compares a position that is not a property, where `null` is a value like any other.
+    pub fn shapes(&mut self, old: &'a Shape, new: &'a Shape) {
+        let null = Json::from(Value::Null);
+        match (self.old.takes_null(old), self.new.takes_null(new)) {
+            (true, _) if self.breaks(&null, old, new) => {
+                self.add_with(Impact::Breaking, "null is no longer accepted", [null]);
+            }
+            (false, true) => self.add(Impact::Safe, "null is now accepted"),
+            _ => {}
+        }
+        self.values(old, new);
+    }
+
+    pub fn descriptions(&mut self, old: &Shape, new: &Shape) {
+        if old.description != new.description {
+            self.add(Impact::Note, "the description changed");
+        }
+    }
+
+    /// Compares two forms of which [`is_comparable`] holds.
+    pub fn forms(&mut self, old: &'a Shape, new: &'a Shape) {
+        match (&old.kind, &new.kind) {
+            (Kind::Any, Kind::Any) => {}
+            (_, Kind::Any) => self.add(Impact::Safe, "it now takes any value"),
+            (Kind::String(old), Kind::String(new)) => self.texts(old, new),
+            (Kind::Object(old), Kind::Object(new)) => {
+                self.objects(old, new, |field| format!(".{}", field.natural_name()))
+            }
+            (Kind::Positions(old), Kind::Positions(new)) => {
+                self.objects(old, new, |field| format!("[{}]", field.name))
+            }
+            (Kind::Wrapped(old), Kind::Wrapped(new)) => self.objects(old, new, |_| String::new()),
+            (Kind::JsonText(old), Kind::JsonText(new)) => {
+                self.inside("", Step::JsonText, |this| this.shapes(old, new))
+            }
+            (_, Kind::JsonText(inner)) => self.values(old, inner),
+            _ => {
+                if let (Some(old), Some(new)) = (Range::of(&old.kind), Range::of(&new.kind)) {
+                    self.ranges(&old, &new);
+                }
+                if let (Kind::Decimal(old), Kind::Decimal(new)) = (&old.kind, &new.kind) {
+                    self.texts(&old.text, &new.text);
+                }
+                if let (Some(old), Some(new)) = (Sequence::of(old), Sequence::of(new)) {
+                    self.sequences(&old, &new);
+                }
+            }
+        }
+    }
+
+    /// Whether the new form is of a type that can take the old form's values as they are written.
+    pub fn is_comparable(&self, old: &Kind, new: &Kind) -> bool {
+        match (old, new) {
+            (
+                Kind::JsonText(_) | Kind::Entries(_) | Kind::Positions(_) | Kind::Wrapped(_),
+                Kind::Any,
+            ) => false,
+            (_, Kind::Any)
+            | (Kind::Integer(_), Kind::Number(_) | Kind::Decimal(_))
+            | (Kind::List(_), Kind::Tuple(_))
+            | (Kind::Tuple(_), Kind::List(_)) => true,
+            // The decoder repairs a number that is not written as text.
+            (Kind::Integer(_) | Kind::Number(_), Kind::JsonText(_)) => self.new_settings.repairs,
+            _ => std::mem::discriminant(old) == std::mem::discriminant(new),
+        }
+    }
+
+    pub fn form_removed(&mut self, form: &Shape, old: &Shape, new: &Shape, is_alone: bool) {
+        let was = if form.kind == Kind::Any {
+            "any value".to_owned()
+        } else {
+            expectation(self.old, form)
+        };
+        let message = match &self.new.resolve(new).kind {
+            Kind::Wrapped(object) if is_alone && !object.fields.is_empty() => {
+                format!(
+                    "it took {}, which now goes inside the property `{}`",
+                    noun(&form.kind),
+                    object.fields[0].name
+                )
+            }
+            _ if is_alone => format!("it took {was}, and now takes {}", expectation(self.new, new)),
+            _ => format!("it no longer takes {was}"),
+        };
+        self.add_with(Impact::Breaking, message, self.broken_samples(form, old, new));
+    }
+}

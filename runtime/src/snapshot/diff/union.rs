@@ -1,0 +1,320 @@
+//! Pairs each form of an old shape with a form of the new one. A shape that is no union has one form.
+
+use std::{collections::HashSet, ptr};
+
+use serde_json::Value;
+
+use super::{Impact, shape::Comparison};
+use crate::{
+    schema::{Choices, Json, Kind, Object, Schema, Shape, Types, expectation},
+    text::clip,
+};
+
+/// The forms of a shape, through nested unions and references.
+#[derive(Default)]
+struct Forms<'a> {
+    all: Vec<&'a Shape>,
+    /// For each form, the types of which JSON Schema takes more than we do.
+    narrowed: Vec<Types>,
+    some_exclusive: bool,
+    some_not_exclusive: bool,
+    serde_picks: bool,
+}
+
+impl<'a> Forms<'a> {
+    fn of(schema: &'a Schema, shape: &'a Shape) -> Self {
+        let (mut forms, mut followed) = (Self::default(), HashSet::new());
+        let mut waiting = vec![(shape, Types::NONE)];
+        while let Some((shape, outer)) = waiting.pop() {
+            let narrowed = Types::union([outer, shape.narrowed]);
+            match &shape.kind {
+                Kind::Null => {}
+                Kind::Ref(index) => waiting
+                    .extend(followed.insert(index).then(|| (schema.resolve(shape), narrowed))),
+                Kind::Union(union) => {
+                    forms.some_exclusive |= union.exclusive && !union.tagged;
+                    forms.some_not_exclusive |= !union.exclusive;
+                    forms.serde_picks |= union.serde_picks;
+                    waiting.extend(union.branches.iter().rev().map(|branch| (branch, narrowed)));
+                }
+                _ => {
+                    forms.all.push(shape);
+                    forms.narrowed.push(narrowed);
+                }
+            }
+        }
+        forms
+    }
+
+    fn objects(&self) -> usize {
+        self.all.iter().filter(|form| as_object(form).is_some()).count()
+    }
+}
+
+impl<'a> Comparison<'a> {
+    /// Compares the values other than `null`.
+    pub(super) fn values(&mut self, old: &'a Shape, new: &'a Shape) {
+        self.descriptions(old, new);
+        let (before, after) = (Forms::of(self.old, old), Forms::of(self.new, new));
+        if !self.spend(1 + before.all.len() * after.all.len()) {
+            return;
+        }
+        let has_variants = before.objects() > 1 || after.objects() > 1;
+        let mut is_paired = vec![false; after.all.len()];
+        let mut is_replaced = false;
+        for (old_place, &form) in before.all.iter().enumerate() {
+            if let Some(values) = listed_values(form, &after) {
+                self.listed(&values, old, new);
+                continue;
+            }
+            let Some(place) = self.partner(form, &after, has_variants) else {
+                is_replaced = before.all.len() == 1;
+                self.form_removed(form, old, new, is_replaced);
+                continue;
+            };
+            is_paired[place] = true;
+            let partner = after.all[place];
+            if self.is_first_visit(form, partner) {
+                if !ptr::eq(form, old) && !ptr::eq(partner, new) {
+                    self.descriptions(form, partner);
+                }
+                let outer = self.variant;
+                let tag = as_object(form).and_then(Object::tag).filter(|_| has_variants);
+                self.variant = tag.map(|(_, tag)| tag).or(outer);
+                self.forms(form, partner);
+                self.variant = outer;
+            }
+            if self.has_new_rival((&before, old_place), (&after, place)) {
+                let message = format!(
+                    "{} may now also fit another of its forms",
+                    expectation(self.old, form)
+                );
+                self.add_with(Impact::Unknown, message, self.broken_samples(form, old, new));
+            }
+        }
+        let added =
+            after.all.iter().zip(is_paired).filter(|(_, is_paired)| !is_paired && !is_replaced);
+        for (form, _) in added {
+            self.form_added(form, &before, old);
+        }
+    }
+
+    /// Values that can be listed are put to both decoders, which is exact.
+    fn listed(&mut self, values: &[Json], old: &Shape, new: &Shape) {
+        let broken: Vec<_> = values.iter().filter(|value| self.breaks(value, old, new)).collect();
+        if !broken.is_empty() {
+            let verb = if broken.len() == 1 { "is" } else { "are" };
+            let message = format!("{} {verb} no longer accepted", in_words(&broken));
+            self.add_with(Impact::Breaking, message, broken.into_iter().cloned());
+        }
+    }
+
+    fn form_added(&mut self, form: &Shape, before: &Forms<'_>, old: &Shape) {
+        let Some(values) = listed_values(form, &Forms::default()) else {
+            return self
+                .add(Impact::Safe, format!("it now also takes {}", expectation(self.new, form)));
+        };
+        let added: Vec<_> =
+            values.iter().filter(|value| self.old_meaning(value, old).is_none()).collect();
+        if !added.is_empty() {
+            self.add(Impact::Safe, format!("it now also takes {}", in_words(&added)));
+        }
+        if let (Some(old), Some(new)) =
+            (before.all.iter().find_map(|form| as_choices(form)), as_choices(form))
+        {
+            let described = |choices: &Choices| -> HashSet<_> {
+                let shared = choices
+                    .iter()
+                    .filter(|it| old.find(&it.value).and(new.find(&it.value)).is_some());
+                shared
+                    .map(|choice| (choice.value.to_string(), choice.description.clone()))
+                    .collect()
+            };
+            if described(old) != described(new) {
+                self.add(Impact::Note, "the description of a value changed");
+            }
+        }
+    }
+
+    /// The place of the new form that is most like this old one.
+    fn partner(&self, form: &Shape, after: &Forms<'_>, has_variants: bool) -> Option<usize> {
+        let likeness = |other: &Shape| {
+            let shared = match (as_object(form), as_object(other)) {
+                (Some(old), Some(new)) if has_variants && have_other_tags(old, new) => return None,
+                (Some(old), Some(new)) => {
+                    let shared =
+                        old.fields.iter().filter(|it| new.field(&it.name).is_some()).count();
+                    if has_variants && shared == 0 && !old.fields.is_empty() {
+                        return None;
+                    }
+                    (shared, shared == new.fields.len())
+                }
+                _ => (0, false),
+            };
+            let is_same_kind =
+                std::mem::discriminant(&form.kind) == std::mem::discriminant(&other.kind);
+            let is_equal = after.all.len() > 1 && form.kind == other.kind;
+            Some((is_equal, is_same_kind, shared))
+        };
+        let comparable =
+            after.all.iter().enumerate().filter(|(_, it)| self.is_comparable(&form.kind, &it.kind));
+        let scored = comparable.filter_map(|(place, other)| Some((likeness(other)?, place)));
+        scored.rev().max_by_key(|(score, _)| *score).map(|(_, place)| place)
+    }
+
+    /// Whether some other new form may take the old form's values, or make them ambiguous, where no
+    /// equal form did so before.
+    fn has_new_rival(
+        &self,
+        (before, old_place): (&Forms<'_>, usize),
+        (after, place): (&Forms<'_>, usize),
+    ) -> bool {
+        let form = before.all[old_place];
+        let is_scalar = matches!(form.kind, Kind::Integer(_) | Kind::Number(_) | Kind::String(_));
+        // Without `oneOf` the first form that fits wins.
+        let rivals = if after.some_exclusive { after.all.len() } else { place };
+        let old_rivals = match after.some_exclusive {
+            true if before.some_exclusive && !before.some_not_exclusive => before.all.len(),
+            true if after.some_not_exclusive
+                && before.some_exclusive
+                && before.all == after.all =>
+            {
+                before.all.len()
+            }
+            true => 0,
+            false if before.serde_picks == after.serde_picks => old_place,
+            false => 0,
+        };
+        (0..rivals).filter(|other| *other != place).any(|other| {
+            let rival = after.all[other];
+            let reads_alike = is_scalar
+                && !after.some_exclusive
+                && !after.serde_picks
+                && !matches!(rival.kind, Kind::JsonText(_) | Kind::Decimal(_));
+            !reads_alike
+                && self.may_overlap(form, rival, after.narrowed[other], after)
+                && !(0..old_rivals)
+                    .any(|old| old != old_place && self.is_unchanged(before.all[old], rival))
+        })
+    }
+
+    /// Whether a value of the old form may fit the rival.
+    fn may_overlap(&self, form: &Shape, rival: &Shape, narrowed: Types, after: &Forms<'_>) -> bool {
+        let is_loose = after.some_exclusive || after.serde_picks;
+        // `oneOf` and serde judge the natural value, and serde can read a struct from an array.
+        let types = |schema: &Schema, shape: &Shape| match schema.types(shape) {
+            _ if is_loose && matches!(shape.kind, Kind::JsonText(_) | Kind::Wrapped(_)) => {
+                Types::ALL
+            }
+            _ if is_loose && matches!(shape.kind, Kind::Entries(_) | Kind::Positions(_)) => {
+                Types::union([Types::ARRAY, Types::OBJECT])
+            }
+            types => types,
+        };
+        let (own, others) = (types(self.old, form), types(self.new, rival));
+        if after.some_exclusive && own.overlaps(narrowed)
+            || after.serde_picks && own.overlaps(Types::ARRAY) && others.overlaps(Types::OBJECT)
+        {
+            return true;
+        }
+        let (Kind::Object(old), Kind::Object(new)) = (&form.kind, &rival.kind) else {
+            return own.overlaps(others);
+        };
+        let is_closed = |object: &Object| object.rest.is_none() && object.spread().is_none();
+        let requires_other = |one: &Object, other: &Object| {
+            is_closed(other)
+                && one
+                    .fields
+                    .iter()
+                    .any(|it| it.required && other.natural_field(it.natural_name()).is_none())
+        };
+        let ignores_unknown = is_loose && new.lenient;
+        !(have_other_tags(old, new)
+            || requires_other(new, old)
+            || !ignores_unknown && requires_other(old, new))
+    }
+
+    /// Whether two forms take the same values. They may be described differently.
+    fn is_unchanged(&self, old: &Shape, new: &Shape) -> bool {
+        let (old, has_reference) = bare(old);
+        let definitions = |schema: &Schema| -> Vec<_> {
+            schema.definitions.iter().map(|it| bare(&it.shape).0).collect()
+        };
+        old == bare(new).0 && (!has_reference || definitions(self.old) == definitions(self.new))
+    }
+}
+
+/// The shape without descriptions, and whether it has a reference.
+fn bare(shape: &Shape) -> (Shape, bool) {
+    let (mut bare, mut has_reference) = (shape.clone(), false);
+    bare.visit_mut(&mut |inner| {
+        inner.description.clear();
+        match &mut inner.kind {
+            Kind::Ref(_) => has_reference = true,
+            Kind::Choice(choices) => {
+                choices.edit().iter_mut().for_each(|choice| choice.description.clear())
+            }
+            _ => {}
+        }
+    });
+    (bare, has_reference)
+}
+
+fn as_object(form: &Shape) -> Option<&Object> {
+    match &form.kind {
+        Kind::Object(object) | Kind::Wrapped(object) => Some(object),
+        _ => None,
+    }
+}
+
+fn as_choices(form: &Shape) -> Option<&Choices> {
+    match &form.kind {
+        Kind::Choice(choices) => Some(choices),
+        _ => None,
+    }
+}
+
+/// Whether a property that `old` requires has a constant in each, and not the same one.
+fn have_other_tags(old: &Object, new: &Object) -> bool {
+    let mut tags = old
+        .fields
+        .iter()
+        .filter(|it| it.required)
+        .filter_map(|it| Some((it, it.shape.constant()?)));
+    tags.any(|(field, tag)| {
+        new.natural_field(field.natural_name())
+            .and_then(|it| it.shape.constant())
+            .is_some_and(|other| other != tag)
+    })
+}
+
+/// All values of a form that has few. A small range counts where the new shape lists its values.
+fn listed_values(form: &Shape, after: &Forms<'_>) -> Option<Vec<Json>> {
+    match &form.kind {
+        Kind::Boolean => Some(vec![true.into(), false.into()]),
+        Kind::Choice(choices) => {
+            Some(choices.iter().map(|choice| choice.value.clone().into()).collect())
+        }
+        Kind::Integer(range)
+            if range.max.abs_diff(range.min) < 256
+                && after.all.iter().any(|it| as_choices(it).is_some()) =>
+        {
+            let numbers = (range.min..=range.max).map(serde_json::Number::from_i128);
+            numbers.map(|number| Some(Value::Number(number?).into())).collect()
+        }
+        _ => None,
+    }
+}
+
+fn in_words(values: &[&Json]) -> String {
+    const SHOWN: usize = 20;
+    let shown: Vec<_> = values
+        .iter()
+        .take(SHOWN)
+        .map(|value| clip(&value.to_value().to_string(), 100).into_owned())
+        .collect();
+    match values.len().saturating_sub(SHOWN) {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
