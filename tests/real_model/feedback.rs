@@ -9,8 +9,7 @@ pub async fn measure(model: Model, offset: usize) -> anyhow::Result<()> {
     // llama.cpp then shows the tools, and uses no grammar that would force a valid call.
     let model = model.body_field("tool_choice", "none");
     let trials: Vec<_> = trials().into_iter().skip(offset).step_by(2).collect();
-    let mut right = [0; 2];
-    let mut right_alone = [0; 2];
+    let (mut right, mut wrong) = ([0; 2], [0; 2]);
     for trial in &trials {
         let tools = Registry::new([trial.tool.clone()])?.dry_run();
         let serde_error = trial.serde_error.clone();
@@ -18,21 +17,18 @@ pub async fn measure(model: Model, offset: usize) -> anyhow::Result<()> {
             let text = serde_error.clone();
             async move { next.run().await.with_text(text) }
         });
-        let mut is_right = [false; 2];
         for (side, tools) in [tools.clone(), bare].iter().enumerate() {
             let retry = retry(&model, tools, trial).await?;
-            is_right[side] =
-                meaning(tools, trial, &retry).await == meaning(tools, trial, &trial.right).await;
-            eprintln!("{} {} {}\n  {retry}", ["ours ", "serde"][side], is_right[side], trial.wrong);
-        }
-        for side in 0..2 {
-            right[side] += usize::from(is_right[side]);
-            right_alone[side] += usize::from(is_right[side] && !is_right[1 - side]);
+            let meant = meaning(tools, trial, &retry).await;
+            let is_right = meant == meaning(tools, trial, &trial.right).await;
+            right[side] += usize::from(is_right);
+            wrong[side] += usize::from(meant.is_some() && !is_right);
+            eprintln!("{} {is_right} {}\n  {retry}", ["ours ", "serde"][side], trial.wrong);
         }
     }
     for (side, name) in ["our refusal", "serde's error"].iter().enumerate() {
-        let (right, alone, all) = (right[side], right_alone[side], trials.len());
-        println!("After {name}: {right} of {all} right, {alone} of them only after this");
+        let (right, wrong, all) = (right[side], wrong[side], trials.len());
+        println!("After {name}: {right} of {all} right, and {wrong} valid but wrong");
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use toolwright::{Model, Output, Registry, Tool};
+use toolwright::{Format, Model, Output, Registry, Tool};
 use toolwright_cli::eval::Eval;
 
 const OTHER_TOOLS: usize = 2;
@@ -26,6 +26,12 @@ pub async fn measure(model: Model, offset: usize) -> anyhow::Result<()> {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut cases = String::new();
     for case in read("cases.jsonl")?.iter().skip(offset).step_by(10) {
+        // One case expects properties that its tool does not declare.
+        let (name, arguments) = (case["tool"].as_str().unwrap(), case["arguments"].to_string());
+        if registry.dry_run().call(Format::Mcp, name, &arguments).await.is_error() {
+            eprintln!("left out: {}", case["id"]);
+            continue;
+        }
         let mut offered = rng.choose_multiple(registry.iter().map(Tool::name), OTHER_TOOLS);
         offered.extend(case["tool"].as_str());
         let calls = [json!({"name": case["tool"], "arguments": case["arguments"]})];

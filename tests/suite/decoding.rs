@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use toolwright::{Format, OutcomeKind, ProblemKind, RepairKind, tool};
 
 use crate::support::{call, echo, registry};
@@ -132,8 +132,47 @@ async fn a_refusal_lists_every_problem_at_once() {
 - size: expected one of "small", "large" or null, got "larg"; did you mean "large"?
 - at: expected an integer (at least 0, at most 4294967295) or a string or null, got an array of 1 item
 - rows[0].cuont: unknown property; did you mean "count"?
-- rows[0].count: missing; expected an integer (at least 1, at most 255)"#;
-    assert_eq!(outcome.text(), expected);
+- rows[0].count: missing; expected an integer (at least 1, at most 255)
+"#;
+    assert!(outcome.text().starts_with(expected), "{}", outcome.text());
+}
+
+/// The end of the refusal of these arguments, if it has a template.
+async fn template(sent: Value) -> Option<String> {
+    let row = json!({"properties": {"count": {"type": "integer"}}, "required": ["count"]});
+    let properties = json!({"title": {"type": "string"}, "rows": {"items": row}, "dry_run": {"type": "boolean"}});
+    let tool = echo("t", json!({"properties": properties, "required": ["title"]}));
+    let outcome = registry([tool.unwrap()]).call(Format::Mcp, "t", &sent.to_string()).await;
+    assert!(outcome.is_error());
+    outcome.text().split_once("with each <..> filled in: ").map(|(_, template)| template.to_owned())
+}
+
+#[tokio::test]
+async fn a_refusal_ends_with_the_call_and_a_gap_for_each_wrong_value() {
+    for (sent, expected) in [
+        (
+            json!({"rows": [{"count": 1}, {"count": "x"}]}),
+            r#"{"rows": [{"count": 1}, {"count": <an integer>}], "title": <a string>}"#,
+        ),
+        (json!({"dry_rn": true, "titel": "a\"b"}), r#"{"dry_run": true, "title": "a\"b"}"#),
+        (
+            json!({"rows": [{"count": 1, "extra": 2}], "title": ""}),
+            r#"{"rows": [{"count": 1}], "title": ""}"#,
+        ),
+    ] {
+        assert_eq!(template(sent).await.as_deref(), Some(expected));
+    }
+}
+
+#[tokio::test]
+async fn no_template_shortens_a_value_or_drops_what_may_be_an_optional_argument() {
+    for sent in [
+        json!({"title": "a".repeat(600), "dry_run": 1}),
+        json!({"title": "a", "simulate": true}),
+        json!([1]),
+    ] {
+        assert_eq!(template(sent.clone()).await, None, "{sent}");
+    }
 }
 
 #[tokio::test]

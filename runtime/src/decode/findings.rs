@@ -2,7 +2,11 @@
 
 use std::{collections::BTreeMap, fmt::Write};
 
-use super::{Mismatch, tree::Node};
+use super::{
+    Mismatch,
+    template::{Edit, template},
+    tree::Node,
+};
 use crate::{
     message::{Outcome, Problem, ProblemKind, Repair, RepairKind},
     text::{clip, quote},
@@ -12,7 +16,7 @@ use crate::{
 /// thousand rows does not hide another.
 const ALWAYS_KEPT: usize = 20;
 const MAX_KEPT: usize = 40;
-const MAX_REFUSAL_BYTES: usize = 3500;
+const MAX_REFUSAL_BYTES: usize = 3400;
 
 #[derive(Default)]
 pub(super) struct Findings {
@@ -26,10 +30,32 @@ struct Found {
     /// The address of the part of the schema that was broken.
     rule: usize,
     problem: Problem,
+    edit: Option<Edit>,
 }
 
-/// What is wrong, and the name of the absent property that it concerns, if any.
-pub(super) type Explanation = (String, Option<String>);
+/// What is wrong and, where that is plain, how to mend it.
+pub(super) struct Explanation {
+    pub message: String,
+    pub edit: Option<Edit>,
+}
+
+impl Explanation {
+    pub fn missing(name: &str, expected: String) -> Self {
+        let message = format!("missing; expected {expected}");
+        Self { message, edit: Some(Edit::Add { name: name.to_owned(), expected }) }
+    }
+
+    pub fn unexpected(node: &Node, expected: String, hint: &str) -> Self {
+        let message = format!("expected {expected}, got {node}{hint}");
+        Self { message, edit: Some(Edit::Replace { expected }) }
+    }
+}
+
+impl From<String> for Explanation {
+    fn from(message: String) -> Self {
+        Self { message, edit: None }
+    }
+}
 
 impl Findings {
     pub fn count(&self) -> usize {
@@ -47,14 +73,14 @@ impl Findings {
         let is_new =
             || !self.problems.iter().any(|old| (old.rule, old.problem.kind) == (rule, kind));
         if self.problems.len() < ALWAYS_KEPT || self.problems.len() < MAX_KEPT && is_new() {
-            let (message, absent) = explain();
-            let problem = Problem { kind, message, path: absent.unwrap_or_default() };
-            self.problems.push(Found { node, rule, problem });
+            let Explanation { message, edit } = explain();
+            let problem = Problem { kind, message, path: String::new() };
+            self.problems.push(Found { node, rule, problem, edit });
         }
     }
 
     pub fn mismatch(&mut self, Mismatch { message, node, others, .. }: Mismatch) {
-        self.problem(node.unwrap_or_default(), 0, ProblemKind::Invalid, || (message, None));
+        self.problem(node.unwrap_or_default(), 0, ProblemKind::Invalid, || message.into());
         others.into_iter().for_each(|other| self.mismatch(other));
     }
 
@@ -74,14 +100,20 @@ impl Findings {
 
     pub fn into_refusal(self, root: &Node) -> Refusal {
         let paths = paths(root, self.problems.iter().map(|found| found.node));
-        let locate = |Found { node, mut problem, .. }| {
-            let absent = std::mem::replace(&mut problem.path, paths[&node].clone());
-            if !absent.is_empty() {
-                Step::Key(&absent).write(&mut problem.path);
+        let edits: Option<Vec<_>> =
+            self.problems.iter().map(|found| Some((found.node, found.edit.as_ref()?))).collect();
+        let template = edits
+            .filter(|edits| edits.len() == self.total)
+            .and_then(|edits| template(root, &edits));
+        let locate = |Found { node, mut problem, edit, .. }| {
+            problem.path.clone_from(&paths[&node]);
+            if let Some(Edit::Add { name, .. }) = &edit {
+                Step::Key(name).write(&mut problem.path);
             }
             problem
         };
-        Refusal { problems: self.problems.into_iter().map(locate).collect(), total: self.total }
+        let problems = self.problems.into_iter().map(locate).collect();
+        Refusal { problems, total: self.total, template }
     }
 }
 
@@ -148,11 +180,16 @@ fn paths(root: &Node, nodes: impl Iterator<Item = usize>) -> BTreeMap<usize, Str
 pub(crate) struct Refusal {
     problems: Vec<Problem>,
     total: usize,
+    template: Option<String>,
 }
 
 impl Refusal {
     pub(super) fn of_whole((kind, message): (ProblemKind, String)) -> Self {
-        Self { problems: vec![Problem { kind, path: String::new(), message }], total: 1 }
+        Self {
+            problems: vec![Problem { kind, path: String::new(), message }],
+            total: 1,
+            template: None,
+        }
     }
 
     pub fn into_outcome(self) -> Outcome {
@@ -167,6 +204,9 @@ impl Refusal {
         }
         if left > 0 {
             let _ = write!(text, "\n- and {left} more");
+        } else if let Some(template) = self.template {
+            let _ =
+                write!(text, "\nCall it again in this form, with each <..> filled in: {template}");
         }
         Outcome::refused(text, self.problems)
     }

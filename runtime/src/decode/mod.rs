@@ -13,6 +13,7 @@ mod natural;
 mod shown;
 mod swallowed;
 mod syntax;
+mod template;
 mod tree;
 
 use serde::de::DeserializeOwned;

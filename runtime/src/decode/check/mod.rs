@@ -284,14 +284,14 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn problem<R>(
+    fn problem<R, E: Into<Explanation>>(
         &mut self,
         node: &Node,
         rule: &R,
         kind: ProblemKind,
-        message: impl FnOnce() -> String,
+        explain: impl FnOnce() -> E,
     ) -> Option<NaturalValue<'a>> {
-        self.report(node, address(rule), kind, || (message(), None));
+        self.report(node, address(rule), kind, || explain().into());
         None
     }
 
@@ -308,7 +308,7 @@ impl<'a> Checker<'a> {
                 format!("expected {}, got a string in which {message}", expectation(schema, shape))
             });
         }
-        let message = || format!("expected {}, got {node}", expectation(schema, shape));
-        self.problem(node, shape, ProblemKind::Invalid, message)
+        let explain = || Explanation::unexpected(node, expectation(schema, shape), "");
+        self.problem(node, shape, ProblemKind::Invalid, explain)
     }
 }

@@ -1,11 +1,14 @@
 use std::collections::HashSet;
 
 use super::{
-    Checker, Fit, Natural, NaturalValue, Node, SERDE_JSON_PRIVATE, address,
+    Checker, Explanation, Fit, Natural, NaturalValue, Node, SERDE_JSON_PRIVATE, address,
     scalar::{in_range, plain_integer},
 };
 use crate::{
-    decode::natural::{Entry, Members},
+    decode::{
+        natural::{Entry, Members},
+        template::Edit,
+    },
     message::ProblemKind,
     schema::{Field, Kind, Length, List, NullRole, Object, Shape, Types, expectation},
     text::{clip, did_you_mean, nearest, only},
@@ -81,8 +84,9 @@ impl<'a> Checker<'a> {
             match parts {
                 Some(parts) => self.add_member(&mut others, key, value, parts),
                 None => {
-                    _ = self.problem(key, object, ProblemKind::Unknown, || {
-                        unknown(name, absent_names(), object)
+                    _ = self.problem(key, object, ProblemKind::Unknown, || Explanation {
+                        message: unknown(name, absent_names(), object),
+                        edit: edit_of_unknown(name, absent()),
                     })
                 }
             }
@@ -90,10 +94,7 @@ impl<'a> Checker<'a> {
         let schema = self.schema;
         for field in absent().filter(|field| field.required) {
             self.report(node, address(field), ProblemKind::Missing, || {
-                (
-                    format!("missing; expected {}", expectation(schema, &field.shape)),
-                    Some(field.name.clone()),
-                )
+                Explanation::missing(&field.name, expectation(schema, &field.shape))
             });
         }
         entries.append(&mut others.entries);
@@ -183,7 +184,7 @@ impl<'a> Checker<'a> {
 
     fn repeated(&mut self, key: &Node) {
         self.report(key, 0, ProblemKind::Repeated, || {
-            (format!("the key {key} is repeated; give it once"), None)
+            format!("the key {key} is repeated; give it once").into()
         });
     }
 
@@ -262,6 +263,17 @@ impl<'a> Checker<'a> {
             },
             _ => self.mismatch(node, shape),
         }
+    }
+}
+
+/// Dropping a property that was meant for an optional field, such as `dry_run`, would change the call.
+fn edit_of_unknown<'a>(
+    name: &str,
+    mut absent: impl Iterator<Item = &'a Field> + Clone,
+) -> Option<Edit> {
+    match nearest(name, absent.clone().map(|field| field.name.as_str())) {
+        Some(name) => Some(Edit::Rename { name: name.to_owned() }),
+        None => absent.all(|field| field.required).then_some(Edit::Remove),
     }
 }
 

@@ -1,4 +1,4 @@
-use super::{Checker, NaturalValue, Node};
+use super::{Checker, Explanation, NaturalValue, Node};
 use crate::{
     message::{ProblemKind, RepairKind},
     schema::{Choices, Digits, Integer, Number, Shape, expectation, is_multiple},
@@ -71,7 +71,8 @@ impl<'a> Checker<'a> {
         }
         // The schema does not spell out the range of a wide integer, so the refusal must.
         let max = if max == i128::MAX { u128::MAX.to_string() } else { max.to_string() };
-        let message = || format!("expected an integer from {min} to {max}, got {node}");
+        let message =
+            || Explanation::unexpected(node, format!("an integer from {min} to {max}"), "");
         self.problem(node, shape, ProblemKind::Invalid, message)
     }
 
@@ -112,7 +113,8 @@ impl<'a> Checker<'a> {
             Some(plain)
         } else if value.abs() > f32::MAX.into() {
             let (min, max) = (range.min.value, range.max.value);
-            let message = || format!("expected a number from {min:?} to {max:?}, got {node}");
+            let message =
+                || Explanation::unexpected(node, format!("a number from {min:?} to {max:?}"), "");
             self.problem(node, shape, ProblemKind::Invalid, message)
         } else {
             self.mismatch(node, shape)
@@ -178,10 +180,10 @@ impl<'a> Checker<'a> {
         let schema = self.schema;
         found.map(NaturalValue::Str).or_else(|| {
             self.problem(node, shape, ProblemKind::Invalid, || {
-                format!(
-                    "expected {}, got {node}{}",
+                Explanation::unexpected(
+                    node,
                     expectation(schema, shape),
-                    did_you_mean(text, names())
+                    &did_you_mean(text, names()),
                 )
             })
         })

@@ -1,5 +1,5 @@
 use super::{
-    Checker, Fit, Natural, NaturalValue, Node, address,
+    Checker, Explanation, Fit, Natural, NaturalValue, Node, address,
     one_of::Overlap,
     untagged::{Prediction, Reading},
 };
@@ -218,10 +218,10 @@ impl<'a> Checker<'a> {
             match node.member(name) {
                 Some(tag) => self.report(tag, address(union), ProblemKind::Invalid, || {
                     let hint = did_you_mean(tag.as_str().unwrap_or_default(), values());
-                    (format!("expected one of {}, got {tag}{hint}", listed()), None)
+                    Explanation::unexpected(tag, format!("one of {}", listed()), &hint)
                 }),
                 None => self.report(node, address(union), ProblemKind::Missing, || {
-                    (format!("missing; expected one of {}", listed()), Some((*name).to_owned()))
+                    Explanation::missing(name, format!("one of {}", listed()))
                 }),
             }
             return None;
@@ -243,7 +243,7 @@ impl<'a> Checker<'a> {
         let hint = unknown.map(|(key, _)| did_you_mean(key, first_names())).unwrap_or_default();
         let schema = self.schema;
         self.problem(node, shape, ProblemKind::Invalid, || {
-            format!("expected {}, got {node}{hint}", crate::schema::expectation(schema, shape))
+            Explanation::unexpected(node, crate::schema::expectation(schema, shape), &hint)
         })
     }
 }

@@ -1,0 +1,114 @@
+//! The refused arguments as a template for the retry, with a gap for each wrong or missing value.
+//!
+//! A small model that is only told what was wrong sends the same call again. It does fill in a template.
+
+use super::tree::Node;
+
+/// Longer arguments get no template, since one with a shortened value would be copied as it is.
+const MAX_BYTES: usize = 500;
+
+/// What one problem changes in the template.
+pub(super) enum Edit {
+    /// A gap for this kind of value.
+    Replace {
+        expected: String,
+    },
+    /// A gap under this name, in the object.
+    Add {
+        name: String,
+        expected: String,
+    },
+    Rename {
+        name: String,
+    },
+    Remove,
+}
+
+/// `edits` has the address of each edit's node. There is no template unless it shows them all.
+pub(super) fn template(root: &Node, edits: &[(usize, &Edit)]) -> Option<String> {
+    let mut writer = Writer { edits, shown: 0, text: String::new() };
+    writer.value(root)?;
+    let is_whole = writer.shown == edits.len() && writer.text.starts_with('{');
+    is_whole.then_some(writer.text)
+}
+
+struct Writer<'a> {
+    edits: &'a [(usize, &'a Edit)],
+    shown: usize,
+    text: String,
+}
+
+impl<'a> Writer<'a> {
+    fn edits_at(&self, node: &Node) -> impl Iterator<Item = &'a Edit> + use<'a> {
+        let address = node.address();
+        self.edits.iter().filter(move |(at, _)| *at == address).map(|(_, edit)| *edit)
+    }
+
+    fn value(&mut self, node: &Node) -> Option<()> {
+        if let Some(Edit::Replace { expected }) = self.edits_at(node).next() {
+            self.shown += 1;
+            return self.push(&format!("<{expected}>"));
+        }
+        match node {
+            Node::Object(members) => self.object(node, members),
+            Node::Array(items) => {
+                self.push("[")?;
+                for item in items {
+                    self.comma()?;
+                    self.value(item)?;
+                }
+                self.push("]")
+            }
+            Node::String(quoted) => self.string(&quoted.text),
+            Node::Number(digits) => self.push(digits),
+            _ => self.push(&node.to_string()),
+        }
+    }
+
+    fn object(&mut self, node: &Node, members: &[(Node, Node)]) -> Option<()> {
+        self.push("{")?;
+        let mut new_names = Vec::new();
+        for (key, value) in members {
+            let edit = self.edits_at(key).next();
+            self.shown += usize::from(edit.is_some());
+            match edit {
+                None => self.key(key.as_str()?)?,
+                Some(Edit::Remove) => continue,
+                Some(Edit::Rename { name }) if !new_names.contains(&name) => {
+                    new_names.push(name);
+                    self.key(name)?;
+                }
+                Some(_) => return None,
+            }
+            self.value(value)?;
+        }
+        for edit in self.edits_at(node) {
+            let Edit::Add { name, expected } = edit else { return None };
+            self.shown += 1;
+            if !new_names.contains(&name) {
+                self.key(name)?;
+                self.push(&format!("<{expected}>"))?;
+            }
+        }
+        self.push("}")
+    }
+
+    fn key(&mut self, name: &str) -> Option<()> {
+        self.comma()?;
+        self.string(name)?;
+        self.push(": ")
+    }
+
+    fn comma(&mut self) -> Option<()> {
+        self.push(if self.text.ends_with(['{', '[']) { "" } else { ", " })
+    }
+
+    fn string(&mut self, text: &str) -> Option<()> {
+        (text.len() <= MAX_BYTES).then_some(())?;
+        self.push(&serde_json::Value::from(text).to_string())
+    }
+
+    fn push(&mut self, text: &str) -> Option<()> {
+        (self.text.len() + text.len() <= MAX_BYTES).then(|| self.text.push_str(text))
+    }
+}
