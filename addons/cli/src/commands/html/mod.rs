@@ -17,10 +17,11 @@ pub fn page(registry: &Registry) -> io::Result<String> {
     let (mut index, mut sections) = (String::new(), String::new());
     for (place, (tool, body)) in registry.iter().zip(bodies(&registry.markdown())).enumerate() {
         let name = text(tool.name());
+        let wrapping_name = name.replace('_', "_<wbr>");
         let cost = priced.iter().nth(place).map_or(Ok(0), cost)?;
         let _ = writeln!(
             index,
-            r##"<li><a href="#tool-{name}">{name}</a><span title="Estimated tokens">{cost}</span></li>"##
+            r##"<li><a href="#tool-{name}">{wrapping_name}</a><span title="Estimated tokens">{cost}</span></li>"##
         );
         let _ = writeln!(
             sections,
