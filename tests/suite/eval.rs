@@ -75,12 +75,31 @@ async fn each_kind_of_answer_is_graded() {
         (json!([{"name": "weather"}, oslo()]), vec![both(json!({"city": "Oslo"}), json!({"city": "Rome"}))], None, yes, yes),
         (json!([rome, oslo()]), vec![both(json!({"city": "Oslo"}), json!({})), asking("Rome")], None, no, yes),
         (json!([rome, oslo()]), vec![both(json!({"city": "Oslo"}), json!({})), both(json!({"city": "Oslo"}), json!({"city": "Rome"}))], None, no, yes),
+        (json!([oslo(), oslo()]), vec![both(json!({"city": "Oslo"}), json!({})), asking("Oslo")], None, no, yes),
+        (json!([rome, oslo()]), vec![both(json!({"city": "Oslo"}), json!({})), Turn::calling(["Oslo", "Oslo", "Rome"].map(|city| ("weather", json!({"city": city}))))], Some("wrong arguments"), no, yes),
     ];
     for (expected, turns, failure, first, after) in cases {
         let report = run(&case(expected), Model::scripted(turns)).await;
         let answer = &report.answers()[0];
         let graded = (answer.failure(), answer.valid_first_try(), answer.valid_after_feedback());
         assert_eq!(graded, (failure, first, after), "{answer:#?}");
+    }
+}
+
+#[tokio::test]
+async fn the_order_of_a_set_and_an_ignored_inner_argument_do_not_count() {
+    #[derive(Debug, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+    struct Item {
+        tags: std::collections::BTreeSet<u8>,
+        note: String,
+    }
+    let tools = registry([crate::support::taking!(items: Vec<Item>).with_name("t")]);
+    let arguments = json!({"items": [{"tags": [1, 2], "note": ""}]});
+    let cases = case(json!([{"name": "t", "arguments": arguments, "ignore": ["items.note"]}]));
+    for (tags, passes) in [([2, 1], true), ([2, 3], false)] {
+        let turn = Turn::calling([("t", json!({"items": [{"tags": tags, "note": "words"}]}))]);
+        let eval = Eval::new(&tools, &cases).await.unwrap().model("m", Model::scripted([turn]));
+        assert_eq!(eval.run().await.unwrap().models()[0].answers()[0].right_arguments(), passes);
     }
 }
 

@@ -81,6 +81,7 @@ fn schema(registry: &Registry, tool: Option<String>, format: Format) -> io::Resu
     // Whether a tool is strict can depend on the tools before it, so all are defined.
     let definitions = registry.definitions(format);
     let Some(name) = tool else { return Ok(serde_json::to_string_pretty(&definitions)?) };
-    registry.only([&name]).map_err(io::Error::other)?;
+    let hint = if name.parse::<Format>().is_ok() { "; a format goes after --format" } else { "" };
+    registry.only([&name]).map_err(|cause| io::Error::other(format!("{cause}{hint}")))?;
     Ok(serde_json::to_string_pretty(&definitions.iter().find(|one| one.name() == name))?)
 }

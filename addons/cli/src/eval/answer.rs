@@ -47,7 +47,8 @@ impl Answer {
             answered: error.as_ref().is_none_or(is_bad_answer),
             error: error.map(|error| error.message().to_owned()),
             right_tool,
-            right_arguments: right_tool && calls_match(&case.expected, &valid_calls(&tries)),
+            right_arguments: right_tool
+                && calls_match(&case.expected, &valid_calls(&tries, &case.expected)),
             valid_first_try: made_calls.then(|| is_valid(tries.first())),
             valid_after_feedback: made_calls.then(|| is_valid(tries.last())),
             input_tokens: usage.input_tokens(),

@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolwright::{
-    Backend, Error, ErrorKind, EventSink, Message, Model, ModelRequest, ToolCall, Turn, Usage,
+    Backend, Error, ErrorKind, EventSink, Message, Model, ModelRequest, Registry, ToolCall, Turn,
+    Usage,
 };
 
-use super::cases::Case;
+use super::{arguments::Schema, cases::Case};
 
 #[derive(Default)]
 pub(super) struct Asked {
@@ -37,10 +38,10 @@ pub(super) struct MadeCall {
 }
 
 impl Try {
-    fn of(turn: &Turn) -> Self {
+    fn of(turn: &Turn, tools: &Registry) -> Self {
         Self {
             text: turn.text().to_owned(),
-            calls: turn.calls().iter().map(MadeCall::of).collect(),
+            calls: turn.calls().iter().map(|call| MadeCall::of(call, tools)).collect(),
         }
     }
 
@@ -50,7 +51,7 @@ impl Try {
 }
 
 impl MadeCall {
-    fn of(call: &ToolCall) -> Self {
+    fn of(call: &ToolCall, tools: &Registry) -> Self {
         let (refusal, result) = match call.outcome() {
             Some(outcome) if !outcome.is_error() => (None, outcome.full_text()),
             refused => (Some(refused.map_or("", |outcome| outcome.text()).to_owned()), ""),
@@ -58,7 +59,8 @@ impl MadeCall {
         Self {
             name: call.tool_name().to_owned(),
             written: call.arguments().to_owned(),
-            arguments: serde_json::from_str(result).ok(),
+            arguments: Schema::of(tools, call.tool_name())
+                .and_then(|schema| schema.arguments(result)),
             refusal,
         }
     }
@@ -76,7 +78,7 @@ pub(super) async fn ask(model: &Model, case: &Case, instructions: &str) -> Resul
             Ok(mut turn) => {
                 tools.run(&mut turn).await;
                 asked.usage += turn.usage();
-                asked.tries.push(Try::of(&turn));
+                asked.tries.push(Try::of(&turn, tools));
                 history.push(Message::Assistant(turn));
             }
             Err(error) if is_unreachable(&error) => return Err(error),

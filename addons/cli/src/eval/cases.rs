@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolwright::{Error, ErrorKind, Format, Registry};
 
+use super::arguments::Schema;
+
 const MAX_BAD_LINES: usize = 20;
 
 #[derive(Deserialize)]
@@ -26,10 +28,15 @@ struct Line {
 pub(super) struct ExpectedCall {
     pub name: String,
     /// In a [`Case`], as a dry run gives them.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
     pub arguments: Option<Value>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ignore: Vec<String>,
+}
+
+/// `null` is no arguments, and does not stand for any.
+fn even_null<'de, D: serde::Deserializer<'de>>(json: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(json).map(Some)
 }
 
 pub(super) struct Case {
@@ -131,28 +138,26 @@ async fn read_case(
 async fn decode(tools: &Registry, mut call: ExpectedCall) -> Result<ExpectedCall, String> {
     let name = &call.name;
     let tool = tools.only([name]).map_err(|cause| cause.to_string())?;
-    for definition in tool.definitions(Format::Mcp).iter().filter(|_| !call.ignore.is_empty()) {
-        let schema = definition.schema();
-        // Arguments of several forms, or of any names, have no one list to check against.
-        let is_listed =
-            schema["additionalProperties"] == false && schema["properties"]["arguments"].is_null();
-        let is_unknown =
-            |ignored: &&String| is_listed && schema["properties"].get(ignored).is_none();
-        if let Some(unknown) = call.ignore.iter().find(is_unknown) {
-            return Err(format!("`ignore` names `{unknown}`, which is no argument of `{name}`"));
-        }
+    let schema = Schema::of(&tool, name).ok_or("the tool has no schema")?;
+    if let Some(unknown) = call.ignore.iter().find(|path| !schema.has(path)) {
+        return Err(format!("`ignore` names `{unknown}`, which is no argument of `{name}`"));
     }
     if let Some(arguments) = &mut call.arguments {
         let outcome = tool.call(Format::Mcp, name, &arguments.to_string()).await;
         if outcome.is_error() {
             let problems: Vec<_> = outcome.problems().iter().map(ToString::to_string).collect();
+            let hint = if call.ignore.is_empty() {
+                ""
+            } else {
+                "; an ignored argument needs some valid value"
+            };
             return Err(format!(
-                "`{name}` refuses the expected arguments: {}",
+                "`{name}` refuses the expected arguments: {}{hint}",
                 problems.join("; ")
             ));
         }
         *arguments =
-            serde_json::from_str(outcome.full_text()).map_err(|cause| cause.to_string())?;
+            schema.arguments(outcome.full_text()).ok_or("the arguments are nested too deeply")?;
     }
     Ok(call)
 }

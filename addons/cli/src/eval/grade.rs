@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{
+    arguments::remove,
     ask::{MadeCall, Try},
     cases::ExpectedCall,
 };
@@ -23,20 +24,29 @@ pub(super) fn unmatched_tools<'a>(
     (missing, unexpected)
 }
 
-/// The calls that would have run. After feedback, a model may or may not repeat its valid calls.
-pub(super) fn valid_calls(tries: &[Try]) -> Vec<&MadeCall> {
-    let mut valid: Vec<&MadeCall> = Vec::new();
-    for one in tries {
-        let earlier = valid.len();
-        for call in one.calls.iter().filter(|call| call.refusal.is_none()) {
-            let is_same =
-                |old: &&MadeCall| old.name == call.name && old.arguments == call.arguments;
-            if !valid[..earlier].iter().any(is_same) {
-                valid.push(call);
+/// The calls that would have run. After feedback, a model may repeat each valid call once.
+pub(super) fn valid_calls<'a>(tries: &'a [Try], expected: &[ExpectedCall]) -> Vec<&'a MadeCall> {
+    let valid = |one: &'a Try| one.calls.iter().filter(|call| call.refusal.is_none());
+    let mut calls: Vec<_> = tries.iter().take(1).flat_map(valid).collect();
+    let mut not_repeated = calls.clone();
+    let mut surplus = tries.iter().flat_map(valid).count().saturating_sub(expected.len());
+    for call in tries.iter().skip(1).flat_map(valid) {
+        let ignore: Vec<_> = expected
+            .iter()
+            .filter(|it| it.name == call.name)
+            .flat_map(|it| it.ignore.clone())
+            .collect();
+        let repeat =
+            ExpectedCall { name: call.name.clone(), arguments: call.arguments.clone(), ignore };
+        match not_repeated.iter().position(|earlier| suits(&repeat, earlier)) {
+            Some(place) if surplus > 0 => {
+                not_repeated.remove(place);
+                surplus -= 1;
             }
+            _ => calls.push(call),
         }
     }
-    valid
+    calls
 }
 
 /// Whether the calls can be paired off with the expected ones, in any order.
@@ -72,9 +82,7 @@ impl Pairing<'_> {
 fn suits(expected: &ExpectedCall, made: &MadeCall) -> bool {
     let compared = |arguments: &Value| {
         let mut arguments = arguments.clone();
-        if let Some(members) = arguments.as_object_mut() {
-            members.retain(|name, _| !expected.ignore.contains(name));
-        }
+        expected.ignore.iter().for_each(|path| remove(&mut arguments, path));
         arguments
     };
     expected.name == made.name

@@ -22,6 +22,7 @@
 
 mod answer;
 mod answers_file;
+mod arguments;
 mod ask;
 mod cases;
 mod grade;
@@ -59,7 +60,7 @@ impl Eval {
     /// | `calls` | The calls expected in the first answer, in any order, or `[]` for none |
     /// | `calls[].name` | The tool |
     /// | `calls[].arguments` | Natural JSON. Without this key, any valid arguments are right |
-    /// | `calls[].ignore` | Optional: names of arguments whose values are not compared |
+    /// | `calls[].ignore` | Optional: arguments whose values are not compared, such as `items.note`. A required one still needs some valid value |
     /// | `id` | Optional: the case's name in the report |
     /// | `tools` | Optional: the names of the only tools to offer |
     ///
