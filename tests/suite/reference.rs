@@ -106,6 +106,13 @@ fn the_markdown_of_a_doc_comment_renders() {
 }
 
 #[test]
+fn markup_in_code_is_escaped_since_github_can_miss_the_span_after_a_url() {
+    let tool = echo("t", json!({})).unwrap().with_description("https://e.com/`<h1>` `![a](b)`");
+    let page = registry([tool]).markdown();
+    assert!(!page.contains("<h1>") && !page.contains("[a](b)"), "{page}");
+}
+
+#[test]
 fn the_page_shows_rules_aliases_and_the_three_states() {
     let page = registry([replace_tool()]).markdown();
     for expected in ["**May need approval:**", "Also accepted as `content`.", "`null` to clear it"]

@@ -54,6 +54,12 @@ impl<'a> Document<'a> {
                 let inside = lines.by_ref().take_while(|inner| !closes_fence(inner, fence));
                 let lines = inside.map(|inner| &inner[indent(inner).min(indent(line))..]).collect();
                 Block::Code { language: language.trim(), lines }
+            } else if indent(line) >= 4 && !can_continue && item_indents.is_empty() {
+                let later = std::iter::from_fn(|| lines.next_if(|next| indent(next) >= 4));
+                Block::Code {
+                    language: "",
+                    lines: [line].into_iter().chain(later).map(|line| &line[4..]).collect(),
+                }
             } else if let Some(level) = heading_level(line) {
                 Block::Heading(text[level..].trim().to_owned())
             } else if let Some(item) = after_bullet(text) {

@@ -12,8 +12,9 @@ pub(super) fn code(text: &str, in_table: bool) -> String {
     let (ticks, pad) =
         ("`".repeat(longest + 1), if longest > 0 || text.is_empty() { " " } else { "" });
     let text = text.replace(['\n', '\r'], " ");
-    if in_table && text.contains('|') {
-        // Renderers disagree on a pipe in a code span in a cell, and agree on an entity outside one.
+    // Renderers disagree on a pipe in a code span in a cell. On GitHub, a bare URL takes in a backtick
+    // that follows it, which lays the span's markup open.
+    if in_table && text.contains('|') || text.contains('<') || text.contains("](") {
         format!("<code>{}</code>", escaped(&text))
     } else {
         format!("{ticks}{pad}{text}{pad}{ticks}")

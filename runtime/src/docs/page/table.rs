@@ -65,11 +65,12 @@ impl<'a> Table<'a> {
                 for (branch, number) in union.branches.iter().zip(1..) {
                     let tag =
                         if let Kind::Object(object) = &branch.kind { object.tag() } else { None };
-                    let when = tag.map_or_else(
+                    let inner = tag.map_or_else(
                         || format!("in form {number}"),
                         |(_, tag)| format!("for {}", code(tag, true)),
                     );
-                    self.inside(branch, path, &when);
+                    let all = if when.is_empty() { inner } else { format!("{when}, {inner}") };
+                    self.inside(branch, path, &all);
                 }
             }
             Kind::Ref(index) if self.listed.insert(*index) => {
