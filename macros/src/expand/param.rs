@@ -37,6 +37,15 @@ pub fn declare(param: &Param, private: &TokenStream) -> TokenStream {
     };
     if let Some((keyword, value)) = &options.default {
         tokens.extend(default(param, keyword, value.as_ref(), &writer, private));
+        if !matches!(value, Some(Expr::Lit(_))) {
+            let code = value.as_ref().map_or_else(|| "Default::default()".to_owned(), source_text);
+            tokens.extend(quote!(.default_code(#code)));
+        }
+    }
+    if let Some(adapter) = &options.with {
+        let ty = types::inside_option(&param.ty).unwrap_or(&param.ty);
+        let code = format!("{} for {}", source_text(adapter), source_text(ty));
+        tokens.extend(quote!(.adapter_code(#code)));
     }
     for (option, value) in &options.constraints {
         let option = option.to_string();
@@ -49,6 +58,11 @@ pub fn declare(param: &Param, private: &TokenStream) -> TokenStream {
     tokens.extend(options.aliases.iter().map(|alias| quote!(.alias(#alias))));
     tokens.extend(options.flatten.then(|| quote!(.flatten())));
     tokens
+}
+
+/// Without spaces, which each compiler version may place differently.
+fn source_text(code: &impl ToTokens) -> String {
+    code.to_token_stream().to_string().split_whitespace().collect()
 }
 
 /// Whether the type may borrow from the arguments, as `Query<'a>` does.

@@ -112,6 +112,11 @@ fn read_parameters(
         specs.iter().enumerate().filter_map(|(index, spec)| Some((index, spec.borrow_check?)));
     layout.borrow_checks = checks.collect();
     let mut notes = SignatureNotes::default();
+    for spec in specs {
+        let unstated = spec.default_code.filter(|_| spec.default.is_none());
+        notes.computed_defaults.extend(unstated.map(|code| (spec.name, code)));
+        notes.adapters.extend(spec.adapter_code.map(|code| (spec.name, code)));
+    }
     if let [only] = specs
         && !only.flatten
         && !only.is_adapted

@@ -175,6 +175,16 @@ impl<T, D> Param<T, D> {
         self
     }
 
+    pub fn default_code(mut self, code: &'static str) -> Self {
+        self.spec.default_code = Some(code);
+        self
+    }
+
+    pub fn adapter_code(mut self, code: &'static str) -> Self {
+        self.spec.adapter_code = Some(code);
+        self
+    }
+
     pub fn constraint(mut self, option: &'static str, value: impl ToString) -> Self {
         self.spec.constraints.push((option, value.to_string()));
         self

@@ -29,6 +29,9 @@ pub struct Spec {
     optional: bool,
     pub(super) has_default: bool,
     pub(super) default: Option<Value>,
+    /// The source text of `default` and `with`, for snapshots.
+    pub(super) default_code: Option<&'static str>,
+    pub(super) adapter_code: Option<&'static str>,
     pub(super) constraints: Vec<(&'static str, String)>,
     pub(super) flatten: bool,
 }
@@ -106,6 +109,8 @@ impl Spec {
             optional,
             has_default: false,
             default: None,
+            default_code: None,
+            adapter_code: None,
             constraints: Vec::new(),
             flatten: false,
         }

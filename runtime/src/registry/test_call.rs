@@ -28,13 +28,15 @@ impl Call {
     /// A copy of a [test's call](Self::for_test) with this [key](Self::key).
     #[must_use]
     pub fn with_key(self, key: impl Into<String>) -> Self {
-        self.copy_with(key.into(), self.parts().2.clone())
+        let (_, _, scope, ..) = self.parts();
+        self.copy_with(key.into(), scope.clone())
     }
 
     /// A copy of a [test's call](Self::for_test) that supplies this [state](Self::state).
     #[must_use]
     pub fn with_state<T: Send + Sync + 'static>(self, state: T) -> Self {
-        let mut scope = Scope::clone(self.parts().2);
+        let (_, _, scope, ..) = self.parts();
+        let mut scope = Scope::clone(scope);
         scope.set_state(state);
         self.copy_with(self.key().to_owned(), Arc::new(scope))
     }

@@ -64,13 +64,17 @@ pub(crate) struct Examples {
     pub(super) wire_forms: Arc<[OnceLock<Vec<Json>>; Format::ALL.len()]>,
 }
 
-/// What lints need to know of a function, and its schema does not show.
+/// What lints and snapshots need to know of a function, and its schema does not show.
 #[derive(Clone, Default)]
 pub(crate) struct SignatureNotes {
     /// The names in its documented list of parameters that no parameter has.
     pub unknown_in_docs: Vec<String>,
     /// Its only parameter, unless that is flattened or has an adapter.
     pub lone_parameter: Option<&'static str>,
+    /// Each parameter whose default the schema does not state, with the source text of that default.
+    pub computed_defaults: Vec<(&'static str, &'static str)>,
+    /// Each parameter with an adapter, with the source text of that adapter and of its own type.
+    pub adapters: Vec<(&'static str, &'static str)>,
 }
 
 /// A type of state that a tool asks for.

@@ -1,5 +1,7 @@
 //! The saved form of a snapshot, version 1. What is at its usual value is left out, to keep it readable.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -53,6 +55,9 @@ stored!(StoredTool {
     dynamic: bool,
     arguments: Node,
     definitions: Vec<Node>,
+    /// Source text, by the name of the parameter.
+    computed_defaults: BTreeMap<String, String>,
+    adapters: BTreeMap<String, String>,
     /// The schema that the jsonschema crate also checks, where `arguments` is only approximate.
     validator: Option<Value>,
     examples: Vec<Value>,

@@ -1,7 +1,7 @@
 //! From a registry to its saved form. Structs are taken apart whole, so that the compiler names any
 //! new field that a snapshot would lose.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use serde_json::Value;
 
@@ -51,11 +51,17 @@ fn tool(registry: &Registry, tool: &Tool) -> StoredTool {
         dynamic: !body.natural.derived,
         arguments,
         definitions,
+        computed_defaults: by_name(&tool.0.signature_notes.computed_defaults),
+        adapters: by_name(&tool.0.signature_notes.adapters),
         validator: body.handler.validated_schema().map(sorted),
         examples: tool.0.examples.valid.iter().map(sorted).collect(),
         returns,
         return_definitions: return_definitions.unwrap_or_default(),
     }
+}
+
+fn by_name(code: &[(&str, &str)]) -> BTreeMap<String, String> {
+    code.iter().map(|&(name, code)| (name.to_owned(), code.to_owned())).collect()
 }
 
 fn duration(limit: Duration) -> String {

@@ -107,6 +107,45 @@ fn each_change_to_a_parameter_has_its_verdict_and_example() {
 }
 
 #[test]
+fn a_change_that_no_schema_shows_is_never_called_safe() {
+    use toolwright::with::{DurationText, Parsed};
+    macro_rules! untagged {
+        ($($variant:ident($type:ty)),*) => {{
+            #[derive(Debug, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+            #[serde(untagged)]
+            enum Choice { $($variant($type)),* }
+            taking!(n: Choice)
+        }};
+    }
+    #[derive(Debug, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+    enum Mode {
+        Soft,
+    }
+    #[rustfmt::skip]
+    let cases = [
+        (taking!(#[arg(default = 2_u8.pow(2))] n: u8), taking!(#[arg(default = 2_u8.pow(3))] n: u8), "2_u8.pow(3)"),
+        (taking!(n: Option<u8>), taking!(#[arg(default = 2_u8.pow(3))] n: u8), "2_u8.pow(3) was added"),
+        (taking!(n: String), taking!(#[arg(with = DurationText)] n: Duration), "DurationText for Duration"),
+        (taking!(#[arg(with = Parsed)] n: u16), taking!(#[arg(with = Parsed)] n: u8), "Parsed for u8"),
+        (untagged!(Mode(Mode), Name(String)), untagged!(Name(String), Mode(Mode)), "another of its forms"),
+        (taking!(n: i64), taking!(n: f64), "rounded"),
+    ];
+    for (old, new, words) in cases {
+        let diff = diff(&registry([old]), &registry([new]));
+        assert!(
+            diff.is_breaking() && diff.changes()[0].message().contains(words),
+            "{words}\n{diff}"
+        );
+    }
+}
+
+#[test]
+fn no_example_has_a_made_up_text_for_an_adapter() {
+    let tool = taking!(#[arg(with = toolwright::with::DurationText)] n: Duration);
+    assert_eq!(diff(&registry([tool]), &registry([])).changes()[0].example(), None);
+}
+
+#[test]
 fn a_wider_type_breaks_where_its_wire_form_differs() {
     let diff = diff(&registry([taking!(n: (u8, String))]), &registry([taking!(n: Vec<Value>)]));
     let first = &diff.changes()[0];

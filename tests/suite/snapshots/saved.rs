@@ -25,6 +25,14 @@ async fn change_order(
     vec![format!("{id} {price} {share} {note:?} {link:?} {speed:?} {how:?} {place:?}")]
 }
 
+/// Listen.
+#[tool]
+async fn listen(
+    #[arg(with = toolwright::with::Parsed, default = 2_u16.pow(13))] port: u16,
+) -> String {
+    port.to_string()
+}
+
 /// Uses each part of the format.
 fn fixture_tools() -> Registry {
     let tags = json!({"items": {"pattern": "^[a-z]+$", "maxLength": 9}, "uniqueItems": true, "minItems": 1});
@@ -32,7 +40,8 @@ fn fixture_tools() -> Registry {
     let search = json!({"properties": {"tags": tags, "size": size, "to": {"format": "email"}}, "additionalProperties": true});
     let odd = json!({"properties": {"n": {"type": "integer", "not": {"multipleOf": 2}}}, "additionalProperties": false});
     let search = echo("search", search).unwrap().read_only().example(r#"{"tags": ["a"]}"#);
-    registry([change_order_tool(), search, echo("odd", odd).unwrap().confirm_if(|_, _| true)])
+    let odd = echo("odd", odd).unwrap().confirm_if(|_, _| true);
+    registry([change_order_tool(), search, odd, listen_tool()])
 }
 
 #[test]

@@ -15,7 +15,7 @@ use crate::{
     schema::{self, Json, Schema, without_annotations},
     snapshot::{
         read,
-        stored::{StoredLimits, StoredTool},
+        stored::{StoredLimits, StoredTool, Type},
     },
 };
 
@@ -37,18 +37,20 @@ pub(super) fn changes(old: Version<'_>, new: Version<'_>) -> Vec<Change> {
     let mut changes = compare(name, &old_decoder, &new_decoder, |_| true);
     changes.extend(validator_change(old.0, new.0, &old_decoder, &new_decoder));
 
+    // Most changes show in every format. One is repeated for a format only where that adds an example.
     let breaking = || changes.iter().filter(|change| change.is_breaking());
-    let broken = paths_and_parents(breaking());
-    let shown = paths_and_parents(breaking().filter(|change| change.example.is_some()));
+    let reported = paths_and_parents(breaking());
+    let with_example = paths_and_parents(breaking().filter(|change| change.example.is_some()));
     let mut of_wire_forms: Vec<Change> = Vec::new();
     for &format in Format::ALL.iter().filter(|format| **format != Format::NATURAL) {
         old_decoder.lower_for(format);
         new_decoder.lower_for(format);
-        let is_news =
-            |finding: &Finding<'_>| finding.impact.is_breaking() && !shown.contains(&finding.path);
-        let found = compare(name, &old_decoder, &new_decoder, is_news).into_iter();
+        let lacks_example = |finding: &Finding<'_>| {
+            finding.impact.is_breaking() && !with_example.contains(&finding.path)
+        };
+        let found = compare(name, &old_decoder, &new_decoder, lacks_example).into_iter();
         let found =
-            found.filter(|change| change.example.is_some() || !broken.contains(&change.path));
+            found.filter(|change| change.example.is_some() || !reported.contains(&change.path));
         of_wire_forms.extend(found.map(|change| Change { formats: vec![format], ..change }));
     }
     changes.extend(merge_formats(of_wire_forms));
@@ -120,7 +122,7 @@ fn add_example(
         let after = new.meaning(&call);
         if after.as_ref().is_none_or(|after| !same_value(&before, after)) && new.can_judge {
             change.example_is_refused = after.is_none();
-            change.example = Some(call).filter(|_| old.can_judge);
+            change.example = Some(call).filter(|call| old.is_sure_to_take(call));
             if change.example.is_some() {
                 change.impact = Impact::Breaking;
             }
@@ -153,12 +155,12 @@ fn validator_change(
 
 /// Some call that the tool accepts.
 pub(super) fn any_call(tool: &StoredTool, limits: &StoredLimits) -> Option<String> {
-    let decoder = Decoder::new((tool, limits), false).ok().filter(|decoder| decoder.can_judge)?;
+    let decoder = Decoder::new((tool, limits), false).ok()?;
     let calls = samples(&decoder.lowered, &decoder.lowered.root);
     calls
         .iter()
         .filter_map(|call| serde_json::to_string(call).ok())
-        .find(|call| decoder.meaning(call).is_some())
+        .find(|call| decoder.meaning(call).is_some() && decoder.is_sure_to_take(call))
 }
 
 /// One version of a tool, as far as a snapshot can decode for it.
@@ -170,6 +172,8 @@ struct Decoder {
     validator: Option<schema::Validator>,
     /// False where it needs a validator, and this program has none.
     can_judge: bool,
+    /// The parameters whose text an adapter parses. It may refuse a made-up text.
+    parsed: Vec<String>,
 }
 
 impl Decoder {
@@ -181,6 +185,7 @@ impl Decoder {
             repairs,
             ..DecodeSettings::DEFAULT
         };
+        let texts = tool.arguments.properties.iter().filter(|it| it.r#type == Type::String);
         Ok(Self {
             lowered: schema::lower(&natural, &Format::NATURAL.spec().schema_rules),
             natural,
@@ -188,11 +193,21 @@ impl Decoder {
             #[cfg(feature = "json-schema")]
             validator: tool.validator.clone().map(schema::Validator::new).transpose()?,
             can_judge: cfg!(feature = "json-schema") || tool.validator.is_none(),
+            parsed: texts
+                .filter_map(|it| it.name.clone())
+                .filter(|it| tool.adapters.contains_key(it))
+                .collect(),
         })
     }
 
     fn lower_for(&mut self, format: Format) {
         self.lowered = schema::lower(&self.natural, &format.spec().schema_rules);
+    }
+
+    /// Whether the real tool takes a call that [`meaning`](Self::meaning) takes.
+    fn is_sure_to_take(&self, call: &str) -> bool {
+        let call: Value = serde_json::from_str(call).unwrap_or_default();
+        self.can_judge && self.parsed.iter().all(|name| call[name].is_null())
     }
 
     /// What the call means, unless it is refused.

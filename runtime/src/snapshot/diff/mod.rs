@@ -3,6 +3,7 @@
 //! The decoder reads a lowered schema, so those are what is compared, once for each format.
 
 mod arguments;
+mod code;
 mod example;
 mod list;
 mod number;
@@ -38,9 +39,10 @@ impl Snapshot {
             if tool != *now {
                 let mut own = policy::tool_changes(tool, now);
                 own.extend(arguments::changes((tool, &old.limits), (now, &new.limits)));
+                own.extend(code::changes(tool, now));
                 if own.is_empty() {
                     let message =
-                        "its schema changed in a way that affects no call, such as in its order";
+                        "its schema changed, as in its order, and still takes the same calls";
                     own.push(Change::new(Some(&tool.name), Impact::Note, message));
                 }
                 changes.append(&mut own);

@@ -169,10 +169,20 @@ impl Comparison<'_> {
     }
 
     fn precision(&mut self, old: &Range, new: &Range) {
-        let is_small = |bound: &Option<Bound>| {
-            bound.as_ref().is_some_and(|it| it.value.abs() <= 2_f64.powi(24))
+        let is_whole_within = |bits: i32| {
+            let is_small = |bound: &Option<Bound>| {
+                bound.as_ref().is_some_and(|it| it.value.abs() <= 2_f64.powi(bits))
+            };
+            old.is_whole && is_small(&old.min) && is_small(&old.max)
         };
-        let fits_f32 = old.is_f32 || old.is_whole && is_small(&old.min) && is_small(&old.max);
+        let fits_f32 = old.is_f32 || is_whole_within(24);
+        let is_now_f64 =
+            self.new.derived && !(new.is_whole || new.is_text || new.is_f32 || new.must_be_exact);
+        if old.is_whole && is_now_f64 && !is_whole_within(53) {
+            let suspects =
+                [(1_i64 << 53) + 1, -(1 << 53) - 1].map(|large| Json::from(Value::from(large)));
+            self.add_with(Breaking, "a large integer is now rounded to an `f64`", suspects);
+        }
         if new.is_f32 && !fits_f32 {
             let is_rounded = |value: &Digits| Digits::of(value.to_f64() as f32) != *value;
             self.add_with(

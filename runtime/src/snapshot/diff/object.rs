@@ -56,16 +56,10 @@ impl<'a> Comparison<'a> {
         let segment = |field: &Field| if field.spread { String::new() } else { segment(field) };
         let mut is_paired = vec![false; new.fields.len()];
         for field in &old.fields {
-            let place = place_of(new, &field.name).filter(|place| {
-                let now = &new.fields[*place];
-                now.spread == field.spread
-                    && (now.name != field.name || now.stands_for == field.stands_for)
-            });
-            let place = place.filter(|place| {
-                new.fields[*place].name == field.name
-                    || old.field(&new.fields[*place].name).is_none()
-            });
-            let place = place.filter(|place| !std::mem::replace(&mut is_paired[*place], true));
+            let place = successor(field, old, new).filter(|place| !is_paired[*place]);
+            if let Some(place) = place {
+                is_paired[place] = true;
+            }
             let values = || samples(self.old, &field.shape);
             let lost_aliases = field
                 .aliases
@@ -217,6 +211,20 @@ impl<'a> Comparison<'a> {
             vec![Json::Object(members)]
         });
     }
+}
+
+/// The place of the new field that takes what was written under this one's name.
+fn successor(field: &Field, old: &Object, new: &Object) -> Option<usize> {
+    place_of(new, &field.name).filter(|place| {
+        let now = &new.fields[*place];
+        let is_renamed = now.name != field.name;
+        now.spread == field.spread
+            && if is_renamed {
+                old.field(&now.name).is_none()
+            } else {
+                now.stands_for == field.stands_for
+            }
+    })
 }
 
 fn place_of(object: &Object, name: &str) -> Option<usize> {

@@ -16,8 +16,11 @@ struct Forms<'a> {
     all: Vec<&'a Shape>,
     /// For each form, the types of which JSON Schema takes more than we do.
     narrowed: Vec<Types>,
+    /// One of the unions is a `oneOf`, which refuses a value that fits two forms.
     some_exclusive: bool,
+    /// One of them is an `anyOf`, where the first form that fits wins.
     some_not_exclusive: bool,
+    /// One of them is an untagged enum.
     serde_picks: bool,
 }
 
@@ -65,6 +68,14 @@ impl<'a> Comparison<'a> {
         for (old_place, &form) in before.all.iter().enumerate() {
             if let Some(values) = listed_values(form, &after) {
                 self.listed(&values, old, new);
+                // The values are accepted, but serde may now give them to another variant.
+                let partner =
+                    self.partner(form, &after, has_variants).filter(|_| after.serde_picks);
+                if partner
+                    .is_some_and(|place| self.has_new_rival((&before, old_place), (&after, place)))
+                {
+                    self.rival_added(form, old, new);
+                }
                 continue;
             }
             let Some(place) = self.partner(form, &after, has_variants) else {
@@ -85,11 +96,7 @@ impl<'a> Comparison<'a> {
                 self.variant = outer;
             }
             if self.has_new_rival((&before, old_place), (&after, place)) {
-                let message = format!(
-                    "{} may now also fit another of its forms",
-                    expectation(self.old, form)
-                );
-                self.add_with(Impact::Unknown, message, self.broken_samples(form, old, new));
+                self.rival_added(form, old, new);
             }
         }
         let added =
@@ -97,6 +104,12 @@ impl<'a> Comparison<'a> {
         for (form, _) in added {
             self.form_added(form, &before, old);
         }
+    }
+
+    fn rival_added(&mut self, form: &Shape, old: &Shape, new: &Shape) {
+        let message =
+            format!("{} may now also fit another of its forms", expectation(self.old, form));
+        self.add_with(Impact::Unknown, message, self.broken_samples(form, old, new));
     }
 
     /// Values that can be listed are put to both decoders, which is exact.
@@ -173,6 +186,7 @@ impl<'a> Comparison<'a> {
         let is_scalar = matches!(form.kind, Kind::Integer(_) | Kind::Number(_) | Kind::String(_));
         // Without `oneOf` the first form that fits wins.
         let rivals = if after.some_exclusive { after.all.len() } else { place };
+        // How many of the old forms already competed with this one in the same way.
         let old_rivals = match after.some_exclusive {
             true if before.some_exclusive && !before.some_not_exclusive => before.all.len(),
             true if after.some_not_exclusive
