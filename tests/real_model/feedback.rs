@@ -1,7 +1,9 @@
 //! How often a model's retry is right after our refusal, and after serde's error.
 
 use serde_json::Value;
-use toolwright::{Backend, EventSink, Format, Message, Model, ModelRequest, Registry, Turn};
+use toolwright::{
+    Backend, EventSink, Format, Message, Model, ModelRequest, Registry, ToolError, Turn,
+};
 
 use crate::slips::{Trial, trials};
 
@@ -13,12 +15,12 @@ pub async fn measure(model: Model, offset: usize) -> anyhow::Result<()> {
     for trial in &trials {
         let tools = Registry::new([trial.tool.clone()])?.dry_run();
         let serde_error = trial.serde_error.clone();
-        let bare = tools.clone().wrap(move |_, next| {
-            let text = serde_error.clone();
-            async move { next.run().await.with_text(text) }
-        });
+        let bare = tools
+            .clone()
+            .wrap(move |_, _| std::future::ready(ToolError::new(serde_error.clone()).into()));
         for (side, tools) in [tools.clone(), bare].iter().enumerate() {
-            let retry = retry(&model, tools, trial).await?;
+            let (refusal, retry) = retry(&model, tools, trial).await?;
+            assert_eq!(refusal == trial.serde_error, side == 1, "{refusal}");
             let meant = meaning(tools, trial, &retry).await;
             let is_right = meant == meaning(tools, trial, &trial.right).await;
             right[side] += usize::from(is_right);
@@ -33,11 +35,12 @@ pub async fn measure(model: Model, offset: usize) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// The arguments of the model's next call, or else all that it said.
-async fn retry(model: &Model, tools: &Registry, trial: &Trial) -> anyhow::Result<Value> {
+/// What the model was told, and the arguments of its next call, or else all that it said.
+async fn retry(model: &Model, tools: &Registry, trial: &Trial) -> anyhow::Result<(String, Value)> {
     let mut turn =
         Turn::new(Format::Chat, "").with_call("1", trial.tool.name(), trial.wrong.to_string());
     tools.run(&mut turn).await;
+    let refusal = turn.calls()[0].outcome().unwrap().text().to_owned();
     let history = [Message::User(trial.prompt.into()), Message::Assistant(turn)];
     let answer = match model
         .ask(&ModelRequest::new(history, tools.clone()), &EventSink::new(|_| {}))
@@ -49,10 +52,11 @@ async fn retry(model: &Model, tools: &Registry, trial: &Trial) -> anyhow::Result
     let text = answer.text();
     let calls =
         text.split_once("<tool_call>").and_then(|(_, rest)| rest.split("</tool_call>").next());
-    Ok(match calls.and_then(|calls| serde_json::from_str::<[Value; 1]>(calls).ok()) {
+    let retry = match calls.and_then(|calls| serde_json::from_str::<[Value; 1]>(calls).ok()) {
         Some([call]) if call["name"] == trial.tool.name() => call["arguments"].clone(),
         _ => text.into(),
-    })
+    };
+    Ok((refusal, retry))
 }
 
 async fn meaning(tools: &Registry, trial: &Trial, arguments: &Value) -> Option<String> {
