@@ -352,7 +352,11 @@ impl Schema {
 
     pub fn takes_null(&self, shape: &Shape) -> bool {
         let takes = |shape: &Shape| shape.nullable || matches!(shape.kind, Kind::Any);
-        shape.nullable || shape.alternatives().iter().any(|branch| takes(self.resolve(branch)))
+        let branch_takes = |branch: &Shape| match branch.kind {
+            Kind::Union(_) => self.takes_null(branch),
+            _ => takes(self.resolve(branch)),
+        };
+        shape.nullable || shape.alternatives().iter().any(branch_takes)
     }
 
     /// Whether `null` can reach the function, if only through a wire form.

@@ -183,3 +183,11 @@ async fn the_tools_of_the_berkeley_leaderboard_are_strict_and_their_calls_arrive
         "{changed:#?}"
     );
 }
+
+#[tokio::test]
+async fn a_null_that_only_a_nested_union_takes_is_passed_on() {
+    let inner = json!({"anyOf": [{}, {"type": "integer"}]});
+    let nested = json!({"oneOf": [{"oneOf": [{"type": "integer"}, inner]}, {"type": "number"}]});
+    let tools = registry([echo("t", json!({"properties": {"a": nested}})).unwrap()]);
+    assert_eq!(tools.call(Format::Mcp, "t", r#"{"a":null}"#).await.text(), r#"{"a":null}"#);
+}
