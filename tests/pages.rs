@@ -18,5 +18,6 @@ pages! {
     own_loop "../docs/own-loop.md"
     performance "../docs/performance.md"
     providers "../docs/providers.md"
+    testing "../docs/testing.md"
     types "../docs/types.md"
 }
