@@ -1,6 +1,8 @@
 //! Four ways from a name and argument text to the result's text.
 
-use anyhow::{Context, Result, bail};
+use std::{collections::HashMap, hint::black_box, time::Duration};
+
+use anyhow::{Context, Result, bail, ensure};
 use rmcp::{
     RoleServer, ServerHandler,
     handler::server::{router::tool::ToolRouter, tool::ToolCallContext, wrapper::Parameters},
@@ -9,15 +11,17 @@ use rmcp::{
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{from_str, to_string};
-use toolwright::{Format, Registry};
+use serde_json::{Value, from_str, to_string};
+use toolwright::{Format, Output, Registry, Tool};
+use tracing::subscriber::set_default;
 
-use crate::work::{self, Address, Change, Row, Summary};
+use crate::work::{self, Address, Change, Entry, Row, Setup, Summary};
 
 pub const NAMES: [&str; 4] = ["hand-written", "toolwright", "rig", "rmcp"];
 
+/// Gives each contender the same tools.
 macro_rules! tools {
-    ($($name:ident $arguments:ident ($($param:ident: $ty:ty),*);)*) => {
+    ($($name:ident $arguments:ident ($($param:ident: $ty:ty),*) => $body:expr;)*) => {
         $(
             #[derive(Deserialize, JsonSchema)]
             struct $arguments { $($param: $ty),* }
@@ -38,22 +42,18 @@ macro_rules! tools {
             $(
                 /// Do the work.
                 #[toolwright::tool]
-                pub async fn $name($($param: $ty),*) -> Summary { work::$name($(&$param),*) }
+                pub async fn $name($($param: $ty),*) -> Summary { $body }
             )*
-
-            pub fn all() -> [toolwright::Tool; 4] {
-                [rate_tool(), ship_tool(), import_tool(), apply_tool()]
-            }
         }
 
         #[allow(dead_code, reason = "rig also declares a static for each tool")]
-        mod in_rig {
+        pub(crate) mod in_rig {
             use super::*;
             $(
                 /// Do the work.
                 #[rig::rig_tool]
                 pub async fn $name($($param: $ty),*) -> Result<Summary, rig::tool::ToolExecutionError> {
-                    Ok(work::$name($(&$param),*))
+                    Ok($body)
                 }
             )*
         }
@@ -63,7 +63,8 @@ macro_rules! tools {
             $(
                 #[rmcp::tool(description = "Do the work.")]
                 async fn $name(&self, Parameters(given): Parameters<$arguments>) -> String {
-                    to_string(&work::$name($(&given.$param),*)).unwrap_or_default()
+                    let $arguments { $($param),* } = given;
+                    to_string(&$body).unwrap_or_default()
                 }
             )*
         }
@@ -71,17 +72,51 @@ macro_rules! tools {
 }
 
 tools! {
-    rate RateArguments(base: String, quote: String);
-    ship ShipArguments(to: Address, rows: Vec<Row>);
-    import ImportArguments(rows: Vec<Row>);
-    apply ApplyArguments(changes: Vec<Change>);
+    rate RateArguments(base: String, quote: String) => work::rate(&base, &quote);
+    ship ShipArguments(to: Address, rows: Vec<Row>) => work::ship(&to, &rows);
+    import ImportArguments(rows: Vec<Row>) => work::import(&rows);
+    apply ApplyArguments(changes: Vec<Change>) => work::apply(&changes);
+    count CountArguments(rows: Value) => work::count(&rows);
+    stock StockArguments(counts: Vec<Entry>) =>
+        work::stock(&counts.into_iter().map(|entry| (entry.key, entry.value)).collect());
+}
+
+/// Do the work.
+#[toolwright::tool(name = "stock")]
+async fn stock_from_map(counts: HashMap<String, u32>) -> Summary {
+    work::stock(&counts)
+}
+
+/// Our `stock` takes the map itself, and our `count` is a dynamic tool that checks each row.
+fn registry(setup: Setup) -> Result<Registry> {
+    let schema = schemars::schema_for!(ImportArguments).to_value();
+    let count = Tool::dynamic("count", "Do the work.", schema, |arguments, _| async move {
+        Ok(Output::json(work::count(&arguments["rows"])))
+    })?;
+    let typed = [ours::rate_tool(), ours::ship_tool(), ours::import_tool(), ours::apply_tool()];
+    let bare = Registry::new(typed.into_iter().chain([count, stock_from_map_tool()]))?;
+    Ok(match setup {
+        Setup::Bare => bare,
+        Setup::Hook => bare.wrap(|_, next| next.run()),
+        Setup::Rule => bare.confirm_if(|arguments, _| work::needs_approval(arguments)),
+        Setup::Traced | Setup::Logged => {
+            bare.wrap(|_, next| next.run()).timeout(Duration::from_secs(30))
+        }
+    })
+}
+
+async fn by_hand_with_rule(name: &str, arguments: &str) -> Result<String> {
+    ensure!(!work::needs_approval(&from_str(arguments)?));
+    by_hand(name, arguments).await
 }
 
 struct InRmcp;
 
 impl ServerHandler for InRmcp {}
 
+/// The four contenders, set up for one kind of registry.
 pub struct Contenders {
+    setup: Setup,
     registry: Registry,
     set: rig::tool::ToolSet,
     router: ToolRouter<InRmcp>,
@@ -90,16 +125,19 @@ pub struct Contenders {
 }
 
 impl Contenders {
-    pub fn new() -> Result<Self> {
+    pub fn new(setup: Setup) -> Result<Self> {
         let mut set = rig::tool::ToolSet::default();
         set.add_tool(in_rig::Rate);
         set.add_tool(in_rig::Ship);
         set.add_tool(in_rig::Import);
         set.add_tool(in_rig::Apply);
+        set.add_tool(in_rig::Count);
+        set.add_tool(in_rig::Stock);
         let (own_end, _other_end) = tokio::io::duplex(1024);
         let service = rmcp::service::serve_directly(InRmcp, own_end, None);
         Ok(Self {
-            registry: Registry::new(ours::all())?,
+            setup,
+            registry: registry(setup)?,
             set,
             router: InRmcp::tool_router(),
             service,
@@ -124,8 +162,19 @@ impl Contenders {
                 }
             };
         }
-        let given = || std::hint::black_box((name, arguments));
+        let given = || black_box((name, arguments));
+        let subscriber = match (who, self.setup) {
+            (1, Setup::Traced) => Some(set_default(tracing_subscriber::registry())),
+            (1, Setup::Logged) => {
+                let logger = tracing_subscriber::fmt().with_ansi(false).with_writer(std::io::sink);
+                Some(set_default(logger.finish()))
+            }
+            _ => None,
+        };
         match who {
+            0 if self.setup == Setup::Rule => {
+                repeat!(&by_hand_with_rule(given().0, arguments).await?)
+            }
             0 => repeat!(&by_hand(given().0, arguments).await?),
             1 => repeat!(self.registry.call(Format::Chat, given().0, arguments).await.text()),
             2 => repeat!(
@@ -148,6 +197,11 @@ impl Contenders {
                     read(&result.content[0].as_text().context("no text")?.text);
                 }
             }
+        }
+        if let Some(subscriber) = subscriber {
+            // Otherwise the spans of the next contender would still look for it.
+            drop(subscriber);
+            tracing::callsite::rebuild_interest_cache();
         }
         Ok(())
     }

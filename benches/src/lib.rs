@@ -1,5 +1,6 @@
 //! The same work in toolwright, hand-written serde, rig and rmcp.
 
+pub mod agents;
 pub mod builds;
 pub mod contenders;
 pub mod scaling;

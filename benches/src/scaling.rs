@@ -1,9 +1,13 @@
 //! Costs that must stay flat, or grow only in step with the input.
 
-use std::hint::black_box;
+use std::{
+    hint::black_box,
+    sync::{Arc, Mutex},
+};
 
 use anyhow::{Result, ensure};
-use toolwright::{Assembler, Format, Registry};
+use serde_json::json;
+use toolwright::{Agent, Assembler, Conversation, Format, Model, Registry, Turn};
 
 use crate::{contenders::ours, timing::interleaved, work};
 
@@ -35,6 +39,17 @@ pub async fn report() -> Result<()> {
     println!("| Refusing 1,000 wrong rows, over 100 | {:.1} |", ratios[1]);
     println!("| Refusing 10,000 wrong rows, over 1,000 | {:.1} |", ratios[2] / ratios[1]);
 
+    for (hook, keeps) in [("drops", false), ("keeps", true)] {
+        let (_, ratios) = interleaved(2, async |which, times| {
+            for _ in 0..times {
+                run_saving([100, 1000][which], keeps).await?;
+            }
+            Ok(())
+        })
+        .await?;
+        println!("| 1,000 steps over 100, where `on_save` {hook} its copy | {:.1} |", ratios[1]);
+    }
+
     for format in [Format::Chat, Format::Responses, Format::Anthropic] {
         // Sixteen small streams on either side of one large one take the same time if linear.
         let mut seconds = [0.0; 2];
@@ -48,6 +63,24 @@ pub async fn report() -> Result<()> {
             "| Assembling 4 MiB of arguments from 4-byte fragments, over 256 KiB ({format}) | {ratio:.1} |"
         );
     }
+    Ok(())
+}
+
+async fn run_saving(steps: usize, keeps: bool) -> Result<()> {
+    let call = |_| Turn::calling([("rate", json!({"base": "USD", "quote": "RUB"}))]);
+    let model = Model::scripted((1..steps).map(call).chain([Turn::saying("Done.")]));
+    let store = Arc::new(Mutex::new(None));
+    let save = move |conversation, _| {
+        let store = store.clone();
+        async move {
+            tokio::task::yield_now().await;
+            *store.lock().map_err(|_| "poisoned")? = keeps.then_some(conversation);
+            Ok(())
+        }
+    };
+    let agent = Agent::new(model, Registry::new([ours::rate_tool()])?);
+    let reply = agent.max_steps(steps).on_save(save).run(&mut Conversation::new(), "Go.").await?;
+    ensure!(reply.text() == Some("Done."));
     Ok(())
 }
 

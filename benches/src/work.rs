@@ -1,5 +1,7 @@
 //! The types, bodies and arguments that every contender shares.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -35,6 +37,13 @@ pub enum Change {
     Retire,
 }
 
+/// One entry of a map, in the form that strict mode needs.
+#[derive(Deserialize, JsonSchema)]
+pub struct Entry {
+    pub key: String,
+    pub value: u32,
+}
+
 #[derive(Serialize)]
 pub struct Summary {
     count: usize,
@@ -67,7 +76,33 @@ pub fn apply(changes: &[Change]) -> Summary {
     Summary { count: changes.len(), total: changes.iter().map(value).sum() }
 }
 
+pub fn stock(counts: &HashMap<String, u32>) -> Summary {
+    Summary { count: counts.len(), total: counts.values().sum::<u32>().into() }
+}
+
+pub fn count(rows: &Value) -> Summary {
+    Summary { count: rows.as_array().map_or(0, Vec::len), total: 0.0 }
+}
+
+pub fn needs_approval(arguments: &Value) -> bool {
+    arguments["rows"].as_array().is_some_and(|rows| rows.len() > 100_000)
+}
+
+/// What our registry has around its tools. The peers have none of it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Setup {
+    Bare,
+    Hook,
+    /// The hand-written code then also builds a `Value`, and asks the rule.
+    Rule,
+    /// A hook, a timeout, and a subscriber that keeps each span but none of its fields.
+    Traced,
+    /// The same with tracing-subscriber's `fmt`, which formats each field.
+    Logged,
+}
+
 pub struct Workload {
+    pub setup: Setup,
     pub title: &'static str,
     pub tool: &'static str,
     pub arguments: String,
@@ -91,16 +126,31 @@ fn changes(count: usize) -> String {
     format!(r#"{{"changes":[{}]}}"#, (0..count).map(change).collect::<Vec<_>>().join(","))
 }
 
-pub fn workloads() -> [Workload; 6] {
+fn entries(count: usize) -> String {
+    let entry = |at: usize| format!(r#"{{"key":"Item {at}","value":{}}}"#, at % 90);
+    format!(r#"{{"counts":[{}]}}"#, (0..count).map(entry).collect::<Vec<_>>().join(","))
+}
+
+pub fn workloads() -> Vec<Workload> {
+    use Setup::{Bare, Hook, Logged, Rule, Traced};
+
     let to = r#"{"street":"Storgata 1","city":"Oslo","floor":3}"#;
-    let strings: Value = json!({"base": "USD", "quote": "RUB"});
+    let nested = format!(r#"{{"to":{to},"rows":{}}}"#, rows(3));
+    let strings = || json!({"base": "USD", "quote": "RUB"}).to_string();
+    let listed = |count: usize| format!(r#"{{"rows":{}}}"#, rows(count));
     let all = [
-        ("Two strings", "rate", strings.to_string()),
-        ("A nested struct and a list of 3", "ship", format!(r#"{{"to":{to},"rows":{}}}"#, rows(3))),
-        ("1,000 rows", "import", format!(r#"{{"rows":{}}}"#, rows(1000))),
-        ("10,000 rows", "import", format!(r#"{{"rows":{}}}"#, rows(10_000))),
-        ("1,000 tagged enums with defaults and bounds", "apply", changes(1000)),
-        ("10,000 of those", "apply", changes(10_000)),
+        ("Two strings", Bare, "rate", strings()),
+        ("A nested struct and a list of 3", Bare, "ship", nested),
+        ("1,000 rows", Bare, "import", listed(1000)),
+        ("The same behind a hook", Hook, "import", listed(1000)),
+        ("The same with an approval rule", Rule, "import", listed(1000)),
+        ("The same for a dynamic tool", Bare, "count", listed(1000)),
+        ("A map of 1,000 entries", Bare, "stock", entries(1000)),
+        ("1,000 tagged enums with defaults and bounds", Bare, "apply", changes(1000)),
+        ("10,000 rows", Bare, "import", listed(10_000)),
+        ("10,000 tagged enums", Bare, "apply", changes(10_000)),
+        ("Two strings with a hook, a timeout and a bare subscriber", Traced, "rate", strings()),
+        ("The same with the `fmt` subscriber", Logged, "rate", strings()),
     ];
-    all.map(|(title, tool, arguments)| Workload { title, tool, arguments })
+    all.map(|(title, setup, tool, arguments)| Workload { setup, title, tool, arguments }).into()
 }

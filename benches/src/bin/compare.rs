@@ -4,18 +4,17 @@ use std::{cell::RefCell, hint::black_box, path::Path, process::Command};
 
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
-use toolwright::{Format, Registry};
 use toolwright_benches::{
-    builds,
-    contenders::{Contenders, NAMES, ours},
+    agents, builds,
+    contenders::{Contenders, NAMES},
     scaling,
     timing::interleaved,
     tokens,
-    work::workloads,
+    work::{Setup, workloads},
 };
 
 const SECTIONS: [&str; 9] =
-    ["calls", "hooks", "mistakes", "memory", "bounded", "scaling", "tokens", "routing", "builds"];
+    ["calls", "agents", "mistakes", "memory", "bounded", "scaling", "tokens", "routing", "builds"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -24,7 +23,7 @@ async fn main() -> Result<()> {
     for section in if asked.is_empty() { SECTIONS.map(String::from).into() } else { asked } {
         match section.as_str() {
             "calls" => calls().await?,
-            "hooks" => hooks().await?,
+            "agents" => agents::report_time().await?,
             "mistakes" => mistakes().await?,
             // These count allocations, which would slow the other sections.
             "memory" | "bounded" => {
@@ -49,12 +48,12 @@ async fn main() -> Result<()> {
 }
 
 async fn calls() -> Result<()> {
-    let contenders = Contenders::new()?;
     println!(
         "| Time of a call, over hand-written | {} |\n|---|---|---|---|",
         NAMES[1..].join(" | ")
     );
     for work in workloads() {
+        let contenders = Contenders::new(work.setup)?;
         let answers = RefCell::new(Vec::new());
         for who in 0..NAMES.len() {
             let keep =
@@ -78,27 +77,9 @@ async fn calls() -> Result<()> {
     Ok(())
 }
 
-async fn hooks() -> Result<()> {
-    let plain = Registry::new(ours::all())?;
-    let registries = [plain.clone(), plain.wrap(|_, next| next.run())];
-    println!("| Time of a call with a hook | Over none |\n|---|---|");
-    for work in workloads() {
-        let run = async |which: usize, times| {
-            for _ in 0..times {
-                let outcome =
-                    registries[which].call(Format::Chat, work.tool, &work.arguments).await;
-                ensure!(!outcome.is_error());
-            }
-            Ok(())
-        };
-        println!("| {} | {:.1} |", work.title, interleaved(2, run).await?.1[1]);
-    }
-    Ok(())
-}
-
 /// What each library tells a model that got its arguments wrong.
 async fn mistakes() -> Result<()> {
-    let contenders = Contenders::new()?;
+    let contenders = Contenders::new(Setup::Bare)?;
     for (title, to) in [
         ("A misspelt optional argument", r#"{"street":"Storgata 1","city":"Oslo","flor":3}"#),
         ("Two wrong values", r#"{"street":[],"city":"Oslo","floor":300}"#),

@@ -1,6 +1,8 @@
-//! Peak memory of one call. A program of its own, since counting allocations slows them.
+//! Peak memory of one call, and of agents. A program of its own, since counting allocations slows them.
 
+use anyhow::Result;
 use toolwright_benches::{
+    agents::{Agents, LOADS, Server},
     contenders::{Contenders, NAMES},
     work::workloads,
 };
@@ -9,20 +11,36 @@ use toolwright_benches::{
 static MEMORY: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
 
 #[tokio::main(flavor = "current_thread")]
-async fn main() -> anyhow::Result<()> {
-    let contenders = Contenders::new()?;
+async fn main() -> Result<()> {
     println!("| Peak memory, over hand-written | {} |\n|---|---|---|---|", NAMES[1..].join(" | "));
-    for work in workloads().iter().filter(|work| work.title.starts_with("10,000")) {
+    for work in workloads().iter().filter(|work| work.arguments.len() > 10_000) {
+        let contenders = Contenders::new(work.setup)?;
         let mut peaks = Vec::new();
         for who in 0..NAMES.len() {
-            let before = MEMORY.current_usage();
-            MEMORY.reset_peak_usage();
-            contenders.call(who, work.tool, &work.arguments, 1, |_| ()).await?;
-            peaks.push((MEMORY.peak_usage() - before) as f64);
+            let call = || contenders.call(who, work.tool, &work.arguments, 1, |_| ());
+            call().await?;
+            peaks.push(peak_bytes(call()).await?);
         }
         let ratios: String =
             peaks[1..].iter().map(|peak| format!(" {:.2} |", peak / peaks[0])).collect();
         println!("| {} |{ratios}", work.title);
     }
+
+    println!("\n| Peak memory for each step | toolwright | rig | Ratio |\n|---|---|---|---|");
+    let server = Server::start()?;
+    for load in LOADS {
+        let agents = Agents::new(&server, load).await?;
+        let for_each_step = |bytes: f64| bytes / 1024.0 / load.all_steps();
+        let ours = for_each_step(peak_bytes(agents.run(0)).await?);
+        let rigs = for_each_step(peak_bytes(agents.run(1)).await?);
+        println!("| {} | {ours:.1} KiB | {rigs:.1} KiB | {:.2} |", load.title, ours / rigs);
+    }
     Ok(())
+}
+
+async fn peak_bytes(work: impl Future<Output = Result<()>>) -> Result<f64> {
+    let before = MEMORY.current_usage();
+    MEMORY.reset_peak_usage();
+    Box::pin(work).await?;
+    Ok((MEMORY.peak_usage() - before) as f64)
 }

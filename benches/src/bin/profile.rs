@@ -12,5 +12,5 @@ async fn main() -> Result<()> {
     };
     let work = workloads().into_iter().nth(which).context("no such workload")?;
     let read = |text: &str| _ = std::hint::black_box(text);
-    Contenders::new()?.call(who, work.tool, &work.arguments, times, read).await
+    Contenders::new(work.setup)?.call(who, work.tool, &work.arguments, times, read).await
 }
