@@ -1,11 +1,9 @@
 //! A history as plain data, and its saved form.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::Value;
 
-use super::model::body::drop_bound_blocks;
+use super::{history::History, model::body::drop_bound_blocks};
 use crate::{
     error::{Error, ErrorKind},
     message::{
@@ -32,9 +30,7 @@ pub struct Conversation {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct State {
     revision: u64,
-    /// Shared with requests and saves, and copied only if it changes while they hold it.
-    #[serde(with = "shared")]
-    pub messages: Arc<Vec<Message>>,
+    pub messages: History,
     pub usage: Usage,
     /// A fingerprint of the instructions and tools that Anthropic's thinking is bound to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -119,7 +115,7 @@ impl Conversation {
     /// This changes the history, so the provider's cache misses once.
     pub fn clear_results(&mut self, keep: usize) {
         let state = self.edit();
-        let turns = Arc::make_mut(&mut state.messages).iter_mut().rev().filter_map(turn_mut);
+        let turns = state.messages.all_mut().iter_mut().rev().filter_map(turn_mut);
         let calls = turns.flat_map(|turn| turn.calls.iter_mut().rev());
         let succeeded = calls.filter(|call| call.outcome().is_some_and(|done| !done.is_error()));
         for call in succeeded.skip(keep) {
@@ -134,6 +130,12 @@ impl Conversation {
 
     pub(super) fn state(&self) -> &State {
         &self.state
+    }
+
+    /// Frees what only made the saves of a run cheap.
+    pub(super) fn after_run(mut self) -> Self {
+        self.state.messages.drop_spares();
+        self
     }
 
     pub(super) fn raise_revision(&mut self) {
@@ -151,7 +153,7 @@ impl Conversation {
 
     /// The revision stays: raise it if the turn changes.
     pub(super) fn last_turn_mut(&mut self) -> Option<&mut Turn> {
-        turn_mut(Arc::make_mut(&mut self.state.messages).last_mut()?)
+        turn_mut(self.state.messages.last_mut()?)
     }
 
     pub(super) fn last_calls(&self) -> &[ToolCall] {
@@ -182,7 +184,7 @@ impl Conversation {
                 call.finish(call.result().into_owned());
             }
         }
-        Arc::make_mut(&mut self.edit().messages).push(message);
+        self.edit().messages.push(message);
     }
 
     /// Takes the backend's notes off a turn that is about to be added, and remembers them.
@@ -193,7 +195,7 @@ impl Conversation {
         }
         if notes.prefix.is_some() && notes.prefix != self.state.prefix {
             let state = self.edit();
-            drop_bound_blocks(Arc::make_mut(&mut state.messages).as_mut_slice());
+            drop_bound_blocks(state.messages.all_mut());
             state.prefix = notes.prefix;
         }
     }
@@ -205,22 +207,6 @@ impl Conversation {
         }
         self.raise_revision();
         self.last_turn_mut().ok_or_else(|| unknown_call(key))
-    }
-}
-
-/// serde's feature `rc` would do this, for the user's whole program.
-mod shared {
-    use super::{Arc, Deserialize, Deserializer, Message, Serialize, Serializer};
-
-    pub fn serialize<S: Serializer>(
-        messages: &[Message],
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        messages.serialize(serializer)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(saved: D) -> Result<Arc<Vec<Message>>, D::Error> {
-        Vec::deserialize(saved).map(Arc::new)
     }
 }
 

@@ -303,6 +303,6 @@ impl<'a> Driver<'a> {
 
 impl Drop for Driver<'_> {
     fn drop(&mut self) {
-        *self.borrowed = mem::take(&mut self.run.conversation);
+        *self.borrowed = mem::take(&mut self.run.conversation).after_run();
     }
 }

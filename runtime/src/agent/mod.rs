@@ -5,6 +5,7 @@ mod ask;
 mod budget;
 pub(crate) mod conversation;
 mod driver;
+mod history;
 #[cfg(feature = "agent")]
 mod http;
 mod limits;

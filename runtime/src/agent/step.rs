@@ -220,7 +220,7 @@ impl Agent {
         );
         request.id = run.conversation.revision();
         request.instructions = self.settings.instructions.clone();
-        request.history = state.messages.clone();
+        request.history = state.messages.share();
         request.prefix = state.prefix.clone();
         request.not_strict = state.not_strict.clone();
         // The model answered in text where a typed answer is wanted.

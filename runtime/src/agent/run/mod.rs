@@ -65,7 +65,7 @@ impl Run {
 
     /// Takes the [conversation](Self::conversation), for the next run.
     pub fn into_conversation(self) -> Conversation {
-        self.conversation
+        self.conversation.after_run()
     }
 
     /// How many times this run has asked the model.
