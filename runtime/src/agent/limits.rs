@@ -1,5 +1,7 @@
 //! The limits that count calls in the conversation.
 
+use std::cell::LazyCell;
+
 use serde_json::Value;
 
 use super::{
@@ -58,7 +60,7 @@ impl Agent {
         let newest_first = conversation.messages().iter().rev();
         let since_prompt =
             newest_first.filter(|message| message.text() != REMINDER).map_while(Message::turn);
-        let all: Vec<_> = since_prompt.flat_map(failures).collect();
+        let all = LazyCell::new(|| since_prompt.flat_map(failures).collect::<Vec<_>>());
         let mut latest = conversation.last_turn().into_iter().flat_map(failures);
         latest.any(|failure| all.iter().filter(|other| **other == failure).count() >= most)
     }
