@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolwright::{
     __private::{takes_one_pass, without_one_pass},
-    Format, Output, Registry, tool,
+    Format, Output, Patch, Registry, tool,
 };
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -55,8 +55,10 @@ async fn take(
     u: Option<Untagged>,
     set: Option<BTreeSet<char>>,
     v: Option<Value>,
+    m: Option<BTreeMap<i16, (f32, String)>>,
+    p: Patch<u8>,
 ) -> Output {
-    Output::json((n, s, t, e, u, set, v))
+    Output::json((n, s, t, e, u, set, v, m, format!("{p:?}")))
 }
 
 static REGISTRIES: LazyLock<[Registry; 3]> = LazyLock::new(|| {
@@ -64,10 +66,10 @@ static REGISTRIES: LazyLock<[Registry; 3]> = LazyLock::new(|| {
     [direct.clone(), without_one_pass(direct.clone()), direct.repairs(false)]
 });
 
-/// Whether a valid call holds only what the one-pass decoder must read: scalars under plain keys.
+/// Whether a valid call holds only what the one-pass decoder must read: scalars and a set.
 fn is_simple(text: &str) -> bool {
     let Ok(Value::Object(members)) = serde_json::from_str(text) else { return false };
-    !text.contains('\\') && members.keys().all(|key| ["n", "s"].contains(&key.as_str()))
+    members.keys().all(|key| ["n", "s", "set"].contains(&key.as_str()))
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

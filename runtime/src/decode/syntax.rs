@@ -4,6 +4,7 @@ use std::{borrow::Cow, fmt::Write};
 
 use super::{
     DecodeSettings, Refusal,
+    direct::is_plain_object,
     tree::{self, Flaw, Node, Parsed, Quoted},
 };
 use crate::{
@@ -118,7 +119,8 @@ pub(crate) fn sendable(arguments: &str) -> Cow<'_, str> {
         matches!(tree::parse(text, DecodeSettings::DEEPEST), Ok(Node::Object(_)))
             && serde_json::from_str::<serde_json::Value>(text).is_ok()
     };
-    if is_object(arguments) {
+    // Each request checks the whole history, so the usual case builds no tree.
+    if is_plain_object(arguments, DecodeSettings::DEEPEST) || is_object(arguments) {
         return arguments.into();
     }
     let inner = serde_json::from_str::<String>(arguments);

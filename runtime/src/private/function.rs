@@ -11,7 +11,7 @@ use super::{
     spec::{Claim, Spec, arguments_schema},
 };
 use crate::{
-    decode::{Mismatch, Natural, Slots, direct::pass::Pass},
+    decode::{Mismatch, Natural, Slots, direct::Pass},
     message::Outcome,
     registry::{
         body::{Body, Decoded, Handler},
@@ -69,6 +69,16 @@ type StartFunction<Values, T> = Box<dyn Fn(Values, &CallContext<'_>) -> T + Send
 pub(super) enum Start<Values> {
     AtOnce(StartFunction<Values, Work>),
     AfterReview(StartFunction<Values, Decoded>),
+}
+
+impl<Values> Start<Values> {
+    #[inline]
+    fn with(&self, values: Values, context: &CallContext<'_>) -> Decoded {
+        match self {
+            Self::AtOnce(start) => start(values, context).into(),
+            Self::AfterReview(start) => start(values, context),
+        }
+    }
 }
 
 struct Function<P: Params> {
@@ -204,8 +214,7 @@ impl Layout {
 }
 
 impl<P: Params> Handler for Function<P> {
-    fn direct(&self, pass: &Pass<'_>, context: &CallContext<'_>) -> Option<Work> {
-        let Start::AtOnce(start) = &self.start else { return None };
+    fn direct(&self, pass: &mut Pass<'_>, context: &CallContext<'_>) -> Option<Decoded> {
         let mut slots = P::Slots::default();
         match self.layout.claims.as_slice() {
             _ if !self.layout.borrow_checks.is_empty() => return None,
@@ -213,7 +222,7 @@ impl<P: Params> Handler for Function<P> {
             [Claim::Whole] => pass.fill_whole(&mut slots)?,
             _ => return None,
         }
-        Some(start(self.params.complete(slots)?, context))
+        Some(self.start.with(self.params.complete(slots)?, context))
     }
 
     fn checked(
@@ -235,10 +244,7 @@ impl<P: Params> Handler for Function<P> {
             .params
             .complete(slots)
             .ok_or_else(|| Mismatch::custom("an argument is missing"))?;
-        Ok(match &self.start {
-            Start::AtOnce(start) => start(values, context).into(),
-            Start::AfterReview(start) => start(values, context),
-        })
+        Ok(self.start.with(values, context))
     }
 }
 

@@ -238,7 +238,7 @@ impl<T: 'static, D: Decoder<T>, Rest: Params> Params for (Param<T, D>, Rest) {
         self.1.specs(specs);
     }
 
-    #[inline]
+    #[inline(always)]
     fn complete(&self, Slot(value, rest, _): Self::Slots) -> Option<Self::Values> {
         let value = match (value, self.0.default) {
             (Some(value), _) => value,

@@ -7,7 +7,10 @@ use serde_json::Value;
 
 use super::{call::Call, context::CallContext, work::Work};
 use crate::{
-    decode::{Mismatch, Natural, Source, direct::pass::Pass},
+    decode::{
+        DecodeSettings, Mismatch, Natural, Source,
+        direct::{Pass, is_within_reach},
+    },
     format::Format,
     message::{Outcome, Output, ToolError},
     schema::{self, Kind, Object, Rendered, Schema},
@@ -19,17 +22,19 @@ pub(crate) struct Body {
     pub natural: Schema,
     /// Why the schema cannot work, for `Registry::new` to report.
     pub(super) flaw: Option<String>,
-    lowered: [OnceLock<Schema>; Format::ALL.len()],
+    /// With whether the one-pass decoder can read any call in that format.
+    lowered: [OnceLock<(Schema, bool)>; Format::ALL.len()],
     rendered: [OnceLock<Rendered>; Format::ALL.len()],
 }
 
-/// A call that the checker has decoded.
+/// A call that has been decoded.
 pub(crate) struct Decoded {
     pub work: Work,
     pub typed_review: Option<Arc<dyn TypedReview>>,
 }
 
 impl From<Work> for Decoded {
+    #[inline]
     fn from(work: Work) -> Self {
         Self { work, typed_review: None }
     }
@@ -45,7 +50,7 @@ pub(crate) trait TypedReview: Send + Sync {
 
 pub(crate) trait Handler: Send + Sync {
     /// Decodes in one pass, or leaves the call to `checked`.
-    fn direct(&self, _: &Pass<'_>, _: &CallContext<'_>) -> Option<Work> {
+    fn direct(&self, _: &mut Pass<'_>, _: &CallContext<'_>) -> Option<Decoded> {
         None
     }
 
@@ -73,10 +78,29 @@ impl Body {
         Self { handler, natural, flaw, lowered: Default::default(), rendered: Default::default() }
     }
 
-    #[inline]
     pub fn lowered(&self, format: Format) -> &Schema {
-        let lower = || schema::lower(&self.natural, &format.spec().schema_rules);
-        self.lowered[format as usize].get_or_init(lower)
+        &self.lowered_with_reach(format).0
+    }
+
+    /// A pass over these arguments, unless it is known that only the checker can read them.
+    #[inline]
+    pub fn pass<'a>(
+        &'a self,
+        format: Format,
+        text: &'a str,
+        settings: DecodeSettings,
+    ) -> Option<Pass<'a>> {
+        let (schema, is_within_reach) = self.lowered_with_reach(format);
+        Pass::new(text, schema, settings).filter(|_| *is_within_reach)
+    }
+
+    #[inline]
+    fn lowered_with_reach(&self, format: Format) -> &(Schema, bool) {
+        self.lowered[format as usize].get_or_init(|| {
+            let lowered = schema::lower(&self.natural, &format.spec().schema_rules);
+            let is_within_reach = is_within_reach(&self.natural, &lowered);
+            (lowered, is_within_reach)
+        })
     }
 
     pub fn rendered(&self, format: Format) -> &Rendered {
@@ -101,6 +125,15 @@ where
         self.validator.as_ref().map(|validator| &validator.source)
     }
 
+    fn direct(&self, pass: &mut Pass<'_>, context: &CallContext<'_>) -> Option<Decoded> {
+        let arguments = pass.value()?;
+        #[cfg(feature = "json-schema")]
+        if self.validator.as_ref().is_some_and(|it| !it.violations(&arguments).is_empty()) {
+            return None;
+        }
+        Some(self.start(arguments, context))
+    }
+
     fn checked(
         &self,
         natural: &Natural<'_>,
@@ -111,9 +144,19 @@ where
         if let Some(validator) = &self.validator {
             natural.refuse_for(validator.violations(&arguments))?;
         }
+        Ok(self.start(arguments, context))
+    }
+}
+
+impl<F, R> Dynamic<F>
+where
+    F: Fn(Value, Call) -> R + Send + Sync + 'static,
+    R: Future<Output = Result<Output, ToolError>> + Send + 'static,
+{
+    fn start(&self, arguments: Value, context: &CallContext<'_>) -> Decoded {
         let (run, call) = (self.run.clone(), context.call());
         let work: Work =
             Box::pin(async move { run(arguments, call).await.map_or_else(Into::into, Into::into) });
-        Ok(work.into())
+        work.into()
     }
 }

@@ -53,15 +53,15 @@ impl Registry {
     }
 
     #[inline]
-    pub(super) fn decode_unguarded(
+    fn decode_unguarded(
         &self,
         tool: &Tool,
         format: Format,
         arguments: &str,
     ) -> Option<(Work, CancelOnDrop)> {
         let context = self.context(tool, OnceCell::new());
-        let (work, _) = self.decode_in_one_pass(tool, format, arguments, &context)?;
-        Some((work, CancelOnDrop(context.call.into_inner())))
+        let (decoded, _) = self.decode_in_one_pass(tool, format, arguments, &context)?;
+        Some((decoded.work, CancelOnDrop(context.call.into_inner())))
     }
 
     /// `tried` is the tool, if the one-pass decoder has already given up on this call.

@@ -1,6 +1,7 @@
 //! Tools, the registry that holds them, and the running of calls.
 
 pub(crate) mod approval;
+mod arguments;
 pub(crate) mod body;
 pub(crate) mod call;
 pub(crate) mod context;

@@ -3,19 +3,20 @@
 use std::{
     cell::OnceCell,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use super::{
     Registry,
+    arguments::{AcceptedText, Arguments},
+    body::Decoded,
     call::{Call, Layer, Layers},
     context::CallContext,
     prepared::PreparedCall,
     tool::Tool,
-    work::Work,
 };
 use crate::{
-    decode::{self, Mismatch, Natural, Notes, View, direct::pass::Pass},
+    decode::{self, Mismatch, Natural, Notes, View},
     format::Format,
     message::{Outcome, OutcomeKind, Repair, RepairKind, ToolCall},
     text::{clip, did_you_mean, quote, same_but_for_case},
@@ -31,18 +32,41 @@ impl Registry {
         made: Option<&ToolCall>,
     ) -> PreparedCall {
         let mut prepared = self.undecoded(self.resolve(name), name, made);
-        if let Some(tool) = prepared.tool.clone().filter(|_| !prepared.is_watched)
-            && tool.name() == name
-            && let context = self.context(&tool, prepared.call.clone().into())
-            && let Some((work, three_states)) =
-                self.decode_in_one_pass(&tool, format, arguments, &context)
-        {
-            prepared.work = Some(work);
-            prepared.three_states = three_states;
-            return prepared;
+        // Only the checker notes a repaired name, and reads a call as an earlier release showed it.
+        let is_usual = prepared.call.name() == name && !has_earlier_approval(made);
+        if !is_usual || self.decode_into_in_one_pass(&mut prepared, format, arguments).is_none() {
+            self.decode_into(&mut prepared, format, name, arguments, made);
         }
-        self.decode_into(&mut prepared, format, name, arguments, made);
         prepared
+    }
+
+    /// Gives `None`, and changes nothing, if the checker must take the call.
+    pub(super) fn decode_into_in_one_pass(
+        &self,
+        prepared: &mut PreparedCall,
+        format: Format,
+        text: &str,
+    ) -> Option<()> {
+        let (tool, settings) = (prepared.tool.as_ref()?, self.limits.decoding);
+        let body = &tool.0.body;
+        // A rule must not judge a number that is shown as a string, and `shown` gives up at one.
+        let shown = match self.scope.around(&tool.0.layers).any(|scope| !scope.rules.is_empty()) {
+            true => Some(body.pass(format, text, settings)?.shown()?),
+            false => None,
+        };
+        let context = self.context(tool, prepared.call.clone().into());
+        let (decoded, three_states) = self.decode_in_one_pass(tool, format, text, &context)?;
+        let lazy = || {
+            let text = AcceptedText { text: text.into(), body: body.clone(), format, settings };
+            Arguments::Lazy(text, OnceLock::new())
+        };
+        prepared.arguments =
+            prepared.is_watched.then(|| Arc::new(shown.map_or_else(lazy, Arguments::Built)));
+        prepared.work = Some(decoded.work);
+        prepared.typed_review = decoded.typed_review;
+        prepared.three_states = three_states;
+        prepared.apply_rules(false);
+        Some(())
     }
 
     /// A call whose arguments have not been read.
@@ -81,7 +105,7 @@ impl Registry {
         CallContext { name: &tool.0.name, layers: &tool.0.layers, scope: &self.scope, call }
     }
 
-    /// The tool's future and [`Notes::three_states`], or `None` if the checker must take the call.
+    /// The call and [`Notes::three_states`], or `None` if the checker must take it.
     #[inline]
     pub(super) fn decode_in_one_pass(
         &self,
@@ -89,12 +113,12 @@ impl Registry {
         format: Format,
         arguments: &str,
         context: &CallContext<'_>,
-    ) -> Option<(Work, bool)> {
+    ) -> Option<(Decoded, bool)> {
         let body = &*tool.0.body;
-        let pass = Pass::new(arguments, body.lowered(format), self.limits.decoding)?;
-        let work =
-            catch_unwind(AssertUnwindSafe(|| body.handler.direct(&pass, context))).ok()??;
-        Some((work, pass.three_states.get()))
+        let mut pass = body.pass(format, arguments, self.limits.decoding)?;
+        let decoded =
+            catch_unwind(AssertUnwindSafe(|| body.handler.direct(&mut pass, context))).ok()??;
+        Some((decoded, pass.three_states))
     }
 
     /// Decodes with the checker, which makes repairs and explains a refusal.
@@ -113,17 +137,14 @@ impl Registry {
         if tool.name() != name {
             prepared.repairs.push(Repair::of_whole(RepairKind::ToolName));
         }
-        // Only an approval that an earlier release saved can show the nulls that are now left out.
-        let has_saved_approval =
-            made.is_some_and(|made| made.status.shown().is_some() && !made.three_states);
         let view = View { defaults: tool.0.body.natural.derived, left_out: false };
         let context = self.context(&tool, prepared.call.clone().into());
         let is_watched = prepared.is_watched;
         let decoded = self.decode(&tool, format, arguments, |natural| {
             let decoded = tool.0.body.handler.checked(natural, &context)?;
-            let shown = is_watched.then(|| Arc::new(natural.show(view)));
+            let shown = is_watched.then(|| Arc::new(Arguments::Built(natural.show(view))));
             let with_nulls =
-                has_saved_approval.then(|| natural.show(View { left_out: true, ..view }));
+                has_earlier_approval(made).then(|| natural.show(View { left_out: true, ..view }));
             Ok((decoded, shown, with_nulls, is_watched && natural.has_wide_number()))
         });
         match decoded {
@@ -134,7 +155,7 @@ impl Registry {
                 prepared.arguments_with_nulls = with_nulls;
                 prepared.repairs.extend(notes.repairs);
                 prepared.three_states = notes.three_states;
-                prepared.apply_rules(&tool, has_wide_number || notes.variant_in_doubt);
+                prepared.apply_rules(has_wide_number || notes.variant_in_doubt);
             }
             Err(refusal) => prepared.refuse(refusal),
         }
@@ -178,4 +199,9 @@ impl Registry {
         };
         format!("No tool is named {}{hint}", quote(name))
     }
+}
+
+/// Only an approval that an earlier release saved can show the nulls that are now left out.
+fn has_earlier_approval(made: Option<&ToolCall>) -> bool {
+    made.is_some_and(|made| made.status.shown().is_some() && !made.three_states)
 }

@@ -6,6 +6,7 @@ use serde_json::Value;
 use tracing::{Instrument, Level, field::Empty};
 
 use super::{
+    arguments::Arguments,
     body::TypedReview,
     call::{Call, CancelOnDrop},
     limits::Limits,
@@ -29,7 +30,7 @@ pub(crate) struct PreparedCall {
     /// While approval is needed: the outermost scope that demands it, counted from the innermost.
     pub(super) approval_scope: Option<usize>,
     /// The validated arguments, where the call is watched.
-    pub(super) arguments: Option<Arc<Value>>,
+    pub(super) arguments: Option<Arc<Arguments>>,
     /// The same with the nulls that were left out, to compare with a saved approval.
     pub(super) arguments_with_nulls: Option<Value>,
     pub repairs: Vec<Repair>,
@@ -107,9 +108,14 @@ impl PreparedCall {
 
     fn inside_hooks(&self, mut work: Work) -> Work {
         // Registries that descend from one share its hooks, which must still run once.
-        let mut seen = std::collections::HashSet::new();
+        let all = || self.call.scopes().flat_map(|scope| &scope.hooks);
+        let mut place = 0;
         for (scope, call) in self.call.in_each_scope() {
-            for hook in scope.hooks.iter().filter(|hook| seen.insert(Arc::as_ptr(hook).addr())) {
+            for hook in &scope.hooks {
+                place += 1;
+                if all().take(place - 1).any(|inner| Arc::ptr_eq(inner, hook)) {
+                    continue;
+                }
                 let (hook, call) = (hook.clone(), call.clone());
                 let next = Next { work, arguments: self.arguments.clone() };
                 work = Box::pin(async move {
@@ -127,23 +133,27 @@ impl PreparedCall {
         let content = self.limits.trace_content;
         let span = tracing::info_span!(
             "execute_tool",
-            otel.name = format!("execute_tool {name}"),
+            otel.name = ["execute_tool ", name].concat(),
             gen_ai.operation.name = "execute_tool",
             gen_ai.tool.name = name,
             "gen_ai.tool.type" = "function",
             gen_ai.tool.call.id = self.id.as_deref(),
-            gen_ai.tool.call.arguments =
-                self.arguments.as_ref().filter(|_| content).map(tracing::field::display),
+            gen_ai.tool.call.arguments = self
+                .arguments
+                .as_ref()
+                .filter(|_| content)
+                .map(|it| tracing::field::display(it.get())),
             gen_ai.tool.call.result = Empty,
             "error.type" = Empty,
         );
         let outcome =
             catch_panic(work.as_mut()).instrument(span.clone()).await.unwrap_or_else(|panic| panic);
-        span.record("gen_ai.tool.call.result", content.then(|| outcome.text()));
-        span.record(
-            "error.type",
-            outcome.is_error().then(|| tracing::field::debug(outcome.kind())),
-        );
+        if content {
+            span.record("gen_ai.tool.call.result", outcome.text());
+        }
+        if outcome.is_error() {
+            span.record("error.type", tracing::field::debug(outcome.kind()));
+        }
         outcome
     }
 }

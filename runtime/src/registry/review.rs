@@ -21,8 +21,8 @@ use crate::{
 impl PreparedCall {
     /// Asks the rules. `in_doubt` means that the arguments cannot show exactly what the function
     /// gets, and then every rule counts as holding.
-    pub(super) fn apply_rules(&mut self, tool: &Tool, in_doubt: bool) {
-        let Some(arguments) = &self.arguments else { return };
+    pub(super) fn apply_rules(&mut self, in_doubt: bool) {
+        let (Some(tool), Some(arguments)) = (&self.tool, &self.arguments) else { return };
         let outermost_scope = || {
             let typed_rule_holds = || {
                 self.typed_review.as_ref().is_some_and(|review| review.needs_approval(&self.call))
@@ -30,7 +30,7 @@ impl PreparedCall {
             let mut found = (tool.always_needs_approval() || typed_rule_holds()).then_some(0);
             for (depth, (scope, call)) in self.call.in_each_scope().enumerate() {
                 if !tool.0.is_builtin
-                    && scope.rules.iter().any(|rule| in_doubt || rule(arguments, &call))
+                    && scope.rules.iter().any(|rule| in_doubt || rule(arguments.get(), &call))
                 {
                     found = Some(depth);
                 }
@@ -71,7 +71,8 @@ impl PreparedCall {
         let reads_differently = self.three_states && !made.three_states;
         let is_same = |shown: &Pending| {
             let shown_arguments = self.with_current_names(&shown.arguments);
-            let mut forms = self.arguments.as_deref().into_iter().chain(&self.arguments_with_nulls);
+            let mut forms =
+                self.arguments.iter().map(|it| it.get()).chain(&self.arguments_with_nulls);
             shown.key == made.key
                 && shown.name == self.call.name()
                 && forms.any(|now| same_value(now, &shown_arguments))
@@ -94,7 +95,7 @@ impl PreparedCall {
 
     /// What to show an approver, if the call needs approval. A preview that fails refuses the call.
     pub(super) async fn approval_request(&mut self) -> Option<Pending> {
-        let arguments = Value::clone(self.arguments.as_ref().filter(|_| self.needs_approval())?);
+        let arguments = self.arguments.as_ref().filter(|_| self.needs_approval())?.get().clone();
         let (call, timeout) = (self.call.clone(), self.timeout());
         let (describe, typed) = (self.tool_to_run()?.0.preview.clone(), self.typed_review.clone());
         let described = async {

@@ -9,8 +9,8 @@ pub fn without_one_pass(mut registry: Registry) -> Registry {
     registry
 }
 
-/// Whether the one-pass decoder takes this call. Nothing runs.
+/// Whether the one-pass decoder takes this call. Nothing runs but the approval rules.
 pub fn takes_one_pass(registry: &Registry, format: Format, name: &str, arguments: &str) -> bool {
-    let tool = registry.get(name).filter(|tool| !registry.is_watched(&tool.0.layers));
-    tool.is_some_and(|tool| registry.decode_unguarded(tool, format, arguments).is_some())
+    let mut prepared = registry.undecoded(registry.get(name), name, None);
+    registry.decode_into_in_one_pass(&mut prepared, format, arguments).is_some()
 }

@@ -12,6 +12,7 @@ use std::{
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
+use super::arguments::Arguments;
 use crate::message::Outcome;
 
 /// A decoded call that has not started. Nothing of the tool runs until it is polled.
@@ -20,13 +21,15 @@ pub type Work = BoxFuture<'static, Outcome>;
 /// The rest of a call, as a [hook](crate::Registry::wrap) sees it.
 pub struct Next {
     pub(super) work: Work,
-    pub(super) arguments: Option<Arc<Value>>,
+    pub(super) arguments: Option<Arc<Arguments>>,
 }
 
 impl Next {
     /// The validated arguments as natural JSON, or `None` if the name or arguments were refused.
+    ///
+    /// The first hook that asks pays for building them.
     pub fn arguments(&self) -> Option<&Value> {
-        self.arguments.as_deref()
+        self.arguments.as_deref().map(Arguments::get)
     }
 
     /// Runs the inner hooks and the tool, or gives the refusal.

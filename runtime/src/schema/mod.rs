@@ -36,7 +36,7 @@ pub(crate) use read::{ALIASES, ARG_OPTIONS, THREE_STATES, read_derived};
 pub(crate) use render::{Counts, Rendered, is_width, render};
 pub(crate) use rules::{Rules, is_portable};
 pub(crate) use scalar::{Decimal, Integer, Length, Number, Text, is_multiple};
-pub(crate) use shape::{Field, Kind, List, NullRole, Object, Schema, Shape, Union};
+pub(crate) use shape::{ANY, Field, Kind, List, NullRole, Object, Schema, Shape, Union};
 pub(crate) use types::Types;
 #[cfg(feature = "json-schema")]
 pub(crate) use validator::Validator;

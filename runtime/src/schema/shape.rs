@@ -34,6 +34,9 @@ pub(crate) struct Shape {
     pub narrowed: Types,
 }
 
+pub(crate) static ANY: Shape =
+    Shape { kind: Kind::Any, nullable: false, description: String::new(), narrowed: Types::NONE };
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Kind {
     Any,
@@ -276,6 +279,7 @@ impl Object {
     }
 
     /// The field that holds a flattened map. It is the last.
+    #[inline]
     pub fn spread(&self) -> Option<&Field> {
         self.fields.last().filter(|field| field.spread)
     }
@@ -306,6 +310,7 @@ impl Object {
 }
 
 impl Field {
+    #[inline]
     pub fn natural_name(&self) -> &str {
         self.stands_for.as_deref().unwrap_or(&self.name)
     }

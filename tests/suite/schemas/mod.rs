@@ -6,6 +6,7 @@ pub mod generate;
 mod limits;
 mod nulls;
 mod numbers;
+mod one_pass;
 mod properties;
 pub mod types;
 mod types_page;

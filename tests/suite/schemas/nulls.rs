@@ -191,7 +191,8 @@ async fn a_missing_field_costs_one_retry_however_often_it_occurs() {
     }
     let sent = json!({"v": [1, vec![json!({}); 500]]});
     answer(taking!(v: (Counted, Vec<Trimmed>)), Format::Mcp, sent).await;
-    assert_eq!(TRIES.load(Ordering::SeqCst), 2);
+    // The first is the one-pass decoder's.
+    assert_eq!(TRIES.load(Ordering::SeqCst), 3);
 }
 
 #[test]

@@ -1,16 +1,11 @@
 //! The promise, as seeded properties over every type and format, with jsonschema as the judge.
 
-use std::collections::BTreeSet;
-
 use fastrand::Rng;
 use serde_json::{Value, json};
-use toolwright::{
-    __private::{takes_one_pass, without_one_pass},
-    Format, Outcome, OutcomeKind, ProblemKind, Registry,
-};
+use toolwright::{Format, Outcome, ProblemKind, Registry};
 
 use super::{
-    generate::{garble, instance, mutate},
+    generate::instance,
     types::{self, Case},
     wire_form::{encode, judge},
 };
@@ -117,67 +112,6 @@ async fn what_the_schema_accepts_decodes_or_breaks_a_stated_constraint() {
         );
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-}
-
-/// The types that always hold something that the one-pass decoder does not read, in some format.
-const LEFT_TO_THE_CHECKER: [&str; 20] = [
-    "Delete",
-    "rust_decimal::Decimal",
-    "bigdecimal::BigDecimal",
-    "(i64, String)",
-    "BTreeMap<String, BTreeMap<String, Vec<Address>>>",
-    "BTreeMap<String, External>",
-    "BTreeMap<i64, bool>",
-    "BTreeSet<i16>",
-    "FlatEnum",
-    "FlatExternal",
-    "FlatTwice",
-    "HashMap<Colour, u8>",
-    "HashMap<String, String>",
-    "HashSet<Colour>",
-    "Names",
-    "Pair",
-    "Trie",
-    "Untagged",
-    "Value",
-    "serde_json::Map<String, Value>",
-];
-
-#[tokio::test]
-async fn both_decoders_agree_and_nothing_panics() {
-    let mut never_in_one_pass = BTreeSet::new();
-    for (case, format, schema, direct) in each() {
-        let (slow, mut rng) = (without_one_pass(direct.clone()), Rng::with_seed(3));
-        let mut in_one_pass = 0;
-        for round in 0..90 {
-            let mut value = instance(&mut rng, &schema, &schema, 0);
-            if round % 3 == 1 {
-                mutate(&mut rng, &mut value);
-            }
-            let sent = if round % 2 == 0 { value.to_string() } else { format!("{value:#}") };
-            let sent = if round % 3 == 2 { garble(&mut rng, &sent) } else { sent };
-            let (a, b) =
-                (direct.call(format, "take", &sent).await, slow.call(format, "take", &sent).await);
-            in_one_pass += usize::from(takes_one_pass(&direct, format, "take", &sent));
-            assert!(!takes_one_pass(&slow, format, "take", &sent));
-            let agree = a.repairs() == b.repairs()
-                && (a.text() == b.text() || (case.same)(a.text(), b.text()));
-            assert!(
-                agree && a.kind() != OutcomeKind::Panicked,
-                "{} in {format}: {sent}\n{a:?}\n{b:?}",
-                case.rust
-            );
-        }
-        if in_one_pass == 0 {
-            never_in_one_pass.insert(case.rust);
-        }
-    }
-    let mut expected = BTreeSet::from(LEFT_TO_THE_CHECKER);
-    // One pass needs its tag first, which a `Value` that sorts its keys does not write.
-    if serde_json::json!({"b": 0, "a": 0}).to_string().starts_with(r#"{"b""#) {
-        expected.remove("FlatEnum");
-    }
-    assert_eq!(never_in_one_pass, expected);
 }
 
 #[test]

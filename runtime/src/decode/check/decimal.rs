@@ -24,35 +24,57 @@ impl<'a> Checker<'a> {
             Node::Integer(integer) => integer.to_string(),
             _ => return self.mismatch(node, shape),
         };
-        let Some(digits) = Digits::parse(&written) else { return self.mismatch(node, shape) };
-        if digits.whole_digits().max(digits.fraction_digits()).max(written.len() / 3)
-            > Decimal::MAX_DIGITS
-        {
-            let message = || {
-                format!("{node} has over {} digits on one side of the point", Decimal::MAX_DIGITS)
-            };
-            return self.problem(node, shape, ProblemKind::Limit, message);
-        }
-        let plain = if written.contains(['e', 'E']) { digits.to_string() } else { written };
-        if !rules.number.admits_exactly(&digits) || !rules.text.admits(&plain) {
-            return self.mismatch(node, shape);
-        }
+        let decimal = match exact_decimal(written, rules) {
+            Ok(decimal) => decimal,
+            Err(Unfit::Invalid) => return self.mismatch(node, shape),
+            Err(Unfit::TooLong) => {
+                let message = || {
+                    format!(
+                        "{node} has over {} digits on one side of the point",
+                        Decimal::MAX_DIGITS
+                    )
+                };
+                return self.problem(node, shape, ProblemKind::Limit, message);
+            }
+        };
         // An earlier variant could take a string, and both types read an integer exactly.
         if self.in_untagged
             && let Node::Integer(integer) = node
         {
             return Some(NaturalValue::Signed((*integer).into()));
         }
-        let is_wide = !fits_rust_decimal(&digits);
-        if is_wide && self.in_untagged {
+        if decimal.is_wide && self.in_untagged {
             // Another variant could take what the decimal refuses.
             return self.problem(node, shape, ProblemKind::Invalid, || DecimalText::too_wide(node));
         }
-        // The two types have one schema. rust_decimal rounds a wide number in silence, but refuses
-        // it in this spelling, which bigdecimal reads exactly.
-        let text = if is_wide { digits.scientific() } else { plain };
-        Some(NaturalValue::Decimal(Box::new(DecimalText { text, digits, is_wide })))
+        Some(NaturalValue::Decimal(Box::new(decimal)))
     }
+}
+
+pub(in crate::decode) enum Unfit {
+    Invalid,
+    TooLong,
+}
+
+pub(in crate::decode) fn exact_decimal(
+    written: String,
+    rules: &Decimal,
+) -> Result<DecimalText, Unfit> {
+    let digits = Digits::parse(&written).ok_or(Unfit::Invalid)?;
+    if digits.whole_digits().max(digits.fraction_digits()).max(written.len() / 3)
+        > Decimal::MAX_DIGITS
+    {
+        return Err(Unfit::TooLong);
+    }
+    let plain = if written.contains(['e', 'E']) { digits.to_string() } else { written };
+    if !rules.number.admits_exactly(&digits) || !rules.text.admits(&plain) {
+        return Err(Unfit::Invalid);
+    }
+    let is_wide = !fits_rust_decimal(&digits);
+    // The two types have one schema. rust_decimal rounds a wide number in silence, but refuses
+    // it in this spelling, which bigdecimal reads exactly.
+    let text = if is_wide { digits.scientific() } else { plain };
+    Ok(DecimalText { text, digits, is_wide })
 }
 
 fn fits_rust_decimal(digits: &Digits) -> bool {

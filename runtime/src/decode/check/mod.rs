@@ -9,6 +9,7 @@ mod untagged;
 
 use std::collections::{HashMap, HashSet};
 
+pub(super) use self::decimal::exact_decimal;
 use super::{
     DecodeSettings, Notes,
     findings::{Explanation, Findings},
@@ -18,7 +19,7 @@ use super::{
 };
 use crate::{
     message::{ProblemKind, RepairKind},
-    schema::{Kind, List, Schema, Shape, Types, expectation},
+    schema::{ANY, Kind, List, Schema, Shape, Types, expectation},
 };
 
 /// serde_json gives keys and type names with this prefix a meaning of their own.
@@ -193,12 +194,6 @@ impl<'a> Checker<'a> {
     }
 
     fn any(&mut self, node: &'a Node, shape: &'a Shape) -> Option<NaturalValue<'a>> {
-        static ANY: Shape = Shape {
-            kind: Kind::Any,
-            nullable: false,
-            description: String::new(),
-            narrowed: Types::NONE,
-        };
         Some(match node {
             Node::Null => NaturalValue::Null,
             Node::Bool(value) => NaturalValue::Bool(*value),

@@ -1,93 +1,152 @@
-//! Checks each value that serde asks for.
+//! Answers serde's requests. Each reads only the kinds that suit it, so little code is generated
+//! for a user's type.
 
-use std::fmt;
-
-use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
+use serde::de::{
+    DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, SeqAccess, Visitor,
+    value::{BorrowedStrDeserializer, MapAccessDeserializer},
+};
 
 use super::{
-    access::{Composite, Items, Str},
-    pass::{CheckingDeserializer, CheckingSeed, Position, give_up},
+    Failure, GaveUp, Result,
+    fields::Fields,
+    items::{Item, Items},
+    map::Members,
+    reader::Reader,
+    scalar::{Scalar, visit_integer, visit_text},
 };
-use crate::{decode::check::SERDE_JSON_PRIVATE, schema::Kind};
+use crate::{
+    decode::check::SERDE_JSON_PRIVATE,
+    schema::{Kind, Shape},
+};
 
-impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for CheckingSeed<'_, S> {
-    type Value = S::Value;
-
-    #[inline]
-    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<S::Value, D::Error> {
-        self.0.deserialize(CheckingDeserializer { json, at: self.1 })
-    }
+/// A deserializer that lets through only what fits its shape.
+pub(super) struct Guided<'r, 'de> {
+    pub reader: &'r mut Reader<'de>,
+    pub shape: &'de Shape,
 }
 
-impl<'de, D: Deserializer<'de>> CheckingDeserializer<'_, D> {
+/// What the next value is, once its wire form is undone.
+pub(super) enum Next<'de> {
+    Null,
+    Boolean,
+    Number,
+    Text,
+    Items,
+    /// A closed object.
+    Fields,
+    Members,
+    JsonText(&'de Shape),
+}
+
+impl<'r, 'de> Guided<'r, 'de> {
+    #[inline(always)]
+    pub fn new(reader: &'r mut Reader<'de>, shape: &'de Shape) -> Self {
+        Self { shape: reader.shape_of_next(shape), reader }
+    }
+
+    #[inline(always)]
+    pub fn next(&mut self) -> Next<'de> {
+        match (self.reader.scanner.peek(), &self.shape.kind) {
+            (b'"', Kind::JsonText(inner)) => Next::JsonText(inner),
+            (b'[', Kind::Entries(_)) => Next::Members,
+            (b'[', _) | (b'{', Kind::Positions(_)) => Next::Items,
+            (b'{', Kind::Object(it)) if it.rest.is_none() && it.spread().is_none() => Next::Fields,
+            (b'{', Kind::Object(_) | Kind::Any) => Next::Members,
+            (b'n', _) | (_, Kind::Null) => Next::Null,
+            (b'"', _) | (_, Kind::Decimal(_)) => Next::Text,
+            (b't' | b'f', _) => Next::Boolean,
+            _ => Next::Number,
+        }
+    }
+
+    pub fn inside_text<T>(
+        self,
+        inner: &'de Shape,
+        read: impl FnOnce(Guided<'_, 'de>) -> Result<T>,
+    ) -> Result<T> {
+        let outer = self.reader.enter_text()?;
+        let value = read(Guided::new(self.reader, inner))?;
+        self.reader.leave_text(outer).map(|()| value)
+    }
+
     #[inline]
-    fn boolean<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        match self.at.shape.kind {
-            Kind::Boolean => self.json.deserialize_bool(visitor),
-            _ => give_up(),
+    fn boolean<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_bool(self.reader.boolean(&self.shape.kind)?)
+    }
+
+    fn null<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.reader.null(self.shape)?;
+        visitor.visit_unit()
+    }
+
+    #[inline]
+    fn number<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        match self.reader.number(&self.shape.kind)? {
+            Scalar::Integer(value) => visit_integer(value, visitor),
+            Scalar::Float(value) => visitor.visit_f64(value),
+            _ => Err(GaveUp),
         }
     }
 
     #[inline]
-    fn null<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        if self.at.shape.nullable { self.json.deserialize_unit(visitor) } else { give_up() }
-    }
-
-    #[inline]
-    fn number<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.json.deserialize_f64(Numeric(visitor, &self.at.shape.kind))
-    }
-
-    #[inline]
-    fn string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.json.deserialize_str(Str(visitor, &self.at.shape.kind))
-    }
-
-    #[inline]
-    fn list<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        match &self.at.shape.kind {
-            Kind::List(list) if !list.unique && list.leading.is_empty() => {
-                let at = self.at.deeper()?.child(&list.item);
-                self.json.deserialize_seq(Items {
-                    inner: visitor,
-                    at,
-                    length: list.length,
-                    count: 0,
-                })
-            }
-            _ => give_up(),
+    fn string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        match &self.shape.kind {
+            Kind::Decimal(rules) => visitor.visit_str(&self.reader.decimal(rules)?.text),
+            kind => visit_text(self.reader.text(kind)?, visitor),
         }
     }
 
     #[inline]
-    fn object<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.json.deserialize_map(Composite::<_, false>(visitor, self.at))
+    fn items<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        let mut items = Items::open(self.reader, &self.shape.kind)?;
+        let value = visitor.visit_seq(Access(self.reader, &mut items))?;
+        items.close(self.reader).map(|()| value)
     }
 
     #[inline]
-    fn variant<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.json.deserialize_any(Composite::<_, true>(visitor, self.at))
+    fn fields<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        let Kind::Object(object) = &self.shape.kind else { return Err(GaveUp) };
+        let mut fields = Fields::open(self.reader, object)?;
+        let value = visitor.visit_map(Access(self.reader, &mut fields))?;
+        fields.close(self.reader).map(|()| value)
+    }
+
+    fn members<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        let mut members = Members::open(self.reader, self.shape)?;
+        let value = visitor.visit_map(Access(self.reader, &mut members))?;
+        members.close(self.reader).map(|()| value)
+    }
+
+    fn variant<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        let Kind::Object(object) = &self.shape.kind else {
+            return visitor.visit_enum((&*self.reader.text(&self.shape.kind)?).into_deserializer());
+        };
+        let mut fields = Fields::open(self.reader, object)?;
+        let value =
+            visitor.visit_enum(MapAccessDeserializer::new(Access(self.reader, &mut fields)))?;
+        fields.close(self.reader).map(|()| value)
     }
 
     #[inline]
-    fn option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.json.deserialize_option(Nullable::<_, false>(visitor, self.at))
+    fn option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        if self.reader.take_null(self.shape)? {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
     }
 
-    fn any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.json.deserialize_option(Nullable::<_, true>(visitor, self.at))
-    }
-
-    fn any_but_null<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        match self.at.shape.kind {
-            Kind::Boolean => self.boolean(visitor),
-            Kind::Integer(_) | Kind::Number(_) => self.number(visitor),
-            Kind::String(_) | Kind::Choice(_) => self.string(visitor),
-            Kind::List(_) => self.list(visitor),
-            Kind::Object(_) | Kind::Union(_) => {
-                self.json.deserialize_any(Composite::<_, false>(visitor, self.at))
-            }
-            _ => give_up(),
+    #[inline]
+    fn any<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value> {
+        match self.next() {
+            Next::Text => self.string(visitor),
+            Next::Number => self.number(visitor),
+            Next::Boolean => self.boolean(visitor),
+            Next::Null => self.null(visitor),
+            Next::Items => self.items(visitor),
+            Next::Fields => self.fields(visitor),
+            Next::Members => self.members(visitor),
+            Next::JsonText(inner) => self.inside_text(inner, |inside| inside.any(visitor)),
         }
     }
 }
@@ -95,21 +154,17 @@ impl<'de, D: Deserializer<'de>> CheckingDeserializer<'_, D> {
 macro_rules! forward {
     ($($to:ident: $($method:ident($($unused:ty),*))*;)*) => {$($(
         #[inline]
-        fn $method<V: Visitor<'de>>(self, $(_: $unused,)* visitor: V) -> Result<V::Value, D::Error> {
-            let pass = self.at.pass;
-            let result = self.$to(visitor);
-            if result.is_err() {
-                pass.gave_up.set(true);
-            }
-            result
+        fn $method<V: Visitor<'de>>(self, $(_: $unused,)* visitor: V) -> Result<V::Value> {
+            let result = Guided { reader: self.reader, shape: self.shape }.$to(visitor);
+            self.reader.noting(result)
         }
     )*)*};
 }
 
 type Name = &'static str;
 
-impl<'de, D: Deserializer<'de>> Deserializer<'de> for CheckingDeserializer<'_, D> {
-    type Error = D::Error;
+impl<'de> Deserializer<'de> for Guided<'_, 'de> {
+    type Error = Failure;
 
     forward! {
         boolean: deserialize_bool();
@@ -118,8 +173,9 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for CheckingDeserializer<'_, D
             deserialize_i128() deserialize_u8() deserialize_u16() deserialize_u32()
             deserialize_u64() deserialize_u128() deserialize_f32() deserialize_f64();
         string: deserialize_char() deserialize_str() deserialize_string() deserialize_identifier();
-        list: deserialize_seq() deserialize_tuple(usize) deserialize_tuple_struct(Name, usize);
-        object: deserialize_map() deserialize_struct(Name, &'static [Name]);
+        items: deserialize_seq() deserialize_tuple(usize) deserialize_tuple_struct(Name, usize);
+        fields: deserialize_struct(Name, &'static [Name]);
+        members: deserialize_map();
         variant: deserialize_enum(Name, &'static [Name]);
         option: deserialize_option();
         any: deserialize_any() deserialize_ignored_any() deserialize_bytes() deserialize_byte_buf();
@@ -130,80 +186,65 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for CheckingDeserializer<'_, D
         self,
         name: Name,
         visitor: V,
-    ) -> Result<V::Value, D::Error> {
+    ) -> Result<V::Value> {
         if name.starts_with(SERDE_JSON_PRIVATE) {
-            give_up()
+            self.reader.noting(Err(GaveUp))
         } else {
             visitor.visit_newtype_struct(self)
         }
     }
 }
 
-/// Tells null from a value. `ANY` is set where the type asked for any value, not for an `Option`.
-struct Nullable<'a, V, const ANY: bool>(V, Position<'a>);
+/// An open array or object, as serde visits it.
+struct Access<'r, 'de, T>(&'r mut Reader<'de>, &'r mut T);
 
-impl<'de, V: Visitor<'de>, const ANY: bool> Visitor<'de> for Nullable<'_, V, ANY> {
-    type Value = V::Value;
-
-    fn expecting(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Ok(())
-    }
+impl<'de> SeqAccess<'de> for Access<'_, 'de, Items<'de>> {
+    type Error = Failure;
 
     #[inline]
-    fn visit_none<E: de::Error>(self) -> Result<V::Value, E> {
-        match (self.1.shape.nullable, ANY) {
-            (false, _) => give_up(),
-            (true, true) => self.0.visit_unit(),
-            (true, false) => self.0.visit_none(),
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        let Self(reader, items) = self;
+        let next = items.next(reader);
+        match reader.noting(next)? {
+            Item::Unread(shape) => seed.deserialize(Guided::new(reader, shape)).map(Some),
+            Item::Read(item) => reader.noting(seed.deserialize(item)).map(Some),
+            Item::End => Ok(None),
+        }
+    }
+}
+
+impl<'de> MapAccess<'de> for Access<'_, 'de, Fields<'de>> {
+    type Error = Failure;
+
+    #[inline]
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        match self.1.next_of_closed(self.0)? {
+            Some(name) => {
+                self.0.noting(seed.deserialize(BorrowedStrDeserializer::new(name))).map(Some)
+            }
+            None => Ok(None),
         }
     }
 
     #[inline]
-    fn visit_some<D: Deserializer<'de>>(self, json: D) -> Result<V::Value, D::Error> {
-        let Self(visitor, at) = self;
-        let checking = CheckingDeserializer {
-            json,
-            at: Position { shape: at.pass.schema.resolve(at.shape), ..at },
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
+        seed.deserialize(Guided::new(self.0, self.1.value_shape))
+    }
+}
+
+impl<'de> MapAccess<'de> for Access<'_, 'de, Members<'de>> {
+    type Error = Failure;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        let key = match self.1.next(self.0) {
+            Ok(Some(key)) => seed.deserialize(key).map(Some),
+            Ok(None) => Ok(None),
+            Err(error) => Err(error),
         };
-        if ANY { checking.any_but_null(visitor) } else { visitor.visit_some(checking) }
-    }
-}
-
-struct Numeric<'a, V>(V, &'a Kind);
-
-impl<V> Numeric<'_, V> {
-    #[inline]
-    fn admits(&self, integer: i128) -> bool {
-        match self.1 {
-            Kind::Integer(range) => range.admits(integer),
-            Kind::Number(range) => range.admits_integer(integer),
-            _ => false,
-        }
-    }
-}
-
-impl<'de, V: Visitor<'de>> Visitor<'de> for Numeric<'_, V> {
-    type Value = V::Value;
-
-    fn expecting(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Ok(())
+        self.0.noting(key)
     }
 
-    #[inline]
-    fn visit_u64<E: de::Error>(self, value: u64) -> Result<V::Value, E> {
-        if self.admits(value.into()) { self.0.visit_u64(value) } else { give_up() }
-    }
-
-    #[inline]
-    fn visit_i64<E: de::Error>(self, value: i64) -> Result<V::Value, E> {
-        if self.admits(value.into()) { self.0.visit_i64(value) } else { give_up() }
-    }
-
-    #[inline]
-    fn visit_f64<E: de::Error>(self, value: f64) -> Result<V::Value, E> {
-        match self.1 {
-            Kind::Number(range) if range.admits(value) => self.0.visit_f64(value),
-            _ => give_up(),
-        }
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
+        seed.deserialize(Guided::new(self.0, self.1.value_shape))
     }
 }

@@ -1,73 +1,146 @@
-//! The one-pass decoder: serde_json's own deserializer, with each value checked on its way past.
+//! The one-pass decoder: a deserializer that reads the text by its schema, and checks each value.
 //!
-//! It accepts only what the slow pass would accept with no repair, and builds no error text. It
-//! leaves sets, maps, mixed tuples, free JSON and untagged unions to the slow pass.
+//! It accepts only what the checker would accept with no repair, gives serde the same values, and
+//! builds no error text. So it is always safe to give up, and it does at anything unusual.
 
-mod access;
+mod branch;
 mod deserializer;
-pub(crate) mod pass;
+mod fields;
+mod items;
+mod map;
+mod reach;
+mod reader;
+mod scalar;
+mod scanner;
+mod shown;
 
 use std::fmt;
 
-use serde::de::{DeserializeOwned, Deserializer, MapAccess, Visitor};
+use serde::de::{self, DeserializeOwned, IgnoredAny};
+use serde_json::Value;
 
+pub(crate) use self::reach::is_within_reach;
 use self::{
-    access::Fields,
-    pass::{CheckingDeserializer, Pass, Position, give_up},
+    Failure::GaveUp,
+    deserializer::Guided,
+    fields::Fields,
+    reader::{Reader, Texts},
 };
-use super::{Slots, Source};
-use crate::schema::Kind;
+use super::{DecodeSettings, Slots, Source};
+use crate::schema::{ANY, Kind, Schema};
 
-impl Pass<'_> {
+/// The error of this decoder. The checker finds the cause.
+#[derive(Debug)]
+// With a single byte, each value in a `Result` is copied unaligned, which stalls the processor.
+#[repr(usize)]
+pub(crate) enum Failure {
+    GaveUp,
+    /// `Patch` tells absence by serde's message for this.
+    MissingField,
+}
+
+type Result<T> = std::result::Result<T, Failure>;
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if matches!(self, Self::MissingField) { "missing field" } else { "invalid" })
+    }
+}
+
+impl std::error::Error for Failure {}
+
+impl de::Error for Failure {
+    fn custom<T: fmt::Display>(_: T) -> Self {
+        GaveUp
+    }
+
+    fn missing_field(_: &'static str) -> Self {
+        Self::MissingField
+    }
+}
+
+/// Argument text, ready to be read in one pass.
+pub(crate) struct Pass<'a> {
+    text: &'a str,
+    schema: &'a Schema,
+    max_depth: usize,
+    /// As [`Notes::three_states`](super::Notes::three_states), once the text has been read.
+    pub three_states: bool,
+}
+
+impl<'a> Pass<'a> {
+    /// `schema` must be [within reach](is_within_reach).
+    #[inline]
+    pub fn new(text: &'a str, schema: &'a Schema, settings: DecodeSettings) -> Option<Self> {
+        let pass = Self { text, schema, max_depth: settings.max_depth, three_states: false };
+        (settings.one_pass && text.len() <= settings.max_bytes).then_some(pass)
+    }
+
     /// Decodes each property of the root into the slot at its field's index.
-    pub fn fill_each(&self, slots: &mut impl Slots) -> Option<()> {
-        let mut json = serde_json::Deserializer::from_str(self.text);
-        json.deserialize_map(Root { at: self.root(), slots }).ok()?;
-        self.end(json)
+    pub fn fill_each(&mut self, slots: &mut impl Slots) -> Option<()> {
+        self.read(|reader| {
+            let Kind::Object(object) = &reader.schema.root.kind else { return Err(GaveUp) };
+            let mut fields = Fields::open(reader, object)?;
+            while fields.next_of_closed(reader)?.is_some() {
+                slots.fill(fields.index(), Guided::new(reader, fields.value_shape))?;
+            }
+            fields.close(reader)
+        })
     }
 
     /// Decodes the whole root into the first slot.
-    pub fn fill_whole(&self, slots: &mut impl Slots) -> Option<()> {
-        let mut json = serde_json::Deserializer::from_str(self.text);
-        slots.fill(0, CheckingDeserializer { json: &mut json, at: self.root() }).ok()?;
-        self.end(json)
+    pub fn fill_whole(&mut self, slots: &mut impl Slots) -> Option<()> {
+        self.read(|reader| reader.whole(|whole| slots.fill(0, whole)))
     }
 
-    fn root(&self) -> Position<'_> {
-        Position { pass: self, shape: &self.schema.root, depth_left: self.max_depth }
+    /// The arguments of a dynamic tool.
+    pub fn value(&mut self) -> Option<Value> {
+        self.read(|reader| reader.whole(|whole| whole.take()))
     }
 
-    fn end(&self, mut json: serde_json::Deserializer<serde_json::de::StrRead<'_>>) -> Option<()> {
-        json.end().ok().filter(|()| !self.gave_up.get())
+    /// The arguments as rules see them, unless they hold a number that no JSON number holds.
+    pub fn shown(&mut self) -> Option<Value> {
+        self.read(|reader| reader.whole(|whole| whole.show()))
+    }
+
+    #[inline]
+    fn read<T>(&mut self, read: impl FnOnce(&mut Reader<'_>) -> Result<T>) -> Option<T> {
+        let texts = Texts::default();
+        let mut reader = Reader::new(self.text, self.schema, self.max_depth, &texts);
+        let value = read(&mut reader).ok()?;
+        self.three_states = reader.three_states;
+        reader.scanner.expect_end().ok().filter(|()| !reader.gave_up).map(|()| value)
     }
 }
 
-impl<'de, D: Deserializer<'de>> Source<'de> for CheckingDeserializer<'_, D> {
-    type Error = D::Error;
-
-    fn take<T: DeserializeOwned>(self) -> Result<T, D::Error> {
-        T::deserialize(self)
-    }
+/// Whether `text` is a JSON object that any parser reads alike. `false` can also mean a doubt.
+pub(super) fn is_plain_object(text: &str, max_depth: usize) -> bool {
+    let schema = Schema { root: ANY.clone(), definitions: Vec::new(), derived: false };
+    let mut pass = Pass { text, schema: &schema, max_depth, three_states: false };
+    text.starts_with('{')
+        && pass.read(|reader| reader.whole(|whole| whole.take::<IgnoredAny>())).is_some()
 }
 
-struct Root<'a, S> {
-    at: Position<'a>,
-    slots: &'a mut S,
-}
-
-impl<'de, S: Slots> Visitor<'de> for Root<'_, S> {
-    type Value = ();
-
-    fn expecting(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Ok(())
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<(), A::Error> {
-        let Kind::Object(object) = &self.at.shape.kind else { return give_up() };
-        let mut fields = Fields::new(map, self.at, object, None)?;
-        while let Some((index, _)) = fields.next_field()? {
-            self.slots.fill(index, &mut fields)?;
+impl<'de> Reader<'de> {
+    /// Reads the root, which some formats put under a single property.
+    fn whole<T>(&mut self, read: impl FnOnce(Guided<'_, 'de>) -> Result<T>) -> Result<T> {
+        let mut shape = &self.schema.root;
+        let mut wrapper = None;
+        if let Kind::Wrapped(object) = &shape.kind {
+            let fields = wrapper.insert(Fields::open(self, object)?);
+            fields.next_of_closed(self)?.ok_or(GaveUp)?;
+            shape = fields.value_shape;
         }
-        fields.finish()
+        let value = read(Guided::new(self, shape))?;
+        wrapper.map_or(Ok(()), |fields| fields.close(self)).map(|()| value)
+    }
+}
+
+impl<'de> Source<'de> for Guided<'_, 'de> {
+    type Error = Failure;
+
+    #[inline]
+    fn take<T: DeserializeOwned>(self) -> Result<T> {
+        T::deserialize(self)
     }
 }

@@ -35,7 +35,7 @@ pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
         set(&mut made, "id", call.id.as_str());
         set(&mut made, "type", "function");
         set(&mut made, "function", json!({"name": call.name, "arguments": call.arguments}));
-        append(&mut message, "tool_calls", json!([made]));
+        append(&mut message, "tool_calls", vec![made].into());
     }
     let result = |call: &PastCall<'_>| json!({"role": "tool", "tool_call_id": call.id, "content": call.flagged_text()});
     // A tool message holds only text.
