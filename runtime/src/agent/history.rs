@@ -148,7 +148,7 @@ mod tests {
             drop(mem::replace(&mut stored, saving));
         };
         (0..5).for_each(|_| save_and_push(&mut history));
-        // Only this copy has the mark, so it shows where the copy is taken back.
+        // Three copies take turns, and only this one has the mark.
         Arc::make_mut(&mut history.messages)[0] = said(7);
         let marks = [0; 6].map(|_| {
             save_and_push(&mut history);

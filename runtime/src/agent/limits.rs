@@ -50,8 +50,9 @@ impl Agent {
 
     /// An application can have a tool of that name in runs without a typed answer.
     fn is_answer_tool(&self, name: &str) -> bool {
-        let may_be_own = self.registry.get(ANSWER).is_some() || self.settings.more_tools.is_some();
-        name == ANSWER && (self.settings.answer_tool.is_some() || !may_be_own)
+        let may_be_own =
+            || self.registry.get(ANSWER).is_some() || self.settings.more_tools.is_some();
+        name == ANSWER && (self.settings.answer_tool.is_some() || !may_be_own())
     }
 
     /// Whether a call that just failed has failed `max_repeated_failures` times since the prompt.

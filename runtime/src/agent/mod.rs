@@ -146,6 +146,8 @@ impl Agent {
     /// the one last loaded or saved, or 0 for a new conversation. Fail unless the store still has
     /// that revision, and two requests that approve the same call run it once.
     ///
+    /// A save copies only the end of the history, as long as `save` keeps no copy but the latest.
+    ///
     /// ```
     /// # fn example(agent: toolwright::Agent) {
     /// use std::sync::{Arc, Mutex};

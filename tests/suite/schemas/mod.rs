@@ -1,5 +1,6 @@
 mod approved;
 mod decimals;
+mod deserializers;
 mod dynamic;
 pub mod foreign;
 pub mod generate;

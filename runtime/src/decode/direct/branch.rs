@@ -7,7 +7,7 @@ use super::{
     scanner::{Scanner, same},
 };
 use crate::{
-    schema::{Kind, Shape, Types, Union},
+    schema::{Field, Kind, Shape, Types, Union},
     text::only,
 };
 
@@ -32,9 +32,7 @@ impl<'de> Reader<'de> {
             (b'n', _) if shape.nullable => shape,
             (b'n', _) if resolved.nullable => resolved,
             (_, Kind::Union(union)) if needs_checker(union) => resolved,
-            (b'{', Kind::Union(union)) if union.tagged => {
-                by_tag(self.scanner, union).unwrap_or(resolved)
-            }
+            (b'{', Kind::Union(union)) if union.tagged => self.by_tag(union).unwrap_or(resolved),
             (next, Kind::Union(union)) => self.by_type(next, union).unwrap_or(resolved),
             _ => resolved,
         }
@@ -59,45 +57,49 @@ impl<'de> Reader<'de> {
         };
         only(union.branches.iter().filter(may_fit)).map(|branch| self.schema.resolve(branch))
     }
-}
 
-/// Either all branches begin with one tag, or each has a single field of its own.
-fn by_tag<'de>(mut ahead: Scanner<'de>, union: &'de Union) -> Result<&'de Shape> {
-    let firsts = || {
-        union.branches.iter().filter_map(|branch| match &branch.kind {
-            Kind::Object(object) => Some((branch, object.fields.first()?)),
-            _ => None,
-        })
-    };
-    ahead.expect(b'{')?;
-    // The tag comes first, unless the server has sorted the keys.
-    loop {
-        for (branch, first) in firsts() {
-            if !ahead.take_quoted(&first.name) {
-                continue;
-            }
-            if first.shape.constant().is_none() {
-                return Ok(branch);
-            }
-            ahead.expect(b':')?;
-            for (branch, other) in firsts() {
-                let mut after = ahead;
-                if other.shape.constant().is_some_and(|tag| after.take_quoted(tag))
-                    && same(other.name.as_bytes(), first.name.as_bytes())
-                {
-                    return Ok(branch);
+    /// In a tagged union either all objects begin with one tag, or each has a single field of its own.
+    #[inline(always)]
+    fn by_tag(&mut self, union: &'de Union) -> Result<&'de Shape> {
+        let mut ahead = self.scanner;
+        ahead.expect(b'{')?;
+        // The tag comes first, unless the server has sorted the keys.
+        let (branch, first) = 'members: loop {
+            for (branch, first) in first_fields(union) {
+                if ahead.take_quoted(&first.name) {
+                    break 'members (branch, first);
                 }
             }
-            return Err(GaveUp);
+            ahead = self.after_member(ahead)?;
+        };
+        if first.shape.constant().is_none() {
+            return Ok(branch);
         }
-        ahead = after_member(ahead)?;
+        ahead.expect(b':')?;
+        for (tagged, tag) in first_fields(union) {
+            let mut after = ahead;
+            if tag.shape.constant().is_some_and(|value| after.take_quoted(value))
+                && same(tag.name.as_bytes(), first.name.as_bytes())
+            {
+                return Ok(tagged);
+            }
+        }
+        Err(GaveUp)
+    }
+
+    #[cold]
+    fn after_member(&mut self, mut ahead: Scanner<'de>) -> Result<Scanner<'de>> {
+        ahead.string()?;
+        ahead.expect(b':')?;
+        self.lookahead_left = self.lookahead_left.checked_sub(ahead.skip_value()?).ok_or(GaveUp)?;
+        ahead.expect(b',').map(|()| ahead)
     }
 }
 
-#[cold]
-fn after_member(mut ahead: Scanner<'_>) -> Result<Scanner<'_>> {
-    ahead.string()?;
-    ahead.expect(b':')?;
-    ahead.skip_value()?;
-    ahead.expect(b',').map(|()| ahead)
+#[inline(always)]
+fn first_fields(union: &Union) -> impl Iterator<Item = (&Shape, &Field)> {
+    union.branches.iter().filter_map(|branch| match &branch.kind {
+        Kind::Object(object) => Some((branch, object.fields.first()?)),
+        _ => None,
+    })
 }

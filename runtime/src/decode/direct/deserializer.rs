@@ -8,6 +8,7 @@ use serde::de::{
 
 use super::{
     Failure, GaveUp, Result,
+    failure::mark,
     fields::Fields,
     items::{Item, Items},
     map::Members,
@@ -26,7 +27,7 @@ pub(super) struct Guided<'r, 'de> {
 }
 
 /// What the next value is, once its wire form is undone.
-pub(super) enum Next<'de> {
+pub(super) enum ValueKind<'de> {
     Null,
     Boolean,
     Number,
@@ -41,21 +42,27 @@ pub(super) enum Next<'de> {
 impl<'r, 'de> Guided<'r, 'de> {
     #[inline(always)]
     pub fn new(reader: &'r mut Reader<'de>, shape: &'de Shape) -> Self {
+        // A type may never read its value, which must be there all the same.
+        if matches!(reader.scanner.peek(), b',' | b']' | b'}') {
+            mark();
+        }
         Self { shape: reader.shape_of_next(shape), reader }
     }
 
     #[inline(always)]
-    pub fn next(&mut self) -> Next<'de> {
+    pub fn peek(&mut self) -> ValueKind<'de> {
         match (self.reader.scanner.peek(), &self.shape.kind) {
-            (b'"', Kind::JsonText(inner)) => Next::JsonText(inner),
-            (b'[', Kind::Entries(_)) => Next::Members,
-            (b'[', _) | (b'{', Kind::Positions(_)) => Next::Items,
-            (b'{', Kind::Object(it)) if it.rest.is_none() && it.spread().is_none() => Next::Fields,
-            (b'{', Kind::Object(_) | Kind::Any) => Next::Members,
-            (b'n', _) | (_, Kind::Null) => Next::Null,
-            (b'"', _) | (_, Kind::Decimal(_)) => Next::Text,
-            (b't' | b'f', _) => Next::Boolean,
-            _ => Next::Number,
+            (b'"', Kind::JsonText(inner)) => ValueKind::JsonText(inner),
+            (b'[', Kind::Entries(_)) => ValueKind::Members,
+            (b'[', _) | (b'{', Kind::Positions(_)) => ValueKind::Items,
+            (b'{', Kind::Object(it)) if it.rest.is_none() && it.spread().is_none() => {
+                ValueKind::Fields
+            }
+            (b'{', Kind::Object(_) | Kind::Any) => ValueKind::Members,
+            (b'n', _) | (_, Kind::Null) => ValueKind::Null,
+            (b'"', _) | (_, Kind::Decimal(_)) => ValueKind::Text,
+            (b't' | b'f', _) => ValueKind::Boolean,
+            _ => ValueKind::Number,
         }
     }
 
@@ -138,15 +145,15 @@ impl<'r, 'de> Guided<'r, 'de> {
 
     #[inline]
     fn any<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value> {
-        match self.next() {
-            Next::Text => self.string(visitor),
-            Next::Number => self.number(visitor),
-            Next::Boolean => self.boolean(visitor),
-            Next::Null => self.null(visitor),
-            Next::Items => self.items(visitor),
-            Next::Fields => self.fields(visitor),
-            Next::Members => self.members(visitor),
-            Next::JsonText(inner) => self.inside_text(inner, |inside| inside.any(visitor)),
+        match self.peek() {
+            ValueKind::Text => self.string(visitor),
+            ValueKind::Number => self.number(visitor),
+            ValueKind::Boolean => self.boolean(visitor),
+            ValueKind::Null => self.null(visitor),
+            ValueKind::Items => self.items(visitor),
+            ValueKind::Fields => self.fields(visitor),
+            ValueKind::Members => self.members(visitor),
+            ValueKind::JsonText(inner) => self.inside_text(inner, |inside| inside.any(visitor)),
         }
     }
 }
@@ -155,8 +162,7 @@ macro_rules! forward {
     ($($to:ident: $($method:ident($($unused:ty),*))*;)*) => {$($(
         #[inline]
         fn $method<V: Visitor<'de>>(self, $(_: $unused,)* visitor: V) -> Result<V::Value> {
-            let result = Guided { reader: self.reader, shape: self.shape }.$to(visitor);
-            self.reader.noting(result)
+            self.$to(visitor).map_err(|_| mark())
         }
     )*)*};
 }
@@ -188,7 +194,7 @@ impl<'de> Deserializer<'de> for Guided<'_, 'de> {
         visitor: V,
     ) -> Result<V::Value> {
         if name.starts_with(SERDE_JSON_PRIVATE) {
-            self.reader.noting(Err(GaveUp))
+            Err(mark())
         } else {
             visitor.visit_newtype_struct(self)
         }
@@ -198,17 +204,24 @@ impl<'de> Deserializer<'de> for Guided<'_, 'de> {
 /// An open array or object, as serde visits it.
 struct Access<'r, 'de, T>(&'r mut Reader<'de>, &'r mut T);
 
+/// Ends the visit, where an error would keep a visitor that skips bad items going for ever.
+#[cold]
+fn end_early<T>() -> Result<Option<T>> {
+    mark();
+    Ok(None)
+}
+
 impl<'de> SeqAccess<'de> for Access<'_, 'de, Items<'de>> {
     type Error = Failure;
 
     #[inline]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         let Self(reader, items) = self;
-        let next = items.next(reader);
-        match reader.noting(next)? {
-            Item::Unread(shape) => seed.deserialize(Guided::new(reader, shape)).map(Some),
-            Item::Read(item) => reader.noting(seed.deserialize(item)).map(Some),
-            Item::End => Ok(None),
+        match items.next(reader) {
+            Ok(Item::Unread(shape)) => seed.deserialize(Guided::new(reader, shape)).map(Some),
+            Ok(Item::Read(item)) => seed.deserialize(item).map(Some),
+            Ok(Item::End) => Ok(None),
+            Err(_) => end_early(),
         }
     }
 }
@@ -218,17 +231,18 @@ impl<'de> MapAccess<'de> for Access<'_, 'de, Fields<'de>> {
 
     #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        match self.1.next_of_closed(self.0)? {
-            Some(name) => {
-                self.0.noting(seed.deserialize(BorrowedStrDeserializer::new(name))).map(Some)
-            }
-            None => Ok(None),
+        let Self(reader, fields) = self;
+        match fields.next_of_closed(reader) {
+            Ok(Some(name)) => seed.deserialize(BorrowedStrDeserializer::new(name)).map(Some),
+            Ok(None) => Ok(None),
+            Err(_) => end_early(),
         }
     }
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
-        seed.deserialize(Guided::new(self.0, self.1.value_shape))
+        let Self(reader, fields) = self;
+        seed.deserialize(Guided::new(reader, fields.value_shape))
     }
 }
 
@@ -236,15 +250,16 @@ impl<'de> MapAccess<'de> for Access<'_, 'de, Members<'de>> {
     type Error = Failure;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        let key = match self.1.next(self.0) {
+        let Self(reader, members) = self;
+        match members.next(reader) {
             Ok(Some(key)) => seed.deserialize(key).map(Some),
             Ok(None) => Ok(None),
-            Err(error) => Err(error),
-        };
-        self.0.noting(key)
+            Err(_) => end_early(),
+        }
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
-        seed.deserialize(Guided::new(self.0, self.1.value_shape))
+        let Self(reader, members) = self;
+        seed.deserialize(Guided::new(reader, members.value_shape))
     }
 }

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use super::{GaveUp, Result, reader::Reader};
-use crate::schema::{Field, Kind, NullRole, Object, Shape, Types};
+use crate::schema::{ANY, Field, Kind, NullRole, Object, Shape, Types};
 
 /// An object with more fields than a `u64` has bits is left to the checker.
 pub(super) const MAX_FIELDS: usize = 63;
 
-/// The shape of a value that is known to be the clear form, and is read as `null`.
+/// The shape of a value that is known to be the clear form, which `Reader::null` skips.
 pub(super) static CLEARED: Shape =
     Shape { kind: Kind::Null, nullable: false, description: String::new(), narrowed: Types::NONE };
 
@@ -36,7 +36,7 @@ impl<'de> Fields<'de> {
             return Err(GaveUp);
         }
         reader.open(b'{')?;
-        Ok(Self { object, value_shape: &CLEARED, seen: 0, left_out: 0, expected: 0 })
+        Ok(Self { object, value_shape: &ANY, seen: 0, left_out: 0, expected: 0 })
     }
 
     /// The place of the last field.
@@ -48,14 +48,11 @@ impl<'de> Fields<'de> {
     /// The name, as serde knows it, of the next field that has a value.
     #[inline(always)]
     pub fn next_of_closed(&mut self, reader: &mut Reader<'de>) -> Result<Option<&'de str>> {
-        if reader.scanner.peek() == b'}' {
-            return Ok(None);
-        }
-        let name = self.name_of_next(reader);
-        reader.noting(name)
+        if reader.scanner.peek() == b'}' { Ok(None) } else { self.next_name(reader) }
     }
 
-    fn name_of_next(&mut self, reader: &mut Reader<'de>) -> Result<Option<&'de str>> {
+    /// Apart from its caller, which is copied into each struct's code.
+    fn next_name(&mut self, reader: &mut Reader<'de>) -> Result<Option<&'de str>> {
         match self.next(reader) {
             Ok(Key::Field(field)) if !field.spread => Ok(Some(field.natural_name())),
             Ok(Key::End) => Ok(None),
@@ -71,8 +68,8 @@ impl<'de> Fields<'de> {
             let (index, field) = match fields.get(self.expected) {
                 Some(field) if reader.scanner.take_quoted(&field.name) => (self.expected, field),
                 _ => match look_up(reader, self.object)? {
-                    Ok(found) => found,
-                    Err(key) => return Ok(Key::Undeclared(key)),
+                    (_, Some(index)) => (index, &fields[index]),
+                    (key, None) => return Ok(Key::Undeclared(key)),
                 },
             };
             if self.seen & (1 << index) != 0 {
@@ -137,16 +134,15 @@ impl<'de> Fields<'de> {
     }
 }
 
-type Found<'de> = std::result::Result<(usize, &'de Field), Cow<'de, str>>;
-
-/// Reads a key, and gives its field with its place, or else the key.
+/// Reads a key, and gives it with the place of its field.
 #[inline(never)]
-fn look_up<'de>(reader: &mut Reader<'de>, object: &'de Object) -> Result<Found<'de>> {
+fn look_up<'de>(
+    reader: &mut Reader<'de>,
+    object: &Object,
+) -> Result<(Cow<'de, str>, Option<usize>)> {
     let key = reader.scanner.string()?;
-    match object.position(&key).or_else(|| object.alias_position(&key)) {
-        Some(index) => Ok(Ok((index, &object.fields[index]))),
-        None => Ok(Err(key)),
-    }
+    let place = object.position(&key).or_else(|| object.alias_position(&key));
+    Ok((key, place))
 }
 
 impl Reader<'_> {

@@ -110,7 +110,9 @@ impl<'de> Entries<'de> {
 
 /// The members of any object. Its fields must come first, as the checker gives them first.
 pub(super) struct Members<'de> {
+    /// `None` for a plain map.
     pub fields: Option<Fields<'de>>,
+    /// Set from the first entry on.
     entries: Option<Entries<'de>>,
     /// Where to go on after the JSON text that the entries are in.
     outer: Option<Scanner<'de>>,
@@ -177,9 +179,10 @@ impl<'de> Members<'de> {
     }
 
     pub fn close(&self, reader: &mut Reader<'de>) -> Result<()> {
-        let shares_braces = self.fields.as_ref().is_some_and(|it| it.object.rest.is_some());
+        // An open object has its entries among its fields. Any others have brackets of their own.
+        let is_open_object = self.fields.as_ref().is_some_and(|it| it.object.rest.is_some());
         match &self.entries {
-            Some(entries) if shares_braces => reader.check_distinct(entries.distinct)?,
+            Some(entries) if is_open_object => reader.check_distinct(entries.distinct)?,
             Some(entries) => entries.close(reader)?,
             None => {}
         }

@@ -5,6 +5,7 @@
 
 mod branch;
 mod deserializer;
+mod failure;
 mod fields;
 mod items;
 mod map;
@@ -14,50 +15,18 @@ mod scalar;
 mod scanner;
 mod shown;
 
-use std::fmt;
-
-use serde::de::{self, DeserializeOwned, IgnoredAny};
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 pub(crate) use self::reach::is_within_reach;
 use self::{
-    Failure::GaveUp,
     deserializer::Guided,
+    failure::{Failure, Failure::GaveUp, Result, unless_marked},
     fields::Fields,
     reader::{Reader, Texts},
 };
 use super::{DecodeSettings, Slots, Source};
 use crate::schema::{ANY, Kind, Schema};
-
-/// The error of this decoder. The checker finds the cause.
-#[derive(Debug)]
-// With a single byte, each value in a `Result` is copied unaligned, which stalls the processor.
-#[repr(usize)]
-pub(crate) enum Failure {
-    GaveUp,
-    /// `Patch` tells absence by serde's message for this.
-    MissingField,
-}
-
-type Result<T> = std::result::Result<T, Failure>;
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if matches!(self, Self::MissingField) { "missing field" } else { "invalid" })
-    }
-}
-
-impl std::error::Error for Failure {}
-
-impl de::Error for Failure {
-    fn custom<T: fmt::Display>(_: T) -> Self {
-        GaveUp
-    }
-
-    fn missing_field(_: &'static str) -> Self {
-        Self::MissingField
-    }
-}
 
 /// Argument text, ready to be read in one pass.
 pub(crate) struct Pass<'a> {
@@ -107,9 +76,9 @@ impl<'a> Pass<'a> {
     fn read<T>(&mut self, read: impl FnOnce(&mut Reader<'_>) -> Result<T>) -> Option<T> {
         let texts = Texts::default();
         let mut reader = Reader::new(self.text, self.schema, self.max_depth, &texts);
-        let value = read(&mut reader).ok()?;
+        let value = unless_marked(|| read(&mut reader))?;
         self.three_states = reader.three_states;
-        reader.scanner.expect_end().ok().filter(|()| !reader.gave_up).map(|()| value)
+        reader.scanner.expect_end().ok().map(|()| value)
     }
 }
 

@@ -9,8 +9,8 @@ pub(super) struct Reader<'de> {
     pub scanner: Scanner<'de>,
     pub schema: &'de Schema,
     depth_left: usize,
-    /// A `Deserialize` may swallow an error, so every error also leaves this mark.
-    pub gave_up: bool,
+    /// How many more bytes may be skipped to find tags. Nested unions skip the same bytes again.
+    pub lookahead_left: usize,
     pub three_states: bool,
     /// The keys of each open map and the items of each open set, innermost last. Hashes are enough,
     /// since two that are equal only send the call to the checker.
@@ -39,19 +39,11 @@ impl<'de> Reader<'de> {
             scanner: Scanner::new(text),
             schema,
             depth_left: max_depth,
-            gave_up: false,
+            lookahead_left: text.len().saturating_mul(4),
             three_states: false,
             hashes: Vec::new(),
             last_text: texts,
         }
-    }
-
-    #[inline(always)]
-    pub fn noting<T>(&mut self, result: Result<T>) -> Result<T> {
-        if result.is_err() {
-            self.gave_up = true;
-        }
-        result
     }
 
     pub fn can_open(&self) -> bool {

@@ -9,6 +9,7 @@ use serde::{
 
 use super::{
     Failure, GaveUp, Result,
+    failure::mark,
     fields::CLEARED,
     reader::Reader,
     scanner::{Numeral, same},
@@ -48,7 +49,7 @@ impl<'de> Reader<'de> {
         match shape.kind {
             _ if shape.nullable => self.scanner.expect_word("null"),
             Kind::Any => self.scanner.expect_word("null"),
-            _ if std::ptr::eq(shape, &CLEARED) => self.scanner.skip_value(),
+            _ if std::ptr::eq(shape, &CLEARED) => self.scanner.skip_value().map(drop),
             _ => Err(GaveUp),
         }
     }
@@ -176,7 +177,7 @@ pub(super) fn visit_integer<'de, V: Visitor<'de>>(value: i128, visitor: V) -> Re
 macro_rules! give_up_at {
     ($($method:ident($($unused:ty),*))*) => {$(
         fn $method<V: Visitor<'de>>(self, $(_: $unused,)* _: V) -> Result<V::Value> {
-            Err(GaveUp)
+            Err(mark())
         }
     )*};
 }
@@ -213,7 +214,7 @@ impl<'de> Deserializer<'de> for Scalar<'de> {
         visitor: V,
     ) -> Result<V::Value> {
         if name.starts_with(SERDE_JSON_PRIVATE) {
-            Err(GaveUp)
+            Err(mark())
         } else {
             visitor.visit_newtype_struct(self)
         }
@@ -225,7 +226,7 @@ impl<'de> Deserializer<'de> for Scalar<'de> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        let Self::Text(name) = self else { return Err(GaveUp) };
+        let Self::Text(name) = self else { return Err(mark()) };
         visitor.visit_enum((&*name).into_deserializer())
     }
 

@@ -172,8 +172,10 @@ impl<'de> Scanner<'de> {
         self.text.get(start..self.at).ok_or(GaveUp)
     }
 
-    pub fn skip_value(&mut self) -> Result<()> {
-        self.parse::<IgnoredAny>().map(drop)
+    /// Gives the number of bytes that it skipped.
+    pub fn skip_value(&mut self) -> Result<usize> {
+        let start = self.at;
+        self.parse::<IgnoredAny>().map(|_| self.at - start)
     }
 
     #[inline(never)]

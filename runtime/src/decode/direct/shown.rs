@@ -4,7 +4,7 @@ use serde_json::{Map, Number, Value};
 
 use super::{
     GaveUp, Result,
-    deserializer::{Guided, Next},
+    deserializer::{Guided, ValueKind},
     items::{Item, Items},
     map::Members,
     scalar::Scalar,
@@ -13,14 +13,14 @@ use crate::schema::{Digits, Kind};
 
 impl Guided<'_, '_> {
     pub fn show(mut self) -> Result<Value> {
-        match self.next() {
-            Next::Null | Next::Boolean | Next::Number | Next::Text => {
+        match self.peek() {
+            ValueKind::Null | ValueKind::Boolean | ValueKind::Number | ValueKind::Text => {
                 let scalar = self.reader.scalar(self.shape)?;
                 self.show_scalar(scalar)
             }
-            Next::Items => self.show_items(),
-            Next::Fields | Next::Members => self.show_members(),
-            Next::JsonText(inner) => self.inside_text(inner, |inside| inside.show()),
+            ValueKind::Items => self.show_items(),
+            ValueKind::Fields | ValueKind::Members => self.show_members(),
+            ValueKind::JsonText(inner) => self.inside_text(inner, |inside| inside.show()),
         }
     }
 
@@ -31,7 +31,9 @@ impl Guided<'_, '_> {
             Scalar::Null => return Ok(Value::Null),
             Scalar::Boolean(value) => return Ok(value.into()),
             Scalar::Text(text) => return Ok(text.into()),
-            Scalar::Float(value) if is_f32 => Number::from_f64(Digits::of(value as f32).to_f64()),
+            Scalar::Float(value) if is_f32 && value != 0.0 => {
+                Number::from_f64(Digits::of(value as f32).to_f64())
+            }
             Scalar::Integer(value) => Number::from_i128(value),
             Scalar::Float(value) => Number::from_f64(value),
             Scalar::Decimal(decimal) => decimal.digits.to_number(),
