@@ -2,14 +2,16 @@
 
 use serde_json::Value;
 
-use crate::wire::request::Request;
+use crate::wire::request::{Request, WriteHistory};
 
 pub(crate) type Headers = Vec<(&'static str, String)>;
 
 #[cfg_attr(not(feature = "agent"), expect(dead_code, reason = "only HTTP reads all of it"))]
 pub(crate) struct Api {
-    /// The request's body, without its tools.
+    /// The request's body, without its tools and its history.
     pub body: fn(&Request<'_>) -> Value,
+    pub history_key: &'static str,
+    pub history: WriteHistory,
     /// The provider that defined the format, as OpenTelemetry names it.
     pub provider: &'static str,
     pub base_url: &'static str,

@@ -1,8 +1,11 @@
 //! A request, and what the formats share for writing its body.
 
-use std::collections::HashSet;
+use std::{
+    collections::{BTreeMap, HashSet},
+    iter,
+};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, value::RawValue};
 
 use super::{
@@ -53,9 +56,26 @@ pub(crate) struct Request<'a> {
     pub extra: &'a Map<String, Value>,
 }
 
+/// A history in one format. Each message is made as it is written, since a tree of them all is slow.
+pub(crate) type Messages<'a> = Box<dyn Iterator<Item = Value> + 'a>;
+pub(crate) type WriteHistory = for<'a> fn(&'a Request<'a>) -> Messages<'a>;
+
+struct History<'a>(&'a Request<'a>, WriteHistory);
+
+impl Serialize for History<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.1(self.0))
+    }
+}
+
 impl Request<'_> {
-    /// The JSON text of a format's `body`, with the tools and the extra fields added.
-    pub fn to_json(&self, mut body: Value) -> serde_json::Result<String> {
+    /// The JSON text of a format's `body`, with the tools, the history and the extra fields added.
+    pub fn to_json(
+        &self,
+        mut body: Value,
+        history_key: &str,
+        history: WriteHistory,
+    ) -> serde_json::Result<String> {
         /// The tools stay text, which keeps their properties in order.
         #[derive(Serialize)]
         struct Body<'a> {
@@ -63,6 +83,8 @@ impl Request<'_> {
             tools: Option<&'a RawValue>,
             #[serde(flatten)]
             rest: Value,
+            #[serde(flatten)]
+            history: BTreeMap<&'a str, History<'a>>,
         }
         self.extra.iter().for_each(|(key, value)| patch(&mut body, key, value));
         // Extra tools, such as a provider's own search, come after ours.
@@ -76,7 +98,13 @@ impl Request<'_> {
             }
             _ => None,
         };
-        serde_json::to_string(&Body { tools: joined.as_deref().or(self.tools), rest: body })
+        let mut history = BTreeMap::from([(history_key, History(self, history))]);
+        history.retain(|key, _| !self.extra.contains_key(*key));
+        serde_json::to_string(&Body {
+            tools: joined.as_deref().or(self.tools),
+            rest: body,
+            history,
+        })
     }
 
     pub fn instructions(&self) -> Option<&str> {
@@ -91,30 +119,25 @@ impl Request<'_> {
     /// The history, with each prompt written by `user` and each turn by `assistant`.
     pub fn messages(
         &self,
-        user: impl Fn(&Input) -> Value,
+        user: fn(&Input) -> Value,
         assistant: fn(&Past<'_>) -> Vec<Value>,
         ids: Ids,
-    ) -> Vec<Value> {
-        let mut messages = Vec::new();
+    ) -> Messages<'_> {
         let mut used_ids = HashSet::new();
-        for message in self.history {
-            match message {
-                Message::User(input) => messages.push(user(input)),
-                Message::Assistant(turn) => {
-                    let is_own = turn.origin.as_deref() == Some(self.origin);
-                    let mut id = |call: &ToolCall| {
-                        if is_own && (ids == Ids::UniqueInTurn || used_ids.insert(call.id.clone()))
-                        {
-                            call.id.clone()
-                        } else {
-                            call.portable_id()
-                        }
-                    };
-                    messages.extend(assistant(&Past::new(turn, is_own, &mut id)));
-                }
+        Box::new(self.history.iter().flat_map(move |message| match message {
+            Message::User(input) => vec![user(input)],
+            Message::Assistant(turn) => {
+                let is_own = turn.origin.as_deref() == Some(self.origin);
+                let mut id = |call: &ToolCall| {
+                    if is_own && (ids == Ids::UniqueInTurn || used_ids.insert(call.id.clone())) {
+                        call.id.clone()
+                    } else {
+                        call.portable_id()
+                    }
+                };
+                assistant(&Past::new(turn, is_own, &mut id))
             }
-        }
-        messages
+        }))
     }
 }
 
@@ -124,15 +147,15 @@ pub(crate) fn object<const N: usize>(members: [(&str, Value); N]) -> Value {
 }
 
 /// Joins neighbours of one role, whose content is the array under `key`.
-pub(crate) fn alternating(messages: Vec<Value>, key: &str) -> Value {
-    let mut joined: Vec<Value> = Vec::new();
-    for mut message in messages {
-        match joined.last_mut().filter(|last| last["role"] == message["role"]) {
-            Some(last) => append(last, key, take(&mut message, key)),
-            None => joined.push(message),
+pub(crate) fn alternating<'a>(messages: Messages<'a>, key: &'static str) -> Messages<'a> {
+    let mut messages = messages.peekable();
+    Box::new(iter::from_fn(move || {
+        let mut joined = messages.next()?;
+        while let Some(mut next) = messages.next_if(|next| next["role"] == joined["role"]) {
+            append(&mut joined, key, take(&mut next, key));
         }
-    }
-    joined.into()
+        Some(joined)
+    }))
 }
 
 /// As in JSON Merge Patch: objects merge, null removes, and anything else replaces.

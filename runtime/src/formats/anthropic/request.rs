@@ -8,12 +8,14 @@ use crate::{
     message::Input,
     wire::{
         payload::append,
-        request::{Ids, Request, ToolChoice, alternating, object},
+        request::{Ids, Messages, Request, ToolChoice, alternating, object},
     },
 };
 
 pub(super) const API: Api = Api {
     body,
+    history_key: "messages",
+    history: messages,
     provider: "anthropic",
     base_url: "https://api.anthropic.com",
     endpoint: |_, _| Endpoint { version: Some("v1"), ..Endpoint::at(["messages"]) },
@@ -30,8 +32,12 @@ fn headers(key: Option<&str>) -> Headers {
     headers
 }
 
-fn body(request: &Request<'_>) -> Value {
+fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
     let user = |input: &Input| json!({"role": "user", "content": history::content(input.text(), input.images())});
+    alternating(request.messages(user, history::messages, Ids::UniqueInHistory), "content")
+}
+
+fn body(request: &Request<'_>) -> Value {
     let one_call = request.parallel_calls == Some(false);
     let mut choice = match request.choice {
         ToolChoice::Auto => one_call.then(|| json!({"type": "auto"})).into(),
@@ -58,10 +64,6 @@ fn body(request: &Request<'_>) -> Value {
         ("max_tokens", request.max_output_tokens.unwrap_or(8192).into()),
         ("system", system.into()),
         ("cache_control", mark),
-        (
-            "messages",
-            alternating(request.messages(user, history::messages, Ids::UniqueInHistory), "content"),
-        ),
         ("tool_choice", request.if_tools(choice)),
         ("temperature", request.temperature.into()),
         ("stream", request.stream.then_some(true).into()),

@@ -8,11 +8,14 @@ use crate::{
         api::{Api, Endpoint},
         openai,
     },
-    wire::request::{Ids, Request, object},
+    message::Input,
+    wire::request::{Ids, Messages, Request, object},
 };
 
 pub(super) const API: Api = Api {
     body,
+    history_key: "messages",
+    history: messages,
     provider: "openai",
     base_url: openai::BASE_URL,
     endpoint: |_, _| Endpoint::at(["chat", "completions"]),
@@ -44,30 +47,30 @@ impl Vendor {
     }
 }
 
+fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
+    let system = request.instructions().map(|text| json!({"role": "system", "content": text}));
+    let user = |input: &Input| history::user(input.text(), input.images());
+    let all =
+        system.into_iter().chain(request.messages(user, history::messages, Ids::UniqueInTurn));
+    if Vendor::of(request) != Vendor::Mistral {
+        return Box::new(all);
+    }
+    // Mistral refuses a user's message straight after a result.
+    let mut follows_result = false;
+    Box::new(all.flat_map(move |message| {
+        let filler = (follows_result && message["role"] == "user")
+            .then(|| json!({"role": "assistant", "content": "OK."}));
+        follows_result = message["role"] == "tool";
+        filler.into_iter().chain([message])
+    }))
+}
+
 fn body(request: &Request<'_>) -> Value {
     let vendor = Vendor::of(request);
-    let mut messages = Vec::from_iter(
-        request.instructions().map(|text| json!({"role": "system", "content": text})),
-    );
-    for message in request.messages(
-        |input| history::user(input.text(), input.images()),
-        history::messages,
-        Ids::UniqueInTurn,
-    ) {
-        // Mistral refuses a user's message straight after a result.
-        if vendor == Vendor::Mistral
-            && message["role"] == "user"
-            && messages.last().is_some_and(|last| last["role"] == "tool")
-        {
-            messages.push(json!({"role": "assistant", "content": "OK."}));
-        }
-        messages.push(message);
-    }
     let cap = if vendor == Vendor::OpenAi { "max_completion_tokens" } else { "max_tokens" };
     let asks_usage = request.stream && vendor != Vendor::Mistral;
     object([
         ("model", request.model.into()),
-        ("messages", messages.into()),
         (
             "tool_choice",
             openai::tool_choice(

@@ -6,11 +6,13 @@ use super::history;
 use crate::{
     formats::api::{Api, Endpoint, Headers},
     message::Input,
-    wire::request::{Ids, Request, ToolChoice, alternating, object},
+    wire::request::{Ids, Messages, Request, ToolChoice, alternating, object},
 };
 
 pub(super) const API: Api = Api {
     body,
+    history_key: "contents",
+    history: messages,
     provider: "gcp.gemini",
     base_url: "https://generativelanguage.googleapis.com",
     endpoint,
@@ -33,8 +35,12 @@ fn headers(key: Option<&str>) -> Headers {
     Vec::from_iter(key.map(|key| ("x-goog-api-key", key.to_owned())))
 }
 
-fn body(request: &Request<'_>) -> Value {
+fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
     let user = |input: &Input| json!({"role": "user", "parts": history::parts(input.text(), input.images())});
+    alternating(request.messages(user, history::messages, Ids::UniqueInTurn), "parts")
+}
+
+fn body(request: &Request<'_>) -> Value {
     let calling = match request.choice {
         ToolChoice::Auto => json!({"mode": if request.strict { "VALIDATED" } else { "AUTO" }}),
         ToolChoice::None => json!({"mode": "NONE"}),
@@ -49,10 +55,6 @@ fn body(request: &Request<'_>) -> Value {
         (
             "systemInstruction",
             request.instructions().map(|text| json!({"parts": [{"text": text}]})).into(),
-        ),
-        (
-            "contents",
-            alternating(request.messages(user, history::messages, Ids::UniqueInTurn), "parts"),
         ),
         ("toolConfig", request.if_tools(json!({"functionCallingConfig": calling}))),
         ("generationConfig", (generation != json!({})).then_some(generation).into()),

@@ -9,11 +9,13 @@ use crate::{
         openai,
     },
     message::Input,
-    wire::request::{Ids, Request, object},
+    wire::request::{Ids, Messages, Request, object},
 };
 
 pub(super) const API: Api = Api {
     body,
+    history_key: "input",
+    history: messages,
     provider: "openai",
     base_url: openai::BASE_URL,
     endpoint: |_, _| Endpoint::at(["responses"]),
@@ -22,12 +24,15 @@ pub(super) const API: Api = Api {
     is_bound_to_prefix: None,
 };
 
-fn body(request: &Request<'_>) -> Value {
+fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
     let user = |input: &Input| json!({"role": "user", "content": history::content(input.text(), input.images())});
+    request.messages(user, history::messages, Ids::UniqueInTurn)
+}
+
+fn body(request: &Request<'_>) -> Value {
     object([
         ("model", request.model.into()),
         ("instructions", request.instructions().into()),
-        ("input", request.messages(user, history::messages, Ids::UniqueInTurn).into()),
         ("store", false.into()),
         ("include", json!(["reasoning.encrypted_content"])),
         (
