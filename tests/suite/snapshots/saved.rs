@@ -12,6 +12,7 @@ const VERSION_1: &str = include_str!("../../fixtures/snapshots/v1.json");
 
 /// Change an order.
 #[tool(confirm, exclusive, tags = ["orders"], timeout = "1500ms")]
+#[expect(clippy::too_many_arguments)]
 async fn change_order(
     #[arg(alias = "number")] id: std::num::NonZeroU64,
     #[arg(max = 999.99)] price: rust_decimal::Decimal,
