@@ -47,6 +47,7 @@ enum Untagged {
 
 /// Answer with what arrived.
 #[tool]
+#[expect(clippy::too_many_arguments)]
 async fn take(
     #[arg(default = 1, max = 9)] n: u8,
     #[arg(max_len = 3)] s: Option<String>,
