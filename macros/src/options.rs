@@ -22,6 +22,10 @@ const TOOL: &[&str] = &[
     "preview",
     "read_only",
     "exclusive",
+    "title",
+    "idempotent",
+    "non_destructive",
+    "closed_world",
     "timeout",
     "max_result_bytes",
     "crate",
@@ -36,12 +40,13 @@ const REPEATABLE: &[&str] = &["example", "alias"];
 pub struct ToolOptions {
     pub name: Option<LitStr>,
     pub description: Option<Expr>,
+    pub title: Option<Expr>,
     pub examples: Vec<Example>,
     pub confirm_if: Option<Callback>,
     pub preview: Option<Callback>,
     pub max_result_bytes: Option<Expr>,
     pub tags: Vec<LitStr>,
-    /// `confirm`, `read_only` and `exclusive`, each also the name of a builder method.
+    /// The options without a value, such as `confirm`. Each is also the name of a builder method.
     pub flags: Vec<Ident>,
     pub timeout_millis: Option<u64>,
     pub krate: Option<Path>,
@@ -112,6 +117,7 @@ impl ToolOptions {
         match option.to_string().as_str() {
             "name" => self.name = Some(value(meta, "\"get_weather\"")?),
             "description" => self.description = Some(value(meta, "\"What the tool does.\"")?),
+            "title" => self.title = Some(value(meta, "\"Weather forecast\"")?),
             "example" => self.examples.push(value(meta, "{\"city\": \"Oslo\"}")?),
             "confirm_if" => self.confirm_if = Some(value(meta, "function(parameter)")?),
             "preview" => self.preview = Some(value(meta, "function(parameter)")?),

@@ -67,6 +67,7 @@ fn builder_calls(function: &Function, private: &TokenStream) -> TokenStream {
     tokens.extend(
         options.timeout_millis.map(|ms| quote!(.timeout(#private::Duration::from_millis(#ms)))),
     );
+    tokens.extend(options.title.iter().map(|title| quote!(.with_title(#title))));
     tokens.extend(options.max_result_bytes.iter().map(|bytes| quote!(.max_result_bytes(#bytes))));
     tokens.extend(options.examples.iter().map(|example| match example {
         Example::Json(object) => quote!(.example(#private::json!(#object))),

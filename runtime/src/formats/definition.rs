@@ -13,6 +13,16 @@ pub(crate) struct ToolParts<'a> {
     pub is_strict: bool,
     pub is_read_only: bool,
     pub always_needs_approval: bool,
+    pub hints: &'a Hints,
+}
+
+/// Each flag is false where MCP's default holds.
+#[derive(Clone, Default)]
+pub(crate) struct Hints {
+    pub title: Option<String>,
+    pub is_idempotent: bool,
+    pub is_non_destructive: bool,
+    pub is_closed_world: bool,
 }
 
 impl ToolParts<'_> {

@@ -33,9 +33,18 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
 
 fn definition(tool: &ToolParts<'_>) -> Json {
     let mut members = tool.members("inputSchema");
-    let hints =
-        [("readOnlyHint", tool.is_read_only), ("destructiveHint", tool.always_needs_approval)];
-    let hints: Vec<_> = hints.into_iter().filter(|(_, holds)| *holds).collect();
+    members.extend(tool.hints.title.as_deref().map(|title| ("title".to_owned(), title.into())));
+    let is_destructive = match tool.hints.is_non_destructive {
+        true => Some(false),
+        false => tool.always_needs_approval.then_some(true),
+    };
+    let hints = [
+        ("readOnlyHint", tool.is_read_only.then_some(true)),
+        ("destructiveHint", is_destructive),
+        ("idempotentHint", tool.hints.is_idempotent.then_some(true)),
+        ("openWorldHint", tool.hints.is_closed_world.then_some(false)),
+    ];
+    let hints: Vec<_> = hints.into_iter().filter_map(|(key, hint)| Some((key, hint?))).collect();
     if !hints.is_empty() {
         members.push(("annotations".to_owned(), Value::from_iter(hints).into()));
     }

@@ -124,6 +124,7 @@ impl Definition {
             is_strict: self.strict,
             is_read_only: self.tool.is_read_only(),
             always_needs_approval: self.tool.always_needs_approval(),
+            hints: &self.tool.0.hints,
         })
     }
 }

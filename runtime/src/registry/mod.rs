@@ -9,6 +9,7 @@ pub(crate) mod definitions;
 mod dispatch;
 mod dry_run;
 mod examples;
+mod hints;
 pub(crate) mod limits;
 mod prepare;
 pub(crate) mod prepared;

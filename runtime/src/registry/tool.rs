@@ -15,6 +15,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind},
     format::Format,
+    formats::definition::Hints,
     message::{Output, ToolError},
     schema::{self, Json, Schema, Written},
     text::{clip, safe_name},
@@ -39,6 +40,7 @@ pub(crate) struct Inner {
     pub has_typed_preview: bool,
     pub read_only: bool,
     pub exclusive: bool,
+    pub hints: Hints,
     /// One of the agent's own tools, which has no effect for a rule to guard.
     pub is_builtin: bool,
     /// Limits on the number of calls apply. They do not to the agent's tool for a typed answer.
@@ -95,6 +97,7 @@ impl Tool {
             has_typed_preview: false,
             read_only: false,
             exclusive: false,
+            hints: Hints::default(),
             is_builtin: false,
             is_counted: true,
             timeout: None,
@@ -251,7 +254,7 @@ impl Tool {
 
     /// A result is written, so the serialising contract describes it.
     pub(crate) fn result_schema(&self) -> Option<Schema> {
-        let [_, written] = self.0.returns?();
+        let written = self.output_schema()?;
         schema::read_derived(&written, &written).ok()
     }
 

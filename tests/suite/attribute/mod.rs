@@ -4,6 +4,7 @@ mod adapters;
 mod aliases;
 mod doc_comments;
 mod example_calls;
+mod hints;
 mod lints;
 mod places;
 mod typed_approval;
