@@ -90,7 +90,7 @@ pub use self::{
     formats::assembler::Assembler,
     message::{
         Event, Image, Input, Message, Outcome, OutcomeKind, Output, Pending, Problem, ProblemKind,
-        Repair, RepairKind, ToolCall, ToolError, Turn, Usage,
+        Progress, Repair, RepairKind, ToolCall, ToolError, Turn, Usage,
     },
     patch::Patch,
     registry::{

@@ -8,6 +8,7 @@ mod decoding;
 mod eval;
 mod examples;
 mod mcp;
+mod progress;
 mod reference;
 mod running;
 mod schemas;

@@ -9,6 +9,7 @@ mod event;
 mod feedback;
 mod outcome;
 mod output;
+mod progress;
 mod turn;
 mod usage;
 mod version;
@@ -20,6 +21,7 @@ pub use event::Event;
 pub use feedback::{Problem, ProblemKind, Repair, RepairKind};
 pub use outcome::{Outcome, OutcomeKind};
 pub use output::{Output, ToolError};
+pub use progress::Progress;
 #[cfg(feature = "agent-core")]
 pub(crate) use turn::RequestNotes;
 pub use turn::Turn;

@@ -17,7 +17,7 @@ use tokio::sync::{Notify, OwnedSemaphorePermit};
 use super::work::{Next, Work};
 use crate::{
     hash::random_key,
-    message::{Outcome, Pending, ToolCall, ToolError, Usage},
+    message::{Outcome, Pending, Progress, ToolCall, ToolError, Usage},
 };
 
 /// The call that is running. A tool gets it as `#[state] call: &Call`.
@@ -45,6 +45,7 @@ struct Shared {
     scope: Arc<Scope>,
     cancelled: AtomicBool,
     waiters: Notify,
+    has_result: AtomicBool,
     /// Weak, so that a tool which keeps its `Call` does not keep its slot.
     slot: OnceLock<Weak<OwnedSemaphorePermit>>,
     /// The tokens of sub-agents. Kept here, they are known even if the call times out.
@@ -87,6 +88,28 @@ impl Call {
         }
     }
 
+    /// Tells the [listeners](crate::Registry::on_progress) how far the call has come. The model does
+    /// not see it. It does not wait, so a blocking tool can call it too.
+    ///
+    /// A report that comes after the call's result is dropped.
+    pub fn report_progress(&self, progress: impl Into<Progress>) {
+        let Shared { has_result, cancelled, .. } = &*self.shared;
+        if has_result.load(Ordering::SeqCst) || cancelled.load(Ordering::SeqCst) {
+            return;
+        }
+        let progress = progress.into();
+        // Registries that descend from one share its listeners, which must still hear it once.
+        let mut told = Vec::new();
+        for (scope, call) in self.in_each_scope() {
+            for listener in &scope.progress_listeners {
+                if !told.iter().any(|earlier| Arc::ptr_eq(earlier, listener)) {
+                    listener(&call, &progress);
+                    told.push(listener.clone());
+                }
+            }
+        }
+    }
+
     pub(super) fn new(
         name: Arc<str>,
         layers: Layers,
@@ -99,6 +122,7 @@ impl Call {
             scope,
             cancelled: AtomicBool::new(false),
             waiters: Notify::new(),
+            has_result: AtomicBool::new(false),
             slot: OnceLock::new(),
             usage: Mutex::default(),
         };
@@ -166,6 +190,16 @@ impl fmt::Debug for Call {
 /// Cancels a call when it is dropped. `None` once the call has ended by itself.
 pub(super) struct CancelOnDrop(pub Option<Call>);
 
+impl CancelOnDrop {
+    /// The call has its result.
+    #[inline]
+    pub fn finish(&mut self) {
+        if let Some(call) = self.0.take() {
+            call.shared.has_result.store(true, Ordering::SeqCst);
+        }
+    }
+}
+
 impl Drop for CancelOnDrop {
     #[inline]
     fn drop(&mut self) {
@@ -188,6 +222,7 @@ pub enum Decision {
 
 pub(super) type Hook = Arc<dyn Fn(Call, Next) -> Work + Send + Sync>;
 pub(super) type Rule = Arc<dyn Fn(&Value, &Call) -> bool + Send + Sync>;
+pub(super) type ProgressListener = Arc<dyn Fn(&Call, &Progress) + Send + Sync>;
 pub(super) type Approver = Arc<dyn Fn(Pending, Call) -> BoxFuture<'static, Decision> + Send + Sync>;
 
 /// What one registry supplies to its calls.
@@ -198,6 +233,7 @@ pub(super) struct Scope {
     pub hooks: Vec<Hook>,
     pub rules: Vec<Rule>,
     pub approver: Option<Approver>,
+    pub progress_listeners: Vec<ProgressListener>,
     /// Its rules are about one tool's own arguments, and so not about a sub-agent's inner calls.
     #[cfg_attr(not(feature = "agent-core"), expect(dead_code))]
     pub of_one_tool: bool,

@@ -37,7 +37,7 @@ impl Registry {
             return Box::pin(self.call_guarded(format, name, arguments, unguarded)).await;
         };
         let mut outcome = catch_panic(work.as_mut()).await.unwrap_or_else(|panic| panic);
-        unfinished.0 = None;
+        unfinished.finish();
         let own_limit = unguarded.and_then(|tool| tool.0.max_result_bytes);
         outcome.fit(own_limit.unwrap_or(self.limits.result_bytes));
         outcome

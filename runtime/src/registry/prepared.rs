@@ -93,7 +93,7 @@ impl PreparedCall {
         } else {
             catch_panic(work.as_mut()).await.unwrap_or_else(|panic| panic)
         };
-        self.unfinished.0 = None;
+        self.unfinished.finish();
         if !self.repairs.is_empty() {
             outcome.set_repairs(std::mem::take(&mut self.repairs));
         }

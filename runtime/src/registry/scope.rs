@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind},
-    message::Outcome,
+    message::{Outcome, Progress},
 };
 
 impl Registry {
@@ -70,6 +70,23 @@ impl Registry {
     {
         let hook: Hook = Arc::new(move |call, next| Box::pin(hook(call, next)));
         Arc::make_mut(&mut self.scope).hooks.insert(0, hook);
+        self
+    }
+
+    /// Adds a listener for [`Call::report_progress`], on this clone alone. It should not block.
+    ///
+    /// ```
+    /// let registry = toolwright::Registry::new([])?.on_progress(|call, progress| {
+    ///     println!("{}: {:?} of {:?}", call.name(), progress.done(), progress.total());
+    /// });
+    /// # Ok::<(), toolwright::Error>(())
+    /// ```
+    #[must_use]
+    pub fn on_progress(
+        mut self,
+        listener: impl Fn(&Call, &Progress) + Send + Sync + 'static,
+    ) -> Self {
+        Arc::make_mut(&mut self.scope).progress_listeners.push(Arc::new(listener));
         self
     }
 
