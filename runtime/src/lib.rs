@@ -89,8 +89,8 @@ pub use self::{
     format::Format,
     formats::assembler::Assembler,
     message::{
-        Event, Image, Input, Message, Outcome, OutcomeKind, Output, Pending, Problem, ProblemKind,
-        Progress, Repair, RepairKind, ToolCall, ToolError, Turn, Usage,
+        Document, Event, Image, Input, Message, Outcome, OutcomeKind, Output, Pending, Problem,
+        ProblemKind, Progress, Repair, RepairKind, ToolCall, ToolError, Turn, Usage,
     },
     patch::Patch,
     registry::{

@@ -120,7 +120,7 @@ impl Conversation {
         let succeeded = calls.filter(|call| call.outcome().is_some_and(|done| !done.is_error()));
         for call in succeeded.skip(keep) {
             let is_large =
-                |done: &Outcome| done.text().len() > CLEARED.len() || !done.images().is_empty();
+                |done: &Outcome| done.text().len() > CLEARED.len() || done.has_attachments();
             if call.outcome().is_some_and(is_large) {
                 call.status = Status::Done(Outcome::new(OutcomeKind::Success, CLEARED));
                 state.prefix = None;
@@ -170,7 +170,7 @@ impl Conversation {
                 ErrorKind::ApprovalPending,
                 "calls wait for approval; approve or deny each, then `resume`",
             )),
-            Some(prompt) if prompt.text().trim().is_empty() && prompt.images().is_empty() => {
+            Some(prompt) if prompt.text().trim().is_empty() && !prompt.has_attachments() => {
                 Err(Error::config("the prompt is blank"))
             }
             _ => Ok(()),
@@ -222,7 +222,7 @@ impl Serialize for Conversation {
             #[serde(flatten)]
             state: &'a State,
         }
-        let versions = self.messages().iter().filter_map(Message::turn).map(Turn::version);
+        let versions = self.messages().iter().map(Message::version);
         Saved { version: versions.max().unwrap_or(1), state: &self.state }.serialize(serializer)
     }
 }

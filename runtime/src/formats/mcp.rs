@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use super::{definition::ToolParts, spec::FormatSpec};
 use crate::{
     error::Error,
-    message::{Image, OutcomeKind},
+    message::{Document, Image, OutcomeKind},
     schema::{Json, Rules},
+    text::safe_name,
     wire::{
         draft::{Draft, Ending},
         history::{Past, PastCall},
@@ -83,9 +84,18 @@ fn messages(past: &Past<'_>) -> Vec<Value> {
         }
         let image = |image: &Image| json!({"type": "image", "data": image.base64(), "mimeType": image.media_type()});
         let said = [json!({"type": "text", "text": call.result.text()})].into_iter();
-        let content = Value::from_iter(said.chain(call.result.images().iter().map(image)));
+        let images = call.result.images().iter().map(image);
+        let documents = call.result.documents().iter().map(resource);
+        let content = Value::from_iter(said.chain(images).chain(documents));
         let result = json!({"resultType": "complete", "content": content, "isError": call.result.is_error()});
         json!({"jsonrpc": "2.0", "id": id, "result": result})
     };
     past.calls.iter().map(response).collect()
+}
+
+fn resource(document: &Document) -> Value {
+    let uri = format!("attachment:///{}", safe_name(document.name()));
+    let resource =
+        json!({"uri": uri, "mimeType": document.media_type(), "blob": document.base64()});
+    json!({"type": "resource", "resource": resource})
 }

@@ -109,6 +109,10 @@ impl ToolCall {
         self.three_states = false;
     }
 
+    pub(super) fn needs_version_2(&self) -> bool {
+        self.three_states || self.outcome().is_some_and(|done| !done.documents().is_empty())
+    }
+
     /// Nine letters and digits: the one kind of id that every provider takes.
     pub(crate) fn portable_id(&self) -> String {
         self.key.chars().take(9).collect()

@@ -1,9 +1,9 @@
-use std::fmt;
-
-use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
 
-use super::Turn;
+use super::{
+    Turn,
+    attachment::{Attachment, Document, Image, add_image, attachments, new_document},
+};
 
 /// One entry in a conversation's history.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,9 +32,19 @@ impl Message {
             Self::Assistant(turn) => Some(turn),
         }
     }
+
+    /// The lowest format version that holds this message.
+    #[cfg(feature = "agent-core")]
+    pub(crate) fn version(&self) -> u64 {
+        match self {
+            Self::User(input) if input.documents.is_empty() => 1,
+            Self::User(_) => 2,
+            Self::Assistant(turn) => turn.version(),
+        }
+    }
 }
 
-/// A prompt: text, and any images.
+/// A prompt: text, and any images and documents.
 ///
 /// ```
 /// # let png = [0_u8; 4];
@@ -46,13 +56,30 @@ pub struct Input {
     text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     images: Vec<Image>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    documents: Vec<Document>,
 }
 
 impl Input {
-    /// Adds an image, given its media type (such as `image/png`) and the bytes of its file.
+    /// Adds an image, given its media type (such as `image/png`) and the bytes of its file. A PDF
+    /// is added as a [document](Self::with_document).
     #[must_use]
     pub fn with_image(mut self, media_type: impl Into<String>, bytes: impl AsRef<[u8]>) -> Self {
-        self.images.push(Image::new(media_type.into(), bytes.as_ref()));
+        add_image(&mut self.images, &mut self.documents, media_type.into(), bytes.as_ref());
+        self
+    }
+
+    /// Adds a PDF or a text file in UTF-8, given its name, its media type and its bytes.
+    ///
+    /// If the model cannot be sent the document, the run is refused before it changes anything.
+    #[must_use]
+    pub fn with_document(
+        mut self,
+        name: impl Into<String>,
+        media_type: impl Into<String>,
+        bytes: impl AsRef<[u8]>,
+    ) -> Self {
+        self.documents.push(new_document(name.into(), media_type.into(), bytes.as_ref()));
         self
     }
 
@@ -65,43 +92,25 @@ impl Input {
     pub fn images(&self) -> &[Image] {
         &self.images
     }
+
+    /// The documents of the prompt.
+    pub fn documents(&self) -> &[Document] {
+        &self.documents
+    }
+
+    #[cfg_attr(not(feature = "agent-core"), expect(dead_code))]
+    pub(crate) fn attachments(&self) -> Vec<Attachment<'_>> {
+        attachments(&self.images, &self.documents)
+    }
+
+    #[cfg(feature = "agent-core")]
+    pub(crate) fn has_attachments(&self) -> bool {
+        !self.images.is_empty() || !self.documents.is_empty()
+    }
 }
 
 impl<T: Into<String>> From<T> for Input {
     fn from(text: T) -> Self {
-        Self { text: text.into(), images: Vec::new() }
-    }
-}
-
-/// An image in a prompt or a result.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Image {
-    media_type: String,
-    base64: String,
-}
-
-impl Image {
-    pub(super) fn new(media_type: String, bytes: &[u8]) -> Self {
-        Self { media_type, base64: BASE64_STANDARD.encode(bytes) }
-    }
-
-    /// The media type, such as `image/png`.
-    pub fn media_type(&self) -> &str {
-        &self.media_type
-    }
-
-    /// The bytes of the image file, in standard Base64.
-    pub fn base64(&self) -> &str {
-        &self.base64
-    }
-
-    pub(crate) fn data_url(&self) -> String {
-        format!("data:{};base64,{}", self.media_type, self.base64)
-    }
-}
-
-impl fmt::Debug for Image {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Image({}, {} Base64 characters)", self.media_type, self.base64.len())
+        Self { text: text.into(), images: Vec::new(), documents: Vec::new() }
     }
 }

@@ -3,6 +3,7 @@
 //! The serde forms of these types are the saved format of a conversation: a change to one needs a
 //! new format version and a migration.
 
+pub(crate) mod attachment;
 mod call;
 mod content;
 mod event;
@@ -14,9 +15,10 @@ mod turn;
 mod usage;
 mod version;
 
+pub use attachment::{Document, Image};
 pub(crate) use call::Status;
 pub use call::{Pending, ToolCall};
-pub use content::{Image, Input, Message};
+pub use content::{Input, Message};
 pub use event::Event;
 pub use feedback::{Problem, ProblemKind, Repair, RepairKind};
 pub use outcome::{Outcome, OutcomeKind};

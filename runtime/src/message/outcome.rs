@@ -2,7 +2,10 @@ use std::{any::Any, fmt::Display, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Image, Output, Problem, Repair, ToolError};
+use super::{
+    Output, Problem, Repair, ToolError,
+    attachment::{Attachment, Document, Image, attachments},
+};
 use crate::cause::{BoxError, SharedError};
 
 /// The one result of a call: what the model reads, and what the application may want to know.
@@ -15,6 +18,8 @@ pub struct Outcome {
     text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     images: Vec<Image>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    documents: Vec<Document>,
     #[serde(skip)]
     private: Option<Box<Private>>,
 }
@@ -57,7 +62,7 @@ pub enum OutcomeKind {
 impl Outcome {
     #[inline]
     pub(crate) fn new(kind: OutcomeKind, text: impl Into<String>) -> Self {
-        Self { kind, text: text.into(), images: Vec::new(), private: None }
+        Self { kind, text: text.into(), images: Vec::new(), documents: Vec::new(), private: None }
     }
 
     /// The result of a call that may not run, for a [hook](crate::Registry::wrap) to return.
@@ -130,6 +135,19 @@ impl Outcome {
         &self.images
     }
 
+    /// The documents that the model sees.
+    pub fn documents(&self) -> &[Document] {
+        &self.documents
+    }
+
+    pub(crate) fn attachments(&self) -> Vec<Attachment<'_>> {
+        attachments(&self.images, &self.documents)
+    }
+
+    pub(crate) fn has_attachments(&self) -> bool {
+        !self.images.is_empty() || !self.documents.is_empty()
+    }
+
     /// The tool's original error, or the message of its panic.
     pub fn error(&self) -> Option<&(dyn std::error::Error + Send + Sync + 'static)> {
         self.shared_error().map(|error| &**error)
@@ -180,7 +198,12 @@ impl Outcome {
         if self.text.len() > limit {
             self.cut(limit);
         } else if self.text.trim_start().is_empty() {
-            self.text = if self.images.is_empty() { "(no output)" } else { "(image)" }.to_owned();
+            self.text = match (&*self.images, &*self.documents) {
+                ([], []) => "(no output)",
+                ([], _) => "(document)",
+                _ => "(image)",
+            }
+            .to_owned();
         }
     }
 
@@ -210,9 +233,9 @@ impl Outcome {
 
 impl From<Output> for Outcome {
     #[inline]
-    fn from(Output { text, images, failed }: Output) -> Self {
+    fn from(Output { text, images, documents, failed }: Output) -> Self {
         let kind = if failed { OutcomeKind::Failed } else { OutcomeKind::Success };
-        Self { kind, text, images, private: None }
+        Self { kind, text, images, documents, private: None }
     }
 }
 

@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::Image;
+use super::attachment::{Document, Image, add_image, new_document};
 use crate::{cause::BoxError, text::with_causes};
 
 /// What a tool hands to the model. Return it when a plain value is not enough, as for an image.
@@ -21,6 +21,7 @@ use crate::{cause::BoxError, text::with_causes};
 pub struct Output {
     pub(super) text: String,
     pub(super) images: Vec<Image>,
+    pub(super) documents: Vec<Document>,
     /// Set when `text` says why the value could not be serialised.
     pub(super) failed: bool,
 }
@@ -29,7 +30,7 @@ impl Output {
     /// Text, which the model reads as it is.
     #[inline]
     pub fn text(text: impl Into<String>) -> Self {
-        Self { text: text.into(), images: Vec::new(), failed: false }
+        Self { text: text.into(), images: Vec::new(), documents: Vec::new(), failed: false }
     }
 
     /// A value as compact JSON. One that cannot be serialised becomes an error result.
@@ -42,10 +43,24 @@ impl Output {
         Self::text("").with_image(media_type, bytes)
     }
 
-    /// Adds an image.
+    /// Adds an image. A PDF is added as a [document](Self::with_document).
     #[must_use]
     pub fn with_image(mut self, media_type: impl Into<String>, bytes: impl AsRef<[u8]>) -> Self {
-        self.images.push(Image::new(media_type.into(), bytes.as_ref()));
+        add_image(&mut self.images, &mut self.documents, media_type.into(), bytes.as_ref());
+        self
+    }
+
+    /// Adds a PDF or a text file in UTF-8, given its name, its media type and its bytes.
+    ///
+    /// A model that cannot be sent the document gets a note in its place.
+    #[must_use]
+    pub fn with_document(
+        mut self,
+        name: impl Into<String>,
+        media_type: impl Into<String>,
+        bytes: impl AsRef<[u8]>,
+    ) -> Self {
+        self.documents.push(new_document(name.into(), media_type.into(), bytes.as_ref()));
         self
     }
 

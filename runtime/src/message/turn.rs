@@ -100,7 +100,7 @@ impl Turn {
 
     /// The lowest format version that holds this turn.
     pub(crate) fn version(&self) -> u64 {
-        if !self.opaque.is_empty() || self.calls.iter().any(|call| call.three_states) {
+        if !self.opaque.is_empty() || self.calls.iter().any(ToolCall::needs_version_2) {
             2
         } else {
             1

@@ -146,12 +146,18 @@ pub(crate) fn object<const N: usize>(members: [(&str, Value); N]) -> Value {
     members.into_iter().filter(|(_, value)| !value.is_null()).collect()
 }
 
-/// Joins neighbours of one role, whose content is the array under `key`.
-pub(crate) fn alternating<'a>(messages: Messages<'a>, key: &'static str) -> Messages<'a> {
+/// Joins neighbours of one role, whose content is the array under `key`, unless the first `stands_alone`.
+pub(crate) fn alternating<'a>(
+    messages: Messages<'a>,
+    key: &'static str,
+    stands_alone: fn(&Value) -> bool,
+) -> Messages<'a> {
     let mut messages = messages.peekable();
     Box::new(iter::from_fn(move || {
         let mut joined = messages.next()?;
-        while let Some(mut next) = messages.next_if(|next| next["role"] == joined["role"]) {
+        while let Some(mut next) =
+            messages.next_if(|next| next["role"] == joined["role"] && !stands_alone(&joined))
+        {
             append(&mut joined, key, take(&mut next, key));
         }
         Some(joined)

@@ -33,10 +33,9 @@ pub async fn call(registry: &Registry, options: CallOptions) -> io::Result<()> {
         }
         _ => return Err(io::Error::other(text)),
     }
-    outcome
-        .images()
-        .iter()
-        .for_each(|image| eprintln!("Not shown: {}", printable(&format!("{image:?}"))));
+    let images = outcome.images().iter().map(|image| format!("{image:?}"));
+    let documents = outcome.documents().iter().map(|document| format!("{document:?}"));
+    images.chain(documents).for_each(|file| eprintln!("Not shown: {}", printable(&file)));
     if io::stdout().is_terminal() { print(&printable(text)) } else { print(text) }
 }
 

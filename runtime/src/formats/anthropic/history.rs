@@ -4,21 +4,29 @@ use serde_json::{Value, json};
 
 use super::read::{is_call, is_thinking};
 use crate::{
-    message::Image,
+    message::attachment::{Attachment, PDF},
     wire::{
         history::{Past, PastCall},
         payload::{append, set, text},
     },
 };
 
-pub(super) fn content(said: &str, images: &[Image]) -> Vec<Value> {
-    let image = |image: &Image| {
-        let source =
-            json!({"type": "base64", "media_type": image.media_type(), "data": image.base64()});
-        json!({"type": "image", "source": source})
-    };
+pub(super) fn content(said: &str, attachments: Vec<Attachment<'_>>) -> Vec<Value> {
     let said = (!said.trim().is_empty()).then(|| json!({"type": "text", "text": said}));
-    said.into_iter().chain(images.iter().map(image)).collect()
+    said.into_iter().chain(attachments.into_iter().map(block)).collect()
+}
+
+fn block(attachment: Attachment<'_>) -> Value {
+    let source = |kind, media_type: &str, data: &str| json!({"type": kind, "media_type": media_type, "data": data});
+    let document = |name, source| json!({"type": "document", "title": name, "source": source});
+    match attachment {
+        Attachment::Image(image) => {
+            json!({"type": "image", "source": source("base64", image.media_type(), image.base64())})
+        }
+        Attachment::Pdf(pdf) => document(pdf.name(), source("base64", PDF, pdf.base64())),
+        Attachment::Text { name, text } => document(name, source("text", "text/plain", &text)),
+        Attachment::Unreadable(file) => json!({"type": "text", "text": file.note()}),
+    }
 }
 
 pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
@@ -35,9 +43,9 @@ pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
         return Vec::new();
     }
     let result = |call: &PastCall<'_>| {
-        let content = match call.result.images() {
-            [] => Value::from(call.result.text()),
-            images => content(call.result.text(), images).into(),
+        let content = match call.result.has_attachments() {
+            true => content(call.result.text(), call.result.attachments()).into(),
+            false => Value::from(call.result.text()),
         };
         let mut block = json!({"type": "tool_result", "tool_use_id": call.id, "content": content});
         append(&mut block, "is_error", call.result.is_error().then_some(true).into());

@@ -33,8 +33,10 @@ fn headers(key: Option<&str>) -> Headers {
 }
 
 fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
-    let user = |input: &Input| json!({"role": "user", "content": history::content(input.text(), input.images())});
-    alternating(request.messages(user, history::messages, Ids::UniqueInHistory), "content")
+    let user = |input: &Input| json!({"role": "user", "content": history::content(input.text(), input.attachments())});
+    alternating(request.messages(user, history::messages, Ids::UniqueInHistory), "content", |_| {
+        false
+    })
 }
 
 fn body(request: &Request<'_>) -> Value {

@@ -3,21 +3,37 @@
 use serde_json::{Value, json};
 
 use crate::{
-    message::Image,
+    message::attachment::{Attachment, inline_document},
     wire::{
         history::{Past, PastCall},
         payload::{append, set},
     },
 };
 
-pub(super) fn user(said: &str, images: &[Image]) -> Value {
-    if images.is_empty() {
+pub(super) fn user(said: &str, attachments: Vec<Attachment<'_>>) -> Value {
+    if attachments.is_empty() {
         return json!({"role": "user", "content": said});
     }
-    let image =
-        |image: &Image| json!({"type": "image_url", "image_url": {"url": image.data_url()}});
-    let said = (!said.is_empty()).then(|| json!({"type": "text", "text": said}));
-    json!({"role": "user", "content": Value::from_iter(said.into_iter().chain(images.iter().map(image)))})
+    let said = (!said.is_empty()).then(|| text_part(said));
+    let parts = Value::from_iter(said.into_iter().chain(attachments.into_iter().map(part)));
+    json!({"role": "user", "content": parts})
+}
+
+pub(super) fn text_part(text: &str) -> Value {
+    json!({"type": "text", "text": text})
+}
+
+fn part(attachment: Attachment<'_>) -> Value {
+    match attachment {
+        Attachment::Image(image) => {
+            json!({"type": "image_url", "image_url": {"url": image.data_url()}})
+        }
+        Attachment::Pdf(pdf) => {
+            json!({"type": "file", "file": {"filename": pdf.name(), "file_data": pdf.data_url()}})
+        }
+        Attachment::Text { name, text } => text_part(&inline_document(name, &text)),
+        Attachment::Unreadable(file) => text_part(&file.note()),
+    }
 }
 
 pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
@@ -39,9 +55,9 @@ pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
     }
     let result = |call: &PastCall<'_>| json!({"role": "tool", "tool_call_id": call.id, "content": call.flagged_text()});
     // A tool message holds only text.
-    let with_images = past.calls.iter().filter(|call| !call.result.images().is_empty());
-    let images = with_images.map(|call| {
-        user(&format!("The result of the call {} includes:", call.id), call.result.images())
+    let with_files = past.calls.iter().filter(|call| call.result.has_attachments());
+    let files = with_files.map(|call| {
+        user(&format!("The result of the call {} includes:", call.id), call.result.attachments())
     });
-    [message].into_iter().chain(past.calls.iter().map(result)).chain(images).collect()
+    [message].into_iter().chain(past.calls.iter().map(result)).chain(files).collect()
 }

@@ -49,7 +49,7 @@ impl Vendor {
 
 fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
     let system = request.instructions().map(|text| json!({"role": "system", "content": text}));
-    let user = |input: &Input| history::user(input.text(), input.images());
+    let user = |input: &Input| history::user(input.text(), input.attachments());
     let all =
         system.into_iter().chain(request.messages(user, history::messages, Ids::UniqueInTurn));
     if Vendor::of(request) != Vendor::Mistral {

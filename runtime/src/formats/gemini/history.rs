@@ -4,17 +4,26 @@ use serde_json::{Value, json};
 
 use super::read::{is_call, is_plain_text};
 use crate::{
-    message::Image,
+    message::attachment::{Attachment, PDF, inline_document},
     wire::{
         history::{Past, PastCall},
         payload::{append, set, take},
     },
 };
 
-pub(super) fn parts(said: &str, images: &[Image]) -> Vec<Value> {
-    let image = |image: &Image| json!({"inlineData": {"mimeType": image.media_type(), "data": image.base64()}});
+pub(super) fn parts(said: &str, attachments: Vec<Attachment<'_>>) -> Vec<Value> {
     let said = (!said.is_empty()).then(|| json!({"text": said}));
-    said.into_iter().chain(images.iter().map(image)).collect()
+    said.into_iter().chain(attachments.into_iter().map(part)).collect()
+}
+
+fn part(attachment: Attachment<'_>) -> Value {
+    let inline = |media_type, data| json!({"inlineData": {"mimeType": media_type, "data": data}});
+    match attachment {
+        Attachment::Image(image) => inline(image.media_type(), image.base64()),
+        Attachment::Pdf(pdf) => inline(PDF, pdf.base64()),
+        Attachment::Text { name, text } => json!({"text": inline_document(name, &text)}),
+        Attachment::Unreadable(file) => json!({"text": file.note()}),
+    }
 }
 
 pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
@@ -42,12 +51,14 @@ pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
         json!({"functionResponse": response})
     };
     let results = past.calls.iter().zip(made.iter().filter(|part| is_call(part))).map(result);
-    // Beside the responses, since only the newest models take images inside one.
-    let with_images = past.calls.iter().filter(|call| !call.result.images().is_empty());
-    let images = with_images.flat_map(|call| {
-        parts(&format!("The result of {} includes:", call.name), call.result.images())
+    // After the responses, since only the newest models take files inside one. Vertex refuses a
+    // content that holds both.
+    let with_files = past.calls.iter().filter(|call| call.result.has_attachments());
+    let files = with_files.flat_map(|call| {
+        parts(&format!("The result of {} includes:", call.name), call.result.attachments())
     });
-    let results: Vec<_> = results.chain(images).collect();
-    let results = (!results.is_empty()).then(|| json!({"role": "user", "parts": results}));
-    [json!({"role": "model", "parts": made})].into_iter().chain(results).collect()
+    let answers =
+        [results.collect(), Vec::from_iter(files)].into_iter().filter(|it| !it.is_empty());
+    let answers = answers.map(|parts| json!({"role": "user", "parts": parts}));
+    [json!({"role": "model", "parts": made})].into_iter().chain(answers).collect()
 }

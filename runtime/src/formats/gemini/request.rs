@@ -36,8 +36,9 @@ fn headers(key: Option<&str>) -> Headers {
 }
 
 fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
-    let user = |input: &Input| json!({"role": "user", "parts": history::parts(input.text(), input.images())});
-    alternating(request.messages(user, history::messages, Ids::UniqueInTurn), "parts")
+    let user = |input: &Input| json!({"role": "user", "parts": history::parts(input.text(), input.attachments())});
+    let has_results = |content: &Value| content["parts"][0]["functionResponse"].is_object();
+    alternating(request.messages(user, history::messages, Ids::UniqueInTurn), "parts", has_results)
 }
 
 fn body(request: &Request<'_>) -> Value {

@@ -4,20 +4,37 @@ use serde_json::{Value, json};
 
 use super::read::is_call;
 use crate::{
-    message::Image,
+    message::attachment::{Attachment, inline_document},
     wire::{
         history::{Past, PastCall},
         payload::set,
     },
 };
 
-pub(super) fn content(said: &str, images: &[Image]) -> Value {
-    if images.is_empty() {
+pub(super) fn content(said: &str, attachments: Vec<Attachment<'_>>) -> Value {
+    if attachments.is_empty() {
         return said.into();
     }
-    let image = |image: &Image| json!({"type": "input_image", "image_url": image.data_url(), "detail": "auto"});
-    let said = (!said.is_empty()).then(|| json!({"type": "input_text", "text": said}));
-    said.into_iter().chain(images.iter().map(image)).collect()
+    let said = (!said.is_empty()).then(|| text_part(said));
+    said.into_iter().chain(attachments.into_iter().map(part)).collect()
+}
+
+fn text_part(text: &str) -> Value {
+    json!({"type": "input_text", "text": text})
+}
+
+fn part(attachment: Attachment<'_>) -> Value {
+    match attachment {
+        Attachment::Image(image) => {
+            json!({"type": "input_image", "image_url": image.data_url(), "detail": "auto"})
+        }
+        Attachment::Pdf(pdf) => {
+            json!({"type": "input_file", "filename": pdf.name(), "file_data": pdf.data_url()})
+        }
+        // Compatible servers take no text in `input_file`.
+        Attachment::Text { name, text } => text_part(&inline_document(name, &text)),
+        Attachment::Unreadable(file) => text_part(&file.note()),
+    }
 }
 
 pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
@@ -35,7 +52,7 @@ pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
         items.clear();
     }
     items.extend(past.calls.iter().map(|call| {
-        let output = content(&call.flagged_text(), call.result.images());
+        let output = content(&call.flagged_text(), call.result.attachments());
         json!({"type": "function_call_output", "call_id": call.id, "output": output})
     }));
     items

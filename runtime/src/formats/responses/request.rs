@@ -25,7 +25,7 @@ pub(super) const API: Api = Api {
 };
 
 fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
-    let user = |input: &Input| json!({"role": "user", "content": history::content(input.text(), input.images())});
+    let user = |input: &Input| json!({"role": "user", "content": history::content(input.text(), input.attachments())});
     request.messages(user, history::messages, Ids::UniqueInTurn)
 }
 
