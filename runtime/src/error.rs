@@ -76,6 +76,8 @@ pub enum ErrorKind {
     Routing,
     /// The request hook failed.
     RequestHook,
+    /// The request does not fit in the model's context window.
+    ContextOverflow,
 }
 
 impl Error {

@@ -25,6 +25,30 @@ const BAD_KEY: &[&str] =
     &["invalid_api_key", "authentication_error", "API_KEY_INVALID", "UNAUTHENTICATED"];
 const TOO_FAST: &[&str] = &["rate_limit_exceeded", "rate_limit_error", "RESOURCE_EXHAUSTED"];
 const FILTERED: &[&str] = &["content_filter", "content_policy_violation"];
+const OVERFLOW: &[&str] =
+    &["context_length_exceeded", "exceed_context_size_error", "model_max_prompt_tokens_exceeded"];
+/// Most servers give an overflow no code of its own, so their words must tell.
+const OVERFLOW_WORDS: &[&str] = &[
+    "prompt is too long",
+    "prompt too long",
+    "input is too long",
+    "maximum context length",
+    "maximum prompt length",
+    "maximum model length",
+    "context length exceeded",
+    "exceeds the context",
+    "exceed context limit",
+    "exceeds the available context",
+    "exceeded model token limit",
+    "longer than the model's context",
+    "greater than the context length",
+    "context window exceeds limit",
+    "context size has been exceeded",
+    "exceeds the maximum number of tokens",
+    "the input token count is",
+    "too many input tokens",
+    "reduce the length of the messages",
+];
 
 impl Error {
     /// The typed error in a response whose status is not a success, for use with any HTTP client.
@@ -91,6 +115,7 @@ fn read(status: Option<u16>, body: &Value) -> Error {
         Some(401) => ErrorKind::Authentication,
         Some(429) => ErrorKind::RateLimited,
         _ if has(TOO_FAST) => ErrorKind::RateLimited,
+        _ if has(OVERFLOW) || mentions(&message, OVERFLOW_WORDS) => ErrorKind::ContextOverflow,
         _ if has(FILTERED) => ErrorKind::Filtered,
         _ if has(&["tool_use_failed"]) => ErrorKind::MalformedCall,
         _ => ErrorKind::Provider,
@@ -104,4 +129,10 @@ fn read(status: Option<u16>, body: &Value) -> Error {
         Duration::try_from_secs_f64(seconds).ok()
     });
     error
+}
+
+/// Whether `message` has any of these lowercase words.
+pub(crate) fn mentions(message: &str, words: &[&str]) -> bool {
+    let message = message.to_lowercase();
+    words.iter().any(|word| message.contains(word))
 }
