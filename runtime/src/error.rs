@@ -1,6 +1,9 @@
 use std::{fmt, time::Duration};
 
-use crate::{cause::SharedError, message::Turn};
+use crate::{
+    cause::SharedError,
+    message::{Turn, UsageByModel},
+};
 
 /// Why a registry could not be built, a response could not be used, or a run ended early.
 ///
@@ -21,6 +24,12 @@ pub(crate) struct Details {
     pub request_id: Option<String>,
     pub retry_after: Option<Duration>,
     pub turn: Option<Turn>,
+    /// The tokens of the models that failed before this one.
+    #[cfg_attr(not(feature = "agent-core"), expect(dead_code))]
+    pub wasted: UsageByModel,
+    /// The call that a server checked and refused by itself, as the model wrote it.
+    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
+    pub failed_generation: Option<String>,
     pub source: Option<SharedError>,
     /// What `Display` shows where `message` ends in the source, which a report prints by itself.
     pub headline: Option<String>,
@@ -91,6 +100,8 @@ impl Error {
             request_id: None,
             retry_after: None,
             turn: None,
+            wasted: UsageByModel::default(),
+            failed_generation: None,
             source: None,
             headline: None,
         }))

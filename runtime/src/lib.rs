@@ -54,6 +54,7 @@ mod schema;
 mod snapshot;
 mod stack;
 mod text;
+mod trace;
 mod wire;
 pub mod with;
 
@@ -89,8 +90,8 @@ pub use self::{
     format::Format,
     formats::assembler::Assembler,
     message::{
-        Document, Event, Image, Input, Message, Outcome, OutcomeKind, Output, Pending, Problem,
-        ProblemKind, Progress, Repair, RepairKind, ToolCall, ToolError, Turn, Usage,
+        Document, Event, Image, Input, Message, ModelUsage, Outcome, OutcomeKind, Output, Pending,
+        Problem, ProblemKind, Progress, Repair, RepairKind, ToolCall, ToolError, Turn, Usage,
     },
     patch::Patch,
     registry::{

@@ -88,10 +88,10 @@ impl Agent {
         prompt: Option<Input>,
     ) -> Result<Reply<T>, Error> {
         let agent = self.clone().with_answer_type::<T>();
-        let Reply { stop, text, usage, steps, .. } =
+        let Reply { stop, text, usage, usage_by_model, steps, .. } =
             agent.run_to_stop(conversation, prompt).await?;
         let value = agent.typed_answer(conversation)?.filter(|_| stop == Stop::Done);
-        Ok(Reply { stop, text, value, usage, steps })
+        Ok(Reply { stop, text, value, usage, usage_by_model, steps })
     }
 }
 

@@ -36,11 +36,15 @@ impl Agent {
         let events = EventSink::new(move |event| agent.emit(event));
         let answer = self.model.ask(&request, &events).await;
         // A response that failed was paid for too.
-        if let Some(turn) = answer.as_ref().map_or_else(Error::turn, Some) {
+        if answer
+            .as_ref()
+            .map_or_else(|it| it.turn().is_some() || !it.0.wasted.is_empty(), |_| true)
+        {
+            let cost = answer.as_ref().map_or_else(Error::cost, Turn::cost);
             if let Some(caller) = &self.settings.caller {
-                caller.record(turn.usage);
+                caller.record(&cost);
             }
-            self.emit(&Event::Usage(turn.usage));
+            self.emit(&Event::Usage(cost.total()));
         }
 
         let mut turn = answer?;

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
-use crate::{message::Usage, registry::call::Call};
+use crate::{message::UsageByModel, registry::call::Call};
 
 /// What is left of a run's limits for the calls of one turn. Sub-agents find it as state.
 pub(super) struct Budget {
@@ -58,13 +58,13 @@ impl Caller {
     }
 
     /// Counts one response of the sub-agent's model toward every call and run above.
-    pub fn record(&self, usage: Usage) {
+    pub fn record(&self, cost: &UsageByModel) {
         for caller in self.chain() {
-            *caller.call.usage() += usage;
+            caller.call.usage().add_all(cost);
         }
         for left in self.token_counters() {
             left.update(Ordering::SeqCst, Ordering::SeqCst, |left| {
-                left.saturating_sub(usage.total_tokens())
+                left.saturating_sub(cost.total().total_tokens())
             });
         }
     }

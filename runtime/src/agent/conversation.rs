@@ -1,5 +1,7 @@
 //! A history as plain data, and its saved form.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::Value;
 
@@ -7,8 +9,8 @@ use super::{history::History, model::body::drop_bound_blocks};
 use crate::{
     error::{Error, ErrorKind},
     message::{
-        Input, Message, Outcome, OutcomeKind, Pending, Status, ToolCall, Turn, Usage, VERSION,
-        too_new,
+        Input, Message, ModelUsage, Outcome, OutcomeKind, Pending, Status, ToolCall, Turn, Usage,
+        UsageByModel, VERSION, too_new,
     },
     registry::approval::unknown_call,
 };
@@ -32,12 +34,18 @@ pub(super) struct State {
     revision: u64,
     pub messages: History,
     pub usage: Usage,
+    /// It leaves out what an older release counted, which saves `usage` alone.
+    #[serde(default, skip_serializing_if = "UsageByModel::is_empty")]
+    pub usage_by_model: UsageByModel,
     /// A fingerprint of the instructions and tools that Anthropic's thinking is bound to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prefix: Option<String>,
     /// The endpoints that refused strict schemas.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_strict: Vec<String>,
+    /// For each endpoint, the keys of the calls whose images and documents it refused.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub refused_attachments: BTreeMap<String, Vec<String>>,
     /// The tools that routing chose at the first prompt.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub offered: Option<Vec<String>>,
@@ -82,6 +90,12 @@ impl Conversation {
     /// The tokens of all its runs, with those of their sub-agents.
     pub fn usage(&self) -> Usage {
         self.state.usage
+    }
+
+    /// [`usage`](Self::usage) for each model, so that the conversation can be priced. Tokens that
+    /// an older release counted are in an entry without names.
+    pub fn usage_by_model(&self) -> Vec<ModelUsage> {
+        self.state.usage_by_model.adding_up_to(self.usage())
     }
 
     /// A number that grows with every change, for a [compare-and-swap](crate::Agent::on_save).
@@ -192,6 +206,10 @@ impl Conversation {
         let Some(notes) = turn.request_notes.take() else { return };
         if notes.refused_strict {
             self.edit().not_strict.extend(turn.origin.clone());
+        }
+        if let Some(origin) = turn.origin.clone().filter(|_| !notes.refused_attachments.is_empty())
+        {
+            self.edit().refused_attachments.insert(origin, notes.refused_attachments);
         }
         if notes.prefix.is_some() && notes.prefix != self.state.prefix {
             let state = self.edit();

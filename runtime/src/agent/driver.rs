@@ -24,6 +24,7 @@ use crate::{
         request::{CallRequest, CallResult},
         session::{Session, Slots},
     },
+    trace::record_failure,
 };
 
 impl Agent {
@@ -68,6 +69,7 @@ impl Agent {
             "invoke_agent",
             gen_ai.operation.name = "invoke_agent",
             gen_ai.provider.name = self.model.provider(),
+            otel.status_code = Empty,
             "error.type" = Empty,
         );
         let reply = async {
@@ -76,10 +78,9 @@ impl Agent {
             Driver::new(self, run, conversation).reply().await
         };
         let reply = reply.instrument(span.clone()).await;
-        span.record(
-            "error.type",
-            reply.as_ref().err().map(|error| tracing::field::debug(error.kind())),
-        );
+        if let Err(error) = &reply {
+            record_failure(&span, error.kind());
+        }
         reply
     }
 }
@@ -150,6 +151,7 @@ impl<'a> Driver<'a> {
             text,
             value: is_done.then_some(()),
             usage: self.run.usage(),
+            usage_by_model: self.run.usage_by_model(),
             steps: self.run.steps(),
         })
     }

@@ -1,4 +1,4 @@
-use crate::message::Usage;
+use crate::message::{ModelUsage, Usage};
 
 /// How a run ended.
 #[derive(Clone, Debug)]
@@ -7,6 +7,7 @@ pub struct Reply<T = ()> {
     pub(super) text: Option<String>,
     pub(super) value: Option<T>,
     pub(super) usage: Usage,
+    pub(super) usage_by_model: Vec<ModelUsage>,
     pub(super) steps: usize,
 }
 
@@ -53,6 +54,11 @@ impl<T> Reply<T> {
     /// The tokens of this run, with those of its sub-agents.
     pub fn usage(&self) -> Usage {
         self.usage
+    }
+
+    /// [`usage`](Self::usage) for each model, so that the run can be priced.
+    pub fn usage_by_model(&self) -> Vec<ModelUsage> {
+        self.usage_by_model.clone()
     }
 
     /// How many times this run asked the model.

@@ -112,6 +112,7 @@ impl Agent {
     ) -> Result<(), Error> {
         let settings = &self.settings;
         conversation.check_start(prompt)?;
+        prompt.map_or(Ok(()), |prompt| self.model.check_prompt(prompt))?;
         self.registry.check()?;
         if let Some(tool) = &settings.answer_tool {
             tool.check()?;
@@ -223,6 +224,7 @@ impl Agent {
         request.history = state.messages.share();
         request.prefix = state.prefix.clone();
         request.not_strict = state.not_strict.clone();
+        request.refused_attachments = state.refused_attachments.clone();
         // The model answered in text where a typed answer is wanted.
         if last_turn.is_some_and(Turn::is_final) {
             Arc::make_mut(&mut request.history).push(Message::User(REMINDER.into()));

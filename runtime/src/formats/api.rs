@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::wire::request::{Request, WriteHistory};
+use crate::wire::request::{Recipient, Request, WriteHistory};
 
 pub(crate) type Headers = Vec<(&'static str, String)>;
 
@@ -18,6 +18,9 @@ pub(crate) struct Api {
     pub endpoint: fn(model: &str, stream: bool) -> Endpoint,
     /// The headers of every request, with the key if there is one.
     pub headers: fn(key: Option<&str>) -> Headers,
+    pub takes_pdf: fn(&Recipient<'_>) -> bool,
+    /// Lowercase words by which a server refuses the [extras](crate::wire::request::Omitted::extras).
+    pub names_of_extras: &'static [&'static str],
     /// Strict mode is a setting of the request, and not a flag on each tool.
     pub is_strict_as_a_whole: bool,
     /// Finds the blocks that the provider refuses once anything before them has changed.

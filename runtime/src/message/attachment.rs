@@ -82,11 +82,11 @@ impl Document {
             None => Attachment::Unreadable(self),
         }
     }
+}
 
-    /// What the model reads in place of a document that it cannot be sent.
-    pub(crate) fn note(&self) -> String {
-        format!("[The document {} is left out: it cannot be sent to you.]", quote(&self.name))
-    }
+/// What the model reads in place of a document that it cannot be sent.
+pub(crate) fn note_for(name: &str) -> String {
+    format!("[The document {} is left out: it cannot be sent to you.]", quote(name))
 }
 
 impl fmt::Debug for Document {

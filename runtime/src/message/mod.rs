@@ -27,6 +27,7 @@ pub use progress::Progress;
 #[cfg(feature = "agent-core")]
 pub(crate) use turn::RequestNotes;
 pub use turn::Turn;
-pub use usage::Usage;
+pub(crate) use usage::UsageByModel;
+pub use usage::{ModelUsage, Usage};
 #[cfg(feature = "agent-core")]
 pub(crate) use version::{VERSION, too_new};

@@ -184,6 +184,13 @@ impl Outcome {
         self
     }
 
+    /// What a provider that refused the images or documents is sent.
+    #[cfg(feature = "agent-core")]
+    pub(crate) fn without_attachments(&self) -> Self {
+        let note = "[The result also has an image or a document, which cannot be sent to you.]";
+        Self::new(self.kind, format!("{}\n{note}", self.text))
+    }
+
     pub(crate) fn shared_error(&self) -> Option<&SharedError> {
         self.private.as_ref()?.error.as_ref()
     }

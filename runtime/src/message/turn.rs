@@ -3,7 +3,11 @@ use std::collections::{BTreeMap, HashSet};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use serde_json::Value;
 
-use super::{call::ToolCall, usage::Usage, version::refuse_newer_turn};
+use super::{
+    call::ToolCall,
+    usage::{Usage, UsageByModel},
+    version::refuse_newer_turn,
+};
 use crate::format::Format;
 
 /// One answer of a model: its text, its calls and, once they have run, their results.
@@ -19,6 +23,10 @@ pub struct Turn {
     #[serde(deserialize_with = "with_distinct_keys")]
     pub(crate) calls: Vec<ToolCall>,
     pub(crate) usage: Usage,
+    #[serde(default)]
+    pub(crate) provider: Option<String>,
+    #[serde(default)]
+    pub(crate) model: Option<String>,
     /// The provider wants this turn back, to go on with it.
     #[serde(default)]
     pub(crate) paused: bool,
@@ -28,21 +36,34 @@ pub struct Turn {
     /// A fingerprint of the endpoint that made `native`.
     #[serde(default)]
     pub(crate) origin: Option<String>,
+    /// The sandbox of the provider's own tools. An empty id says that an earlier one is gone.
+    #[serde(default)]
+    pub(crate) container: Option<String>,
     /// What custom backends want back, under a name for each.
     #[serde(default)]
     pub(crate) opaque: BTreeMap<String, Value>,
     /// Only on the way from a backend to the conversation, which takes it off.
     #[serde(default)]
     pub(crate) request_notes: Option<Box<RequestNotes>>,
+    /// The provider's id for the response, and its word for why it ended. Only traces show them.
+    #[serde(skip)]
+    pub(crate) response_id: String,
+    #[serde(skip)]
+    pub(crate) stop_reason: String,
 }
 
 /// What the conversation must remember of the request that a turn answers.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct RequestNotes {
     /// A fingerprint of the instructions and tools, where the turn's thinking is bound to them.
     pub prefix: Option<String>,
     /// The endpoint refused strict schemas.
     pub refused_strict: bool,
+    /// The keys of the calls whose images and documents the endpoint refused.
+    pub refused_attachments: Vec<String>,
+    /// The tokens of the models that failed before this one answered.
+    pub wasted: UsageByModel,
 }
 
 impl Turn {
@@ -53,11 +74,16 @@ impl Turn {
             text: String::new(),
             calls: Vec::new(),
             usage: Usage::default(),
+            provider: None,
+            model: None,
             paused: false,
             native: Vec::new(),
             origin: None,
+            container: None,
             opaque: BTreeMap::new(),
             request_notes: None,
+            response_id: String::new(),
+            stop_reason: String::new(),
         }
     }
 
@@ -93,6 +119,19 @@ impl Turn {
         self.usage
     }
 
+    /// Who answered, as [OpenTelemetry] names providers, such as `openai` or `aws.bedrock`. Only a
+    /// turn that a `Model` gave has one.
+    ///
+    /// [OpenTelemetry]: https://opentelemetry.io/docs/specs/semconv/gen-ai/
+    pub fn provider(&self) -> Option<&str> {
+        self.provider.as_deref()
+    }
+
+    /// The model that answered, as the response names it, or else as it was asked for.
+    pub fn model(&self) -> Option<&str> {
+        self.model.as_deref()
+    }
+
     /// Whether no provider made this turn. An MCP request has its id as a native block.
     pub(crate) fn is_scripted(&self) -> bool {
         self.format == Format::SCRIPTED && self.native.is_empty()
@@ -119,12 +158,18 @@ impl Serialize for Turn {
             text: &'a str,
             calls: &'a [ToolCall],
             usage: Usage,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            provider: Option<&'a str>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            model: Option<&'a str>,
             #[serde(skip_serializing_if = "std::ops::Not::not")]
             paused: bool,
             #[serde(skip_serializing_if = "<[_]>::is_empty")]
             native: &'a [Value],
             #[serde(skip_serializing_if = "Option::is_none")]
             origin: Option<&'a str>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            container: Option<&'a str>,
             #[serde(skip_serializing_if = "BTreeMap::is_empty")]
             opaque: &'a BTreeMap<String, Value>,
             #[serde(skip_serializing_if = "Option::is_none")]
@@ -136,9 +181,12 @@ impl Serialize for Turn {
             text: &self.text,
             calls: &self.calls,
             usage: self.usage,
+            provider: self.provider(),
+            model: self.model(),
             paused: self.paused,
             native: &self.native,
             origin: self.origin.as_deref(),
+            container: self.container.as_deref(),
             opaque: &self.opaque,
             request_notes: self.request_notes.as_deref(),
         };

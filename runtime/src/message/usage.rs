@@ -53,3 +53,76 @@ impl AddAssign for Usage {
         self.reasoning = self.reasoning.saturating_add(other.reasoning);
     }
 }
+
+/// The tokens that one model used, so that they can be priced.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ModelUsage {
+    provider: String,
+    model: String,
+    usage: Usage,
+}
+
+impl ModelUsage {
+    /// The [provider](crate::Turn::provider), or an empty string if it is not known.
+    pub fn provider(&self) -> &str {
+        &self.provider
+    }
+
+    /// The [model](crate::Turn::model), or an empty string if it is not known.
+    pub fn model(&self) -> &str {
+        &self.model
+    }
+
+    /// Its tokens.
+    pub fn usage(&self) -> Usage {
+        self.usage
+    }
+}
+
+/// One entry for each model that used tokens, in the order of first use.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct UsageByModel(Vec<ModelUsage>);
+
+impl UsageByModel {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn total(&self) -> Usage {
+        let mut total = Usage::default();
+        self.0.iter().for_each(|entry| total += entry.usage);
+        total
+    }
+}
+
+#[cfg(feature = "agent-core")]
+impl UsageByModel {
+    pub fn add(&mut self, provider: &str, model: &str, usage: Usage) {
+        match self.0.iter_mut().find(|it| it.provider == provider && it.model == model) {
+            Some(entry) => entry.usage += usage,
+            None if usage == Usage::default() => {}
+            None => {
+                self.0.push(ModelUsage { provider: provider.into(), model: model.into(), usage })
+            }
+        }
+    }
+
+    pub fn add_all(&mut self, other: &Self) {
+        other.0.iter().for_each(|entry| self.add(&entry.provider, &entry.model, entry.usage));
+    }
+
+    /// The entries, and one without names for whatever else `total` holds.
+    pub fn adding_up_to(&self, total: Usage) -> Vec<ModelUsage> {
+        let (named, mut all) = (self.total(), self.clone());
+        let rest = Usage {
+            input: total.input.saturating_sub(named.input),
+            output: total.output.saturating_sub(named.output),
+            cache_read: total.cache_read.saturating_sub(named.cache_read),
+            cache_write: total.cache_write.saturating_sub(named.cache_write),
+            reasoning: total.reasoning.saturating_sub(named.reasoning),
+        };
+        all.add("", "", rest);
+        all.0
+    }
+}

@@ -17,7 +17,7 @@ use tokio::sync::{Notify, OwnedSemaphorePermit};
 use super::work::{Next, Work};
 use crate::{
     hash::random_key,
-    message::{Outcome, Pending, Progress, ToolCall, ToolError, Usage},
+    message::{Outcome, Pending, Progress, ToolCall, ToolError, UsageByModel},
 };
 
 /// The call that is running. A tool gets it as `#[state] call: &Call`.
@@ -49,7 +49,7 @@ struct Shared {
     /// Weak, so that a tool which keeps its `Call` does not keep its slot.
     slot: OnceLock<Weak<OwnedSemaphorePermit>>,
     /// The tokens of sub-agents. Kept here, they are known even if the call times out.
-    usage: Mutex<Usage>,
+    usage: Mutex<UsageByModel>,
 }
 
 impl Call {
@@ -145,7 +145,7 @@ impl Call {
         self.shared.slot.get_or_init(|| Arc::downgrade(slot));
     }
 
-    pub(crate) fn usage(&self) -> MutexGuard<'_, Usage> {
+    pub(crate) fn usage(&self) -> MutexGuard<'_, UsageByModel> {
         self.shared.usage.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

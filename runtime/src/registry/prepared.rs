@@ -13,7 +13,10 @@ use super::{
     tool::Tool,
     work::{Next, Work, catch_panic},
 };
-use crate::message::{Outcome, Repair};
+use crate::{
+    message::{Outcome, Repair},
+    trace::record_failure,
+};
 
 /// A call that has been decoded or refused, and has not started. Dropping it cancels the call.
 pub(crate) struct PreparedCall {
@@ -144,6 +147,7 @@ impl PreparedCall {
                 .filter(|_| content)
                 .map(|it| tracing::field::display(it.get())),
             gen_ai.tool.call.result = Empty,
+            otel.status_code = Empty,
             "error.type" = Empty,
         );
         let outcome =
@@ -152,7 +156,7 @@ impl PreparedCall {
             span.record("gen_ai.tool.call.result", outcome.text());
         }
         if outcome.is_error() {
-            span.record("error.type", tracing::field::debug(outcome.kind()));
+            record_failure(&span, outcome.kind());
         }
         outcome
     }

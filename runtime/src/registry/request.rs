@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::prepared::PreparedCall;
 use crate::{
     format::Format,
-    message::{Outcome, Pending, Status, ToolCall, Usage},
+    message::{Outcome, Pending, Status, ToolCall, Usage, UsageByModel},
 };
 
 /// One call for a [`Session`](crate::Session), with its approval if it has one.
@@ -203,7 +203,8 @@ impl Review {
 pub struct CallResult {
     pub(super) key: String,
     pub(super) outcome: Outcome,
-    pub(super) usage: Usage,
+    #[serde(default, skip_serializing_if = "UsageByModel::is_empty")]
+    pub(crate) usage: UsageByModel,
     /// The message of a fatal error, which an outcome does not serialise.
     pub(crate) fatal_cause: Option<String>,
 }
@@ -226,6 +227,6 @@ impl CallResult {
 
     /// The tokens that a sub-agent used for the call.
     pub fn usage(&self) -> Usage {
-        self.usage
+        self.usage.total()
     }
 }

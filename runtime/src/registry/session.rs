@@ -170,7 +170,7 @@ async fn run(mut prepared: Box<PreparedCall>, request: &CallRequest, slots: Slot
     let outcome = prepared.run().await;
     let cause = outcome.error().filter(|_| outcome.kind() == OutcomeKind::Fatal);
     let fatal_cause = cause.map(|cause| with_causes(cause));
-    let usage = *prepared.call.usage();
+    let usage = prepared.call.usage().clone();
     CallResult { key: request.key().to_owned(), outcome, usage, fatal_cause }
 }
 

@@ -2,14 +2,17 @@
 
 use std::collections::HashSet;
 
+use serde_json::Value;
+
 use super::{
-    payload::{invalid, is_json, is_storable},
+    payload::{invalid, is_json, is_storable, text},
     unparsed,
 };
 use crate::{
     error::{Error, ErrorKind},
     format::Format,
     message::{Event, Outcome, ToolCall, Turn},
+    text::clip,
 };
 
 pub(crate) const STRAY_FRAGMENT: &str = "the response has a piece of a call that fits no call";
@@ -63,7 +66,7 @@ fn stopped(kind: ErrorKind, reason: &str, detail: &str) -> Error {
         ErrorKind::MalformedCall => "the model made no valid call",
         _ => "the provider did not complete the response",
     };
-    let reason = crate::text::clip(reason, 200);
+    let reason = clip(reason, 200);
     let colon = if detail.is_empty() { "" } else { ": " };
     let mut error = Error::new(kind, format!("{what} ({reason}){colon}{detail}"));
     error.0.code = Some(reason.into_owned());
@@ -112,6 +115,23 @@ impl Draft {
         if self.turn.calls.is_empty() {
             let detail = "the response announces a call and holds none";
             self.end(Ending::failed(ErrorKind::MalformedCall, reason, detail));
+        }
+    }
+
+    /// Keeps the first id and the first model that the response names.
+    pub fn identify(&mut self, id: &Value, model: &Value) {
+        let name = |value| clip(text(value), 200).into_owned();
+        if self.turn.response_id.is_empty() {
+            self.turn.response_id = name(id);
+        }
+        if self.turn.model.is_none() {
+            self.turn.model = Some(name(model)).filter(|model| !model.is_empty());
+        }
+    }
+
+    pub fn note_stop_reason(&mut self, reason: &str) {
+        if !reason.is_empty() {
+            self.turn.stop_reason = clip(reason, 200).into_owned();
         }
     }
 

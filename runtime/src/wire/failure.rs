@@ -122,6 +122,7 @@ fn read(status: Option<u16>, body: &Value) -> Error {
     };
     let mut error = Error::new(kind, clip(&message, 8000));
     error.0.status = status;
+    error.0.failed_generation = inner["failed_generation"].as_str().map(str::to_owned);
     error.0.code = codes.first().map(|code| clip(code, 200).into_owned());
     error.0.request_id = body["request_id"].as_str().map(|id| clip(id, 200).into_owned());
     error.0.retry_after = details().find_map(|detail| {

@@ -1,6 +1,7 @@
 //! A request, and what the formats share for writing its body.
 
 use std::{
+    borrow::Cow,
     collections::{BTreeMap, HashSet},
     iter,
 };
@@ -12,7 +13,10 @@ use super::{
     history::Past,
     payload::{append, set, take},
 };
-use crate::message::{Input, Message, ToolCall};
+use crate::{
+    format::Format,
+    message::{Input, Message, ToolCall},
+};
 
 /// Whether the model may, must or must not call a tool.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -36,19 +40,37 @@ pub(crate) enum Ids {
     UniqueInHistory,
 }
 
-pub(crate) struct Request<'a> {
+/// Who a request is written for.
+#[derive(Clone, Copy)]
+pub(crate) struct Recipient<'a> {
+    pub format: Format,
+    pub model: &'a str,
     /// The provider's name, if it was given, and the server's host. Some need a request of their own.
     pub provider: &'a str,
     pub host: &'a str,
     /// Only turns from this origin have their native blocks echoed.
     pub origin: &'a str,
-    pub model: &'a str,
+}
+
+/// What a request leaves out, because the server refuses it.
+#[derive(Clone, Default)]
+pub(crate) struct Omitted {
+    pub strict: bool,
+    /// The fields that only some models of a format take, such as cache marks.
+    pub extras: bool,
+    pub container: bool,
+    /// The keys of the calls whose images and documents become a note.
+    pub attachments: Vec<String>,
+}
+
+pub(crate) struct Request<'a> {
+    pub to: Recipient<'a>,
     pub instructions: &'a str,
     pub history: &'a [Message],
     /// `None` where there are no tools, since an empty list is refused.
     pub tools: Option<&'a RawValue>,
     pub choice: &'a ToolChoice,
-    pub strict: bool,
+    pub omitted: &'a Omitted,
     pub stream: bool,
     pub parallel_calls: Option<bool>,
     pub max_output_tokens: Option<u32>,
@@ -127,7 +149,7 @@ impl Request<'_> {
         Box::new(self.history.iter().flat_map(move |message| match message {
             Message::User(input) => vec![user(input)],
             Message::Assistant(turn) => {
-                let is_own = turn.origin.as_deref() == Some(self.origin);
+                let is_own = turn.origin.as_deref() == Some(self.to.origin);
                 let mut id = |call: &ToolCall| {
                     if is_own && (ids == Ids::UniqueInTurn || used_ids.insert(call.id.clone())) {
                         call.id.clone()
@@ -135,7 +157,13 @@ impl Request<'_> {
                         call.portable_id()
                     }
                 };
-                assistant(&Past::new(turn, is_own, &mut id))
+                let mut past = Past::new(turn, is_own, &mut id);
+                for (sent, call) in past.calls.iter_mut().zip(&turn.calls) {
+                    if self.omitted.attachments.contains(&call.key) {
+                        sent.result = Cow::Owned(sent.result.without_attachments());
+                    }
+                }
+                assistant(&past)
             }
         }))
     }
@@ -161,6 +189,35 @@ pub(crate) fn alternating<'a>(
             append(&mut joined, key, take(&mut next, key));
         }
         Some(joined)
+    }))
+}
+
+/// The same messages, after `change` to the last of them.
+pub(crate) fn with_last<'a>(
+    messages: Messages<'a>,
+    change: impl Fn(&mut Value) + 'a,
+) -> Messages<'a> {
+    let mut messages = messages.peekable();
+    Box::new(iter::from_fn(move || {
+        let mut message = messages.next()?;
+        if messages.peek().is_none() {
+            change(&mut message);
+        }
+        Some(message)
+    }))
+}
+
+/// Puts `filler`, an answer of the model, between a result and a user's message after it.
+pub(crate) fn with_filler<'a>(
+    messages: Messages<'a>,
+    is_result: fn(&Value) -> bool,
+    filler: Value,
+) -> Messages<'a> {
+    let mut follows_result = false;
+    Box::new(messages.flat_map(move |message| {
+        let filler = (follows_result && message["role"] == "user").then(|| filler.clone());
+        follows_result = is_result(&message);
+        filler.into_iter().chain([message])
     }))
 }
 

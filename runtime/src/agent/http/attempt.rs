@@ -4,16 +4,18 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::{Client, Response, header::HeaderMap};
 
-use super::config::HttpConfig;
+use super::{config::HttpConfig, failed_generation::recover};
 use crate::{
-    agent::model::backend::EventSink,
+    agent::model::{backend::EventSink, custom::emit_whole},
     error::{Error, ErrorKind},
     formats::assembler::Assembler,
-    message::Turn,
+    message::{Event, Turn},
     text::{clip, with_causes},
 };
 
 const MAX_ERROR_BYTES: usize = 64 << 10;
+const WHOLE_RESPONSE: Duration = Duration::from_secs(600);
+const SILENCE_IN_STREAM: Duration = Duration::from_secs(300);
 
 /// What an attempt showed, apart from its result.
 #[derive(Default)]
@@ -34,8 +36,20 @@ impl Attempt {
         events: &EventSink,
     ) -> Result<Turn, Error> {
         let exchange = self.exchange(config, client, body, stream, events);
-        let answer = within(config.timeout, "did not finish", exchange).await.flatten();
-        answer.map_err(|error| self.explain(error, config))
+        let answer = match config.timeout.or((!stream).then_some(WHOLE_RESPONSE)) {
+            Some(limit) => within(limit, "did not finish", exchange).await.flatten(),
+            None => exchange.await,
+        };
+        answer.or_else(|error| {
+            let turn = recover(&error, config.format);
+            let error = self.explain(error, config);
+            let Some(turn) = turn else { return Err(error) };
+            if self.has_emitted {
+                events.emit(&Event::retry(error.to_string()));
+            }
+            emit_whole(&turn, events);
+            Ok(turn)
+        })
     }
 
     async fn exchange(
@@ -46,7 +60,8 @@ impl Attempt {
         stream: bool,
         events: &EventSink,
     ) -> Result<Turn, Error> {
-        let usual = if stream { Duration::from_secs(300) } else { config.timeout };
+        let usual =
+            if stream { SILENCE_IN_STREAM } else { config.timeout.unwrap_or(WHOLE_RESPONSE) };
         let idle = config.idle_timeout.unwrap_or(usual);
         let sent =
             client.post(config.endpoint(stream)?).headers(config.headers()?).body(body).send();

@@ -15,12 +15,17 @@ pub(super) struct Connection {
 }
 
 /// Building a client reads the system's certificates, which would stall the runtime's thread.
-pub(super) async fn connect(connection: Connection) -> Result<Client, Error> {
-    let built = tokio::task::spawn_blocking(move || build(&connection)).await;
+pub(super) async fn connect(connection: Connection, needs_tls: bool) -> Result<Client, Error> {
+    let built = tokio::task::spawn_blocking(move || match build(&connection, true) {
+        // A small container has no certificates, and plain HTTP needs none.
+        Err(_) if !needs_tls => build(&connection, false),
+        built => built,
+    });
+    let built = built.await;
     built.map_err(|cause| Error::config(format!("no HTTP client: {cause}")))?
 }
 
-fn build(connection: &Connection) -> Result<Client, Error> {
+fn build(connection: &Connection, with_system_roots: bool) -> Result<Client, Error> {
     // Other redirects would turn the POST into a GET, or carry the key to another host.
     let redirects = Policy::custom(|next| {
         let same_origin = next.previous().iter().all(|url| url.origin() == next.url().origin());
@@ -39,6 +44,9 @@ fn build(connection: &Connection) -> Result<Client, Error> {
         None if connection.system_proxy => builder,
         None => builder.no_proxy(),
     };
+    if !with_system_roots {
+        builder = builder.tls_certs_only([]);
+    }
     for pem in &connection.root_certificates {
         let roots = Certificate::from_pem_bundle(pem).ok().filter(|roots| !roots.is_empty());
         builder = builder.tls_certs_merge(

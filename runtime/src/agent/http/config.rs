@@ -8,10 +8,10 @@ use reqwest::{
 };
 use tokio::sync::OnceCell;
 
-use super::{client::Connection, secrets::Secrets};
+use super::{client::Connection, refusals::KnownRefusals, secrets::Secrets};
 use crate::{
     agent::model::body::api_of, error::Error, format::Format, formats::api::Endpoint,
-    hash::fingerprint,
+    hash::fingerprint, wire::request::Recipient,
 };
 
 #[derive(Clone)]
@@ -25,8 +25,9 @@ pub(super) struct HttpConfig {
     pub connection: Connection,
     /// Built at the first request. A change to `connection` starts a new one.
     pub client: Arc<OnceCell<Client>>,
+    pub known_refusals: Arc<KnownRefusals>,
     pub idle_timeout: Option<Duration>,
-    pub timeout: Duration,
+    pub timeout: Option<Duration>,
     pub max_retries: u32,
     pub max_retry_wait: Duration,
     pub max_event_bytes: Option<usize>,
@@ -44,8 +45,9 @@ impl HttpConfig {
             headers: Vec::new(),
             connection: Connection { timeout: Duration::from_secs(10), ..Connection::default() },
             client: Arc::default(),
+            known_refusals: Arc::default(),
             idle_timeout: None,
-            timeout: Duration::from_secs(600),
+            timeout: None,
             max_retries: 2,
             max_retry_wait: Duration::from_secs(60),
             max_event_bytes: None,
@@ -84,6 +86,16 @@ impl HttpConfig {
             url.query_pairs_mut().append_pair(name, value);
         }
         Ok(url)
+    }
+
+    pub fn recipient<'a>(&'a self, url: &'a Url, origin: &'a str) -> Recipient<'a> {
+        Recipient {
+            format: self.format,
+            model: &self.name,
+            provider: self.provider.as_deref().unwrap_or_default(),
+            host: url.host_str().unwrap_or_default(),
+            origin,
+        }
     }
 
     /// Names whoever made a turn, so that only they see its signatures and reasoning again.

@@ -34,7 +34,10 @@ impl Model {
     /// and with no version for Anthropic and Gemini.
     #[must_use]
     pub fn base_url(self, url: impl Into<String>) -> Self {
-        self.with_config(|config| config.base_url = url.into())
+        self.with_config(|config| {
+            config.base_url = url.into();
+            config.known_refusals = Arc::default();
+        })
     }
 
     /// The key. It goes in a header, and to the base URL's origin alone.
@@ -75,10 +78,11 @@ impl Model {
         self.with_config(|config| config.idle_timeout = Some(limit))
     }
 
-    /// The time allowed for each attempt at a request. The default is 600 seconds.
+    /// The time allowed for each attempt at a request. The default is 600 seconds, but a stream has
+    /// none: only [silence](Self::idle_timeout) ends it.
     #[must_use]
     pub fn timeout(self, limit: Duration) -> Self {
-        self.with_config(|config| config.timeout = limit)
+        self.with_config(|config| config.timeout = Some(limit))
     }
 
     /// How often a failed request is sent again. The default is 2.

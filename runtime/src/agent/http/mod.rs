@@ -5,22 +5,27 @@ mod client;
 mod config;
 mod constructors;
 mod env;
+mod failed_generation;
+mod refusals;
 mod retry;
 mod secrets;
+mod span;
 
 use std::fmt;
 
-use tracing::{Instrument, field::Empty};
+use tracing::Instrument;
 
-use self::{config::HttpConfig, retry::send_with_retries};
+use self::{config::HttpConfig, refusals::omit_refused, retry::send_with_retries};
 use super::model::{
     backend::{Backend, EventSink},
-    body::{Body, Recipient},
+    body::{Body, api_of},
+    cost::turn_of,
     request::ModelRequest,
 };
 use crate::{
-    error::{Error, ErrorKind},
-    message::{Event, RequestNotes, Turn},
+    error::Error,
+    message::{Event, Message, RequestNotes, Turn, attachment::Attachment},
+    text::quote,
 };
 
 #[derive(Clone)]
@@ -31,66 +36,79 @@ impl Backend for HttpBackend {
         self.0.provider()
     }
 
-    /// Asks with strict schemas and, if the provider refuses those, once more without.
+    /// Asks and, each time that the server refuses a part which can go, asks again without it.
     async fn ask(&self, request: &ModelRequest, events: &EventSink) -> Result<Turn, Error> {
         let config = &self.0;
         let (url, origin) = (config.endpoint(false)?, config.origin()?);
-        let recipient = Recipient {
-            format: config.format,
-            model: &config.name,
-            provider: config.provider.as_deref().unwrap_or_default(),
-            host: url.host_str().unwrap_or_default(),
-            origin: &origin,
+        let (api, recipient) = (api_of(config.format)?, config.recipient(&url, &origin));
+        self.warn_of_unsent_documents(request, events);
+        let at_first = config.known_refusals.omitted(request, &origin);
+        let mut omitted = at_first.clone();
+        let (mut answer, prefix) = loop {
+            let body = request.body(recipient, &omitted)?;
+            let answer = self.send(&body, request.is_streamed(), events).await;
+            let Err(refusal) = &answer else { break (answer, body.prefix) };
+            let Some(part) = omit_refused(&mut omitted, refusal, api, request, &body) else {
+                break (answer, body.prefix);
+            };
+            tracing::warn!(%refusal, "the provider refused {part}; asking again without");
+            events.emit(&Event::retry(format!("the provider refused {part}: {refusal}")));
         };
-        let strict = request.is_strict() && !request.not_strict.contains(&origin);
-        let mut body = request.body(&recipient, strict)?;
-        let mut answer = self.send(&body, request.is_streamed(), events).await;
-        let mut refused_strict = false;
-        if let Err(refusal) = &answer
-            && body.has_strict_schemas
-            && refuses_schema(refusal)
-        {
-            tracing::warn!(%refusal, "the provider refused strict schemas; sending them without `strict`");
-            events.emit(&Event::retry(format!("strict schemas were refused: {refusal}")));
-            refused_strict = true;
-            body = request.body(&recipient, false)?;
-            answer = self.send(&body, request.is_streamed(), events).await;
+        let Some(turn) = turn_of(&mut answer) else { return answer };
+        config.known_refusals.remember(&omitted);
+        if omitted.attachments.len() > at_first.attachments.len() {
+            warn(events, "the provider refused an image or a document in a result, and the model got a note in its place".to_owned());
         }
-        let turn = match &mut answer {
-            Ok(turn) => Some(turn),
-            Err(error) => error.0.turn.as_mut(),
-        };
-        if let Some(turn) = turn {
-            turn.origin = Some(origin);
-            turn.request_notes =
-                Some(Box::new(RequestNotes { prefix: body.prefix, refused_strict }));
+        if omitted.container {
+            turn.container.get_or_insert_default();
         }
+        turn.provider = Some(self.provider().to_owned());
+        turn.model.get_or_insert_with(|| config.name.clone());
+        turn.origin = Some(origin);
+        turn.request_notes = Some(Box::new(RequestNotes {
+            prefix,
+            refused_strict: omitted.strict && !at_first.strict,
+            refused_attachments: omitted.attachments,
+            ..RequestNotes::default()
+        }));
         answer
     }
 }
 
+fn warn(events: &EventSink, message: String) {
+    tracing::warn!("{message}");
+    events.emit(&Event::warning(message));
+}
+
 impl HttpBackend {
     async fn send(&self, body: &Body, stream: bool, events: &EventSink) -> Result<Turn, Error> {
-        let span = tracing::info_span!(
-            "chat",
-            otel.name = format!("chat {}", self.0.name),
-            otel.kind = "client",
-            gen_ai.operation.name = "chat",
-            gen_ai.provider.name = self.provider(),
-            gen_ai.request.model = self.0.name,
-            gen_ai.usage.input_tokens = Empty,
-            gen_ai.usage.output_tokens = Empty,
-            "error.type" = Empty,
-        );
+        let span = span::open(self.provider(), &self.0.name);
         let answer =
             send_with_retries(&self.0, &body.json, stream, events).instrument(span.clone()).await;
-        match &answer {
-            Ok(turn) => span
-                .record("gen_ai.usage.input_tokens", turn.usage.input)
-                .record("gen_ai.usage.output_tokens", turn.usage.output),
-            Err(error) => span.record("error.type", tracing::field::debug(error.kind())),
-        };
+        span::record(&span, &answer);
         answer
+    }
+
+    pub fn takes_pdf(&self) -> bool {
+        let (Ok(api), Ok(url)) = (api_of(self.0.format), self.0.endpoint(false)) else {
+            return true;
+        };
+        (api.takes_pdf)(&self.0.recipient(&url, ""))
+    }
+
+    /// Only the last turn's results count, so that each document is warned of once.
+    fn warn_of_unsent_documents(&self, request: &ModelRequest, events: &EventSink) {
+        let calls = request.history().last().and_then(Message::turn).map_or(&[][..], Turn::calls);
+        for document in calls.iter().filter_map(|call| call.outcome()).flat_map(|it| it.documents())
+        {
+            let reason = match document.to_attachment() {
+                Attachment::Unreadable(_) => "it is neither a PDF nor text in UTF-8",
+                Attachment::Pdf(_) if !self.takes_pdf() => "the provider takes no PDF",
+                _ => continue,
+            };
+            let name = quote(document.name());
+            warn(events, format!("the model got a note in place of the document {name}: {reason}"));
+        }
     }
 
     pub fn describe(&self, model: &mut fmt::DebugStruct<'_, '_>) {
@@ -100,13 +118,4 @@ impl HttpBackend {
             .field("name", &self.0.name)
             .field("origin", &origin.unwrap_or_default());
     }
-}
-
-/// Providers give these refusals no code of their own, so the message must tell.
-fn refuses_schema(error: &Error) -> bool {
-    let message = error.message().to_lowercase();
-    let signs = ["strict", "schema", "grammar", "too many optional", "union types", "validated"];
-    error.kind() == ErrorKind::Provider
-        && matches!(error.status(), Some(400 | 422))
-        && signs.iter().any(|sign| message.replace("restrict", "").contains(sign))
 }

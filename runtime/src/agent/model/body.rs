@@ -11,18 +11,8 @@ use crate::{
     formats::api::Api,
     hash::{fingerprint, random_key},
     message::Message,
-    wire::request::Request,
+    wire::request::{Omitted, Recipient, Request},
 };
-
-/// Who a body is written for.
-pub(in crate::agent) struct Recipient<'a> {
-    pub format: Format,
-    pub model: &'a str,
-    pub provider: &'a str,
-    pub host: &'a str,
-    /// Only turns from this origin have their native blocks sent back.
-    pub origin: &'a str,
-}
 
 pub(in crate::agent) struct Body {
     pub json: String,
@@ -50,42 +40,40 @@ impl ModelRequest {
         let provider = &self.custom.provider;
         let origin = fingerprint(&format!("{format} custom {provider}"));
         let recipient = Recipient { format, model, provider, host: "", origin: &origin };
-        let body = self.body(&recipient, self.is_strict())?;
+        let body =
+            self.body(recipient, &Omitted { strict: !self.is_strict(), ..Omitted::default() })?;
         *self.custom.last_body.lock().unwrap_or_else(PoisonError::into_inner) =
-            Some(WrittenBody { origin, prefix: body.prefix });
+            Some(WrittenBody { origin, model: model.to_owned(), prefix: body.prefix });
         Ok(body.json)
     }
 
     pub(in crate::agent) fn body(
         &self,
-        recipient: &Recipient<'_>,
-        strict: bool,
+        recipient: Recipient<'_>,
+        omitted: &Omitted,
     ) -> Result<Body, Error> {
         let api = api_of(recipient.format)?;
         let mut definitions = self.tools.definitions(recipient.format);
-        if !strict {
+        if omitted.strict {
             definitions = definitions.without_strict();
         }
-        let is_strict_as_a_whole = strict && api.is_strict_as_a_whole;
+        let is_strict_as_a_whole = !omitted.strict && api.is_strict_as_a_whole;
         let has_strict_schemas =
             definitions.iter().any(|tool| is_strict_as_a_whole || tool.is_strict());
         let tools =
             serde_json::value::to_raw_value(&definitions).ok().filter(|_| !self.tools.is_empty());
-        let prefix = api.is_bound_to_prefix.map(|_| self.prefix_with(tools.as_deref()));
+        let prefix = api.is_bound_to_prefix.map(|_| self.prefix_with(tools.as_deref(), omitted));
         let mut history = Cow::Borrowed(self.history());
         if prefix.is_some() && prefix != self.prefix {
             drop_bound_blocks(history.to_mut());
         }
         let request = Request {
-            provider: recipient.provider,
-            host: recipient.host,
-            origin: recipient.origin,
-            model: recipient.model,
+            to: recipient,
             instructions: &self.instructions,
             history: &history,
             tools: tools.as_deref(),
             choice: &self.tool_choice,
-            strict,
+            omitted,
             stream: self.is_streamed(),
             parallel_calls: self.options.parallel_calls,
             max_output_tokens: self.options.max_output_tokens,
@@ -98,7 +86,7 @@ impl ModelRequest {
         Ok(Body { json, prefix, has_strict_schemas })
     }
 
-    fn prefix_with(&self, tools: Option<&RawValue>) -> String {
+    fn prefix_with(&self, tools: Option<&RawValue>, omitted: &Omitted) -> String {
         // Nothing says that the next request will have the same history, so no prefix may match.
         if self.is_history_replaced {
             return random_key();
@@ -106,7 +94,9 @@ impl ModelRequest {
         let fields = &self.options.body_fields;
         let extra: Value =
             ["tools", "system"].iter().filter_map(|key| fields.get(*key).cloned()).collect();
-        fingerprint(&format!("{}{extra}{}", tools.map_or("", RawValue::get), self.instructions))
+        // Leaving out an attachment changes the history.
+        let (tools, left_out) = (tools.map_or("", RawValue::get), omitted.attachments.concat());
+        fingerprint(&format!("{tools}{extra}{}{left_out}", self.instructions))
     }
 }
 

@@ -50,6 +50,12 @@ impl Turn {
         Self { usage, ..self }
     }
 
+    /// Sets the [model](Self::model) that answered.
+    #[must_use]
+    pub fn with_model(self, model: impl Into<String>) -> Self {
+        Self { model: Some(model.into()), ..self }
+    }
+
     /// Attaches data that a backend needs back with this turn, such as signed reasoning. It is saved
     /// with the turn, in format version 2, and no other backend sends it.
     #[must_use]

@@ -7,6 +7,7 @@ use std::sync::{
 
 use super::{
     backend::{Backend, BoxedBackend, EventSink},
+    cost::turn_of,
     request::{CustomAttempt, ModelRequest, WrittenBody},
 };
 use crate::{
@@ -32,16 +33,24 @@ impl CustomBackend {
             last_body: Mutex::default(),
         });
         let has_streamed = Arc::new(AtomicBool::new(false));
-        let mut turn =
-            self.0.boxed_ask(&request, &watching(events.clone(), has_streamed.clone())).await?;
-        if !has_streamed.load(Ordering::SeqCst) {
-            emit_whole(&turn, events);
-        }
+        let mut answer =
+            self.0.boxed_ask(&request, &watching(events.clone(), has_streamed.clone())).await;
         let last_body =
             request.custom.last_body.lock().unwrap_or_else(PoisonError::into_inner).take();
-        if let Some(WrittenBody { origin, prefix }) = last_body.filter(|_| turn.origin.is_none()) {
-            turn.origin = Some(origin);
-            turn.request_notes = Some(Box::new(RequestNotes { prefix, refused_strict: false }));
+        if let Some(turn) = turn_of(&mut answer) {
+            turn.provider.get_or_insert_with(|| self.provider().to_owned());
+            if let Some(WrittenBody { origin, model, prefix }) =
+                last_body.filter(|_| turn.origin.is_none())
+            {
+                turn.origin = Some(origin);
+                turn.model.get_or_insert(model);
+                turn.request_notes =
+                    Some(Box::new(RequestNotes { prefix, ..RequestNotes::default() }));
+            }
+        }
+        let turn = answer?;
+        if !has_streamed.load(Ordering::SeqCst) {
+            emit_whole(&turn, events);
         }
         Ok(turn)
     }
@@ -61,7 +70,7 @@ fn watching(events: EventSink, has_streamed: Arc<AtomicBool>) -> EventSink {
     })
 }
 
-fn emit_whole(turn: &Turn, events: &EventSink) {
+pub(in crate::agent) fn emit_whole(turn: &Turn, events: &EventSink) {
     if !turn.text.is_empty() {
         events.emit(&Event::Text(turn.text.clone()));
     }

@@ -3,12 +3,15 @@
 pub(crate) mod backend;
 pub(super) mod body;
 mod builders;
-mod custom;
+pub(super) mod cost;
+pub(super) mod custom;
+mod fallback;
 pub(crate) mod request;
 mod scripted;
 
 use std::{fmt, sync::Arc};
 
+use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use self::{
@@ -18,7 +21,11 @@ use self::{
 };
 #[cfg(feature = "agent")]
 use super::http::HttpBackend;
-use crate::{error::Error, message::Turn};
+use crate::{
+    error::Error,
+    message::{Input, Message, Turn, attachment::Attachment},
+    text::quote,
+};
 
 /// A model, and how to reach it. Clones are cheap, and share their connections.
 ///
@@ -35,6 +42,7 @@ use crate::{error::Error, message::Turn};
 pub struct Model {
     pub(super) backend: ModelBackend,
     options: Arc<GenerationOptions>,
+    fallbacks: Arc<Vec<Self>>,
 }
 
 /// The HTTP backend is kept apart, since `Model`'s methods change its settings.
@@ -52,7 +60,7 @@ impl Model {
     }
 
     pub(super) fn new(backend: ModelBackend) -> Self {
-        Self { backend, options: Arc::default() }
+        Self { backend, options: Arc::default(), fallbacks: Arc::default() }
     }
 
     fn with_options(mut self, change: impl FnOnce(&mut GenerationOptions)) -> Self {
@@ -110,12 +118,61 @@ impl Backend for Model {
     }
 
     async fn ask(&self, request: &ModelRequest, events: &EventSink) -> Result<Turn, Error> {
-        let mut request = request.clone();
-        request.options.override_with(&self.options);
+        self.boxed(request, events).await
+    }
+}
+
+impl Model {
+    /// A boxed future, since a model asks its fallbacks, which are models.
+    fn boxed<'a>(
+        &'a self,
+        request: &'a ModelRequest,
+        events: &'a EventSink,
+    ) -> BoxFuture<'a, Result<Turn, Error>> {
+        Box::pin(async move {
+            self.check_request(request)?;
+            let mut own = request.clone();
+            own.options.override_with(&self.options);
+            let answer = match &self.backend {
+                #[cfg(feature = "agent")]
+                ModelBackend::Http(backend) => backend.ask(&own, events).await,
+                ModelBackend::Custom(backend) => backend.ask(own, events).await,
+            };
+            self.ask_fallbacks(answer, request, events).await
+        })
+    }
+
+    /// A document in an earlier message becomes a note, or the conversation could never go on.
+    fn check_request(&self, request: &ModelRequest) -> Result<(), Error> {
+        match request.history().last() {
+            Some(Message::User(prompt)) => self.check_prompt(prompt),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether the model can be sent each document of the prompt.
+    pub(super) fn check_prompt(&self, prompt: &Input) -> Result<(), Error> {
+        for document in prompt.documents() {
+            let flaw = match document.to_attachment() {
+                Attachment::Unreadable(_) => "only a PDF or text in UTF-8 can be sent".to_owned(),
+                Attachment::Pdf(_) if !self.takes_pdf() => {
+                    format!("{} takes no PDF; send its text instead", self.provider())
+                }
+                _ => continue,
+            };
+            let (name, media_type) = (quote(document.name()), quote(document.media_type()));
+            return Err(Error::config(format!(
+                "the document {name} of type {media_type} cannot be sent: {flaw}"
+            )));
+        }
+        Ok(())
+    }
+
+    fn takes_pdf(&self) -> bool {
         match &self.backend {
             #[cfg(feature = "agent")]
-            ModelBackend::Http(backend) => Box::pin(backend.ask(&request, events)).await,
-            ModelBackend::Custom(backend) => backend.ask(request, events).await,
+            ModelBackend::Http(backend) => backend.takes_pdf(),
+            ModelBackend::Custom(_) => true,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What a model is asked, in no provider's format.
 
 use std::{
+    collections::BTreeMap,
     fmt,
     sync::{Arc, Mutex},
 };
@@ -27,6 +28,8 @@ pub struct ModelRequest {
     pub(in crate::agent) prefix: Option<String>,
     /// The endpoints that have refused strict schemas in this conversation.
     pub(in crate::agent) not_strict: Vec<String>,
+    /// For each endpoint, the keys of the calls whose images and documents it refused.
+    pub(in crate::agent) refused_attachments: BTreeMap<String, Vec<String>>,
     pub(super) is_history_replaced: bool,
     pub(super) custom: Arc<CustomAttempt>,
 }
@@ -53,6 +56,7 @@ pub(super) struct CustomAttempt {
 /// What a turn must carry for its signatures and thinking to be sent back.
 pub(super) struct WrittenBody {
     pub origin: String,
+    pub model: String,
     pub prefix: Option<String>,
 }
 
@@ -80,6 +84,7 @@ impl ModelRequest {
             options: GenerationOptions::default(),
             prefix: None,
             not_strict: Vec::new(),
+            refused_attachments: BTreeMap::new(),
             is_history_replaced: false,
             custom: Arc::default(),
         }

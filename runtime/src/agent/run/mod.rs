@@ -8,7 +8,7 @@ use super::conversation::Conversation;
 use crate::{
     cause::SharedError,
     error::{Error, ErrorKind},
-    message::{Event, Message, OutcomeKind, Turn, Usage},
+    message::{Event, Message, ModelUsage, OutcomeKind, Turn, Usage, UsageByModel},
     registry::{
         request::{CallRequest, CallResult, Review, Verdict},
         schedule::{Effect, Schedule},
@@ -36,6 +36,8 @@ pub(super) struct Progress {
     revision: u64,
     pub steps: usize,
     pub usage: Usage,
+    #[serde(default, skip_serializing_if = "UsageByModel::is_empty")]
+    pub usage_by_model: UsageByModel,
     pub wants_typed_answer: bool,
     /// The unfinished calls of the last turn.
     pub schedule: Schedule,
@@ -78,6 +80,11 @@ impl Run {
         self.progress.usage
     }
 
+    /// [`usage`](Self::usage) for each model.
+    pub fn usage_by_model(&self) -> Vec<ModelUsage> {
+        self.progress.usage_by_model.adding_up_to(self.usage())
+    }
+
     /// A number that starts at 0 and grows with every change to the run, for a compare-and-swap.
     pub fn revision(&self) -> u64 {
         self.progress.revision
@@ -100,7 +107,7 @@ impl Run {
     /// Takes the model's turn for the request with this [id](crate::ModelRequest::id). It gives
     /// `false`, and changes nothing, if the run no longer waits for that request.
     pub fn record_turn(&mut self, request_id: u64, mut turn: Turn) -> bool {
-        if !self.end_request(request_id, Some(&mut turn)) {
+        if !self.end_request(request_id, &turn.cost(), Some(&mut turn)) {
             return false;
         }
         self.progress.schedule = Schedule::new(&turn.calls, self.progress.schedule.can_pause);
@@ -112,11 +119,16 @@ impl Run {
     /// Takes the failure of a request, as [`record_turn`](Self::record_turn) takes its turn. That
     /// counts as a step, with any tokens that it used, and the run asks again if you go on.
     pub fn record_model_error(&mut self, request_id: u64, error: &Error) -> bool {
-        self.end_request(request_id, error.turn().cloned().as_mut())
+        self.end_request(request_id, &error.cost(), error.turn().cloned().as_mut())
     }
 
     /// A request's id is the conversation's revision, so any report makes the id stale.
-    fn end_request(&mut self, request_id: u64, turn: Option<&mut Turn>) -> bool {
+    fn end_request(
+        &mut self,
+        request_id: u64,
+        cost: &UsageByModel,
+        turn: Option<&mut Turn>,
+    ) -> bool {
         let has_open_calls =
             self.conversation.last_calls().iter().any(|call| call.outcome().is_none());
         if request_id != self.conversation.revision() || has_open_calls {
@@ -126,8 +138,8 @@ impl Run {
             self.conversation.push(Message::User(REMINDER.into()));
         }
         self.progress.steps = self.progress.steps.saturating_add(1);
+        self.add_usage(cost);
         if let Some(turn) = turn {
-            self.add_usage(turn.usage);
             self.conversation.remember_request(turn);
         }
         self.count_change(Effect::ChangedTurn);
@@ -180,11 +192,11 @@ impl Run {
     /// Takes the result of a call that has started, and gives its [`Event::CallFinished`]. The first
     /// result of a call counts, even if the call was [lost](Self::record_lost); any other gives `None`.
     pub fn record_result(&mut self, mut result: CallResult) -> Option<Event> {
-        let (usage, fatal_cause) = (result.usage(), result.fatal_cause.take());
+        let (usage, fatal_cause) = (result.usage.clone(), result.fatal_cause.take());
         let turn = self.conversation.last_turn_mut()?;
         let index = self.progress.schedule.record_result(turn, result)?;
         let call = Box::new(turn.calls.get(index)?.clone());
-        self.add_usage(usage);
+        self.add_usage(&usage);
         self.progress.has_new_results = true;
         if let Some(outcome) = call.outcome().filter(|outcome| outcome.kind() == OutcomeKind::Fatal)
         {
@@ -225,9 +237,12 @@ impl Run {
         self.count_change(Effect::ChangedSchedule);
     }
 
-    fn add_usage(&mut self, usage: Usage) {
-        self.progress.usage += usage;
-        self.conversation.edit().usage += usage;
+    fn add_usage(&mut self, cost: &UsageByModel) {
+        self.progress.usage += cost.total();
+        self.progress.usage_by_model.add_all(cost);
+        let state = self.conversation.edit();
+        state.usage += cost.total();
+        state.usage_by_model.add_all(cost);
     }
 
     /// The conversation's revision stays unless it changed, or an approver's save would fail.

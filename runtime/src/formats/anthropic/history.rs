@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::read::{is_call, is_thinking};
 use crate::{
-    message::attachment::{Attachment, PDF},
+    message::attachment::{Attachment, PDF, note_for},
     wire::{
         history::{Past, PastCall},
         payload::{append, set, text},
@@ -25,7 +25,7 @@ fn block(attachment: Attachment<'_>) -> Value {
         }
         Attachment::Pdf(pdf) => document(pdf.name(), source("base64", PDF, pdf.base64())),
         Attachment::Text { name, text } => document(name, source("text", "text/plain", &text)),
-        Attachment::Unreadable(file) => json!({"type": "text", "text": file.note()}),
+        Attachment::Unreadable(file) => json!({"type": "text", "text": note_for(file.name())}),
     }
 }
 

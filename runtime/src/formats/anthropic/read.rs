@@ -19,8 +19,8 @@ pub(super) struct AnthropicReader {
     blocks: Vec<Block>,
     /// The place in `blocks` of each stream index that has not been closed.
     open: BTreeMap<u64, usize>,
-    /// Each count as last reported: input, output, cache read and cache write.
-    counts: [u64; 4],
+    /// Each count as last reported: input, output, cache read, cache write and thinking.
+    counts: [u64; 5],
     stop: Value,
 }
 
@@ -65,6 +65,7 @@ impl Reader for AnthropicReader {
             "content_block_stop" => _ = self.open.remove(&index),
             "message_delta" => {
                 self.read_usage(&event["usage"], draft);
+                read_container(&event["delta"], draft);
                 if event["delta"]["stop_reason"].is_string() {
                     self.stop = take(&mut event, "delta");
                     self.has_ended(draft);
@@ -81,6 +82,7 @@ impl Reader for AnthropicReader {
 
     fn end(&mut self, draft: &mut Draft) -> Result<(), Error> {
         let reason = text(&self.stop["stop_reason"]);
+        draft.note_stop_reason(reason);
         let has_calls = !draft.turn.calls.is_empty();
         let kind = match reason {
             _ if draft.ending.is_none() => return Ok(()),
@@ -137,7 +139,9 @@ impl AnthropicReader {
     }
 
     fn start(&mut self, message: &mut Value, draft: &mut Draft) -> Result<(), Error> {
+        draft.identify(&message["id"], &message["model"]);
         self.read_usage(&message["usage"], draft);
+        read_container(message, draft);
         for block in take_items(message, "content")? {
             self.begin_block(block, draft);
             if let Some(Block { call: Some(call), first_input, .. }) = self.blocks.last() {
@@ -160,18 +164,19 @@ impl AnthropicReader {
     }
 
     fn read_usage(&mut self, usage: &Value, draft: &mut Draft) {
-        let keys = [
-            "input_tokens",
-            "output_tokens",
-            "cache_read_input_tokens",
-            "cache_creation_input_tokens",
+        let reported = [
+            &usage["input_tokens"],
+            &usage["output_tokens"],
+            &usage["cache_read_input_tokens"],
+            &usage["cache_creation_input_tokens"],
+            &usage["output_tokens_details"]["thinking_tokens"],
         ];
-        for (known, key) in self.counts.iter_mut().zip(keys) {
-            *known = usage[key].as_u64().filter(|count| *count > 0).unwrap_or(*known);
+        for (known, count) in self.counts.iter_mut().zip(reported) {
+            *known = count.as_u64().filter(|count| *count > 0).unwrap_or(*known);
         }
-        let [input, output, cache_read, cache_write] = self.counts;
+        let [input, output, cache_read, cache_write, reasoning] = self.counts;
         let input = input.saturating_add(cache_read).saturating_add(cache_write);
-        draft.turn.usage = Usage { input, output, cache_read, cache_write, reasoning: 0 };
+        draft.turn.usage = Usage { input, output, cache_read, cache_write, reasoning };
     }
 }
 
@@ -206,6 +211,12 @@ impl Block {
                 }
             }
         }
+    }
+}
+
+fn read_container(message: &Value, draft: &mut Draft) {
+    if let Some(id) = message["container"]["id"].as_str() {
+        draft.turn.container = Some(id.to_owned());
     }
 }
 

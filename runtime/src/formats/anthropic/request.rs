@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{history, read::is_thinking};
 use crate::{
     formats::api::{Api, Endpoint, Headers},
-    message::Input,
+    message::{Input, Message},
     wire::{
         payload::append,
         request::{Ids, Messages, Request, ToolChoice, alternating, object},
@@ -20,6 +20,8 @@ pub(super) const API: Api = Api {
     base_url: "https://api.anthropic.com",
     endpoint: |_, _| Endpoint { version: Some("v1"), ..Endpoint::at(["messages"]) },
     headers,
+    takes_pdf: |_| true,
+    names_of_extras: &[],
     is_strict_as_a_whole: false,
     is_bound_to_prefix: Some(is_thinking),
 };
@@ -62,12 +64,21 @@ fn body(request: &Request<'_>) -> Value {
         ])])
     });
     object([
-        ("model", request.model.into()),
+        ("model", request.to.model.into()),
         ("max_tokens", request.max_output_tokens.unwrap_or(8192).into()),
         ("system", system.into()),
         ("cache_control", mark),
+        ("container", container(request).into()),
         ("tool_choice", request.if_tools(choice)),
         ("temperature", request.temperature.into()),
         ("stream", request.stream.then_some(true).into()),
     ])
+}
+
+/// The sandbox in which the provider's own tools last ran.
+fn container<'a>(request: &Request<'a>) -> Option<&'a str> {
+    let turns = request.history.iter().rev().filter_map(Message::turn);
+    let mut own = turns.filter(|turn| turn.origin.as_deref() == Some(request.to.origin));
+    let id = own.find_map(|turn| turn.container.as_deref())?;
+    (!id.is_empty() && !request.omitted.container).then_some(id)
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    message::attachment::{Attachment, inline_document},
+    message::attachment::{Attachment, inline_document, note_for},
     wire::{
         history::{Past, PastCall},
         payload::{append, set},
@@ -32,7 +32,7 @@ fn part(attachment: Attachment<'_>) -> Value {
             json!({"type": "file", "file": {"filename": pdf.name(), "file_data": pdf.data_url()}})
         }
         Attachment::Text { name, text } => text_part(&inline_document(name, &text)),
-        Attachment::Unreadable(file) => text_part(&file.note()),
+        Attachment::Unreadable(file) => text_part(&note_for(file.name())),
     }
 }
 

@@ -6,6 +6,8 @@ mod read;
 #[cfg(feature = "agent-core")]
 mod request;
 mod think;
+#[cfg(feature = "agent-core")]
+mod vendor;
 
 use super::{definition::ToolParts, openai, spec::FormatSpec};
 use crate::{schema::Json, wire::sse};

@@ -110,6 +110,7 @@ impl Reader for ChatReader {
 
 impl ChatReader {
     fn read(&mut self, mut chunk: Value, key: &str, draft: &mut Draft) -> Result<(), Error> {
+        draft.identify(&chunk["id"], &chunk["model"]);
         if let Some(usage) =
             [&chunk["usage"], &chunk["x_groq"]["usage"]].into_iter().find(|u| u.is_object())
         {
@@ -145,6 +146,7 @@ impl ChatReader {
         let legacy = &message["function_call"];
         add_to_name(&mut self.legacy_name, text(&legacy["name"]));
         self.legacy_arguments.push_str(&quoted_arguments(&legacy["arguments"])?);
+        draft.note_stop_reason(text(&choice["finish_reason"]));
         // A router may report a cut-off call as a normal one, with the truth in its own field.
         for reason in ["finish_reason", "native_finish_reason"].map(|key| text(&choice[key])) {
             if !reason.is_empty() {
@@ -244,6 +246,12 @@ impl ChatReader {
             match self.parts.last_mut() {
                 Some(last) if last["type"] == *kind && (is_text || kind == "thinking") => {
                     append(last, &kind, take(&mut part, &kind));
+                    // Its other fields, such as a signature, may come with any piece.
+                    let others = part.as_object().into_iter().flatten();
+                    for (key, value) in others.filter(|(_, value)| !value.is_null() && *value != "")
+                    {
+                        set(last, key, value.clone());
+                    }
                 }
                 None if is_text => {}
                 _ => self.parts.push(part),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::read::{is_call, is_plain_text};
 use crate::{
-    message::attachment::{Attachment, PDF, inline_document},
+    message::attachment::{Attachment, PDF, inline_document, note_for},
     wire::{
         history::{Past, PastCall},
         payload::{append, set, take},
@@ -22,7 +22,7 @@ fn part(attachment: Attachment<'_>) -> Value {
         Attachment::Image(image) => inline(image.media_type(), image.base64()),
         Attachment::Pdf(pdf) => inline(PDF, pdf.base64()),
         Attachment::Text { name, text } => json!({"text": inline_document(name, &text)}),
-        Attachment::Unreadable(file) => json!({"text": file.note()}),
+        Attachment::Unreadable(file) => json!({"text": note_for(file.name())}),
     }
 }
 

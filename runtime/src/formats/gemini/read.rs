@@ -32,6 +32,7 @@ impl Reader for GeminiReader {
 }
 
 fn read(mut chunk: Value, streamed: bool, draft: &mut Draft) -> Result<(), Error> {
+    draft.identify(&chunk["responseId"], &chunk["modelVersion"]);
     let usage = &chunk["usageMetadata"];
     if usage["promptTokenCount"].is_u64() || usage["candidatesTokenCount"].is_u64() {
         draft.turn.usage = read_usage(usage);
@@ -70,6 +71,7 @@ fn read(mut chunk: Value, streamed: bool, draft: &mut Draft) -> Result<(), Error
         }
     }
     let reason = text(&candidate["finishReason"]);
+    draft.note_stop_reason(reason);
     let failed = |kind| Ending::failed(kind, reason, text(&candidate["finishMessage"]));
     let is_filter =
         ["SAFETY", "RECITATION", "PROHIBITED_CONTENT"].iter().any(|end| reason.ends_with(end));
@@ -106,7 +108,8 @@ pub(super) fn is_call(part: &Value) -> bool {
 fn read_usage(usage: &Value) -> Usage {
     let reasoning = count(&usage["thoughtsTokenCount"]);
     Usage {
-        input: count(&usage["promptTokenCount"]),
+        input: count(&usage["promptTokenCount"])
+            .saturating_add(count(&usage["toolUsePromptTokenCount"])),
         output: count(&usage["candidatesTokenCount"]).saturating_add(reasoning),
         cache_read: count(&usage["cachedContentTokenCount"]),
         cache_write: 0,

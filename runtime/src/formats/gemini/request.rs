@@ -17,6 +17,8 @@ pub(super) const API: Api = Api {
     base_url: "https://generativelanguage.googleapis.com",
     endpoint,
     headers,
+    takes_pdf: |_| true,
+    names_of_extras: &[],
     is_strict_as_a_whole: true,
     is_bound_to_prefix: None,
 };
@@ -43,7 +45,9 @@ fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
 
 fn body(request: &Request<'_>) -> Value {
     let calling = match request.choice {
-        ToolChoice::Auto => json!({"mode": if request.strict { "VALIDATED" } else { "AUTO" }}),
+        ToolChoice::Auto => {
+            json!({"mode": if request.omitted.strict { "AUTO" } else { "VALIDATED" }})
+        }
         ToolChoice::None => json!({"mode": "NONE"}),
         ToolChoice::Required => json!({"mode": "ANY"}),
         ToolChoice::Tool(name) => json!({"mode": "ANY", "allowedFunctionNames": [name]}),

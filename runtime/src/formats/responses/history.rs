@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::read::is_call;
 use crate::{
-    message::attachment::{Attachment, inline_document},
+    message::attachment::{Attachment, inline_document, note_for},
     wire::{
         history::{Past, PastCall},
         payload::set,
@@ -33,7 +33,7 @@ fn part(attachment: Attachment<'_>) -> Value {
         }
         // Compatible servers take no text in `input_file`.
         Attachment::Text { name, text } => text_part(&inline_document(name, &text)),
-        Attachment::Unreadable(file) => text_part(&file.note()),
+        Attachment::Unreadable(file) => text_part(&note_for(file.name())),
     }
 }
 

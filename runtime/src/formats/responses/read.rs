@@ -89,6 +89,8 @@ impl Reader for ResponsesReader {
 impl ResponsesReader {
     fn conclude(&mut self, mut response: Value, draft: &mut Draft) -> Result<(), Error> {
         failure::carried(&response).map_or(Ok(()), Err)?;
+        draft.identify(&response["id"], &response["model"]);
+        draft.note_stop_reason(text(&response["status"]));
         let reason = text(&response["incomplete_details"]["reason"]);
         draft.end(match text(&response["status"]) {
             "incomplete" if reason == "content_filter" => {

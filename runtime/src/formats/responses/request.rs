@@ -20,6 +20,14 @@ pub(super) const API: Api = Api {
     base_url: openai::BASE_URL,
     endpoint: |_, _| Endpoint::at(["responses"]),
     headers: openai::headers,
+    takes_pdf: |_| true,
+    names_of_extras: &[
+        "encrypted content",
+        "encrypted_content",
+        "'include",
+        "`include`",
+        "\"include\"",
+    ],
     is_strict_as_a_whole: false,
     is_bound_to_prefix: None,
 };
@@ -31,10 +39,14 @@ fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
 
 fn body(request: &Request<'_>) -> Value {
     object([
-        ("model", request.model.into()),
+        ("model", request.to.model.into()),
         ("instructions", request.instructions().into()),
         ("store", false.into()),
-        ("include", json!(["reasoning.encrypted_content"])),
+        // Older servers need this to return reasoning, and refuse it for a model without any.
+        (
+            "include",
+            (!request.omitted.extras).then(|| json!(["reasoning.encrypted_content"])).into(),
+        ),
         (
             "tool_choice",
             openai::tool_choice(request, |name| json!({"type": "function", "name": name})),

@@ -1,0 +1,101 @@
+//! Finds the part of a request that a server refused, so that it can be sent again without.
+//!
+//! Providers give these refusals no code of their own, so their words must tell.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::{
+    agent::model::{body::Body, request::ModelRequest},
+    error::{Error, ErrorKind},
+    formats::api::Api,
+    message::{Message, Outcome, ToolCall},
+    wire::{failure::mentions, request::Omitted},
+};
+
+const SCHEMA_WORDS: &[&str] = &[
+    "strict",
+    "schema",
+    "grammar",
+    "too many optional",
+    "union types",
+    "validated",
+    "structured_outputs",
+    "structured output",
+    // The place of the error, and how Anthropic's check of a schema begins.
+    "tools.",
+    "tools[",
+    "' type, ",
+];
+const ATTACHMENT_WORDS: &[&str] =
+    &["image", "document", "pdf", "file", "media", "multimodal", "vision", "content block"];
+
+/// What a model takes in no conversation. Its clones share this, so each refusal costs one request.
+#[derive(Default)]
+pub(super) struct KnownRefusals {
+    extras: AtomicBool,
+}
+
+impl KnownRefusals {
+    /// What the first attempt at a request leaves out.
+    pub fn omitted(&self, request: &ModelRequest, origin: &str) -> Omitted {
+        Omitted {
+            strict: !request.is_strict() || request.not_strict.iter().any(|it| it == origin),
+            extras: self.extras.load(Ordering::Relaxed),
+            container: false,
+            attachments: request.refused_attachments.get(origin).cloned().unwrap_or_default(),
+        }
+    }
+
+    /// For a request that was accepted.
+    pub fn remember(&self, omitted: &Omitted) {
+        self.extras.fetch_or(omitted.extras, Ordering::Relaxed);
+    }
+}
+
+/// Adds what `error` refuses to `omitted`, and names it. Gives `None` if there is nothing to add.
+pub(super) fn omit_refused(
+    omitted: &mut Omitted,
+    error: &Error,
+    api: &Api,
+    request: &ModelRequest,
+    body: &Body,
+) -> Option<&'static str> {
+    if error.kind() != ErrorKind::Provider {
+        return None;
+    }
+    let message = error.message().to_lowercase().replace("restrict", "").replace("profile", "");
+    let is_invalid = matches!(error.status(), Some(400 | 422));
+    let mut turns = request.history().iter().filter_map(Message::turn);
+    if !omitted.extras && mentions(&message, api.names_of_extras) {
+        omitted.extras = true;
+        Some("fields that only some models take")
+    } else if !omitted.container
+        && message.contains("container")
+        && turns.any(|turn| turn.container.is_some())
+    {
+        omitted.container = true;
+        Some("the container of an earlier turn")
+    } else if body.has_strict_schemas && is_invalid && mentions(&message, SCHEMA_WORDS) {
+        omitted.strict = true;
+        Some("strict schemas")
+    } else if error.status() == Some(413) || mentions(&message, ATTACHMENT_WORDS) {
+        let suspects = next_attachments(request, &omitted.attachments)?;
+        omitted.attachments.extend(suspects);
+        Some("the images and documents of a result")
+    } else {
+        None
+    }
+}
+
+/// The calls to suspect: those of the last turn, which the server has not seen before, and then all.
+fn next_attachments(request: &ModelRequest, omitted: &[String]) -> Option<Vec<String>> {
+    let is_sent = |call: &&ToolCall| {
+        call.outcome().is_some_and(Outcome::has_attachments) && !omitted.contains(&call.key)
+    };
+    let among = |count| {
+        let turns = request.history().iter().rev().filter_map(Message::turn).take(count);
+        let calls = turns.flat_map(|turn| &turn.calls).filter(is_sent);
+        calls.map(|call| call.key.clone()).collect::<Vec<_>>()
+    };
+    [1, usize::MAX].into_iter().map(among).find(|keys| !keys.is_empty())
+}
