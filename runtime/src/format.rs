@@ -20,12 +20,15 @@ pub enum Format {
     Gemini,
     /// The Model Context Protocol. Its arguments are the JSON that serde reads.
     Mcp,
+    /// Amazon Bedrock's Converse. Its streams are binary, so read them with an
+    /// [`Assembler`](crate::Assembler).
+    Converse,
 }
 
 impl Format {
     /// Every format.
     pub const ALL: &[Self] =
-        &[Self::Chat, Self::Responses, Self::Anthropic, Self::Gemini, Self::Mcp];
+        &[Self::Chat, Self::Responses, Self::Anthropic, Self::Gemini, Self::Mcp, Self::Converse];
 
     /// Arguments as serde reads them, in no provider's wire form.
     pub(crate) const NATURAL: Self = Self::Mcp;
@@ -40,6 +43,7 @@ impl Format {
             Self::Anthropic => "anthropic",
             Self::Gemini => "gemini",
             Self::Mcp => "mcp",
+            Self::Converse => "converse",
         }
     }
 }

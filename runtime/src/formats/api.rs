@@ -12,6 +12,8 @@ pub(crate) struct Api {
     pub body: fn(&Request<'_>) -> Value,
     pub history_key: &'static str,
     pub history: WriteHistory,
+    /// The object that holds `tools`, where the body itself does not. Without it, none are sent.
+    pub tools_inside: Option<&'static str>,
     /// The provider that defined the format, as OpenTelemetry names it.
     pub provider: &'static str,
     pub base_url: &'static str,

@@ -183,7 +183,9 @@ impl Assembler {
             match self.framing.finish(&mut |data| reading.event(data)) {
                 // Half an event after the finish reason can only be usage or the end marker.
                 Err(error)
-                    if error.kind() == ErrorKind::Incomplete && reading.draft.ending.is_some() => {}
+                    if error.kind() == ErrorKind::Incomplete
+                        && reading.draft.ending.is_some()
+                        && !self.framing.is_checksummed() => {}
                 finished => finished?,
             }
             if !reading.has_events && !self.framing.can_begin_with(&self.kept) {

@@ -8,6 +8,7 @@ mod anthropic;
 pub(crate) mod api;
 pub(crate) mod assembler;
 mod chat;
+mod converse;
 pub(crate) mod definition;
 mod gemini;
 mod mcp;
@@ -29,6 +30,7 @@ impl Format {
             Self::Anthropic => &anthropic::SPEC,
             Self::Gemini => &gemini::SPEC,
             Self::Mcp => &mcp::SPEC,
+            Self::Converse => &converse::SPEC,
         }
     }
 }

@@ -139,7 +139,10 @@ impl Turn {
 
     /// The lowest format version that holds this turn.
     pub(crate) fn version(&self) -> u64 {
-        if !self.opaque.is_empty() || self.calls.iter().any(ToolCall::needs_version_2) {
+        if self.format == Format::Converse
+            || !self.opaque.is_empty()
+            || self.calls.iter().any(ToolCall::needs_version_2)
+        {
             2
         } else {
             1

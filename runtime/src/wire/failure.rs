@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::payload::text;
+use super::payload::{set, text};
 use crate::{
     error::{Error, ErrorKind},
     format::Format,
@@ -21,9 +21,25 @@ const OUT_OF_QUOTA: &[&str] = &[
     "enforced_spend_limit_reached",
     "billing_error",
 ];
-const BAD_KEY: &[&str] =
-    &["invalid_api_key", "authentication_error", "API_KEY_INVALID", "UNAUTHENTICATED"];
-const TOO_FAST: &[&str] = &["rate_limit_exceeded", "rate_limit_error", "RESOURCE_EXHAUSTED"];
+const BAD_KEY: &[&str] = &[
+    "invalid_api_key",
+    "authentication_error",
+    "API_KEY_INVALID",
+    "UNAUTHENTICATED",
+    "UnrecognizedClientException",
+    "ExpiredTokenException",
+    "InvalidSignatureException",
+    "IncompleteSignatureException",
+    "MissingAuthenticationTokenException",
+];
+const BAD_KEY_WORDS: &[&str] = &[
+    "incorrect api key",
+    "invalid api key format",
+    "api key is valid",
+    "bearer token has expired",
+];
+const TOO_FAST: &[&str] =
+    &["rate_limit_exceeded", "rate_limit_error", "RESOURCE_EXHAUSTED", "throttlingException"];
 const FILTERED: &[&str] = &["content_filter", "content_policy_violation"];
 const OVERFLOW: &[&str] =
     &["context_length_exceeded", "exceed_context_size_error", "model_max_prompt_tokens_exceeded"];
@@ -60,7 +76,14 @@ impl Error {
     /// assert_eq!((error.kind(), error.message()), (ErrorKind::RateLimited, "Slow down."));
     /// ```
     pub fn from_response(status: u16, body: &str) -> Self {
-        let value = serde_json::from_str(body).unwrap_or_else(|_| clip(body.trim(), 500).into());
+        Self::from_response_with_code(status, body, None)
+    }
+
+    /// AWS has the error's code in a header.
+    pub(crate) fn from_response_with_code(status: u16, body: &str, code: Option<&str>) -> Self {
+        let mut value =
+            serde_json::from_str(body).unwrap_or_else(|_| clip(body.trim(), 500).into());
+        code.into_iter().for_each(|code| set(&mut value, "code", code));
         read(Some(status), &value)
     }
 }
@@ -76,7 +99,7 @@ pub(crate) fn carried(payload: &Value) -> Option<Error> {
 /// The error for a body that is no response of this format.
 pub(crate) fn unexpected(format: Format, body: &[u8]) -> Error {
     let value: Value = serde_json::from_slice(body).unwrap_or_default();
-    if value["message"].is_string() || !value["detail"].is_null() {
+    if value["message"].is_string() || value["Message"].is_string() || !value["detail"].is_null() {
         return read(None, &value);
     }
     let start = String::from_utf8_lossy(&body[..body.len().min(2000)]);
@@ -87,7 +110,8 @@ pub(crate) fn unexpected(format: Format, body: &[u8]) -> Error {
 fn read(status: Option<u16>, body: &Value) -> Error {
     let body = body.get(0).unwrap_or(body);
     let inner = if body["error"].is_object() { &body["error"] } else { body };
-    let said = [&inner["message"], &inner["error"], &inner["detail"], inner].into_iter();
+    let said = [&inner["message"], &inner["Message"], &inner["error"], &inner["detail"], inner]
+        .into_iter();
     let mut message = match said.into_iter().find(|value| !value.is_null()).unwrap_or(inner) {
         Value::String(message) if message.is_empty() => "the provider gave no reason".to_owned(),
         Value::String(message) => message.clone(),
@@ -111,7 +135,7 @@ fn read(status: Option<u16>, body: &Value) -> Error {
             ErrorKind::QuotaExhausted
         }
         Some(402) => ErrorKind::QuotaExhausted,
-        _ if has(BAD_KEY) || message.starts_with("Incorrect API key") => ErrorKind::Authentication,
+        _ if has(BAD_KEY) || mentions(&message, BAD_KEY_WORDS) => ErrorKind::Authentication,
         Some(401) => ErrorKind::Authentication,
         Some(429) => ErrorKind::RateLimited,
         _ if has(TOO_FAST) => ErrorKind::RateLimited,

@@ -18,6 +18,11 @@ pub(crate) trait Framing: Send + Sync {
 
     /// Whether a stream can begin with these bytes.
     fn can_begin_with(&self, start: &[u8]) -> bool;
+
+    /// Whether each event proves itself whole, so that a partial one is always an error.
+    fn is_checksummed(&self) -> bool {
+        false
+    }
 }
 
 /// Reads one response of a format into a draft.

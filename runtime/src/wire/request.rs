@@ -95,38 +95,46 @@ impl Request<'_> {
     pub fn to_json(
         &self,
         mut body: Value,
+        tools_inside: Option<&str>,
         history_key: &str,
         history: WriteHistory,
     ) -> serde_json::Result<String> {
         /// The tools stay text, which keeps their properties in order.
         #[derive(Serialize)]
-        struct Body<'a> {
-            #[serde(skip_serializing_if = "Option::is_none")]
-            tools: Option<&'a RawValue>,
+        struct Object<'a> {
+            #[serde(flatten)]
+            tools: BTreeMap<&'a str, &'a RawValue>,
             #[serde(flatten)]
             rest: Value,
             #[serde(flatten)]
             history: BTreeMap<&'a str, History<'a>>,
         }
         self.extra.iter().for_each(|(key, value)| patch(&mut body, key, value));
-        // Extra tools, such as a provider's own search, come after ours.
-        let joined = match take(&mut body, "tools") {
-            Value::Array(more) if !more.is_empty() => {
-                let ours: Vec<&RawValue> =
-                    serde_json::from_str(self.tools.map_or("[]", RawValue::get))?;
-                let all =
-                    ours.iter().map(ToString::to_string).chain(more.iter().map(Value::to_string));
-                Some(RawValue::from_string(format!("[{}]", all.collect::<Vec<_>>().join(",")))?)
-            }
-            _ => None,
-        };
+        let mut holder = tools_inside.map(|key| take(&mut body, key)).unwrap_or_default();
+        let list = self.tools_and([take(&mut holder, "tools"), take(&mut body, "tools")])?;
+        let mut tools = BTreeMap::from_iter(list.as_deref().map(|list| ("tools", list)));
+        let nested;
+        if let Some(key) = tools_inside {
+            let is_sent = holder.is_object() || self.tools.is_none() && list.is_some();
+            let inner = Object { tools, rest: holder, history: BTreeMap::new() };
+            nested = serde_json::value::to_raw_value(&inner)?;
+            tools = BTreeMap::from_iter(is_sent.then_some((key, &*nested)));
+        }
         let mut history = BTreeMap::from([(history_key, History(self, history))]);
         history.retain(|key, _| !self.extra.contains_key(*key));
-        serde_json::to_string(&Body {
-            tools: joined.as_deref().or(self.tools),
-            rest: body,
-            history,
-        })
+        serde_json::to_string(&Object { tools, rest: body, history })
+    }
+
+    /// Our tools, and then those in these lists, such as a provider's own search.
+    fn tools_and(&self, lists: [Value; 2]) -> serde_json::Result<Option<Cow<'_, RawValue>>> {
+        let more: Vec<_> =
+            lists.iter().filter_map(Value::as_array).flatten().map(Value::to_string).collect();
+        if more.is_empty() {
+            return Ok(self.tools.map(Cow::Borrowed));
+        }
+        let ours: Vec<&RawValue> = serde_json::from_str(self.tools.map_or("[]", RawValue::get))?;
+        let all: Vec<_> = ours.iter().map(ToString::to_string).chain(more).collect();
+        Ok(Some(Cow::Owned(RawValue::from_string(format!("[{}]", all.join(",")))?)))
     }
 
     pub fn instructions(&self) -> Option<&str> {
@@ -139,12 +147,12 @@ impl Request<'_> {
     }
 
     /// The history, with each prompt written by `user` and each turn by `assistant`.
-    pub fn messages(
-        &self,
-        user: fn(&Input) -> Value,
+    pub fn messages<'a>(
+        &'a self,
+        mut user: impl FnMut(&Input) -> Value + 'a,
         assistant: fn(&Past<'_>) -> Vec<Value>,
         ids: Ids,
-    ) -> Messages<'_> {
+    ) -> Messages<'a> {
         let mut used_ids = HashSet::new();
         Box::new(self.history.iter().flat_map(move |message| match message {
             Message::User(input) => vec![user(input)],

@@ -14,6 +14,8 @@ use crate::{
 };
 
 const MAX_ERROR_BYTES: usize = 64 << 10;
+const REQUEST_IDS: [&str; 4] =
+    ["x-request-id", "request-id", "x-amzn-requestid", "apim-request-id"];
 const WHOLE_RESPONSE: Duration = Duration::from_secs(600);
 const SILENCE_IN_STREAM: Duration = Duration::from_secs(300);
 
@@ -114,8 +116,7 @@ impl Attempt {
                 header("retry-after").and_then(|text| seconds(text, 1.0).or_else(|| until(text)))
             });
         let details = &mut *error.0;
-        let id =
-            header("x-request-id").or(header("request-id")).map(|id| clip(id, 200).into_owned());
+        let id = REQUEST_IDS.into_iter().find_map(header).map(|id| clip(id, 200).into_owned());
         details.request_id = id.or(details.request_id.take());
         details.status = details.status.or(self.status);
         details.retry_after = asked.or(details.retry_after);
@@ -145,7 +146,9 @@ async fn read_error(mut response: Response, idle: Duration) -> Error {
         let advice = "the server redirects elsewhere, and the key stays here; correct the base URL";
         return Error::from_response(status.as_u16(), advice);
     }
-    Error::from_response(status.as_u16(), &String::from_utf8_lossy(&body))
+    let kind = response.headers().get("x-amzn-errortype").and_then(|value| value.to_str().ok());
+    let code = kind.and_then(|kind| kind.split(':').next());
+    Error::from_response_with_code(status.as_u16(), &String::from_utf8_lossy(&body), code)
 }
 
 async fn within<T>(

@@ -30,8 +30,14 @@ impl Model {
         Self::http(HttpConfig::new(Format::Gemini, name.into()))
     }
 
+    /// A model behind Bedrock's Converse, in `us-east-1`. For another region, use
+    /// [`bedrock`](Self::bedrock).
+    pub fn converse(name: impl Into<String>) -> Self {
+        Self::http(HttpConfig::new(Format::Converse, name.into()))
+    }
+
     /// Where the API is, written as for the provider's own SDK: with `/v1` for Chat and Responses,
-    /// and with no version for Anthropic and Gemini.
+    /// and with no version for the others.
     #[must_use]
     pub fn base_url(self, url: impl Into<String>) -> Self {
         self.with_config(|config| {

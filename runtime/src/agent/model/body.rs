@@ -81,7 +81,7 @@ impl ModelRequest {
             extra: &self.options.body_fields,
         };
         let json = request
-            .to_json((api.body)(&request), api.history_key, api.history)
+            .to_json((api.body)(&request), api.tools_inside, api.history_key, api.history)
             .map_err(|cause| Error::config(cause.to_string()))?;
         Ok(Body { json, prefix, has_strict_schemas })
     }

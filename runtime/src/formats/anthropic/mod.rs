@@ -29,7 +29,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     api: Some(request::API),
 };
 
-const SCHEMA_RULES: Rules = Rules {
+pub(super) const SCHEMA_RULES: Rules = Rules {
     strict: true,
     optional_null: false,
     tuples: false,
@@ -59,7 +59,7 @@ fn has_small_grammar(pattern: &str) -> bool {
         && counts.filter_map(|count| count.parse::<u32>().ok()).all(|count| count <= 100)
 }
 
-fn fit_strict(counts: &Counts, totals: &mut StrictTotals) -> Result<(), NotStrict> {
+pub(super) fn fit_strict(counts: &Counts, totals: &mut StrictTotals) -> Result<(), NotStrict> {
     if counts.recursive {
         return Err(NotStrict { reason: "it has a recursive type".to_owned(), fits_alone: false });
     }

@@ -16,6 +16,7 @@ pub(super) const API: Api = Api {
     body,
     history_key: "messages",
     history: messages,
+    tools_inside: None,
     provider: "anthropic",
     base_url: "https://api.anthropic.com",
     endpoint: |_, _| Endpoint { version: Some("v1"), ..Endpoint::at(["messages"]) },

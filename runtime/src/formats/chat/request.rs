@@ -19,6 +19,7 @@ pub(super) const API: Api = Api {
     body,
     history_key: "messages",
     history: messages,
+    tools_inside: None,
     provider: "openai",
     base_url: openai::BASE_URL,
     endpoint: |_, _| Endpoint::at(["chat", "completions"]),

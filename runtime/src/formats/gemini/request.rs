@@ -13,6 +13,7 @@ pub(super) const API: Api = Api {
     body,
     history_key: "contents",
     history: messages,
+    tools_inside: None,
     provider: "gcp.gemini",
     base_url: "https://generativelanguage.googleapis.com",
     endpoint,

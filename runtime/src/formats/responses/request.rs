@@ -16,6 +16,7 @@ pub(super) const API: Api = Api {
     body,
     history_key: "input",
     history: messages,
+    tools_inside: None,
     provider: "openai",
     base_url: openai::BASE_URL,
     endpoint: |_, _| Endpoint::at(["responses"]),

@@ -1,0 +1,31 @@
+//! Amazon Bedrock's Converse.
+
+mod frames;
+mod history;
+mod read;
+#[cfg(feature = "agent-core")]
+mod request;
+
+use super::{anthropic, definition::ToolParts, spec::FormatSpec};
+use crate::{schema::Json, wire::history::blocks_up_to_call};
+
+pub(super) static SPEC: FormatSpec = FormatSpec {
+    // Bedrock's strict mode has Anthropic's rules and limits.
+    schema_rules: anthropic::SCHEMA_RULES,
+    fit_strict: Some(anthropic::fit_strict),
+    max_tools: None,
+    takes_examples: false,
+    definition,
+    tool_list: Json::Array,
+    framing: || Box::<frames::Frames>::default(),
+    reader: || Box::<read::ConverseReader>::default(),
+    turn_messages: history::messages,
+    blocks_for_calls: |blocks, calls| blocks_up_to_call(blocks, calls, read::is_call),
+    #[cfg(feature = "agent-core")]
+    api: Some(request::API),
+};
+
+fn definition(tool: &ToolParts<'_>) -> Json {
+    let tool = ToolParts { schema: Json::object([("json", tool.schema.clone())]), ..*tool };
+    Json::object([("toolSpec", Json::Object(tool.members("inputSchema")))])
+}

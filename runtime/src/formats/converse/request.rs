@@ -1,0 +1,122 @@
+//! A request to Converse.
+
+use serde_json::{Value, json};
+
+use super::history;
+use crate::{
+    formats::{
+        api::{Api, Endpoint},
+        openai,
+    },
+    message::{Input, Message},
+    wire::{
+        failure::mentions,
+        payload::{append, take},
+        request::{
+            Ids, Messages, Request, ToolChoice, alternating, object, with_filler, with_last,
+        },
+    },
+};
+
+pub(super) const API: Api = Api {
+    body,
+    history_key: "messages",
+    history: messages,
+    tools_inside: Some("toolConfig"),
+    provider: "aws.bedrock",
+    base_url: "https://bedrock-runtime.us-east-1.amazonaws.com",
+    endpoint: |model, stream| {
+        Endpoint::at(["model", model, if stream { "converse-stream" } else { "converse" }])
+    },
+    headers: openai::headers,
+    takes_pdf: |_| true,
+    names_of_extras: &["cachepoint", "prompt caching", "status field", "toolresult.status"],
+    is_strict_as_a_whole: false,
+    is_bound_to_prefix: Some(history::is_reasoning),
+};
+
+fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
+    let mut prompts = 0;
+    let user = move |input: &Input| {
+        prompts += 1;
+        let content = history::content(input.text(), input.attachments(), &prompts.to_string());
+        json!({"role": "user", "content": content})
+    };
+    let mut messages = request.messages(user, history::messages, Ids::UniqueInHistory);
+    if request.omitted.extras {
+        messages = Box::new(messages.map(without_status));
+    }
+    // Roles must alternate, and some models take nothing else in a message of results.
+    let is_result = |message: &Value| {
+        message["role"] == "user" && message["content"][0]["toolResult"].is_object()
+    };
+    let filler = json!({"role": "assistant", "content": [{"text": "OK."}]});
+    let messages = alternating(with_filler(messages, is_result, filler), "content", |_| false);
+    with_last(messages, |last| {
+        let blocks = last["content"].as_array().map_or(&[][..], Vec::as_slice);
+        // Nova takes no cache point after a result, and no model takes one after a document.
+        let is_allowed = blocks.last().is_some_and(|block| {
+            block["text"].is_string() || block["toolResult"].is_object() && is_claude(request)
+        });
+        append(
+            last,
+            "content",
+            cache_point(request).filter(|_| is_allowed).map(|it| vec![it]).into(),
+        );
+    })
+}
+
+/// Only Claude and Nova have a result's `status`, so others are told of an error in words.
+fn without_status(mut message: Value) -> Value {
+    let blocks = message.get_mut("content").and_then(Value::as_array_mut).into_iter().flatten();
+    for result in blocks.filter_map(|block| block.get_mut("toolResult")) {
+        if take(result, "status") == "error"
+            && let Some(Value::String(said)) = result.pointer_mut("/content/0/text")
+        {
+            said.insert_str(0, "Error: ");
+        }
+    }
+    message
+}
+
+fn is_claude(request: &Request<'_>) -> bool {
+    request.to.model.contains("anthropic.")
+}
+
+fn cache_point(request: &Request<'_>) -> Option<Value> {
+    let caches = is_claude(request) || mentions(request.to.model, &["amazon.nova"]);
+    (caches && !request.omitted.extras).then(|| json!({"cachePoint": {"type": "default"}}))
+}
+
+fn body(request: &Request<'_>) -> Value {
+    let system = request.instructions().map(|text| {
+        Value::from_iter([json!({"text": text})].into_iter().chain(cache_point(request)))
+    });
+    let inference = object([
+        ("maxTokens", request.max_output_tokens.into()),
+        ("temperature", request.temperature.into()),
+    ]);
+    object([
+        ("system", system.into()),
+        ("toolConfig", tool_config(request)),
+        ("inferenceConfig", (inference != json!({})).then_some(inference).into()),
+    ])
+}
+
+/// The tools are added to this, unless it is null. It must be there once the history has calls.
+fn tool_config(request: &Request<'_>) -> Value {
+    let has_calls =
+        request.history.iter().filter_map(Message::turn).any(|turn| !turn.calls.is_empty());
+    match (request.tools, request.choice) {
+        // Converse has no choice of none. The agent refuses any call that comes all the same.
+        (None, _) | (_, ToolChoice::None) if !has_calls => Value::Null,
+        (None, _) => {
+            let schema = json!({"json": {"type": "object", "properties": {}}});
+            let spec = json!({"name": "no_tools", "description": "There are no tools now. Do not call this.", "inputSchema": schema});
+            json!({"tools": [{"toolSpec": spec}]})
+        }
+        (_, ToolChoice::Auto | ToolChoice::None) => json!({}),
+        (_, ToolChoice::Required) => json!({"toolChoice": {"any": {}}}),
+        (_, ToolChoice::Tool(name)) => json!({"toolChoice": {"tool": {"name": name}}}),
+    }
+}
