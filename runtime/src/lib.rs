@@ -63,6 +63,8 @@ pub use schemars;
 #[doc = include_str!("tool.md")]
 pub use toolwright_macros::tool;
 
+#[cfg(feature = "agent")]
+pub use self::agent::http::credentials::HttpRequest;
 #[cfg(feature = "snapshot")]
 pub use self::snapshot::{
     Snapshot, assert_compatible,

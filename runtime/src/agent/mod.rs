@@ -7,7 +7,7 @@ pub(crate) mod conversation;
 mod driver;
 mod history;
 #[cfg(feature = "agent")]
-mod http;
+pub(crate) mod http;
 mod limits;
 pub(crate) mod model;
 pub(crate) mod reply;

@@ -29,6 +29,10 @@ pub(crate) struct Api {
     pub is_bound_to_prefix: Option<fn(block: &Value) -> bool>,
 }
 
+pub(crate) fn bearer(key: Option<&str>) -> Headers {
+    Vec::from_iter(key.map(|key| ("authorization", format!("Bearer {key}"))))
+}
+
 /// What is added to the base URL.
 #[cfg_attr(not(feature = "agent"), expect(dead_code, reason = "only HTTP reads it"))]
 pub(crate) struct Endpoint {

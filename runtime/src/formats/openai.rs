@@ -4,7 +4,6 @@ use super::definition::{NotStrict, StrictTotals, check_tool_limits};
 use crate::schema::{Counts, Rules, is_portable};
 #[cfg(feature = "agent-core")]
 use {
-    super::api::Headers,
     crate::wire::request::{Request, ToolChoice},
     serde_json::Value,
 };
@@ -35,11 +34,6 @@ pub(super) fn fit_strict(counts: &Counts, _: &mut StrictTotals) -> Result<(), No
         (counts.characters, 120_000, "characters in names and values"),
         (counts.large_enum, 15_000, "characters in one large enum"),
     ])
-}
-
-#[cfg(feature = "agent-core")]
-pub(super) fn headers(key: Option<&str>) -> Headers {
-    Vec::from_iter(key.map(|key| ("authorization", format!("Bearer {key}"))))
 }
 
 /// The field `tool_choice`, in which `named` writes the choice of one tool.

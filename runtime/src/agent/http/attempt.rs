@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::{Client, Response, header::HeaderMap};
 
-use super::{config::HttpConfig, failed_generation::recover};
+use super::{config::HttpConfig, credentials::HttpRequest, failed_generation::recover};
 use crate::{
     agent::model::{backend::EventSink, custom::emit_whole},
     error::{Error, ErrorKind},
@@ -26,6 +26,8 @@ pub(super) struct Attempt {
     pub headers: HeaderMap,
     /// Part of the answer reached the listeners.
     pub has_emitted: bool,
+    /// The headers that the credentials hook gave.
+    credentials: Vec<(String, String)>,
 }
 
 impl Attempt {
@@ -65,8 +67,20 @@ impl Attempt {
         let usual =
             if stream { SILENCE_IN_STREAM } else { config.timeout.unwrap_or(WHOLE_RESPONSE) };
         let idle = config.idle_timeout.unwrap_or(usual);
-        let sent =
-            client.post(config.endpoint(stream)?).headers(config.headers()?).body(body).send();
+        let url = config.endpoint(stream)?;
+        if let Some(hook) = &config.credentials {
+            let asked = hook(HttpRequest { url: url.to_string(), body: body.clone() });
+            let given =
+                tokio::time::timeout(idle, asked).await.unwrap_or_else(|late| Err(late.into()));
+            self.credentials = given.map_err(|cause| {
+                Error::caused_by(
+                    ErrorKind::Authentication,
+                    "the credentials hook failed",
+                    cause.into(),
+                )
+            })?;
+        }
+        let sent = client.post(url).headers(config.headers(&self.credentials)?).body(body).send();
         let mut response = within(idle, "sent nothing", sent).await?.map_err(transport)?;
         self.status = Some(response.status().as_u16());
         self.headers = response.headers().clone();
@@ -120,7 +134,8 @@ impl Attempt {
         details.request_id = id.or(details.request_id.take());
         details.status = details.status.or(self.status);
         details.retry_after = asked.or(details.retry_after);
-        let secrets = config.secrets();
+        let mut secrets = config.secrets();
+        self.credentials.iter().for_each(|(_, value)| secrets.add_credential(value));
         for text in
             details.code.iter_mut().chain(&mut details.request_id).chain([&mut details.message])
         {

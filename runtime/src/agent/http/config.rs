@@ -8,10 +8,17 @@ use reqwest::{
 };
 use tokio::sync::OnceCell;
 
-use super::{client::Connection, refusals::KnownRefusals, secrets::Secrets};
+use super::{
+    client::Connection, credentials::CredentialsHook, env::key_variables, refusals::KnownRefusals,
+    secrets::Secrets,
+};
 use crate::{
-    agent::model::body::api_of, error::Error, format::Format, formats::api::Endpoint,
-    hash::fingerprint, wire::request::Recipient,
+    agent::model::body::api_of,
+    error::Error,
+    format::Format,
+    formats::api::{Endpoint, bearer},
+    hash::fingerprint,
+    wire::request::Recipient,
 };
 
 #[derive(Clone)]
@@ -20,7 +27,15 @@ pub(super) struct HttpConfig {
     pub name: String,
     pub provider: Option<String>,
     pub base_url: String,
+    /// Nothing is added to `base_url`.
+    pub is_whole_url: bool,
+    pub vertex: Option<Vertex>,
+    /// What a constructor found wrong with its arguments.
+    pub flaw: Option<String>,
     pub api_key: Option<String>,
+    pub credentials: Option<CredentialsHook>,
+    /// The server is a cloud's own, which is known to refuse a request without any.
+    pub needs_credentials: bool,
     pub headers: Vec<(String, String)>,
     pub connection: Connection,
     /// Built at the first request. A change to `connection` starts a new one.
@@ -34,6 +49,37 @@ pub(super) struct HttpConfig {
     pub max_response_bytes: Option<usize>,
 }
 
+#[derive(Clone)]
+pub(super) struct Vertex {
+    pub project: String,
+    pub location: String,
+}
+
+impl Vertex {
+    fn endpoint(&self, format: Format, model: &str, usual: Endpoint, stream: bool) -> Endpoint {
+        let model = model.rsplit('/').next().unwrap_or(model);
+        let (version, publisher, method) = match (format == Format::Anthropic, stream) {
+            (true, false) => ("v1", "anthropic", "rawPredict"),
+            (true, true) => ("v1", "anthropic", "streamRawPredict"),
+            (false, false) => ("v1beta1", "google", "generateContent"),
+            (false, true) => ("v1beta1", "google", "streamGenerateContent"),
+        };
+        let Self { project, location } = self;
+        let target = format!("{model}:{method}");
+        let path = [
+            "projects",
+            project,
+            "locations",
+            location,
+            "publishers",
+            publisher,
+            "models",
+            &target,
+        ];
+        Endpoint { version: Some(version), query: usual.query, ..Endpoint::at(path) }
+    }
+}
+
 impl HttpConfig {
     pub fn new(format: Format, name: String) -> Self {
         Self {
@@ -41,7 +87,12 @@ impl HttpConfig {
             name,
             provider: None,
             base_url: api_of(format).map_or("", |api| api.base_url).to_owned(),
+            is_whole_url: false,
+            vertex: None,
+            flaw: None,
             api_key: None,
+            credentials: None,
+            needs_credentials: false,
             headers: Vec::new(),
             connection: Connection { timeout: Duration::from_secs(10), ..Connection::default() },
             client: Arc::default(),
@@ -55,11 +106,33 @@ impl HttpConfig {
         }
     }
 
+    pub fn move_to(&mut self, url: String, is_whole_url: bool) {
+        self.base_url = url;
+        self.is_whole_url = is_whole_url;
+        self.needs_credentials = false;
+        self.known_refusals = Arc::default();
+    }
+
+    pub fn check_credentials(&self) -> Result<(), Error> {
+        let has_some =
+            self.api_key.is_some() || self.credentials.is_some() || !self.headers.is_empty();
+        if self.needs_credentials && !has_some {
+            let provider = self.provider.as_deref().unwrap_or_default();
+            let variables = key_variables(provider).join(" or ");
+            return Err(Error::config(format!(
+                "{provider} needs credentials: use `Model::credentials` or `Model::api_key`, or set {variables} for `from_env`"
+            )));
+        }
+        Ok(())
+    }
+
     /// The provider's name as OpenTelemetry has it.
     pub fn provider(&self) -> &str {
         match self.provider.as_deref() {
+            Some("azure" | "azure-chat") => "azure.ai.openai",
+            Some("vertex") => "gcp.vertex_ai",
             Some("mistral") => "mistral_ai",
-            Some("openai-chat" | "gemini") | None => {
+            Some("openai-chat" | "gemini" | "bedrock") | None => {
                 api_of(self.format).map_or("", |api| api.provider)
             }
             Some(provider) => provider,
@@ -67,13 +140,21 @@ impl HttpConfig {
     }
 
     pub fn endpoint(&self, stream: bool) -> Result<Url, Error> {
+        self.flaw.as_ref().map_or(Ok(()), |flaw| Err(Error::config(flaw)))?;
         let invalid =
             || Error::config("the base URL must begin with http:// or https:// and a host");
         let mut url = Url::parse(self.base_url.trim()).map_err(|_| invalid())?;
         if !matches!(url.scheme(), "http" | "https") {
             return Err(invalid());
         }
-        let Endpoint { version, path, query } = (api_of(self.format)?.endpoint)(&self.name, stream);
+        if self.is_whole_url {
+            return Ok(url);
+        }
+        let usual = (api_of(self.format)?.endpoint)(&self.name, stream);
+        let Endpoint { version, path, query } = match &self.vertex {
+            Some(vertex) => vertex.endpoint(self.format, &self.name, usual, stream),
+            None => usual,
+        };
         let base = url.path().trim_end_matches('/').to_owned();
         let version = version.filter(|own| !base.ends_with(&format!("/{own}")));
         url.set_path(&base);
@@ -82,6 +163,10 @@ impl HttpConfig {
             .pop_if_empty()
             .extend(version)
             .extend(path);
+        // AWS's SDKs escape the colons in a model's id, and a signature is of the path as it is sent.
+        if self.format == Format::Converse {
+            url.set_path(&url.path().replace(':', "%3A"));
+        }
         if let Some((name, value)) = query {
             url.query_pairs_mut().append_pair(name, value);
         }
@@ -115,12 +200,16 @@ impl HttpConfig {
         )))
     }
 
-    pub fn headers(&self) -> Result<HeaderMap, Error> {
-        let of_format = (api_of(self.format)?.headers)(self.api_key.as_deref());
+    /// `fresh` are those of the credentials hook.
+    pub fn headers(&self, fresh: &[(String, String)]) -> Result<HeaderMap, Error> {
+        let of_format = match &self.vertex {
+            Some(_) => bearer(self.api_key.as_deref()),
+            None => (api_of(self.format)?.headers)(self.api_key.as_deref()),
+        };
         let own = [("content-type", "application/json".to_owned())].into_iter().chain(of_format);
         let mut headers = HeaderMap::new();
-        for (name, value) in
-            own.chain(self.headers.iter().map(|(name, value)| (&**name, value.clone())))
+        for (name, value) in own
+            .chain(self.headers.iter().chain(fresh).map(|(name, value)| (&**name, value.clone())))
         {
             let parsed =
                 HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value.trim()).ok());

@@ -40,10 +40,13 @@ impl Model {
     /// and with no version for the others.
     #[must_use]
     pub fn base_url(self, url: impl Into<String>) -> Self {
-        self.with_config(|config| {
-            config.base_url = url.into();
-            config.known_refusals = Arc::default();
-        })
+        self.with_config(|config| config.move_to(url.into(), false))
+    }
+
+    /// The whole URL of every request, streamed or not, for a gateway whose paths are its own.
+    #[must_use]
+    pub fn url(self, url: impl Into<String>) -> Self {
+        self.with_config(|config| config.move_to(url.into(), true))
     }
 
     /// The key. It goes in a header, and to the base URL's origin alone.
@@ -120,7 +123,7 @@ impl Model {
         Self::new(ModelBackend::Http(Arc::new(HttpBackend(config))))
     }
 
-    fn with_config(mut self, change: impl FnOnce(&mut HttpConfig)) -> Self {
+    pub(super) fn with_config(mut self, change: impl FnOnce(&mut HttpConfig)) -> Self {
         if let ModelBackend::Http(backend) = &mut self.backend {
             change(&mut Arc::make_mut(backend).0);
         }

@@ -2,7 +2,7 @@
 
 use reqwest::Url;
 
-use super::config::HttpConfig;
+use super::{clouds, config::HttpConfig};
 use crate::{agent::model::Model, error::Error, format::Format, text::did_you_mean};
 
 struct Provider {
@@ -37,6 +37,84 @@ const PROVIDERS: [Provider; 9] = [
     provider("ollama", Format::Chat, &["OLLAMA_API_KEY"], &["OLLAMA_BASE_URL", "OLLAMA_HOST"], "http://localhost:11434/v1"),
 ];
 
+const CLOUDS: [&str; 5] = ["azure", "azure-chat", "vertex", "vertex-anthropic", "bedrock"];
+
+/// The variables that may hold a cloud's key or token. `Model::credentials` can take their place.
+pub(super) fn key_variables(cloud: &str) -> &'static [&'static str] {
+    match cloud {
+        "azure" | "azure-chat" => &["AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY"],
+        "bedrock" => &["AWS_BEARER_TOKEN_BEDROCK"],
+        _ => &["GOOGLE_OAUTH_ACCESS_TOKEN", "CLOUDSDK_AUTH_ACCESS_TOKEN"],
+    }
+}
+
+fn on_cloud(cloud: &str, name: &str) -> Result<HttpConfig, Error> {
+    let required = |names: &[&str]| {
+        first_set(names)
+            .ok_or_else(|| Error::config(format!("{cloud} needs {}", names.join(" or "))))
+    };
+    let is_claude = cloud == "vertex-anthropic" || name.starts_with("claude");
+    let name = name.to_owned();
+    let (mut config, urls): (_, &[&str]) = match cloud {
+        "azure" => {
+            (clouds::azure(Format::Responses, &required(&["AZURE_OPENAI_ENDPOINT"])?, name), &[])
+        }
+        "azure-chat" => {
+            (clouds::azure(Format::Chat, &required(&["AZURE_OPENAI_ENDPOINT"])?, name), &[])
+        }
+        "bedrock" => {
+            let region = required(&["AWS_REGION", "AWS_DEFAULT_REGION"])?;
+            (
+                clouds::bedrock(&region, name),
+                &["AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "AWS_ENDPOINT_URL"],
+            )
+        }
+        _ if is_claude => {
+            let project = required(&["ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT"])?;
+            let location = required(&["CLOUD_ML_REGION", "GOOGLE_CLOUD_LOCATION"])?;
+            (
+                clouds::vertex(Format::Anthropic, &project, &location, name),
+                &["ANTHROPIC_VERTEX_BASE_URL"],
+            )
+        }
+        _ => {
+            let (project, location) =
+                (required(&["GOOGLE_CLOUD_PROJECT"])?, required(&["GOOGLE_CLOUD_LOCATION"])?);
+            (clouds::vertex(Format::Gemini, &project, &location, name), &["GOOGLE_VERTEX_BASE_URL"])
+        }
+    };
+    first_set(urls).into_iter().for_each(|url| config.move_to(url, false));
+    config.api_key = first_set(key_variables(cloud));
+    Ok(config)
+}
+
+fn by_key(provider: &str, name: &str) -> Result<HttpConfig, Error> {
+    let (format, base_url, api_key) = match PROVIDERS.iter().find(|known| known.name == provider) {
+        Some(known) => (known.format, known.base_url(), known.key()?),
+        None => {
+            let prefix = variable_prefix(provider);
+            let base_url = own_base_url(provider).ok_or_else(|| {
+                let hint =
+                    did_you_mean(provider, PROVIDERS.iter().map(|known| known.name).chain(CLOUDS));
+                Error::config(format!(
+                    "`{provider}` is not a known provider, and {prefix}_BASE_URL is not set{hint}"
+                ))
+            })?;
+            (Format::Chat, base_url, first_set(&[&format!("{prefix}_API_KEY")]))
+        }
+    };
+    let provider = Some(provider.to_owned());
+    Ok(HttpConfig { base_url, provider, api_key, ..HttpConfig::new(format, name.to_owned()) })
+}
+
+fn variable_prefix(provider: &str) -> String {
+    provider.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+}
+
+fn own_base_url(provider: &str) -> Option<String> {
+    first_set(&[&format!("{}_BASE_URL", variable_prefix(provider))])
+}
+
 /// The first of these variables that is set and not blank.
 fn first_set(names: &[&str]) -> Option<String> {
     let values = names.iter().filter_map(|name| std::env::var(name).ok());
@@ -47,7 +125,8 @@ impl Model {
     /// The model that `provider:name` names, with its key, base URL and proxy from the environment.
     ///
     /// The providers are `openai` (through Responses), `openai-chat`, `anthropic`, `gemini`,
-    /// `openrouter`, `deepseek`, `mistral`, `groq` and `ollama`. Any other, say `acme`, is a server
+    /// `openrouter`, `deepseek`, `mistral`, `groq` and `ollama`, and the clouds `azure`, `azure-chat`,
+    /// `vertex`, `vertex-anthropic` and `bedrock`. Any other, say `acme`, is a server
     /// compatible with Chat Completions at `ACME_BASE_URL`, with `ACME_API_KEY` if it needs one.
     ///
     /// ```
@@ -67,24 +146,10 @@ impl Model {
                 "name a model as `provider:name`, such as `ollama:qwen3:4b`",
             ));
         };
-        let (format, base_url, key) = match PROVIDERS.iter().find(|known| known.name == provider) {
-            Some(known) => (known.format, known.base_url(), known.key()?),
-            None => {
-                let prefix =
-                    provider.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-                let base_url = first_set(&[&format!("{prefix}_BASE_URL")]).ok_or_else(|| {
-                    let hint = did_you_mean(&provider, PROVIDERS.iter().map(|known| known.name));
-                    Error::config(format!(
-                        "`{provider}` is not a known provider, and {prefix}_BASE_URL is not set{hint}"
-                    ))
-                })?;
-                (Format::Chat, base_url, first_set(&[&format!("{prefix}_API_KEY")]))
-            }
-        };
-        let mut config = HttpConfig::new(format, name.to_owned());
-        config.base_url = base_url;
-        config.provider = Some(provider);
-        config.api_key = key;
+        // With `AZURE_BASE_URL` and the like, a cloud's name is a compatible server, as any other is.
+        let is_cloud = CLOUDS.contains(&&*provider) && own_base_url(&provider).is_none();
+        let mut config =
+            if is_cloud { on_cloud(&provider, name)? } else { by_key(&provider, name)? };
         config.connection.system_proxy = true;
         config.endpoint(false)?;
         Ok(Self::http(config))

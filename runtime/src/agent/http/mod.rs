@@ -2,8 +2,10 @@
 
 mod attempt;
 mod client;
+mod clouds;
 mod config;
 mod constructors;
+pub(crate) mod credentials;
 mod env;
 mod failed_generation;
 mod refusals;
@@ -39,6 +41,7 @@ impl Backend for HttpBackend {
     /// Asks and, each time that the server refuses a part which can go, asks again without it.
     async fn ask(&self, request: &ModelRequest, events: &EventSink) -> Result<Turn, Error> {
         let config = &self.0;
+        config.check_credentials()?;
         let (url, origin) = (config.endpoint(false)?, config.origin()?);
         let (api, recipient) = (api_of(config.format)?, config.recipient(&url, &origin));
         self.warn_of_unsent_documents(request, events);

@@ -32,6 +32,11 @@ impl Secrets {
         }
     }
 
+    /// The value of a header that is as secret as a key, whatever its name.
+    pub fn add_credential(&mut self, value: &str) {
+        self.add_header("key", value);
+    }
+
     /// Adds the credentials, the query's values, and whatever looks like a token in the path.
     pub fn add_url(&mut self, url: &str) {
         let Ok(url) = Url::parse(url.trim()) else { return };

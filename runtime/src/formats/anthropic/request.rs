@@ -8,7 +8,7 @@ use crate::{
     message::{Input, Message},
     wire::{
         payload::append,
-        request::{Ids, Messages, Request, ToolChoice, alternating, object},
+        request::{Ids, Messages, Request, ToolChoice, alternating, object, with_last},
     },
 };
 
@@ -37,9 +37,28 @@ fn headers(key: Option<&str>) -> Headers {
 
 fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
     let user = |input: &Input| json!({"role": "user", "content": history::content(input.text(), input.attachments())});
-    alternating(request.messages(user, history::messages, Ids::UniqueInHistory), "content", |_| {
-        false
+    let messages = request.messages(user, history::messages, Ids::UniqueInHistory);
+    let messages = alternating(messages, "content", |_| false);
+    if !is_on_vertex(request) {
+        return messages;
+    }
+    // Vertex has no top-level cache mark, so the last block gets one.
+    with_last(messages, |last| {
+        let blocks = last.get_mut("content").and_then(Value::as_array_mut);
+        if let Some(block) =
+            blocks.and_then(|blocks| blocks.last_mut()).filter(|it| !is_thinking(it))
+        {
+            append(block, "cache_control", cache_mark(request));
+        }
     })
+}
+
+fn is_on_vertex(request: &Request<'_>) -> bool {
+    request.to.provider == "vertex"
+}
+
+fn cache_mark(request: &Request<'_>) -> Value {
+    request.extra.get("cache_control").cloned().unwrap_or_else(|| json!({"type": "ephemeral"}))
 }
 
 fn body(request: &Request<'_>) -> Value {
@@ -55,20 +74,22 @@ fn body(request: &Request<'_>) -> Value {
     }
     // The top-level mark follows the history. The one on the instructions lets other
     // conversations share the tools and instructions.
-    let mark = json!({"type": "ephemeral"});
-    let system_mark = request.extra.get("cache_control").unwrap_or(&mark).clone();
     let system = request.instructions().map(|text| {
         json!([object([
             ("type", "text".into()),
             ("text", text.into()),
-            ("cache_control", system_mark)
+            ("cache_control", cache_mark(request))
         ])])
     });
+    let is_direct = !is_on_vertex(request);
+    // The newer version refuses a temperature.
+    let version = if request.temperature.is_some() { "vertex-2023-10-16" } else { "2026-10-21" };
     object([
-        ("model", request.to.model.into()),
+        ("model", is_direct.then_some(request.to.model).into()),
+        ("anthropic_version", (!is_direct).then_some(version).into()),
         ("max_tokens", request.max_output_tokens.unwrap_or(8192).into()),
         ("system", system.into()),
-        ("cache_control", mark),
+        ("cache_control", is_direct.then(|| json!({"type": "ephemeral"})).into()),
         ("container", container(request).into()),
         ("tool_choice", request.if_tools(choice)),
         ("temperature", request.temperature.into()),

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     formats::{
-        api::{Api, Endpoint},
+        api::{Api, Endpoint, bearer},
         openai,
     },
     message::Input,
@@ -23,7 +23,7 @@ pub(super) const API: Api = Api {
     provider: "openai",
     base_url: openai::BASE_URL,
     endpoint: |_, _| Endpoint::at(["chat", "completions"]),
-    headers: openai::headers,
+    headers: bearer,
     takes_pdf: |to| Vendor::of(to).takes_pdf(),
     names_of_extras: &["cache_control"],
     is_strict_as_a_whole: false,

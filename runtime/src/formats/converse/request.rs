@@ -4,10 +4,7 @@ use serde_json::{Value, json};
 
 use super::history;
 use crate::{
-    formats::{
-        api::{Api, Endpoint},
-        openai,
-    },
+    formats::api::{Api, Endpoint, bearer},
     message::{Input, Message},
     wire::{
         failure::mentions,
@@ -28,7 +25,7 @@ pub(super) const API: Api = Api {
     endpoint: |model, stream| {
         Endpoint::at(["model", model, if stream { "converse-stream" } else { "converse" }])
     },
-    headers: openai::headers,
+    headers: bearer,
     takes_pdf: |_| true,
     names_of_extras: &["cachepoint", "prompt caching", "status field", "toolresult.status"],
     is_strict_as_a_whole: false,

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::history;
 use crate::{
     formats::{
-        api::{Api, Endpoint},
+        api::{Api, Endpoint, bearer},
         openai,
     },
     message::Input,
@@ -20,7 +20,7 @@ pub(super) const API: Api = Api {
     provider: "openai",
     base_url: openai::BASE_URL,
     endpoint: |_, _| Endpoint::at(["responses"]),
-    headers: openai::headers,
+    headers: bearer,
     takes_pdf: |_| true,
     names_of_extras: &[
         "encrypted content",
