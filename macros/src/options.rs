@@ -22,6 +22,7 @@ const TOOL: &[&str] = &[
     "preview",
     "read_only",
     "exclusive",
+    "deferred",
     "title",
     "idempotent",
     "non_destructive",

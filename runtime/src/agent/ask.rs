@@ -51,7 +51,7 @@ impl Agent {
         turn.calls.iter_mut().for_each(renew);
         self.registry.drop_excess_calls(&mut turn);
         if request.tools.len() < listed.len() || !request.withheld.is_empty() {
-            let reachable = self.settings.ranker.as_ref().map(|_| all);
+            let reachable = self.is_routed().then_some(all);
             deny_withheld(&mut turn, &Toolset { listed, reachable }, &request);
         }
         Ok(turn)

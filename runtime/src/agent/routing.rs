@@ -31,9 +31,7 @@ impl Agent {
     #[cfg(feature = "search")]
     #[must_use]
     pub fn route(self, limit: usize) -> Self {
-        self.route_with(limit, move |query, tools| async move {
-            Ok(tools.search(&query, limit).iter().map(|tool| tool.name().to_owned()).collect())
-        })
+        self.edit(|settings| settings.ranker = Some(Ranker::by_search(limit)))
     }
 
     /// Routes by your own ranker, which gets a query and the tools, and gives names, best first.
@@ -70,6 +68,24 @@ impl Agent {
 }
 
 impl Ranker {
+    #[cfg(feature = "search")]
+    fn by_search(limit: usize) -> Self {
+        let rank: Rank = Arc::new(move |query, tools| {
+            let names =
+                tools.search(&query, limit).iter().map(|tool| tool.name().to_owned()).collect();
+            Box::pin(std::future::ready(Ok(names)))
+        });
+        Self { limit, rank }
+    }
+
+    /// Finds [deferred](Tool::deferred) tools where the provider cannot. Providers give five too.
+    pub fn for_deferred_tools() -> Option<Self> {
+        #[cfg(feature = "search")]
+        return Some(Self::by_search(5));
+        #[cfg(not(feature = "search"))]
+        None
+    }
+
     /// The best tools of `registry`. A name that is not in it is passed over.
     async fn best(&self, query: &str, registry: &Registry) -> Result<Vec<String>, Error> {
         let ranked = (self.rank)(query.to_owned(), registry.clone()).await;

@@ -8,12 +8,13 @@ use super::{
     conversation::Conversation,
     routing::{CALL, FIND, call_tool, find_tool, unwrap_call},
     run::Run,
+    settings::Ranker,
 };
 use crate::{
     error::{Error, ErrorKind},
     format::Format,
     message::{Repair, RepairKind, ToolCall},
-    registry::{Registry, prepared::PreparedCall, session::Session},
+    registry::{Registry, deferred::Loading, prepared::PreparedCall, session::Session, tool::Tool},
     wire::request::ToolChoice,
 };
 
@@ -42,9 +43,17 @@ impl Agent {
         let own = self.registry.clone().with_state(budget);
         let all = self.with_more_tools(&own)?;
         let listed = self.listed_tools(&own, &all, &run.conversation)?;
-        let tools =
-            Toolset { listed: listed.clone(), reachable: settings.ranker.as_ref().map(|_| all) };
+        let tools = Toolset { listed: listed.clone(), reachable: self.is_routed().then_some(all) };
         Ok(listed.session().with_router(Arc::new(move |format, call| tools.prepare(format, call))))
+    }
+
+    /// Whether a call can come through `call_tool`.
+    pub(super) fn is_routed(&self) -> bool {
+        self.settings.ranker.is_some() || self.ranker_for_deferred_tools().is_some()
+    }
+
+    fn ranker_for_deferred_tools(&self) -> Option<Ranker> {
+        self.registry.iter().any(Tool::is_deferred).then(Ranker::for_deferred_tools)?
     }
 
     pub(super) fn with_more_tools(&self, own: &Registry) -> Result<Registry, Error> {
@@ -64,6 +73,7 @@ impl Agent {
     ) -> Result<Registry, Error> {
         let settings = &self.settings;
         let mut tools = Vec::new();
+        let load = |loading| move |tool: Tool| tool.edit(|tool| tool.loading = loading);
         if let Some(ranker) = &settings.ranker {
             let mut names = conversation.state().offered.clone().unwrap_or_default();
             if let ToolChoice::Tool(forced) = &settings.choice {
@@ -71,10 +81,20 @@ impl Agent {
             }
             for (place, name) in names.iter().enumerate() {
                 if !names[..place].contains(name) {
-                    tools.extend(own.get(name).cloned());
+                    tools.extend(own.get(name).cloned().map(load(Loading::Always)));
                 }
             }
             tools.extend([find_tool(ranker.clone(), searched.clone())?, call_tool()?]);
+        } else if own.iter().any(Tool::is_deferred) {
+            let is_forced = |tool: &Tool| matches!(&settings.choice, ToolChoice::Tool(name) if name == tool.name());
+            let listed = |tool: &Tool| {
+                if is_forced(tool) { load(Loading::Always)(tool.clone()) } else { tool.clone() }
+            };
+            tools.extend(own.iter().map(listed));
+            if let Some(ranker) = Ranker::for_deferred_tools() {
+                let routing = [find_tool(ranker, own.clone())?, call_tool()?];
+                tools.extend(routing.map(load(Loading::InPlaceOfSearch)));
+            }
         } else if settings.answer_tool.is_some() {
             tools.extend(own.iter().cloned());
         } else {
@@ -85,7 +105,7 @@ impl Agent {
     }
 
     pub(super) fn check_reserved_names(&self, tools: &Registry) -> Result<(), Error> {
-        let is_routed = self.settings.ranker.is_some();
+        let is_routed = self.is_routed();
         let is_typed = self.settings.answer_tool.is_some();
         for (name, is_used, user) in [
             (FIND, is_routed, "routing"),
@@ -124,7 +144,8 @@ impl Toolset {
         else {
             return Target::Listed;
         };
-        if listed.get(tool.name()).is_none() {
+        let was_found_by_routing = tool.is_deferred() && format.spec().tool_search.is_none();
+        if listed.get(tool.name()).is_none() || was_found_by_routing {
             return Target::Unlisted(all);
         }
         if tool.name() == CALL

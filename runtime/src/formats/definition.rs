@@ -11,6 +11,7 @@ pub(crate) struct ToolParts<'a> {
     pub schema: Json,
     pub examples: &'a [Json],
     pub is_strict: bool,
+    pub is_deferred: bool,
     pub is_read_only: bool,
     pub always_needs_approval: bool,
     pub hints: &'a Hints,
@@ -26,7 +27,7 @@ pub(crate) struct Hints {
 }
 
 impl ToolParts<'_> {
-    /// The name, any description, the schema under `schema_key`, and `strict` if it is set.
+    /// The name, any description, the schema under `schema_key`, and the flags that are set.
     pub fn members(&self, schema_key: &str) -> Members {
         let mut members = vec![("name".to_owned(), self.name.into())];
         if !self.description.is_empty() {
@@ -35,6 +36,9 @@ impl ToolParts<'_> {
         members.push((schema_key.to_owned(), self.schema.clone()));
         if self.is_strict {
             members.push(("strict".to_owned(), true.into()));
+        }
+        if self.is_deferred {
+            members.push(("defer_loading".to_owned(), true.into()));
         }
         members
     }

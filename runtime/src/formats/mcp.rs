@@ -24,6 +24,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     takes_examples: false,
     definition,
     tool_list: Json::Array,
+    tool_search: None,
     framing: sse::framing,
     reader: || Box::new(McpReader),
     turn_messages: messages,

@@ -24,6 +24,8 @@ pub(crate) struct FormatSpec {
     pub definition: fn(&ToolParts<'_>) -> Json,
     /// The request's `tools` field, from the definitions.
     pub tool_list: fn(Vec<Json>) -> Json,
+    /// The provider's own tool that loads deferred tools, if it has one.
+    pub tool_search: Option<fn() -> Json>,
     pub framing: fn() -> Box<dyn Framing>,
     pub reader: fn() -> Box<dyn Reader>,
     /// A past turn as the model's message, then the results of its calls.

@@ -28,6 +28,7 @@ pub struct Definition {
     tool: Tool,
     format: Format,
     strict: bool,
+    is_deferred: bool,
     /// Set where the tool's examples are added to its description.
     description: Option<String>,
     /// Why the tool cannot be strict, where the format has a strict mode.
@@ -40,6 +41,11 @@ impl Registry {
     /// Every tool is strict where the provider can enforce it; [`lint`](Self::lint) says why one
     /// is not.
     pub fn definitions(&self, format: Format) -> Definitions {
+        self.define(format, true)
+    }
+
+    pub(crate) fn define(&self, format: Format, with_tool_search: bool) -> Definitions {
+        let provider_searches = with_tool_search && format.spec().tool_search.is_some();
         let mut totals = StrictTotals::default();
         let define = |tool: &Tool| {
             let counts = &tool.0.body.rendered(format).counts;
@@ -49,11 +55,12 @@ impl Registry {
                 tool: tool.clone(),
                 format,
                 strict,
+                is_deferred: provider_searches && tool.is_deferred(),
                 description: description_with_examples(tool, format),
                 not_strict: verdict.and_then(Result::err),
             }
         };
-        Definitions { format, items: self.iter().map(define).collect() }
+        Definitions { format, items: self.sent_tools(provider_searches).map(define).collect() }
     }
 }
 
@@ -111,6 +118,12 @@ impl Definition {
         self.strict
     }
 
+    /// The `defer_loading` flag. Where any tool has it, the serialised [`Definitions`] end with the
+    /// provider's search tool.
+    pub fn is_deferred(&self) -> bool {
+        self.is_deferred
+    }
+
     fn ordered_schema(&self) -> &Arc<Json> {
         &self.tool.0.body.rendered(self.format).json
     }
@@ -122,6 +135,7 @@ impl Definition {
             schema: Json::Shared(self.ordered_schema().clone()),
             examples: self.tool.examples_in(self.format),
             is_strict: self.strict,
+            is_deferred: self.is_deferred,
             is_read_only: self.tool.is_read_only(),
             always_needs_approval: self.tool.always_needs_approval(),
             hints: &self.tool.0.hints,
@@ -138,7 +152,10 @@ impl Serialize for Definition {
 
 impl Serialize for Definitions {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let definitions = self.iter().map(Definition::to_json).collect();
+        let search =
+            self.format.spec().tool_search.filter(|_| self.iter().any(Definition::is_deferred));
+        let definitions =
+            self.iter().map(Definition::to_json).chain(search.map(|it| it())).collect();
         (self.format.spec().tool_list)(definitions).serialize(serializer)
     }
 }

@@ -50,6 +50,7 @@ fn stand_in(tool: &Tool) -> Tool {
     let body = Body::new(Ok(tool.0.body.natural.clone()), Box::new(DryRun(tool.0.body.clone())));
     Tool::new(tool.name(), tool.description().to_owned(), body).edit(|stand_in| {
         stand_in.tags.clone_from(&tool.0.tags);
+        stand_in.loading = tool.0.loading;
         stand_in.examples = tool.0.examples.clone();
     })
 }

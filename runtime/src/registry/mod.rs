@@ -5,6 +5,7 @@ mod arguments;
 pub(crate) mod body;
 pub(crate) mod call;
 pub(crate) mod context;
+pub(crate) mod deferred;
 pub(crate) mod definitions;
 mod dispatch;
 mod dry_run;

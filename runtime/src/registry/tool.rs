@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::{
     body::{Body, Dynamic},
     call::{Call, Layers},
+    deferred::Loading,
 };
 use crate::{
     error::{Error, ErrorKind},
@@ -41,6 +42,7 @@ pub(crate) struct Inner {
     pub read_only: bool,
     pub exclusive: bool,
     pub hints: Hints,
+    pub loading: Loading,
     /// One of the agent's own tools, which has no effect for a rule to guard.
     pub is_builtin: bool,
     /// Limits on the number of calls apply. They do not to the agent's tool for a typed answer.
@@ -98,6 +100,7 @@ impl Tool {
             read_only: false,
             exclusive: false,
             hints: Hints::default(),
+            loading: Loading::Always,
             is_builtin: false,
             is_counted: true,
             timeout: None,

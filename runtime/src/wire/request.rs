@@ -59,6 +59,7 @@ pub(crate) struct Omitted {
     /// The fields that only some models of a format take, such as cache marks.
     pub extras: bool,
     pub container: bool,
+    pub tool_search: bool,
     /// The keys of the calls whose images and documents become a note.
     pub attachments: Vec<String>,
 }

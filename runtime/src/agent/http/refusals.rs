@@ -33,6 +33,7 @@ const ATTACHMENT_WORDS: &[&str] =
 #[derive(Default)]
 pub(super) struct KnownRefusals {
     extras: AtomicBool,
+    tool_search: AtomicBool,
 }
 
 impl KnownRefusals {
@@ -42,6 +43,7 @@ impl KnownRefusals {
             strict: !request.is_strict() || request.not_strict.iter().any(|it| it == origin),
             extras: self.extras.load(Ordering::Relaxed),
             container: false,
+            tool_search: self.tool_search.load(Ordering::Relaxed),
             attachments: request.refused_attachments.get(origin).cloned().unwrap_or_default(),
         }
     }
@@ -49,6 +51,7 @@ impl KnownRefusals {
     /// For a request that was accepted.
     pub fn remember(&self, omitted: &Omitted) {
         self.extras.fetch_or(omitted.extras, Ordering::Relaxed);
+        self.tool_search.fetch_or(omitted.tool_search, Ordering::Relaxed);
     }
 }
 
@@ -75,6 +78,9 @@ pub(super) fn omit_refused(
     {
         omitted.container = true;
         Some("the container of an earlier turn")
+    } else if body.has_tool_search && mentions(&message, &["tool_search", "tool search", "defer"]) {
+        omitted.tool_search = true;
+        Some("its own tool search")
     } else if body.has_strict_schemas && is_invalid && mentions(&message, SCHEMA_WORDS) {
         omitted.strict = true;
         Some("strict schemas")

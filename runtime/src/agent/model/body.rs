@@ -20,6 +20,8 @@ pub(in crate::agent) struct Body {
     pub prefix: Option<String>,
     #[cfg_attr(not(feature = "agent"), expect(dead_code))]
     pub has_strict_schemas: bool,
+    #[cfg_attr(not(feature = "agent"), expect(dead_code))]
+    pub has_tool_search: bool,
 }
 
 pub(in crate::agent) fn api_of(format: Format) -> Result<&'static Api, Error> {
@@ -53,7 +55,7 @@ impl ModelRequest {
         omitted: &Omitted,
     ) -> Result<Body, Error> {
         let api = api_of(recipient.format)?;
-        let mut definitions = self.tools.definitions(recipient.format);
+        let mut definitions = self.tools.define(recipient.format, !omitted.tool_search);
         if omitted.strict {
             definitions = definitions.without_strict();
         }
@@ -83,7 +85,8 @@ impl ModelRequest {
         let json = request
             .to_json((api.body)(&request), api.tools_inside, api.history_key, api.history)
             .map_err(|cause| Error::config(cause.to_string()))?;
-        Ok(Body { json, prefix, has_strict_schemas })
+        let has_tool_search = definitions.iter().any(|tool| tool.is_deferred());
+        Ok(Body { json, prefix, has_strict_schemas, has_tool_search })
     }
 
     fn prefix_with(&self, tools: Option<&RawValue>, omitted: &Omitted) -> String {

@@ -21,6 +21,12 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     takes_examples: true,
     definition,
     tool_list: Json::Array,
+    tool_search: Some(|| {
+        Json::object([
+            ("type", "tool_search_tool_bm25_20251119".into()),
+            ("name", "tool_search_tool_bm25".into()),
+        ])
+    }),
     framing: sse::framing,
     reader: || Box::<read::AnthropicReader>::default(),
     turn_messages: history::messages,

@@ -19,6 +19,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     takes_examples: false,
     definition,
     tool_list: Json::Array,
+    tool_search: None,
     framing: sse::framing,
     reader: || Box::<read::ChatReader>::default(),
     turn_messages: history::messages,

@@ -17,6 +17,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     takes_examples: false,
     definition,
     tool_list: Json::Array,
+    tool_search: None,
     framing: || Box::<frames::Frames>::default(),
     reader: || Box::<read::ConverseReader>::default(),
     turn_messages: history::messages,

@@ -18,6 +18,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     takes_examples: false,
     definition: |tool| Json::Object(tool.members("parametersJsonSchema")),
     tool_list,
+    tool_search: None,
     framing: sse::framing,
     reader: || Box::new(read::GeminiReader),
     turn_messages: history::messages,

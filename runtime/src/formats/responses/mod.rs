@@ -18,6 +18,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     takes_examples: false,
     definition,
     tool_list: Json::Array,
+    tool_search: Some(|| Json::object([("type", "tool_search".into())])),
     framing: sse::framing,
     reader: || Box::<read::ResponsesReader>::default(),
     turn_messages: history::messages,
