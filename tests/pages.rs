@@ -21,3 +21,6 @@ pages! {
     testing "../docs/testing.md"
     types "../docs/types.md"
 }
+
+#[cfg(feature = "ecosystem")]
+pages! { clouds "../docs/clouds.md" }

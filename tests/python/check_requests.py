@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from anthropic.types.message_create_params import MessageCreateParams
+from botocore.session import get_session  # type: ignore[import-untyped]
+from botocore.validate import ParamValidator  # type: ignore[import-untyped]
 from google.genai import types
 from openai.types.chat.completion_create_params import CompletionCreateParams
 from openai.types.responses.response_create_params import ResponseCreateParams
@@ -28,6 +30,7 @@ ADAPTERS: dict[str, TypeAdapter[Any]] = {
     "responses": TypeAdapter(ResponseCreateParams),
     "anthropic": TypeAdapter(MessageCreateParams),
 }
+CONVERSE = get_session().get_service_model("bedrock-runtime").operation_model("Converse").input_shape
 
 
 def forced(value: object) -> object:
@@ -39,9 +42,11 @@ def forced(value: object) -> object:
     return value
 
 
-def is_accepted(format_name: str, body: object) -> bool:
+def is_accepted(format_name: str, body: dict[str, Any]) -> bool:
     """A typed dictionary drops the keys that it does not know, so nothing may be lost."""
     try:
+        if format_name == "converse":
+            return not ParamValidator().validate({"modelId": "m", **body}, CONVERSE).has_errors()
         if format_name == "gemini":
             GeminiRequest.model_validate_json(json.dumps(body))
             return True

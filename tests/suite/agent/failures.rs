@@ -1,11 +1,7 @@
 //! Servers that misbehave.
 
-use std::sync::Arc;
 
 use serde_json::json;
-use tokio_rustls::rustls::{
-    ServerConfig, crypto::aws_lc_rs::default_provider, pki_types::PrivateKeyDer,
-};
 use toolwright::{Conversation, Error, ErrorKind, Format, Model};
 
 use super::{agent, plain, reloaded};
@@ -202,17 +198,8 @@ async fn a_proxy_and_a_private_root_are_used() {
     assert_eq!(ask(model(&origin).proxy(&proxy.url)).await.unwrap(), "Fine");
     assert_eq!(proxy.requests()[0].target, format!("{}/chat/completions", origin.url));
 
-    let issued = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-    let key = PrivateKeyDer::try_from(issued.signing_key.serialize_der()).unwrap();
-    let config = ServerConfig::builder_with_provider(Arc::new(default_provider()))
-        .with_safe_default_protocol_versions()
-        .unwrap()
-        .with_no_client_auth()
-        .with_single_cert(vec![issued.cert.der().clone()], key);
-    let server = Server::start(Arc::new(|_, _| fine()), Some(Arc::new(config.unwrap()).into()));
+    let (server, pem) = Server::with_tls(|_, _| fine());
     assert_eq!(ask(model(&server)).await.unwrap_err().kind(), ErrorKind::Connection);
-    let encoded = base64::Engine::encode(&base64::prelude::BASE64_STANDARD, issued.cert.der());
-    let pem = format!("-----BEGIN CERTIFICATE-----\n{encoded}\n-----END CERTIFICATE-----\n");
     assert_eq!(ask(model(&server).root_certificate(pem)).await.unwrap(), "Fine");
     assert_eq!(
         ask(model(&server).root_certificate("nonsense")).await.unwrap_err().kind(),

@@ -1,12 +1,17 @@
 mod approval;
 mod backends;
 mod causes;
+mod clouds;
+mod deferred;
+mod documents;
 mod environment;
 mod failures;
+mod fallback;
 mod limits;
 mod local_model;
 mod machine;
 mod nesting;
+mod refusals;
 mod request_hook;
 mod requests;
 mod routing;
@@ -15,6 +20,7 @@ mod second_driver;
 mod steps;
 mod traces;
 mod upgrades;
+mod vendors;
 
 use std::time::Duration;
 
@@ -76,6 +82,17 @@ fn plain(name: &str) -> (&str, Value) {
 fn kinds(conversation: &Conversation) -> Vec<Option<OutcomeKind>> {
     let calls = conversation.messages().iter().filter_map(Message::turn).flat_map(Turn::calls);
     calls.map(|call| call.outcome().map(|outcome| outcome.kind())).collect()
+}
+
+/// Adds the events of a run to a log, as their `Debug` form.
+fn logging_events(agent: Agent) -> (Agent, Log) {
+    let events = Log::default();
+    let log = events.clone();
+    (agent.on_event(move |event| log.add(format!("{event:?}"))), events)
+}
+
+fn count_starting(events: &Log, start: &str) -> usize {
+    events.all().iter().filter(|event| event.starts_with(start)).count()
 }
 
 fn reloaded(conversation: &Conversation) -> Conversation {

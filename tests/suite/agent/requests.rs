@@ -9,7 +9,7 @@ use toolwright::{
 
 use super::{agent, look_tool};
 use crate::support::{
-    Log, PROVIDERS, pipe, provider, python, registry,
+    ALL_PROVIDERS, Log, pipe, provider, python, registry,
     server::{Answer, Request, Server},
 };
 
@@ -18,6 +18,8 @@ use crate::support::{
 async fn photo(zoom: u8, angle: Option<u8>) -> Output {
     Output::text(format!("At {zoom} and {angle:?}, a picture of the street outside the door."))
         .with_image("image/png", b"RESULT")
+        .with_document("map.pdf", "application/pdf", b"%PDF-map")
+        .with_document("log.txt", "text/plain", "Taken at noon.")
 }
 
 fn camera() -> Registry {
@@ -26,22 +28,18 @@ fn camera() -> Registry {
 
 fn two_steps(format: Format, stream: bool) -> Server {
     let calls = [("photo", json!({"zoom": 2})), ("photo", json!({}))];
-    let body = |text, calls| match stream {
-        true => provider::streamed(format, text, calls),
-        false => provider::whole(format, text, calls).to_string(),
-    };
-    Server::new({
-        let bodies = [body("Let me look.", &calls), body("A street.", &[])];
-        move |number, _| Answer::ok(&bodies[number % 2])
-    })
+    let answers = [("Let me look.", &calls[..]), ("A street.", &[])]
+        .map(|(text, calls)| provider::answer(format, stream, text, calls));
+    Server::new(move |number, _| answers[number % 2].clone())
 }
 
 async fn run(model: Model, change: impl Fn(Agent) -> Agent, conversation: &mut Conversation) {
     let agent = change(Agent::new(model, camera()).instructions("Be brief."));
-    let reply = agent
-        .run(conversation, Input::from("What is there?").with_image("image/png", b"PROMPT"))
-        .await
-        .unwrap();
+    let prompt = Input::from("What is there?")
+        .with_image("image/png", b"PROMPT")
+        .with_document("plan.pdf", "application/pdf", b"%PDF-plan")
+        .with_document("notes.md", "text/markdown", "# Notes");
+    let reply = agent.run(conversation, prompt).await.unwrap();
     assert_eq!((reply.text(), reply.usage().cache_read_tokens()), (Some("A street."), 80));
 }
 
@@ -52,7 +50,7 @@ fn history(request: &Request) -> &[Value] {
 #[tokio::test]
 async fn the_loop_completes_on_every_format_and_only_appends() {
     for (format, stream) in
-        PROVIDERS.into_iter().flat_map(|format| [(format, false), (format, true)])
+        ALL_PROVIDERS.into_iter().flat_map(|format| [(format, false), (format, true)])
     {
         let (server, events) = (two_steps(format, stream), Log::default());
         let listen = |agent: Agent| {
@@ -76,6 +74,8 @@ async fn the_loop_completes_on_every_format_and_only_appends() {
             Format::Chat => ("/chat/completions", "authorization"),
             Format::Responses => ("/responses", "authorization"),
             Format::Anthropic => ("/v1/messages", "x-api-key"),
+            Format::Converse if stream => ("/model/m/converse-stream", "authorization"),
+            Format::Converse => ("/model/m/converse", "authorization"),
             _ if stream => ("/v1beta/models/m:streamGenerateContent?alt=sse", "x-goog-api-key"),
             _ => ("/v1beta/models/m:generateContent", "x-goog-api-key"),
         };
@@ -86,10 +86,16 @@ async fn the_loop_completes_on_every_format_and_only_appends() {
         let tools = serde_json::to_string(&camera().definitions(format)).unwrap();
         assert!(first.text.contains(&tools) && second.text.contains(&tools));
         assert!(history(&second).starts_with(history(&first)));
-        // The two images in Base64, the signature, and the failed call's result.
-        for part in
-            ["UFJPTVBU", "UkVTVUxU", &format!("SIGNED-{format}"), "zoom: missing", "Be brief."]
-        {
+        // The two images and the two PDFs in Base64, the signature, and the failed call's result.
+        for part in [
+            "UFJPTVBU",
+            "UkVTVUxU",
+            "JVBERi1tYXA=",
+            "JVBERi1wbGFu",
+            &format!("SIGNED-{format}"),
+            "zoom: missing",
+            "Be brief.",
+        ] {
             assert!(second.text.contains(part), "{format} lacks {part}: {}", second.text);
         }
         assert!(!second.text.contains("temperature") && !second.text.contains("tool_choice"));
@@ -99,17 +105,19 @@ async fn the_loop_completes_on_every_format_and_only_appends() {
 
 #[tokio::test]
 async fn a_conversation_moves_between_providers_and_each_sees_only_its_own_signatures() {
-    let servers = [PROVIDERS, PROVIDERS]
+    let servers = [ALL_PROVIDERS, ALL_PROVIDERS]
         .concat()
         .into_iter()
         .map(|format| (format, two_steps(format, false)))
         .collect::<Vec<_>>();
     let mut conversation = Conversation::new();
-    for (round, (format, server)) in servers.iter().chain(&servers[..4]).enumerate() {
+    for (round, (format, server)) in servers.iter().chain(&servers[..5]).enumerate() {
         run(provider::model(*format, &server.url), |agent| agent, &mut conversation).await;
         conversation = super::reloaded(&conversation);
         let last = server.requests().pop().unwrap();
-        let own = if round < 8 { 1 } else { 3 };
+        // These two bind thinking to their tools, which the other one's request changes.
+        let is_bound = matches!(format, Format::Anthropic | Format::Converse);
+        let own = if round < 10 || is_bound { 1 } else { 3 };
         assert_eq!(
             [
                 last.text.matches("SIGNED-").count(),
@@ -178,8 +186,9 @@ async fn settings_reach_the_request_and_a_forced_choice_holds_once() {
             "/toolConfig/functionCallingConfig",
             json!({"mode": "ANY", "allowedFunctionNames": ["photo"]}),
         ),
+        ("/toolConfig/toolChoice", json!({"tool": {"name": "photo"}})),
     ];
-    for (format, (place, choice)) in PROVIDERS.into_iter().zip(forced) {
+    for (format, (place, choice)) in ALL_PROVIDERS.into_iter().zip(forced) {
         let requests = tuned(format, false, ToolChoice::Tool("photo".into())).await;
         assert_eq!(requests[0].json.pointer(place), Some(&choice));
         assert!(!json!(requests[1].json.pointer(place)).to_string().contains("photo"));
@@ -250,7 +259,7 @@ async fn a_thousand_concurrent_conversations_keep_their_own_state() {
 #[ignore = "needs the providers' Python packages"]
 async fn the_providers_own_types_accept_our_requests() {
     let mut bodies = Vec::new();
-    for format in PROVIDERS {
+    for format in ALL_PROVIDERS {
         let choices = [
             ToolChoice::Auto,
             ToolChoice::None,
@@ -261,8 +270,12 @@ async fn the_providers_own_types_accept_our_requests() {
         for (choice, stream) in choices.into_iter().zip([false, true, false, true]) {
             requests.extend(tuned(format, stream, choice).await);
         }
+        let (server, deferred) = (two_steps(format, false), camera().deferred());
+        let model = provider::model(format, &server.url);
+        Agent::new(model, deferred).run(&mut Conversation::new(), "Look.").await.unwrap();
+        requests.extend(server.requests().pop());
         let mut moved = Conversation::new();
-        for next in PROVIDERS.into_iter().chain([format]) {
+        for next in ALL_PROVIDERS.into_iter().chain([format]) {
             let server = two_steps(next, false);
             run(provider::model(next, &server.url), |agent| agent, &mut moved).await;
             requests.extend(server.requests().pop().filter(|_| next == format));
@@ -284,6 +297,6 @@ async fn the_providers_own_types_accept_our_requests() {
     }
     assert_eq!(
         pipe(&mut python("check_requests.py"), &json!(bodies).to_string()).trim(),
-        "40 accepted"
+        "55 accepted"
     );
 }

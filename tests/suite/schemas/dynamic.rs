@@ -153,7 +153,11 @@ async fn generated_schemas_keep_their_meaning_in_every_format() {
 fn the_independent_judge_accepts_generated_schemas() {
     let tools: Vec<_> = generated().map(|(.., tool)| tool).collect();
     for format in Format::ALL {
-        for some in tools.chunks(if *format == Format::Anthropic { 5 } else { 125 }) {
+        for some in tools.chunks(if matches!(format, Format::Anthropic | Format::Converse) {
+            5
+        } else {
+            125
+        }) {
             let all_strict = matches!(format, Format::Chat | Format::Responses);
             check_definitions(*format, all_strict, &registry(some.to_vec()).definitions(*format));
         }

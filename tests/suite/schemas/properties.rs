@@ -155,7 +155,8 @@ fn the_independent_judge_accepts_every_type() {
     for format in Format::ALL {
         let all_strict = matches!(format, Format::Chat | Format::Responses);
         // Few enough at a time for Anthropic to take each as strict where it can.
-        let size = if *format == Format::Anthropic { 3 } else { all.len() };
+        let size =
+            if matches!(format, Format::Anthropic | Format::Converse) { 3 } else { all.len() };
         for tools in all.chunks(size).chain([&all[..]]) {
             check_definitions(*format, all_strict, &registry(tools.to_vec()).definitions(*format));
         }

@@ -1,4 +1,5 @@
 pub mod clock;
+pub mod frames;
 pub mod provider;
 pub mod server;
 
@@ -13,8 +14,12 @@ use serde::Serialize;
 use serde_json::Value;
 use toolwright::{Format, Outcome, Output, Registry, Tool, Turn};
 
+/// The formats whose streams are text.
 pub const PROVIDERS: [Format; 4] =
     [Format::Chat, Format::Responses, Format::Anthropic, Format::Gemini];
+
+pub const ALL_PROVIDERS: [Format; 5] =
+    [Format::Chat, Format::Responses, Format::Anthropic, Format::Gemini, Format::Converse];
 
 pub fn registry(tools: impl IntoIterator<Item = Tool>) -> Registry {
     Registry::new(tools).unwrap()

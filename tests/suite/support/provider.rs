@@ -5,11 +5,14 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use toolwright::{Format, Model};
 
+use super::server::Answer;
+
 pub fn model(format: Format, url: &str) -> Model {
     let model = match format {
         Format::Chat => Model::chat("m"),
         Format::Responses => Model::responses("m"),
         Format::Anthropic => Model::anthropic("m"),
+        Format::Converse => Model::converse("m"),
         _ => Model::gemini("m"),
     };
     model.base_url(url).connect_timeout(super::clock::HOUR).max_retry_wait(Duration::from_millis(2))
@@ -17,6 +20,15 @@ pub fn model(format: Format, url: &str) -> Model {
 
 pub fn events(payloads: impl IntoIterator<Item = Value>) -> String {
     payloads.into_iter().map(|payload| format!("data: {payload}\n\n")).collect()
+}
+
+/// A server's answer, whole or streamed.
+pub fn answer(format: Format, stream: bool, text: &str, calls: &[(&str, Value)]) -> Answer {
+    match (stream, format) {
+        (false, _) => Answer::ok(whole(format, text, calls).to_string()),
+        (true, Format::Converse) => Answer::bytes(super::frames::streamed(text, calls).concat()),
+        (true, _) => Answer::ok(streamed(format, text, calls)),
+    }
 }
 
 pub fn saying(format: Format, text: &str) -> String {
@@ -72,6 +84,18 @@ pub fn whole(format: Format, text: &str, calls: &[(&str, Value)]) -> Value {
                 json!({"input_tokens": 60, "cache_read_input_tokens": 40, "output_tokens": 10});
             let stop = if calls.is_empty() { "end_turn" } else { "tool_use" };
             json!({"type": "message", "content": content, "stop_reason": stop, "usage": usage})
+        }
+        Format::Converse => {
+            let reasoning = vec![
+                json!({"reasoningContent": {"reasoningText": {"text": "Hm.", "signature": signature}}}),
+            ];
+            let made = each(
+                &|id, name, a| json!({"toolUse": {"toolUseId": id, "name": name, "input": a}}),
+            );
+            let content = [reasoning, said(json!({"text": text})), made].concat();
+            let usage = json!({"inputTokens": 60, "cacheReadInputTokens": 40, "outputTokens": 10});
+            let stop = if calls.is_empty() { "end_turn" } else { "tool_use" };
+            json!({"output": {"message": {"role": "assistant", "content": content}}, "stopReason": stop, "usage": usage})
         }
         _ => {
             let made = each(&|_, name, a| json!({"functionCall": {"name": name, "args": a}}));

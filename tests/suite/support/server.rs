@@ -10,7 +10,10 @@ use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader},
     net::TcpSocket,
 };
-use tokio_rustls::TlsAcceptor;
+use tokio_rustls::{
+    TlsAcceptor,
+    rustls::{ServerConfig, crypto::aws_lc_rs::default_provider, pki_types::PrivateKeyDer},
+};
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -23,7 +26,7 @@ pub struct Request {
 #[derive(Clone)]
 pub struct Answer {
     pub head: String,
-    pub body: String,
+    pub body: Vec<u8>,
     pub then: Then,
 }
 
@@ -42,11 +45,15 @@ impl Answer {
 
     pub fn status(status: u16, headers: &str, body: impl Into<String>) -> Self {
         let head = format!("HTTP/1.1 {status} X\r\nconnection: close\r\n{headers}\r\n");
-        Self { head, body: body.into(), then: Then::Close }
+        Self { head, body: body.into().into_bytes(), then: Then::Close }
+    }
+
+    pub fn bytes(body: Vec<u8>) -> Self {
+        Self { body, ..Self::ok("") }
     }
 
     pub fn nothing() -> Self {
-        Self { head: String::new(), body: String::new(), then: Then::Close }
+        Self { head: String::new(), body: Vec::new(), then: Then::Close }
     }
 
     pub fn then(self, then: Then) -> Self {
@@ -72,7 +79,23 @@ impl Server {
         Self::new(move |number, _| answers[number.min(answers.len() - 1)].clone())
     }
 
-    pub fn start(respond: Arc<Respond>, tls: Option<TlsAcceptor>) -> Self {
+    /// A server with a self-signed certificate, and that certificate as PEM.
+    pub fn with_tls(
+        respond: impl Fn(usize, &Request) -> Answer + Send + Sync + 'static,
+    ) -> (Self, String) {
+        let issued = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        let key = PrivateKeyDer::try_from(issued.signing_key.serialize_der()).unwrap();
+        let config = ServerConfig::builder_with_provider(Arc::new(default_provider()))
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_single_cert(vec![issued.cert.der().clone()], key);
+        let encoded = base64::Engine::encode(&base64::prelude::BASE64_STANDARD, issued.cert.der());
+        let pem = format!("-----BEGIN CERTIFICATE-----\n{encoded}\n-----END CERTIFICATE-----\n");
+        (Self::start(Arc::new(respond), Some(Arc::new(config.unwrap()).into())), pem)
+    }
+
+    fn start(respond: Arc<Respond>, tls: Option<TlsAcceptor>) -> Self {
         let socket = TcpSocket::new_v4().unwrap();
         socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
         let listener = socket.listen(2048).unwrap();
@@ -125,7 +148,7 @@ async fn serve(
         seen.push(request.clone());
         respond(seen.len() - 1, &request)
     };
-    stream.write_all((answer.head + &answer.body).as_bytes()).await?;
+    stream.write_all(&[answer.head.into_bytes(), answer.body].concat()).await?;
     loop {
         match answer.then {
             Then::Close => return stream.shutdown().await,

@@ -1,3 +1,5 @@
+mod converse;
+mod details;
 mod endings;
 mod misread;
 mod recordings;
@@ -8,11 +10,10 @@ use toolwright::{Assembler, Error, Event, Format, Turn};
 /// Feeds `body` in pieces of the sizes that `size` gives.
 fn assemble(
     format: Format,
-    body: &str,
+    body: &(impl AsRef<[u8]> + ?Sized),
     mut size: impl FnMut() -> usize,
 ) -> Result<(Turn, Vec<Event>), Error> {
-    let (mut assembler, mut rest, mut events) =
-        (Assembler::new(format), body.as_bytes(), Vec::new());
+    let (mut assembler, mut rest, mut events) = (Assembler::new(format), body.as_ref(), Vec::new());
     while !rest.is_empty() {
         events.extend(assembler.feed(rest.split_off(..size().min(rest.len())).unwrap())?);
     }

@@ -1,10 +1,11 @@
 //! Real responses, recorded by the rig project and by Pydantic AI.
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 use toolwright::{Error, ErrorKind, Format, Turn};
 
 use super::{assemble, calls};
-use crate::support::{PROVIDERS, shared_lines};
+use crate::support::{ALL_PROVIDERS, PROVIDERS, shared_lines};
 
 fn difference(recording: &Value, read: &Result<Turn, Error>) -> Option<String> {
     let expected = &recording["expected"];
@@ -24,14 +25,15 @@ fn difference(recording: &Value, read: &Result<Turn, Error>) -> Option<String> {
     };
     let stop = expected["stop"].as_str().unwrap_or_default().to_lowercase();
     // A router or a filter may give the true reason in a field that `expected` does not show.
-    let body = recording["body"].as_str().unwrap().replace(": ", ":");
+    let body = recording["body"].as_str().unwrap_or_default().replace(": ", ":");
     let hidden =
         [r#"finish_reason":"length""#, r#"finish_reason":"max_output_tokens""#, "MODEL_ARMOR"];
-    let must_fail =
-        ["length", "max_", "refusal", "filter", "queued"].iter().any(|sign| stop.contains(sign))
-            || hidden.iter().any(|sign| body.contains(sign));
+    let must_fail = ["length", "max_", "refusal", "filter", "queued", "guardrail"]
+        .iter()
+        .any(|sign| stop.contains(sign))
+        || hidden.iter().any(|sign| body.contains(sign));
     let mut text = expected["text"].as_str().unwrap();
-    if text.starts_with("<think>") {
+    if text.starts_with("<think>") && recording["format"] == "chat" {
         text = text.split_once("</think>").map_or("", |(_, answer)| answer.trim_start());
     }
     let is_right = turn.text() == text
@@ -46,10 +48,14 @@ fn difference(recording: &Value, read: &Result<Turn, Error>) -> Option<String> {
 fn every_recording_gives_its_text_and_calls_under_any_split() {
     let (mut rng, mut wrong, mut count) = (fastrand::Rng::with_seed(5), Vec::new(), 0);
     let mut failed = std::collections::BTreeMap::<_, usize>::new();
-    for format in PROVIDERS {
-        for recording in shared_lines(&format!("recordings/{format}.jsonl")) {
-            let body = recording["body"].as_str().unwrap();
-            let mut reads = vec![Turn::read(format, body)];
+    for format in ALL_PROVIDERS {
+        let recordings = shared_lines(&format!("recordings/{format}.jsonl"));
+        for recording in recordings.into_iter().filter(|it| it["expected"].is_object()) {
+            let text = recording["body"].as_str();
+            let binary =
+                || BASE64_STANDARD.decode(recording["body_base64"].as_str().unwrap()).unwrap();
+            let body = &text.map_or_else(binary, Vec::from);
+            let mut reads = Vec::from_iter(text.map(|text| Turn::read(format, text)));
             if recording["streamed"] == true {
                 reads.extend([3, 50, 2000].map(|most| {
                     assemble(format, body, || rng.usize(1..most)).map(|(turn, _)| turn)
@@ -127,7 +133,10 @@ fn what_a_server_accepted_back_of_its_signatures_is_in_our_echo() {
 #[test]
 #[ignore = "needs ../shared"]
 fn every_recorded_error_is_typed_and_keeps_its_message() {
-    let recordings = shared_lines("recordings/errors.jsonl");
+    let mut recordings = shared_lines("recordings/errors.jsonl");
+    recordings.extend(
+        shared_lines("recordings/converse.jsonl").into_iter().filter(|it| it["expected"].is_null()),
+    );
     assert!(recordings.len() > 50);
     for recording in recordings {
         let (body, status) =

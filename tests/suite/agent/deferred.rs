@@ -1,0 +1,83 @@
+//! Tools that are loaded by a search.
+
+use serde_json::json;
+use toolwright::{Agent, Conversation, Format, Model, Registry, Stop, Turn};
+
+use super::{look_tool, pay_tool};
+use crate::support::{
+    Log, provider, registry,
+    server::{Answer, Server},
+};
+
+fn tools() -> Registry {
+    registry([look_tool()])
+        .merge(registry([pay_tool()]).deferred())
+        .unwrap()
+        .with_state(Log::default())
+}
+
+async fn sent_tools(format: Format, refusals: &[Answer]) -> Vec<String> {
+    let server =
+        Server::answering([refusals, &[Answer::ok(provider::saying(format, "Hi"))]].concat());
+    Agent::new(provider::model(format, &server.url), tools())
+        .run(&mut Conversation::new(), "Hi")
+        .await
+        .unwrap();
+    let body = server.requests().pop().unwrap().json;
+    let show = |tool: &serde_json::Value| {
+        let name = [&tool["name"], &tool["function"]["name"], &tool["type"]]
+            .into_iter()
+            .find_map(|it| it.as_str());
+        format!(
+            "{}{}",
+            name.unwrap(),
+            if tool["defer_loading"] == true { " (deferred)" } else { "" }
+        )
+    };
+    body["tools"].as_array().unwrap().iter().map(show).collect()
+}
+
+#[tokio::test]
+async fn a_provider_with_a_tool_search_is_asked_to_use_it() {
+    assert_eq!(
+        sent_tools(Format::Anthropic, &[]).await,
+        ["look", "pay (deferred)", "tool_search_tool_bm25"]
+    );
+    assert_eq!(sent_tools(Format::Responses, &[]).await, ["look", "pay (deferred)", "tool_search"]);
+}
+
+#[tokio::test]
+async fn routing_serves_in_other_formats_and_where_the_search_is_refused() {
+    let refusal = Answer::status(
+        400,
+        "",
+        r#"{"error": {"message": "Tool 'tool_search' is not supported with m."}}"#,
+    );
+    assert_eq!(sent_tools(Format::Chat, &[]).await, ["look", "find_tools", "call_tool"]);
+    assert_eq!(
+        sent_tools(Format::Responses, &[refusal]).await,
+        ["look", "find_tools", "call_tool"]
+    );
+}
+
+#[test]
+fn without_an_agent_a_format_without_a_search_lists_every_tool() {
+    assert_eq!(
+        tools().definitions(Format::Chat).iter().map(|it| it.name()).collect::<Vec<_>>(),
+        ["look", "pay"]
+    );
+}
+
+#[tokio::test]
+async fn a_deferred_tool_needs_its_approval_however_it_is_reached() {
+    let direct = Turn::new(Format::Anthropic, "").with_call("1", "pay", r#"{"cents": 5}"#);
+    let routed = Turn::calling([("call_tool", json!({"name": "pay", "arguments": {"cents": 5}}))]);
+    for turn in [direct, routed] {
+        let mut conversation = Conversation::new();
+        let reply = Agent::new(Model::scripted([turn]), tools())
+            .run(&mut conversation, "Pay.")
+            .await
+            .unwrap();
+        assert_eq!((reply.stop(), conversation.pending()[0].name()), (Stop::NeedsApproval, "pay"));
+    }
+}

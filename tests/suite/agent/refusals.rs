@@ -1,0 +1,216 @@
+//! A server refuses one part of a request, and the run goes on without it.
+
+use serde_json::{Value, json};
+use toolwright::{Agent, Conversation, Format, Model, OutcomeKind, Output, tool};
+
+use super::{agent, count_starting, kinds, logging_events, plain, reloaded};
+use crate::support::{
+    provider, registry,
+    server::{Answer, Request, Server},
+    shared_lines,
+};
+
+fn refusal(message: &str) -> Answer {
+    Answer::status(400, "", json!({"error": {"message": message}}).to_string())
+}
+
+/// Refuses each request that has `part`, and answers any other with `answer`.
+fn picky(
+    part: &'static str,
+    message: &str,
+    answer: impl Fn(&Request) -> String + Send + Sync + 'static,
+) -> Server {
+    let refusal = refusal(message);
+    Server::new(move |_, request| {
+        if request.text.contains(part) { refusal.clone() } else { Answer::ok(answer(request)) }
+    })
+}
+
+async fn requests_for_two_conversations(server: Server, model: impl Fn(&str) -> Model) -> usize {
+    let agent = agent(model(&server.url)).0;
+    for _ in 0..2 {
+        agent.run(&mut Conversation::new(), "Hi").await.unwrap();
+    }
+    server.requests().len()
+}
+
+#[tokio::test]
+async fn a_model_without_reasoning_refuses_include_once() {
+    let server = picky(
+        "encrypted_content\"]",
+        "Encrypted content is not supported with this model.",
+        |_| provider::saying(Format::Responses, "Hi"),
+    );
+    assert_eq!(
+        requests_for_two_conversations(server, |url| provider::model(Format::Responses, url)).await,
+        3
+    );
+}
+
+#[tokio::test]
+async fn a_bedrock_model_without_a_cache_refuses_cache_points_once() {
+    let message = "You invoked an unsupported model or your request did not allow prompt caching.";
+    let server = picky("cachePoint", message, |_| provider::saying(Format::Converse, "Hi"));
+    assert_eq!(
+        requests_for_two_conversations(server, |url| Model::converse("anthropic.claude-v2")
+            .base_url(url))
+        .await,
+        3
+    );
+}
+
+async fn falls_back_from_strict(message: &str) -> bool {
+    let server = picky("\"strict\"", message, |_| provider::saying(Format::Anthropic, "Hi"));
+    agent(provider::model(Format::Anthropic, &server.url))
+        .0
+        .run(&mut Conversation::new(), "Hi")
+        .await
+        .is_ok()
+}
+
+#[tokio::test]
+async fn a_gateway_or_a_policy_that_refuses_strict_mode_gets_none() {
+    for message in [
+        "For 'object' type, property 'properties' is not supported",
+        "Organization Policy violated for feature structured_outputs",
+    ] {
+        assert!(falls_back_from_strict(message).await, "{message}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs ../shared"]
+async fn every_recorded_refusal_of_a_schema_falls_back() {
+    let mut recordings = shared_lines("recordings/errors.jsonl");
+    recordings.retain(|it| it["id"].as_str().unwrap().contains("strict_schema"));
+    assert!(recordings.len() >= 5);
+    for recording in recordings {
+        let body: Value = serde_json::from_str(recording["body"].as_str().unwrap()).unwrap();
+        assert!(falls_back_from_strict(body["error"]["message"].as_str().unwrap()).await, "{body}");
+    }
+}
+
+#[tokio::test]
+async fn a_refused_image_becomes_a_note_for_good_and_other_images_stay() {
+    /// Draw.
+    #[tool]
+    async fn draw(bytes: String) -> Output {
+        Output::image("image/png", bytes)
+    }
+    // "big" and "low" are `Ymln` and `bG93` in Base64.
+    let server = picky(
+        "Ymln",
+        "At least one of the image dimensions exceed max allowed size: 8000 pixels",
+        |request| match request.json["messages"].as_array().unwrap().len() {
+            1 => provider::calling(Format::Anthropic, &[("draw", json!({"bytes": "low"}))]),
+            3 => provider::calling(Format::Anthropic, &[("draw", json!({"bytes": "big"}))]),
+            _ => provider::saying(Format::Anthropic, "Done"),
+        },
+    );
+    let (agent, events) = logging_events(Agent::new(
+        provider::model(Format::Anthropic, &server.url),
+        registry([draw_tool()]),
+    ));
+    let mut conversation = Conversation::new();
+    agent.run(&mut conversation, "Draw.").await.unwrap();
+    agent.run(&mut reloaded(&conversation), "Thanks.").await.unwrap();
+    let last = server.requests().pop().unwrap().text;
+    assert!(last.contains("bG93") && last.contains("cannot be sent to you"), "{last}");
+    assert_eq!((server.requests().len(), count_starting(&events, "Warning")), (5, 1));
+}
+
+fn with_container(id: &str) -> String {
+    let mut body = provider::whole(Format::Anthropic, "Hi", &[]);
+    body["container"] = json!({"id": id});
+    body.to_string()
+}
+
+#[tokio::test]
+async fn a_container_is_sent_back_until_it_has_expired() {
+    let plain = || Answer::ok(provider::saying(Format::Anthropic, "Hi"));
+    let server = Server::answering([
+        Answer::ok(with_container("c1")),
+        plain(),
+        refusal("Container c1 has expired."),
+        plain(),
+    ]);
+    let (agent, mut conversation) =
+        (agent(provider::model(Format::Anthropic, &server.url)).0, Conversation::new());
+    for _ in 0..4 {
+        agent.run(&mut conversation, "Hi").await.unwrap();
+        conversation = reloaded(&conversation);
+    }
+    let sent =
+        Value::from_iter(server.requests().iter().map(|request| request.json["container"].clone()));
+    assert_eq!(sent, json!([null, "c1", "c1", null, null]));
+}
+
+async fn after_failed_generation(text: &str, stream: bool) -> Option<Vec<Option<OutcomeKind>>> {
+    let error = json!({"error": {"code": "tool_use_failed", "message": "Validation failed.", "failed_generation": text}});
+    let refusal = if stream {
+        Answer::ok(provider::events([error]))
+    } else {
+        Answer::status(400, "", error.to_string())
+    };
+    let server = Server::answering([refusal, provider::answer(Format::Chat, stream, "Done", &[])]);
+    let mut conversation = Conversation::new();
+    agent(provider::model(Format::Chat, &server.url).stream(stream))
+        .0
+        .run(&mut conversation, "Go.")
+        .await
+        .ok()?;
+    Some(kinds(&conversation))
+}
+
+#[tokio::test]
+async fn a_call_that_groq_refused_is_accepted_or_explained_by_our_decoder() {
+    let (ran, explained) = (Some(OutcomeKind::Success), Some(OutcomeKind::InvalidArguments));
+    let cases = [
+        (r#"{"name": "look", "arguments": {}}"#, vec![ran]),
+        (
+            r#"[{"name": "look", "parameters": {}}, {"name": "look", "arguments": "{\"hours\": 1}"}]"#,
+            vec![ran, explained],
+        ),
+        (r#"<function=look>{"seconds": 0}</function>"#, vec![ran]),
+        (
+            r#"<tool_call>{"name": "look", "arguments": {"seconds": 0, "seconds": 1}}</tool_call>"#,
+            vec![explained],
+        ),
+    ];
+    for ((text, expected), stream) in cases.iter().flat_map(|case| [(case, false), (case, true)]) {
+        assert_eq!(after_failed_generation(text, stream).await.as_ref(), Some(expected), "{text}");
+    }
+}
+
+#[tokio::test]
+async fn a_failed_generation_that_is_not_whole_calls_stays_an_error() {
+    for text in [
+        "",
+        "maybe",
+        "[]",
+        r#"{"name": "look"}"#,
+        r#"{"name": "look", "arguments": {"#,
+        "<function=look>{}",
+    ] {
+        assert_eq!(after_failed_generation(text, false).await, None, "{text}");
+    }
+}
+
+#[tokio::test]
+async fn a_bedrock_model_without_a_status_field_is_told_of_an_error_in_words() {
+    let server =
+        picky(
+            "\"status\"",
+            "This model doesn't support the status field.",
+            |request| match request.text.contains("toolResult") {
+                false => provider::calling(Format::Converse, &[plain("fail")]),
+                true => provider::saying(Format::Converse, "Done"),
+            },
+        );
+    agent(provider::model(Format::Converse, &server.url))
+        .0
+        .run(&mut Conversation::new(), "Go.")
+        .await
+        .unwrap();
+    assert!(server.requests()[2].text.contains("Error: try again"));
+}
