@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{
     Agent,
+    keys::CallKeys,
     model::{
         backend::{Backend, EventSink},
         request::ModelRequest,
@@ -12,7 +13,7 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind},
-    message::{Event, Status, ToolCall, Turn},
+    message::{Event, Status, Turn},
     registry::Registry,
 };
 
@@ -22,39 +23,54 @@ impl Agent {
     ///
     /// # Errors
     /// Those of the hooks and of the model.
-    pub async fn ask_model(&self, mut request: ModelRequest) -> Result<Turn, Error> {
+    pub async fn ask_model(&self, request: ModelRequest) -> Result<Turn, Error> {
         let listed = request.tools.clone();
         let all = self.with_more_tools(&self.registry)?;
-        for hook in &self.settings.request_hooks {
-            request = hook(request).await.map_err(|cause| {
-                Error::caused_by(ErrorKind::RequestHook, "the request hook failed", cause.into())
-            })?;
-        }
-        check_only_narrowed(&listed, &request.tools)?;
+        let request = self.apply_request_hooks(request).await?;
 
-        let agent = self.clone();
-        let events = EventSink::new(move |event| agent.emit(event));
+        let keys = Arc::new(CallKeys::default());
+        let events = EventSink::new({
+            let (agent, keys) = (self.clone(), keys.clone());
+            move |event| agent.emit(&keys.add_to_event(event))
+        });
         let answer = self.model.ask(&request, &events).await;
-        // A response that failed was paid for too.
-        if answer
-            .as_ref()
-            .map_or_else(|it| it.turn().is_some() || !it.0.wasted.is_empty(), |_| true)
-        {
-            let cost = answer.as_ref().map_or_else(Error::cost, Turn::cost);
-            if let Some(caller) = &self.settings.caller {
-                caller.record(&cost);
-            }
-            self.emit(&Event::Usage(cost.total()));
-        }
+        self.report_cost(&answer);
 
         let mut turn = answer?;
-        turn.calls.iter_mut().for_each(renew);
+        keys.add_to_turn(&mut turn);
         self.registry.drop_excess_calls(&mut turn);
         if request.tools.len() < listed.len() || !request.withheld.is_empty() {
             let reachable = self.is_routed().then_some(all);
             deny_withheld(&mut turn, &Toolset { listed, reachable }, &request);
         }
         Ok(turn)
+    }
+
+    pub(super) async fn apply_request_hooks(
+        &self,
+        mut request: ModelRequest,
+    ) -> Result<ModelRequest, Error> {
+        let listed = request.tools.clone();
+        for hook in &self.settings.request_hooks {
+            request = hook(request).await.map_err(|cause| {
+                Error::caused_by(ErrorKind::RequestHook, "the request hook failed", cause.into())
+            })?;
+        }
+        check_only_narrowed(&listed, &request.tools)?;
+        Ok(request)
+    }
+
+    /// Tells the listeners and a sub-agent's callers. A response that failed was paid for too.
+    pub(super) fn report_cost(&self, answer: &Result<Turn, Error>) {
+        let cost = match answer {
+            Ok(turn) => turn.cost(),
+            Err(error) if error.turn().is_some() || !error.0.wasted.is_empty() => error.cost(),
+            Err(_) => return,
+        };
+        if let Some(caller) = &self.settings.caller {
+            caller.record(&cost);
+        }
+        self.emit(&Event::Usage(cost.total()));
     }
 }
 
@@ -75,16 +91,6 @@ fn check_only_narrowed(listed: &Registry, sent: &Registry) -> Result<(), Error> 
         )));
     }
     Ok(())
-}
-
-/// A backend may replay a stored turn, whose calls must bring no key, approval or result with them.
-fn renew(call: &mut ToolCall) {
-    let mut new =
-        ToolCall::new(std::mem::take(&mut call.name), std::mem::take(&mut call.arguments));
-    if call.id != call.portable_id() {
-        new.id = std::mem::take(&mut call.id);
-    }
-    *call = new;
 }
 
 /// The denial is part of the turn, so it holds after a save and a resume.

@@ -124,7 +124,7 @@ impl<'a> Driver<'a> {
             slots: agent.registry.session(),
             in_flight: FuturesUnordered::new(),
             is_saving: false,
-            needs_save: false,
+            needs_save: agent.settings.save.is_some(),
             unsaved_starts: Vec::new(),
         }
     }
@@ -170,7 +170,7 @@ impl<'a> Driver<'a> {
                 Step::Ask(request) => self.ask_model(*request).await?,
                 Step::Review(request) => {
                     let review = self.session()?.review(&request).await;
-                    self.run.record_review(review);
+                    self.run.record_review(review).iter().for_each(|event| self.agent.emit(event));
                 }
                 Step::Execute(keys) => self.start_calls(keys).await?,
                 Step::Wait => self.wait().await?,
@@ -198,6 +198,7 @@ impl<'a> Driver<'a> {
                 return Err(error);
             }
         };
+        self.needs_save = self.agent.settings.save.is_some();
         Ok(())
     }
 

@@ -8,6 +8,7 @@ mod driver;
 mod history;
 #[cfg(feature = "agent")]
 pub(crate) mod http;
+mod keys;
 mod limits;
 pub(crate) mod model;
 pub(crate) mod reply;
@@ -25,7 +26,11 @@ use self::{
     model::{Model, request::ModelRequest},
     settings::{AgentSettings, RequestHook, SaveHook},
 };
-use crate::{message::Event, registry::Registry, wire::request::ToolChoice};
+use crate::{
+    message::Event,
+    registry::{Registry, observer::Observer},
+    wire::request::ToolChoice,
+};
 
 /// A model and its tools, in a loop: ask, run the calls, and ask again until the model answers.
 ///
@@ -138,8 +143,9 @@ impl Agent {
         self.edit(|settings| settings.listeners.push(Arc::new(listener)))
     }
 
-    /// Saves the conversation before each call that was approved or is not read-only, after each
-    /// result, and when a run ends. If `save` fails, no further call starts, and the run ends with
+    /// Saves the conversation when the prompt is added, when the model's turn arrives, before each
+    /// call that was approved or is not read-only, after each result, and when a run ends. If `save`
+    /// fails, no further request or call starts, and the run ends with
     /// [`ErrorKind::Save`](crate::ErrorKind::Save).
     ///
     /// `save` gets the conversation and the [revision](Conversation::revision) that it replaces:
@@ -206,7 +212,7 @@ impl Agent {
 
     /// Hands an event to the [listeners](Self::on_event), for a driver of your own.
     pub fn emit(&self, event: &Event) {
-        self.settings.listeners.iter().for_each(|listener| listener(event));
+        self.settings.emit(event);
     }
 }
 

@@ -8,7 +8,7 @@ use super::{budget::Caller, conversation::Conversation, model::request::ModelReq
 use crate::{
     cause::BoxError,
     message::Event,
-    registry::{Registry, tool::Tool},
+    registry::{Registry, observer::Observer, tool::Tool},
     wire::request::ToolChoice,
 };
 
@@ -37,6 +37,19 @@ pub(super) struct AgentSettings {
     pub answer_tool: Option<Tool>,
     /// Set while this agent works on a task of another.
     pub caller: Option<Caller>,
+}
+
+impl AgentSettings {
+    /// `None` where nobody watches the calls.
+    pub fn observer(self: &Arc<Self>) -> Option<Arc<dyn Observer>> {
+        (!self.listeners.is_empty()).then(|| self.clone() as Arc<dyn Observer>)
+    }
+}
+
+impl Observer for AgentSettings {
+    fn emit(&self, event: &Event) {
+        self.listeners.iter().for_each(|listener| listener(event));
+    }
 }
 
 #[derive(Clone)]

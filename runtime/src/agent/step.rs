@@ -36,7 +36,7 @@ use crate::{
 ///                     }
 ///                 };
 ///             }
-///             Step::Review(call) => run.record_review(agent.session(run)?.review(&call).await),
+///             Step::Review(call) => _ = run.record_review(agent.session(run)?.review(&call).await),
 ///             Step::Execute(keys) => {
 ///                 let Some(call) = run.start_call(&keys[0]) else { continue };
 ///                 // Save the run here, and no crash can repeat the call.

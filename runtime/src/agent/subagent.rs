@@ -7,7 +7,7 @@ use tracing::Instrument;
 use super::{Agent, budget::Caller, conversation::Conversation};
 use crate::{
     error::{Error, ErrorKind},
-    message::{Output, ToolError},
+    message::{Event, Output, ToolError},
     registry::{call::Call, tool::Tool},
 };
 
@@ -21,6 +21,7 @@ impl Agent {
     /// before its own of the same type. Its tokens count toward its caller's limit; limits on calls
     /// do not reach it, and its own start afresh with each task. It cannot pause or be saved, so a
     /// call that needs approval is refused unless there is a [callback](crate::Registry::on_approval).
+    /// Its caller's listeners get its events inside [`Event::SubAgent`].
     ///
     /// ```
     /// # use toolwright::{Agent, Error, Model, Registry};
@@ -66,6 +67,10 @@ impl Agent {
         let needs_stack = caller.depth().is_multiple_of(LEVELS_ON_ONE_STACK);
         let agent = Self { registry: self.registry.inheriting(&call), ..self };
         let agent = agent.edit(|settings| settings.caller = Some(caller));
+        let agent = agent.on_event(move |event| {
+            let name = call.name().to_owned();
+            call.emit(|key| Event::SubAgent { key, name, event: Box::new(event.clone()) });
+        });
         let answer = agent.do_task(arguments).in_current_span();
         let Some(runtime) = Handle::try_current().ok().filter(|_| needs_stack) else {
             return answer.await;

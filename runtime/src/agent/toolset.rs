@@ -14,7 +14,13 @@ use crate::{
     error::{Error, ErrorKind},
     format::Format,
     message::{Repair, RepairKind, ToolCall},
-    registry::{Registry, deferred::Loading, prepared::PreparedCall, session::Session, tool::Tool},
+    registry::{
+        Registry,
+        deferred::Loading,
+        prepared::PreparedCall,
+        session::{Router, Session},
+        tool::Tool,
+    },
     wire::request::ToolChoice,
 };
 
@@ -28,7 +34,8 @@ pub(super) struct Toolset {
 
 impl Agent {
     /// The [`Session`] for the calls of the run's last turn: the agent's tools with routing, the
-    /// tool for a typed answer, and the tokens that are left for sub-agents.
+    /// tool for a typed answer, and the tokens that are left for sub-agents. It tells the
+    /// [listeners](Self::on_event) when a call runs, and of its progress.
     ///
     /// Use one session for a whole turn where you can, so that each call is decoded once.
     ///
@@ -44,7 +51,8 @@ impl Agent {
         let all = self.with_more_tools(&own)?;
         let listed = self.listed_tools(&own, &all, &run.conversation)?;
         let tools = Toolset { listed: listed.clone(), reachable: self.is_routed().then_some(all) };
-        Ok(listed.session().with_router(Arc::new(move |format, call| tools.prepare(format, call))))
+        let router: Router = Arc::new(move |format, call| tools.prepare(format, call));
+        Ok(listed.session().for_agent(router, settings.observer()))
     }
 
     /// Whether a call can come through `call_tool`.

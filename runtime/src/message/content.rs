@@ -9,6 +9,7 @@ use super::{
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "most messages are turns")]
 pub enum Message {
     /// A prompt.
     User(Input),

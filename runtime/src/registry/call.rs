@@ -14,10 +14,13 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 use tokio::sync::{Notify, OwnedSemaphorePermit};
 
-use super::work::{Next, Work};
+use super::{
+    observer::Observer,
+    work::{Next, Work},
+};
 use crate::{
     hash::random_key,
-    message::{Outcome, Pending, Progress, ToolCall, ToolError, UsageByModel},
+    message::{Event, Outcome, Pending, Progress, ToolCall, ToolError, UsageByModel},
 };
 
 /// The call that is running. A tool gets it as `#[state] call: &Call`.
@@ -48,6 +51,7 @@ struct Shared {
     has_result: AtomicBool,
     /// Weak, so that a tool which keeps its `Call` does not keep its slot.
     slot: OnceLock<Weak<OwnedSemaphorePermit>>,
+    observer: OnceLock<Arc<dyn Observer>>,
     /// The tokens of sub-agents. Kept here, they are known even if the call times out.
     usage: Mutex<UsageByModel>,
 }
@@ -88,8 +92,9 @@ impl Call {
         }
     }
 
-    /// Tells the [listeners](crate::Registry::on_progress) how far the call has come. The model does
-    /// not see it. It does not wait, so a blocking tool can call it too.
+    /// Says how far the call has come, to the [registry's listeners](crate::Registry::on_progress)
+    /// and as an [`Event::CallProgress`]. The model does not see it. It does not wait, so a blocking
+    /// tool can call it too.
     ///
     /// A report that comes after the call's result is dropped.
     pub fn report_progress(&self, progress: impl Into<Progress>) {
@@ -108,6 +113,18 @@ impl Call {
                 }
             }
         }
+        self.emit(|key| Event::CallProgress { key, progress });
+    }
+
+    /// Hands an event about this call, given its key, to the listeners of its run.
+    pub(crate) fn emit(&self, event: impl FnOnce(String) -> Event) {
+        if let Some(observer) = self.shared.observer.get() {
+            observer.emit(&event(self.key().to_owned()));
+        }
+    }
+
+    pub(super) fn report_to(&self, observer: &Arc<dyn Observer>) {
+        self.shared.observer.get_or_init(|| observer.clone());
     }
 
     pub(super) fn new(
@@ -124,6 +141,7 @@ impl Call {
             waiters: Notify::new(),
             has_result: AtomicBool::new(false),
             slot: OnceLock::new(),
+            observer: OnceLock::new(),
             usage: Mutex::default(),
         };
         Self { shared: Arc::new(shared), name }

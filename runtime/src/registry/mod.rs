@@ -12,6 +12,7 @@ mod dry_run;
 mod examples;
 mod hints;
 pub(crate) mod limits;
+pub(crate) mod observer;
 mod prepare;
 pub(crate) mod prepared;
 pub(crate) mod request;

@@ -6,6 +6,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{
     Registry,
+    observer::Observer,
     prepared::PreparedCall,
     request::{CallRequest, CallResult, Review, Verdict},
     tool::Tool,
@@ -13,7 +14,7 @@ use super::{
 use crate::{
     format::Format,
     hash::random,
-    message::{Outcome, OutcomeKind, Status, ToolCall},
+    message::{Event, Outcome, OutcomeKind, Status, ToolCall},
     text::with_causes,
 };
 
@@ -50,6 +51,7 @@ pub struct Session {
     number: u64,
     registry: Registry,
     router: Option<Router>,
+    observer: Option<Arc<dyn Observer>>,
     slots: Arc<Semaphore>,
     slot_count: u32,
 }
@@ -72,6 +74,7 @@ impl Registry {
             number: random(),
             registry: self.clone(),
             router: None,
+            observer: None,
             slots: Arc::new(Semaphore::new(self.limits.concurrency as usize)),
             slot_count: self.limits.concurrency,
         }
@@ -80,8 +83,8 @@ impl Registry {
 
 impl Session {
     #[cfg(feature = "agent-core")]
-    pub(crate) fn with_router(self, router: Router) -> Self {
-        Self { router: Some(router), ..self }
+    pub(crate) fn for_agent(self, router: Router, observer: Option<Arc<dyn Observer>>) -> Self {
+        Self { router: Some(router), observer, ..self }
     }
 
     /// Takes its slots from `other`, so that an exclusive call runs alone in both. Use it where each
@@ -123,7 +126,7 @@ impl Session {
             None => SlotsNeeded::None,
         };
         let slots = self.reserve(needed).await;
-        run(prepared, request, slots).await
+        self.run(prepared, request, slots).await
     }
 
     /// Waits for slots. Our own drivers do this first, so that a call which waits is not yet started.
@@ -138,7 +141,7 @@ impl Session {
 
     /// Executes a call that this session has reviewed, in slots that are already reserved.
     pub(crate) async fn execute_in(self, slots: Slots, request: CallRequest) -> CallResult {
-        run(self.prepare(&request), &request, slots).await
+        self.run(self.prepare(&request), &request, slots).await
     }
 
     fn prepare(&self, request: &CallRequest) -> Box<PreparedCall> {
@@ -161,17 +164,30 @@ impl Session {
         }
         prepared
     }
-}
 
-async fn run(mut prepared: Box<PreparedCall>, request: &CallRequest, slots: Slots) -> CallResult {
-    if let Some(slots) = &slots {
-        prepared.call.occupy(slots);
+    async fn run(
+        &self,
+        mut prepared: Box<PreparedCall>,
+        request: &CallRequest,
+        slots: Slots,
+    ) -> CallResult {
+        if let Some(slots) = &slots {
+            prepared.call.occupy(slots);
+        }
+        if let Some(observer) = &self.observer
+            && prepared.tool_to_run().is_some()
+            && !prepared.needs_approval()
+        {
+            let call = &prepared.call;
+            call.report_to(observer);
+            call.emit(|key| Event::CallRunning { key, name: call.name().to_owned() });
+        }
+        let outcome = prepared.run().await;
+        let cause = outcome.error().filter(|_| outcome.kind() == OutcomeKind::Fatal);
+        let fatal_cause = cause.map(|cause| with_causes(cause));
+        let usage = prepared.call.usage().clone();
+        CallResult { key: request.key().to_owned(), outcome, usage, fatal_cause }
     }
-    let outcome = prepared.run().await;
-    let cause = outcome.error().filter(|_| outcome.kind() == OutcomeKind::Fatal);
-    let fatal_cause = cause.map(|cause| with_causes(cause));
-    let usage = prepared.call.usage().clone();
-    CallResult { key: request.key().to_owned(), outcome, usage, fatal_cause }
 }
 
 /// Applies the limits, and then asks for approval, so that nobody is asked about a refused call.

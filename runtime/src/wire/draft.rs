@@ -142,6 +142,13 @@ impl Draft {
         }
     }
 
+    /// Shows reasoning to the listeners. The turn has it only in the provider's own blocks.
+    pub fn show_reasoning(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.emit(|_| Event::Reasoning(text.to_owned()));
+        }
+    }
+
     /// Begins a call, and gives its position.
     pub fn open_call(&mut self, id: &str, name: &str) -> usize {
         let call = ToolCall::new(name.to_owned(), String::new());
@@ -163,7 +170,7 @@ impl Draft {
         progress.last_piece = call.arguments.len();
         call.arguments.push_str(fragment);
         if progress.announced {
-            self.emit(|_| Event::CallArguments { index, fragment: fragment.to_owned() });
+            self.emit(|turn| turn.calls[index].arguments_event(index, fragment));
         } else if !call.name.is_empty() {
             self.announce(index);
         }
@@ -190,10 +197,11 @@ impl Draft {
         if std::mem::replace(&mut self.progress[index].announced, true) {
             return;
         }
-        self.emit(|turn| Event::CallStarted { index, name: turn.calls[index].name.clone() });
+        self.emit(|turn| turn.calls[index].started_event(index));
         if !self.turn.calls[index].arguments.is_empty() {
-            let fragment = |turn: &Turn| turn.calls[index].arguments.clone();
-            self.emit(|turn| Event::CallArguments { index, fragment: fragment(turn) });
+            self.emit(|turn| {
+                turn.calls[index].arguments_event(index, &turn.calls[index].arguments)
+            });
         }
     }
 

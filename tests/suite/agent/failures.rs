@@ -1,6 +1,5 @@
 //! Servers that misbehave.
 
-
 use serde_json::json;
 use toolwright::{Conversation, Error, ErrorKind, Format, Model};
 

@@ -24,7 +24,7 @@ const SILENCE_IN_STREAM: Duration = Duration::from_secs(300);
 pub(super) struct Attempt {
     pub status: Option<u16>,
     pub headers: HeaderMap,
-    /// Part of the answer reached the listeners.
+    /// Part of the answer, and not only of its reasoning, reached the listeners.
     pub has_emitted: bool,
     /// The headers that the credentials hook gave.
     credentials: Vec<(String, String)>,
@@ -102,7 +102,7 @@ impl Attempt {
                 _ => break,
             };
             for event in assembler.feed(&chunk)? {
-                self.has_emitted = true;
+                self.has_emitted |= !matches!(event, Event::Reasoning(_));
                 events.emit(&event);
             }
         }

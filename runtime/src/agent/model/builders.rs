@@ -101,14 +101,14 @@ impl Usage {
 }
 
 impl Event {
-    /// An [`Event::CallStarted`].
+    /// An [`Event::CallStarted`]. The agent gives it the call's key.
     pub fn call_started(index: usize, name: impl Into<String>) -> Self {
-        Self::CallStarted { index, name: name.into() }
+        Self::CallStarted { index, key: String::new(), name: name.into() }
     }
 
-    /// An [`Event::CallArguments`].
+    /// An [`Event::CallArguments`]. The agent gives it the call's key.
     pub fn call_arguments(index: usize, fragment: impl Into<String>) -> Self {
-        Self::CallArguments { index, fragment: fragment.into() }
+        Self::CallArguments { index, key: String::new(), fragment: fragment.into() }
     }
 
     /// An [`Event::Retry`].

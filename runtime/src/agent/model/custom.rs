@@ -75,7 +75,7 @@ pub(in crate::agent) fn emit_whole(turn: &Turn, events: &EventSink) {
         events.emit(&Event::Text(turn.text.clone()));
     }
     for (index, call) in turn.calls.iter().enumerate() {
-        events.emit(&Event::CallStarted { index, name: call.name.clone() });
-        events.emit(&Event::CallArguments { index, fragment: call.arguments.clone() });
+        events.emit(&call.started_event(index));
+        events.emit(&call.arguments_event(index, &call.arguments));
     }
 }

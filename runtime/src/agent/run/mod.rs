@@ -146,15 +146,19 @@ impl Run {
         true
     }
 
-    /// Takes the review for [`Step::Review`](crate::Step::Review).
-    pub fn record_review(&mut self, review: Review) {
+    /// Takes the review for [`Step::Review`](crate::Step::Review), and gives an
+    /// [`Event::CallNeedsApproval`] if the call now waits.
+    pub fn record_review(&mut self, review: Review) -> Option<Event> {
         let is_over_limit = matches!(review.verdict, Verdict::OverCallLimit(_));
-        let Some(turn) = self.conversation.last_turn_mut() else { return };
-        let effect = self.progress.schedule.record_review(turn, review);
-        if is_over_limit && effect != Effect::Ignored {
-            self.progress.is_over_call_limit = true;
+        let pending = review.pending().filter(|_| self.progress.schedule.can_pause).cloned();
+        let effect =
+            self.progress.schedule.record_review(self.conversation.last_turn_mut()?, review);
+        if effect == Effect::Ignored {
+            return None;
         }
+        self.progress.is_over_call_limit |= is_over_limit;
         self.count_change(effect);
+        pending.map(|pending| Event::CallNeedsApproval(Box::new(pending)))
     }
 
     /// Marks a call of [`Step::Execute`](crate::Step::Execute) as started, and gives the request to

@@ -156,6 +156,7 @@ impl AnthropicReader {
         let call =
             is_call(&native).then(|| draft.open_call(text(&native["id"]), text(&native["name"])));
         call.into_iter().for_each(|call| draft.announce(call));
+        draft.show_reasoning(text(&native["thinking"]));
         if native["type"] == "text" {
             draft.add_text(text(&native["text"]));
         }
@@ -199,6 +200,7 @@ impl Block {
             }
             // A delta names the fields that it adds to. An unknown one may add to an unknown block.
             (kind, _) => {
+                draft.show_reasoning(text(&delta["thinking"]));
                 draft.add_text(if kind == "text_delta" { text(&delta["text"]) } else { "" });
                 let is_known = matches!(kind, "text_delta" | "thinking_delta" | "signature_delta");
                 let is_own = kind.strip_suffix("_delta") == self.native["type"].as_str();

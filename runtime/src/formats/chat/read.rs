@@ -137,6 +137,9 @@ impl ChatReader {
         if draft.turn.native.is_empty() {
             draft.turn.native.push(json!({}));
         }
+        // Some servers send the same reasoning under both names.
+        let reasoning = ["reasoning_content", "reasoning"].map(|key| text(&message[key]));
+        draft.show_reasoning(reasoning.into_iter().find(|it| !it.is_empty()).unwrap_or_default());
         keep_echoed(&mut message, &mut draft.turn.native[0]);
         self.read_content(take(&mut message, "content"), draft);
         self.refusal.push_str(text(&message["refusal"]));
@@ -238,7 +241,12 @@ impl ChatReader {
                 self.parts.push(json!({"type": "text", "text": draft.turn.text}));
             }
             if is_text {
-                draft.add_text(self.think.feed(text(&part["text"])));
+                let answer = self.think.feed(text(&part["text"])).to_owned();
+                draft.show_reasoning(self.think.take_reasoning());
+                draft.add_text(&answer);
+            }
+            for thought in part["thinking"].as_array().into_iter().flatten() {
+                draft.show_reasoning(text(&thought["text"]));
             }
             self.refusal.push_str(text(&part["refusal"]));
             // A part keeps its content under the name of its type.

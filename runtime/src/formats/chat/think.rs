@@ -1,5 +1,7 @@
 //! Keeps a leading `<think>…</think>` out of the answer, wherever a stream splits it.
 
+use std::ops::Range;
+
 const OPEN: &str = "<think>";
 const CLOSE: &str = "</think>";
 
@@ -8,6 +10,8 @@ pub(super) struct ThinkFilter {
     state: State,
     /// All the content so far, unless it turned out to begin with the answer.
     content: String,
+    /// The reasoning in `content` that has not been taken yet.
+    reasoning: Range<usize>,
 }
 
 #[derive(Default, PartialEq)]
@@ -37,6 +41,7 @@ impl ThinkFilter {
             let start = self.content.trim_start();
             if start.starts_with(OPEN) {
                 self.state = State::Thinking;
+                self.reasoning.start = self.content.len() - start.len() + OPEN.len();
             } else if !OPEN.starts_with(start) {
                 self.state = State::AnswerAlone;
                 return &self.content;
@@ -47,6 +52,10 @@ impl ThinkFilter {
             if let Some(found) = self.content[from..].find(CLOSE) {
                 unread = from + found + CLOSE.len();
                 self.state = State::JustClosed;
+                self.reasoning.end = from + found;
+            } else {
+                let held_back = (1..CLOSE.len()).find(|end| self.content.ends_with(&CLOSE[..*end]));
+                self.reasoning.end = self.content.len() - held_back.unwrap_or(0);
             }
         }
         match self.state {
@@ -60,6 +69,13 @@ impl ThinkFilter {
             State::AnswerAfterThinking => piece,
             State::Undecided | State::Thinking | State::AnswerAlone => "",
         }
+    }
+
+    /// The reasoning that has come since this was last called.
+    pub fn take_reasoning(&mut self) -> &str {
+        let new = self.reasoning.clone();
+        self.reasoning.start = new.end;
+        self.content.get(new).unwrap_or_default()
     }
 
     /// What was held back and is answer after all. A tag that never closes is reasoning only if the

@@ -122,6 +122,7 @@ impl ConverseReader {
             draft.add_arguments(call, text(&take(&mut native["toolUse"], "input")));
             call
         });
+        draft.show_reasoning(text(&native["reasoningContent"]["reasoningText"]["text"]));
         draft.add_text(text(&native["text"]));
         let cited = native["citationsContent"]["content"].as_array().into_iter().flatten();
         cited.for_each(|part| draft.add_text(text(&part["text"])));
@@ -165,7 +166,10 @@ impl Block {
                 ("toolUse", Some(call)) => draft.add_arguments(call, text(&piece["input"])),
                 ("toolUse", None) => append(&mut own, "input", take(&mut piece, "input")),
                 ("toolResult", _) => append(&mut own, "content", piece),
-                ("reasoningContent", _) => own = with_reasoning(own, piece),
+                ("reasoningContent", _) => {
+                    draft.show_reasoning(text(&piece["text"]));
+                    own = with_reasoning(own, piece);
+                }
                 _ => {
                     draft.add_text(text(&piece));
                     let mut said = if let Value::String(said) = own { said } else { String::new() };

@@ -46,7 +46,9 @@ fn read(mut chunk: Value, streamed: bool, draft: &mut Draft) -> Result<(), Error
         return Ok(());
     };
     for mut part in take_items(&mut take(&mut candidate, "content"), "parts")? {
-        if part["thought"] != true {
+        if part["thought"] == true {
+            draft.show_reasoning(text(&part["text"]));
+        } else {
             draft.add_text(text(&part["text"]));
         }
         if let Some(call) = part.get_mut("functionCall").filter(|call| call.is_object()) {

@@ -23,6 +23,7 @@ pub(super) struct ResponsesReader {
     begun: HashMap<String, usize>,
     /// Arguments were streamed for a call that had not begun.
     has_stray_delta: bool,
+    has_streamed_reasoning: bool,
 }
 
 impl Reader for ResponsesReader {
@@ -41,6 +42,10 @@ impl Reader for ResponsesReader {
         let place = |event: &Value, id: &Value| event.get("output_index").unwrap_or(id).to_string();
         match text(&event["type"]) {
             "response.output_text.delta" => draft.add_text(text(&event["delta"])),
+            "response.reasoning_summary_text.delta" | "response.reasoning_text.delta" => {
+                self.has_streamed_reasoning = true;
+                draft.show_reasoning(text(&event["delta"]));
+            }
             "response.output_item.added" if is_call(&event["item"]) => {
                 let index = draft.open_call("", text(&event["item"]["name"]));
                 self.begun.insert(place(&event, &event["item"]["id"]), index);
@@ -122,6 +127,11 @@ impl ResponsesReader {
             }
             if item["status"] == "incomplete" && (is_call(&item) || item["type"] == "message") {
                 draft.end(Ending::failed(ErrorKind::CutOff, "incomplete", ""));
+            }
+            if item["type"] == "reasoning" && !self.has_streamed_reasoning {
+                let parts =
+                    ["summary", "content"].into_iter().filter_map(|key| item[key].as_array());
+                parts.flatten().for_each(|part| draft.show_reasoning(text(&part["text"])));
             }
             restore(&mut item, "arguments")?;
             let parts = item["content"].as_array().filter(|_| item["type"] == "message");
