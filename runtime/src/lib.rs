@@ -74,16 +74,19 @@ pub use self::snapshot::{
 pub use self::{
     agent::{
         Agent,
+        cancel::CancelToken,
         conversation::Conversation,
         model::{
             Model,
             backend::{Backend, EventSink},
             request::ModelRequest,
         },
-        reply::{Reply, Stop},
+        reply::Reply,
         run::Run,
         step::Step,
+        stream::RunStream,
     },
+    message::Stop,
     wire::request::ToolChoice,
 };
 pub use self::{

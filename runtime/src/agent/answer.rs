@@ -3,18 +3,13 @@
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::{
-    Agent,
-    conversation::Conversation,
-    reply::{Reply, Stop},
-    toolset::ANSWER,
-};
+use super::{Agent, conversation::Conversation, reply::Reply, toolset::ANSWER};
 use crate::{
     __private::tool_with_one_argument,
     decode::Source,
     error::Error,
     format::Format,
-    message::{Input, ToolCall},
+    message::{Input, Stop, ToolCall},
     registry::tool::Tool,
 };
 

@@ -174,6 +174,10 @@ impl Conversation {
         self.last_turn().map_or(&[], Turn::calls)
     }
 
+    pub(super) fn has_open_calls(&self) -> bool {
+        self.last_calls().iter().any(|call| call.outcome().is_none())
+    }
+
     /// Whether a run can begin, with this prompt or without one.
     pub(super) fn check_start(&self, prompt: Option<&Input>) -> Result<(), Error> {
         match prompt {

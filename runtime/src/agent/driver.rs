@@ -7,85 +7,21 @@ use futures_util::{
     future::{BoxFuture, Either, select},
     stream::FuturesUnordered,
 };
-use tracing::{Instrument, field::Empty};
 
 use super::{
-    Agent,
-    conversation::Conversation,
-    model::{backend::Backend, request::ModelRequest},
-    reply::{Reply, Stop},
-    run::Run,
+    Agent, conversation::Conversation, model::request::ModelRequest, reply::Reply, run::Run,
     step::Step,
 };
 use crate::{
     error::{Error, ErrorKind},
-    message::Input,
+    message::Stop,
     registry::{
         request::{CallRequest, CallResult},
         session::{Session, Slots},
     },
-    trace::record_failure,
 };
 
-impl Agent {
-    /// Adds a prompt, and goes on until the model answers, a call needs approval or a limit is met.
-    ///
-    /// Calls that an earlier run left unstarted are reported to the model as not run.
-    ///
-    /// # Errors
-    /// Missing state, pending approvals and a blank prompt are found first, and change nothing.
-    /// After any other error the conversation keeps the prompt and every finished result.
-    pub async fn run(
-        &self,
-        conversation: &mut Conversation,
-        input: impl Into<Input>,
-    ) -> Result<Reply, Error> {
-        self.run_to_stop(conversation, Some(input.into())).await
-    }
-
-    /// Goes on after an approval, a limit or an error, and repeats neither prompt nor finished call.
-    ///
-    /// ```
-    /// # async fn example(agent: toolwright::Agent, saved: &str, key: &str) -> Result<(), toolwright::Error> {
-    /// let mut conversation = toolwright::Conversation::from_json(saved)?;
-    /// conversation.approve(key)?;
-    /// let reply = agent.resume(&mut conversation).await?;
-    /// # Ok(()) }
-    /// ```
-    ///
-    /// # Errors
-    /// Those of [`run`](Self::run), and [`ErrorKind::Config`](crate::ErrorKind::Config) for an
-    /// empty conversation.
-    pub async fn resume(&self, conversation: &mut Conversation) -> Result<Reply, Error> {
-        self.run_to_stop(conversation, None).await
-    }
-
-    pub(super) async fn run_to_stop(
-        &self,
-        conversation: &mut Conversation,
-        prompt: Option<Input>,
-    ) -> Result<Reply, Error> {
-        let span = tracing::info_span!(
-            "invoke_agent",
-            gen_ai.operation.name = "invoke_agent",
-            gen_ai.provider.name = self.model.provider(),
-            otel.status_code = Empty,
-            "error.type" = Empty,
-        );
-        let reply = async {
-            self.check_start(conversation, prompt.as_ref())?;
-            let run = self.begin(mem::take(conversation), prompt);
-            Driver::new(self, run, conversation).reply().await
-        };
-        let reply = reply.instrument(span.clone()).await;
-        if let Err(error) = &reply {
-            record_failure(&span, error.kind());
-        }
-        reply
-    }
-}
-
-struct Driver<'a> {
+pub(super) struct Driver<'a> {
     agent: &'a Agent,
     run: Run,
     /// Gets the run's conversation back when the driver is dropped.
@@ -115,7 +51,7 @@ enum Completion {
 }
 
 impl<'a> Driver<'a> {
-    fn new(agent: &'a Agent, run: Run, borrowed: &'a mut Conversation) -> Self {
+    pub fn new(agent: &'a Agent, run: Run, borrowed: &'a mut Conversation) -> Self {
         Self {
             agent,
             run,
@@ -129,7 +65,7 @@ impl<'a> Driver<'a> {
         }
     }
 
-    async fn reply(&mut self) -> Result<Reply, Error> {
+    pub async fn reply(&mut self) -> Result<Reply, Error> {
         let mut stop = self.drive().await;
         if stop.as_ref().is_err_and(|error| error.kind() == ErrorKind::Save) {
             // The calls that are running still finish.
@@ -157,7 +93,11 @@ impl<'a> Driver<'a> {
     }
 
     async fn drive(&mut self) -> Result<Stop, Error> {
+        let settings = &self.agent.settings;
         loop {
+            if settings.is_cancelled() {
+                self.run.cancel();
+            }
             let step = self.agent.next_step(&self.run);
             // Only further calls may begin while calls run or results are unsaved.
             if self.is_busy() && !matches!(step, Ok(Step::Execute(_))) {
@@ -165,18 +105,26 @@ impl<'a> Driver<'a> {
                 continue;
             }
             match step? {
-                Step::Route(query) => self.run.record_route(self.agent.rank_tools(&query).await?),
                 Step::Ask(_) if !self.has_tokens_from_caller() => return Ok(Stop::TokenLimit),
-                Step::Ask(request) => self.ask_model(*request).await?,
-                Step::Review(request) => {
-                    let review = self.session()?.review(&request).await;
-                    self.run.record_review(review).iter().for_each(|event| self.agent.emit(event));
-                }
-                Step::Execute(keys) => self.start_calls(keys).await?,
-                Step::Wait => self.wait().await?,
                 Step::Stop(stop) => return Ok(stop),
+                // A step keeps its calls and saves in `in_flight`, so a cancel can drop it.
+                step => settings.unless_cancelled(self.take_step(step)).await.unwrap_or(Ok(()))?,
             }
         }
+    }
+
+    async fn take_step(&mut self, step: Step) -> Result<(), Error> {
+        match step {
+            Step::Route(query) => self.run.record_route(self.agent.rank_tools(&query).await?),
+            Step::Ask(request) => self.ask_model(*request).await?,
+            Step::Review(request) => {
+                let review = self.session()?.review(&request).await;
+                self.run.record_review(review).iter().for_each(|event| self.agent.emit(event));
+            }
+            Step::Execute(keys) => self.start_calls(keys).await?,
+            Step::Wait | Step::Stop(_) => self.wait().await?,
+        }
+        Ok(())
     }
 
     fn is_busy(&self) -> bool {
@@ -225,6 +173,9 @@ impl<'a> Driver<'a> {
             } else {
                 reserving.await
             };
+            if self.agent.settings.is_cancelled() {
+                break;
+            }
             let Some(request) = self.run.start_call(&key) else { continue };
             let call = StartedCall { session: session.clone(), slots, request };
             if call.request.is_repeatable() || self.agent.settings.save.is_none() {
@@ -289,7 +240,8 @@ impl<'a> Driver<'a> {
             calls.append(&mut self.unsaved_starts);
         }
         for call in calls {
-            if saved.is_err() || self.run.progress.fatal.is_some() {
+            let must_stop = self.run.progress.fatal.is_some() || self.agent.settings.is_cancelled();
+            if saved.is_err() || must_stop {
                 self.run.undo_start(&call.request);
                 continue;
             }

@@ -3,6 +3,7 @@
 mod answer;
 mod ask;
 mod budget;
+pub(crate) mod cancel;
 pub(crate) mod conversation;
 mod driver;
 mod history;
@@ -14,8 +15,10 @@ pub(crate) mod model;
 pub(crate) mod reply;
 mod routing;
 pub(crate) mod run;
+mod running;
 mod settings;
 pub(crate) mod step;
+pub(crate) mod stream;
 mod subagent;
 mod toolset;
 

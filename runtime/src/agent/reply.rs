@@ -1,4 +1,4 @@
-use crate::message::{ModelUsage, Usage};
+use crate::message::{ModelUsage, Stop, Usage};
 
 /// How a run ended.
 #[derive(Clone, Debug)]
@@ -9,25 +9,6 @@ pub struct Reply<T = ()> {
     pub(super) usage: Usage,
     pub(super) usage_by_model: Vec<ModelUsage>,
     pub(super) steps: usize,
-}
-
-/// Why a run stopped. After anything but `Done`, [`resume`](crate::Agent::resume) goes on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Stop {
-    /// The model answered.
-    Done,
-    /// Calls are [pending](crate::Conversation::pending).
-    NeedsApproval,
-    /// [`Agent::max_steps`](crate::Agent::max_steps) was reached.
-    StepLimit,
-    /// A call was over [`max_calls`](crate::Agent::max_calls) or
-    /// [`max_calls_of`](crate::Agent::max_calls_of), and did not run.
-    CallLimit,
-    /// [`Agent::max_total_tokens`](crate::Agent::max_total_tokens) was reached.
-    TokenLimit,
-    /// [`Agent::max_repeated_failures`](crate::Agent::max_repeated_failures) was reached.
-    RepeatedFailure,
 }
 
 impl<T> Reply<T> {

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use super::{budget::Caller, conversation::Conversation, model::request::ModelRequest};
+use super::{
+    budget::Caller, cancel::CancelToken, conversation::Conversation, model::request::ModelRequest,
+};
 use crate::{
     cause::BoxError,
     message::Event,
@@ -29,6 +31,7 @@ pub(super) struct AgentSettings {
     pub max_tokens: Option<u64>,
     pub max_repeated_failures: Option<usize>,
     pub listeners: Vec<Listener>,
+    pub cancel_tokens: Vec<CancelToken>,
     pub save: Option<SaveHook>,
     pub request_hooks: Vec<RequestHook>,
     pub ranker: Option<Ranker>,
@@ -42,13 +45,18 @@ pub(super) struct AgentSettings {
 impl AgentSettings {
     /// `None` where nobody watches the calls.
     pub fn observer(self: &Arc<Self>) -> Option<Arc<dyn Observer>> {
-        (!self.listeners.is_empty()).then(|| self.clone() as Arc<dyn Observer>)
+        let is_watched = !self.listeners.is_empty() || !self.cancel_tokens.is_empty();
+        is_watched.then(|| self.clone() as Arc<dyn Observer>)
     }
 }
 
 impl Observer for AgentSettings {
     fn emit(&self, event: &Event) {
         self.listeners.iter().for_each(|listener| listener(event));
+    }
+
+    fn cancelled(&self) -> BoxFuture<'_, ()> {
+        Box::pin(self.until_cancelled())
     }
 }
 

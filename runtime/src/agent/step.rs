@@ -6,13 +6,12 @@ use super::{
     Agent,
     conversation::Conversation,
     model::request::ModelRequest,
-    reply::Stop,
     run::{REMINDER, Run},
     toolset::ANSWER,
 };
 use crate::{
     error::Error,
-    message::{Input, Message, Outcome, Turn},
+    message::{Input, Message, Outcome, Stop, Turn},
     registry::{request::CallRequest, schedule::Action},
     wire::request::ToolChoice,
 };
@@ -150,6 +149,9 @@ impl Agent {
                 "drive a run with the same `with_answer_type` that it began with",
             ));
         }
+        if run.progress.is_cancelled {
+            return step_after_cancel(run);
+        }
         if self.settings.ranker.is_some() && conversation.state().offered.is_none() {
             let prompt = conversation.messages().iter().find(|message| message.turn().is_none());
             return Ok(Step::Route(prompt.map_or("", Message::text).to_owned()));
@@ -188,14 +190,9 @@ impl Agent {
     }
 
     fn reason_to_stop(&self, run: &Run) -> Option<Stop> {
-        let is_answered = if run.progress.wants_typed_answer {
-            run.conversation.accepted_answer().is_some()
-        } else {
-            run.conversation.last_turn().is_some_and(Turn::is_final)
-        };
         if run.progress.is_over_call_limit {
             Some(Stop::CallLimit)
-        } else if is_answered {
+        } else if is_answered(run) {
             Some(Stop::Done)
         } else if run.progress.has_new_results && self.has_failed_too_often(&run.conversation) {
             Some(Stop::RepeatedFailure)
@@ -234,5 +231,23 @@ impl Agent {
             request.tool_choice = self.settings.choice.clone();
         }
         Ok(request)
+    }
+}
+
+fn is_answered(run: &Run) -> bool {
+    if run.progress.wants_typed_answer {
+        run.conversation.accepted_answer().is_some()
+    } else {
+        run.conversation.last_turn().is_some_and(Turn::is_final)
+    }
+}
+
+fn step_after_cancel(run: &Run) -> Result<Step, Error> {
+    let has_open_calls = run.conversation.has_open_calls();
+    match &run.progress.fatal {
+        _ if run.progress.schedule.has_running_calls() => Ok(Step::Wait),
+        Some(fatal) => Err(fatal.to_error()),
+        None if is_answered(run) && !has_open_calls => Ok(Step::Stop(Stop::Done)),
+        None => Ok(Step::Stop(Stop::Cancelled)),
     }
 }

@@ -1,10 +1,13 @@
 //! An agent as a tool of another.
 
+use std::pin::pin;
+
+use futures_util::future::{Either, select};
 use serde_json::{Value, json};
 use tokio::{runtime::Handle, task::JoinSet};
 use tracing::Instrument;
 
-use super::{Agent, budget::Caller, conversation::Conversation};
+use super::{Agent, budget::Caller, cancel::CancelToken, conversation::Conversation};
 use crate::{
     error::{Error, ErrorKind},
     message::{Event, Output, ToolError},
@@ -67,11 +70,21 @@ impl Agent {
         let needs_stack = caller.depth().is_multiple_of(LEVELS_ON_ONE_STACK);
         let agent = Self { registry: self.registry.inheriting(&call), ..self };
         let agent = agent.edit(|settings| settings.caller = Some(caller));
-        let agent = agent.on_event(move |event| {
+        let (token, own_call) = (CancelToken::new(), call.clone());
+        let agent = agent.cancel_on(token.clone()).on_event(move |event| {
             let name = call.name().to_owned();
             call.emit(|key| Event::SubAgent { key, name, event: Box::new(event.clone()) });
         });
-        let answer = agent.do_task(arguments).in_current_span();
+        let answer = async move {
+            match select(pin!(own_call.cancelled()), Box::pin(agent.do_task(arguments))).await {
+                Either::Left(((), working)) => {
+                    token.cancel();
+                    working.await
+                }
+                Either::Right((answer, _)) => answer,
+            }
+        };
+        let answer = answer.in_current_span();
         let Some(runtime) = Handle::try_current().ok().filter(|_| needs_stack) else {
             return answer.await;
         };

@@ -11,6 +11,8 @@ mod feedback;
 mod outcome;
 mod output;
 mod progress;
+#[cfg(feature = "agent-core")]
+mod stop;
 mod turn;
 mod usage;
 mod version;
@@ -24,6 +26,8 @@ pub use feedback::{Problem, ProblemKind, Repair, RepairKind};
 pub use outcome::{Outcome, OutcomeKind};
 pub use output::{Output, ToolError};
 pub use progress::Progress;
+#[cfg(feature = "agent-core")]
+pub use stop::Stop;
 #[cfg(feature = "agent-core")]
 pub(crate) use turn::RequestNotes;
 pub use turn::Turn;

@@ -48,7 +48,8 @@ struct Shared {
     scope: Arc<Scope>,
     cancelled: AtomicBool,
     waiters: Notify,
-    has_result: AtomicBool,
+    /// The call has its result, or nobody waits for one any more.
+    is_over: AtomicBool,
     /// Weak, so that a tool which keeps its `Call` does not keep its slot.
     slot: OnceLock<Weak<OwnedSemaphorePermit>>,
     observer: OnceLock<Arc<dyn Observer>>,
@@ -79,7 +80,8 @@ impl Call {
             .ok_or_else(|| ToolError::fatal(missing_state(self.name(), type_name::<T>())))
     }
 
-    /// Whether nobody waits for the result any more: the call timed out, or its future was dropped.
+    /// Whether the call should stop: it timed out, its future was dropped, or its run was cancelled.
+    /// Only a cancelled run still takes the result.
     pub fn is_cancelled(&self) -> bool {
         self.shared.cancelled.load(Ordering::SeqCst)
     }
@@ -98,8 +100,7 @@ impl Call {
     ///
     /// A report that comes after the call's result is dropped.
     pub fn report_progress(&self, progress: impl Into<Progress>) {
-        let Shared { has_result, cancelled, .. } = &*self.shared;
-        if has_result.load(Ordering::SeqCst) || cancelled.load(Ordering::SeqCst) {
+        if self.is_over() {
             return;
         }
         let progress = progress.into();
@@ -123,6 +124,15 @@ impl Call {
         }
     }
 
+    fn is_over(&self) -> bool {
+        self.shared.is_over.load(Ordering::SeqCst)
+    }
+
+    pub(super) fn ask_to_stop(&self) {
+        self.shared.cancelled.store(true, Ordering::SeqCst);
+        self.shared.waiters.notify_waiters();
+    }
+
     pub(super) fn report_to(&self, observer: &Arc<dyn Observer>) {
         self.shared.observer.get_or_init(|| observer.clone());
     }
@@ -139,7 +149,7 @@ impl Call {
             scope,
             cancelled: AtomicBool::new(false),
             waiters: Notify::new(),
-            has_result: AtomicBool::new(false),
+            is_over: AtomicBool::new(false),
             slot: OnceLock::new(),
             observer: OnceLock::new(),
             usage: Mutex::default(),
@@ -188,7 +198,7 @@ impl Call {
         let span = tracing::Span::current();
         let task = tokio::task::spawn_blocking(move || {
             let _slot = slot;
-            if self.is_cancelled() {
+            if self.is_over() {
                 return Outcome::interrupted();
             }
             span.in_scope(|| run(&self))
@@ -213,7 +223,7 @@ impl CancelOnDrop {
     #[inline]
     pub fn finish(&mut self) {
         if let Some(call) = self.0.take() {
-            call.shared.has_result.store(true, Ordering::SeqCst);
+            call.shared.is_over.store(true, Ordering::SeqCst);
         }
     }
 }
@@ -222,8 +232,8 @@ impl Drop for CancelOnDrop {
     #[inline]
     fn drop(&mut self) {
         if let Some(call) = &self.0 {
-            call.shared.cancelled.store(true, Ordering::SeqCst);
-            call.shared.waiters.notify_waiters();
+            call.shared.is_over.store(true, Ordering::SeqCst);
+            call.ask_to_stop();
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Reviews and executes single calls.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, pin::pin, sync::Arc};
 
+use futures_util::future::{Either, select};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{
@@ -174,19 +175,29 @@ impl Session {
         if let Some(slots) = &slots {
             prepared.call.occupy(slots);
         }
-        if let Some(observer) = &self.observer
-            && prepared.tool_to_run().is_some()
-            && !prepared.needs_approval()
-        {
-            let call = &prepared.call;
-            call.report_to(observer);
-            call.emit(|key| Event::CallRunning { key, name: call.name().to_owned() });
-        }
-        let outcome = prepared.run().await;
+        let will_run = prepared.tool_to_run().is_some() && !prepared.needs_approval();
+        let outcome = match self.observer.as_ref().filter(|_| will_run) {
+            Some(observer) => run_observed(&mut prepared, observer).await,
+            None => prepared.run().await,
+        };
         let cause = outcome.error().filter(|_| outcome.kind() == OutcomeKind::Fatal);
         let fatal_cause = cause.map(|cause| with_causes(cause));
         let usage = prepared.call.usage().clone();
         CallResult { key: request.key().to_owned(), outcome, usage, fatal_cause }
+    }
+}
+
+/// A cancelled run tells its calls, and still waits for their results.
+async fn run_observed(prepared: &mut PreparedCall, observer: &Arc<dyn Observer>) -> Outcome {
+    let call = prepared.call.clone();
+    call.report_to(observer);
+    call.emit(|key| Event::CallRunning { key, name: call.name().to_owned() });
+    match select(pin!(prepared.run()), observer.cancelled()).await {
+        Either::Left((outcome, _)) => outcome,
+        Either::Right(((), running)) => {
+            call.ask_to_stop();
+            running.await
+        }
     }
 }
 

@@ -45,6 +45,8 @@ pub(super) struct Progress {
     pub has_new_results: bool,
     pub is_over_call_limit: bool,
     pub fatal: Option<FatalCall>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_cancelled: bool,
 }
 
 impl Run {
@@ -129,9 +131,7 @@ impl Run {
         cost: &UsageByModel,
         turn: Option<&mut Turn>,
     ) -> bool {
-        let has_open_calls =
-            self.conversation.last_calls().iter().any(|call| call.outcome().is_none());
-        if request_id != self.conversation.revision() || has_open_calls {
+        if request_id != self.conversation.revision() || self.conversation.has_open_calls() {
             return false;
         }
         if self.conversation.last_turn().is_some_and(Turn::is_final) {
@@ -162,12 +162,15 @@ impl Run {
     }
 
     /// Marks a call of [`Step::Execute`](crate::Step::Execute) as started, and gives the request to
-    /// execute. It gives `None` if the call has already been started, or waits for approval.
+    /// execute. It gives `None` if the call has already been started or waits, or the run is cancelled.
     ///
     /// Save the run before you execute the request, unless it
     /// [is repeatable](CallRequest::is_repeatable). Then no crash can run the call twice.
     #[must_use]
     pub fn start_call(&mut self, key: &str) -> Option<CallRequest> {
+        if self.progress.is_cancelled {
+            return None;
+        }
         let request = self.progress.schedule.start(self.conversation.last_turn_mut()?, key)?;
         self.count_change(if request.refusal.is_some() {
             Effect::ChangedSchedule
@@ -232,6 +235,14 @@ impl Run {
         self.conversation.deny(&key, reason)?;
         self.review_again(key.as_ref());
         Ok(())
+    }
+
+    /// Lets no further request or call start. Once the running calls have their results, the run
+    /// stops with [`Stop::Cancelled`](crate::Stop::Cancelled).
+    pub fn cancel(&mut self) {
+        if !std::mem::replace(&mut self.progress.is_cancelled, true) {
+            self.count_change(Effect::ChangedSchedule);
+        }
     }
 
     fn review_again(&mut self, key: &str) {

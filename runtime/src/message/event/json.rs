@@ -8,18 +8,59 @@ use crate::message::{Outcome, Pending, Progress, Usage};
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Json<'a> {
-    Text { text: &'a str },
-    Reasoning { text: &'a str },
-    CallStarted { key: &'a str, index: usize, name: &'a str },
-    CallArguments { key: &'a str, index: usize, fragment: &'a str },
+    Text {
+        text: &'a str,
+    },
+    Reasoning {
+        text: &'a str,
+    },
+    CallStarted {
+        key: &'a str,
+        index: usize,
+        name: &'a str,
+    },
+    CallArguments {
+        key: &'a str,
+        index: usize,
+        fragment: &'a str,
+    },
     CallNeedsApproval(&'a Pending),
-    CallRunning { key: &'a str, name: &'a str },
-    CallProgress { key: &'a str, progress: &'a Progress },
-    CallFinished { key: &'a str, index: usize, name: &'a str, outcome: Option<&'a Outcome> },
-    SubAgent { key: &'a str, name: &'a str, event: &'a Event },
-    Usage { usage: &'a Usage },
-    Retry { reason: &'a str },
-    Warning { message: &'a str },
+    CallRunning {
+        key: &'a str,
+        name: &'a str,
+    },
+    CallProgress {
+        key: &'a str,
+        progress: &'a Progress,
+    },
+    CallFinished {
+        key: &'a str,
+        index: usize,
+        name: &'a str,
+        outcome: Option<&'a Outcome>,
+    },
+    SubAgent {
+        key: &'a str,
+        name: &'a str,
+        event: &'a Event,
+    },
+    Usage {
+        usage: &'a Usage,
+    },
+    Retry {
+        reason: &'a str,
+    },
+    Warning {
+        message: &'a str,
+    },
+    #[cfg(feature = "agent-core")]
+    RunStopped {
+        stop: crate::message::Stop,
+    },
+    #[cfg(feature = "agent-core")]
+    RunFailed {
+        message: &'a str,
+    },
 }
 
 impl Serialize for Event {
@@ -46,6 +87,10 @@ impl Serialize for Event {
             Self::Usage(usage) => Json::Usage { usage },
             Self::Retry { reason } => Json::Retry { reason },
             Self::Warning { message } => Json::Warning { message },
+            #[cfg(feature = "agent-core")]
+            Self::RunStopped(stop) => Json::RunStopped { stop: *stop },
+            #[cfg(feature = "agent-core")]
+            Self::RunFailed { message } => Json::RunFailed { message },
         };
         json.serialize(serializer)
     }

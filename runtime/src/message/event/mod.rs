@@ -89,6 +89,16 @@ pub enum Event {
         /// The sub-agent's own event.
         event: Box<Event>,
     },
+    /// The last event of a [`RunStream`](crate::RunStream) whose run stopped.
+    #[cfg(feature = "agent-core")]
+    RunStopped(super::Stop),
+    /// The last event of a [`RunStream`](crate::RunStream) whose run ended in an error.
+    #[cfg(feature = "agent-core")]
+    #[non_exhaustive]
+    RunFailed {
+        /// The error's [message](crate::Error::message).
+        message: String,
+    },
 }
 
 impl Event {

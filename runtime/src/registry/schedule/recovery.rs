@@ -45,6 +45,10 @@ impl Schedule {
         self.running.remove(self.running.iter().position(is_it)?)
     }
 
+    pub fn has_running_calls(&self) -> bool {
+        !self.running.is_empty()
+    }
+
     pub fn running_calls(&self, turn: &Turn) -> Vec<CallRequest> {
         self.running.iter().filter_map(|entry| entry.request(turn)).collect()
     }

@@ -1,0 +1,68 @@
+//! Runs an agent until it stops.
+
+use std::mem;
+
+use tracing::{Instrument, field::Empty};
+
+use super::{
+    Agent, conversation::Conversation, driver::Driver, model::backend::Backend, reply::Reply,
+};
+use crate::{error::Error, message::Input, trace::record_failure};
+
+impl Agent {
+    /// Adds a prompt, and goes on until the model answers, a call needs approval or a limit is met.
+    ///
+    /// Calls that an earlier run left unstarted are reported to the model as not run.
+    ///
+    /// # Errors
+    /// Missing state, pending approvals and a blank prompt are found first, and change nothing.
+    /// After any other error the conversation keeps the prompt and every finished result.
+    pub async fn run(
+        &self,
+        conversation: &mut Conversation,
+        input: impl Into<Input>,
+    ) -> Result<Reply, Error> {
+        self.run_to_stop(conversation, Some(input.into())).await
+    }
+
+    /// Goes on after an approval, a limit or an error, and repeats neither prompt nor finished call.
+    ///
+    /// ```
+    /// # async fn example(agent: toolwright::Agent, saved: &str, key: &str) -> Result<(), toolwright::Error> {
+    /// let mut conversation = toolwright::Conversation::from_json(saved)?;
+    /// conversation.approve(key)?;
+    /// let reply = agent.resume(&mut conversation).await?;
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`run`](Self::run), and [`ErrorKind::Config`](crate::ErrorKind::Config) for an
+    /// empty conversation.
+    pub async fn resume(&self, conversation: &mut Conversation) -> Result<Reply, Error> {
+        self.run_to_stop(conversation, None).await
+    }
+
+    pub(super) async fn run_to_stop(
+        &self,
+        conversation: &mut Conversation,
+        prompt: Option<Input>,
+    ) -> Result<Reply, Error> {
+        let span = tracing::info_span!(
+            "invoke_agent",
+            gen_ai.operation.name = "invoke_agent",
+            gen_ai.provider.name = self.model.provider(),
+            otel.status_code = Empty,
+            "error.type" = Empty,
+        );
+        let reply = async {
+            self.check_start(conversation, prompt.as_ref())?;
+            let run = self.begin(mem::take(conversation), prompt);
+            Driver::new(self, run, conversation).reply().await
+        };
+        let reply = reply.instrument(span.clone()).await;
+        if let Err(error) = &reply {
+            record_failure(&span, error.kind());
+        }
+        reply
+    }
+}
