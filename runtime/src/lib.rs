@@ -75,6 +75,10 @@ pub use self::{
     agent::{
         Agent,
         cancel::CancelToken,
+        compaction::{
+            Compaction,
+            summary::{SummaryRequest, SummaryResult},
+        },
         conversation::Conversation,
         model::{
             Model,

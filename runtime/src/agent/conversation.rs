@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::Value;
 
-use super::{history::History, model::body::drop_bound_blocks};
+use super::{compaction::view::Summary, history::History, model::body::drop_bound_blocks};
 use crate::{
     error::{Error, ErrorKind},
     message::{
@@ -49,6 +49,8 @@ pub(super) struct State {
     /// The tools that routing chose at the first prompt.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub offered: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<Summary>,
 }
 
 impl Conversation {
@@ -59,6 +61,10 @@ impl Conversation {
 
     /// A conversation with this history. A call in it without a result is reported as not run,
     /// unless it is in the last message: [`resume`](crate::Agent::resume) runs those.
+    ///
+    /// It is a new conversation. Its revision starts afresh, so a store will not take it in place of
+    /// another. Its usage is zero, it has no summary, routing chooses again, and limits on calls count
+    /// only the calls in `messages`. To shorten a conversation, [`compact`](Self::compact) it.
     ///
     /// ```
     /// use toolwright::{Conversation, Message, Turn};
@@ -244,7 +250,8 @@ impl Serialize for Conversation {
             #[serde(flatten)]
             state: &'a State,
         }
-        let versions = self.messages().iter().map(Message::version);
+        let versions =
+            self.messages().iter().map(Message::version).chain(self.summary().map(|_| 2));
         Saved { version: versions.max().unwrap_or(1), state: &self.state }.serialize(serializer)
     }
 }
@@ -264,6 +271,11 @@ impl<'de> Deserialize<'de> for Conversation {
                 ));
             }
         };
+        if state.summary.as_ref().is_some_and(|summary| !summary.fits(&state.messages)) {
+            return Err(D::Error::custom(
+                "the saved conversation is damaged: its summary does not fit its messages",
+            ));
+        }
         Ok(Self { stored: state.revision, state })
     }
 }

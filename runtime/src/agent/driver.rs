@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind},
-    message::Stop,
+    message::{Event, Stop},
     registry::{
         request::{CallRequest, CallResult},
         session::{Session, Slots},
@@ -105,7 +105,9 @@ impl<'a> Driver<'a> {
                 continue;
             }
             match step? {
-                Step::Ask(_) if !self.has_tokens_from_caller() => return Ok(Stop::TokenLimit),
+                Step::Ask(_) | Step::Compact(_) if !self.has_tokens_from_caller() => {
+                    return Ok(Stop::TokenLimit);
+                }
                 Step::Stop(stop) => return Ok(stop),
                 // A step keeps its calls and saves in `in_flight`, so a cancel can drop it.
                 step => settings.unless_cancelled(self.take_step(step)).await.unwrap_or(Ok(()))?,
@@ -117,6 +119,11 @@ impl<'a> Driver<'a> {
         match step {
             Step::Route(query) => self.run.record_route(self.agent.rank_tools(&query).await?),
             Step::Ask(request) => self.ask_model(*request).await?,
+            Step::Compact(request) => {
+                let summary = self.agent.write_summary(*request).await;
+                let event = self.run.record_summary(summary);
+                self.report_change(event);
+            }
             Step::Review(request) => {
                 let review = self.session()?.review(&request).await;
                 self.run.record_review(review).iter().for_each(|event| self.agent.emit(event));
@@ -140,13 +147,15 @@ impl<'a> Driver<'a> {
         self.session = None;
         let id = request.id();
         match self.agent.ask_model(request).await {
-            Ok(turn) => self.run.record_turn(id, turn),
+            Ok(turn) => _ = self.run.record_turn(id, turn),
             Err(error) => {
                 self.run.record_model_error(id, &error);
-                return Err(error);
+                let is_left_to_compaction = self.run.progress.compaction.has_overflowed
+                    && matches!(self.agent.next_step(&self.run), Ok(Step::Compact(_)) | Err(_));
+                return if is_left_to_compaction { Ok(()) } else { Err(error) };
             }
-        };
-        self.needs_save = self.agent.settings.save.is_some();
+        }
+        self.report_change(None);
         Ok(())
     }
 
@@ -206,9 +215,13 @@ impl<'a> Driver<'a> {
     }
 
     fn record_result(&mut self, result: CallResult) {
-        if let Some(event) = self.run.record_result(result) {
-            self.agent.emit(&event);
-        }
+        let event = self.run.record_result(result);
+        self.report_change(event);
+    }
+
+    /// Tells the listeners, and has the conversation saved.
+    fn report_change(&mut self, event: Option<Event>) {
+        event.iter().for_each(|event| self.agent.emit(event));
         self.needs_save = self.agent.settings.save.is_some();
     }
 

@@ -4,6 +4,7 @@ mod answer;
 mod ask;
 mod budget;
 pub(crate) mod cancel;
+pub(crate) mod compaction;
 pub(crate) mod conversation;
 mod driver;
 mod history;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 
 use super::{
-    budget::Caller, cancel::CancelToken, conversation::Conversation, model::request::ModelRequest,
+    budget::Caller, cancel::CancelToken, compaction::Compaction, conversation::Conversation,
+    model::request::ModelRequest,
 };
 use crate::{
     cause::BoxError,
@@ -34,6 +35,7 @@ pub(super) struct AgentSettings {
     pub cancel_tokens: Vec<CancelToken>,
     pub save: Option<SaveHook>,
     pub request_hooks: Vec<RequestHook>,
+    pub compaction: Option<Compaction>,
     pub ranker: Option<Ranker>,
     pub more_tools: Option<Arc<dyn Fn() -> Registry + Send + Sync>>,
     /// The tool through which the model gives a typed answer.

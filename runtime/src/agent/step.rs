@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{
     Agent,
+    compaction::summary::SummaryRequest,
     conversation::Conversation,
     model::request::ModelRequest,
     run::{REMINDER, Run},
@@ -28,13 +29,16 @@ use crate::{
 ///             Step::Ask(request) => {
 ///                 let id = request.id();
 ///                 match agent.ask_model(*request).await {
-///                     Ok(turn) => run.record_turn(id, turn),
+///                     Ok(turn) => _ = run.record_turn(id, turn),
 ///                     Err(error) => {
 ///                         run.record_model_error(id, &error);
-///                         return Err(error);
+///                         if !matches!(agent.next_step(run), Ok(Step::Compact(_))) {
+///                             return Err(error);
+///                         }
 ///                     }
-///                 };
+///                 }
 ///             }
+///             Step::Compact(request) => _ = run.record_summary(agent.write_summary(*request).await),
 ///             Step::Review(call) => _ = run.record_review(agent.session(run)?.review(&call).await),
 ///             Step::Execute(keys) => {
 ///                 let Some(call) = run.start_call(&keys[0]) else { continue };
@@ -59,6 +63,9 @@ pub enum Step {
     Route(String),
     /// Send this with [`Agent::ask_model`], then [`Run::record_turn`] or [`Run::record_model_error`].
     Ask(Box<ModelRequest>),
+    /// Do this with [`Agent::write_summary`], then [`Run::record_summary`]. It needs a
+    /// [policy](Agent::compaction), and can follow a request that did not fit.
+    Compact(Box<SummaryRequest>),
     /// Review this call in the [session](Agent::session), then [`Run::record_review`].
     Review(Box<CallRequest>),
     /// The keys of one or more calls that can run side by side. For any of them:
@@ -140,7 +147,8 @@ impl Agent {
     ///
     /// # Errors
     /// [`ErrorKind::Fatal`](crate::ErrorKind::Fatal) once a call was fatal and all others have
-    /// their results, and [`ErrorKind::Config`](crate::ErrorKind::Config) if the run and the agent
+    /// their results, [`ErrorKind::ContextOverflow`](crate::ErrorKind::ContextOverflow) once a summary
+    /// that was needed has failed, and [`ErrorKind::Config`](crate::ErrorKind::Config) if the run and the agent
     /// differ in whether the answer is [typed](Self::with_answer_type).
     pub fn next_step(&self, run: &Run) -> Result<Step, Error> {
         let conversation = &run.conversation;
@@ -163,7 +171,14 @@ impl Agent {
         if let Some(fatal) = &run.progress.fatal {
             return Err(fatal.to_error());
         }
-        match self.reason_to_stop(run) {
+        // A request that did not fit is made again, even if it was the last that the limits allow.
+        let stop = self.reason_to_stop(run);
+        if (stop.is_none() || run.progress.compaction.has_overflowed)
+            && let Some(request) = self.summary_needed(run)?
+        {
+            return Ok(Step::Compact(Box::new(request)));
+        }
+        match stop {
             Some(stop) => Ok(Step::Stop(stop)),
             None => Ok(Step::Ask(Box::new(self.request(run)?))),
         }
@@ -218,7 +233,9 @@ impl Agent {
         );
         request.id = run.conversation.revision();
         request.instructions = self.settings.instructions.clone();
-        request.history = state.messages.share();
+        request.history = run.conversation.history_to_send();
+        let summarised = &state.messages[..run.conversation.summarised_count()];
+        request.summarised_turns = summarised.iter().filter_map(Message::turn).count();
         request.prefix = state.prefix.clone();
         request.not_strict = state.not_strict.clone();
         request.refused_attachments = state.refused_attachments.clone();

@@ -30,6 +30,9 @@ pub struct ModelRequest {
     pub(in crate::agent) not_strict: Vec<String>,
     /// For each endpoint, the keys of the calls whose images and documents it refused.
     pub(in crate::agent) refused_attachments: BTreeMap<String, Vec<String>>,
+    pub(in crate::agent) is_for_summary: bool,
+    /// How many turns a summary stands for, so that a scripted model keeps its place.
+    pub(in crate::agent) summarised_turns: usize,
     pub(super) is_history_replaced: bool,
     pub(super) custom: Arc<CustomAttempt>,
 }
@@ -85,6 +88,8 @@ impl ModelRequest {
             prefix: None,
             not_strict: Vec::new(),
             refused_attachments: BTreeMap::new(),
+            is_for_summary: false,
+            summarised_turns: 0,
             is_history_replaced: false,
             custom: Arc::default(),
         }
@@ -100,9 +105,16 @@ impl ModelRequest {
         &self.instructions
     }
 
-    /// The history, oldest first. In a run, each of its calls has a result.
+    /// The history, oldest first. In a run, each of its calls has a result, and a
+    /// [summary](crate::Conversation::compact) stands for the messages that it replaces.
     pub fn history(&self) -> &[Message] {
         &self.history
+    }
+
+    /// Whether it asks for the summary of a [compaction](crate::Agent::compaction). Its history is
+    /// then one prompt with a transcript, and it has no tools.
+    pub fn is_for_summary(&self) -> bool {
+        self.is_for_summary
     }
 
     /// The tools to offer. Write them with [`Registry::definitions`].

@@ -32,6 +32,7 @@ where
 
 impl Model {
     /// A stand-in for tests, which gives each conversation these turns in order, with no network.
+    /// A request for a [summary](crate::Agent::compaction) gets a fixed text, and takes no turn.
     ///
     /// ```
     /// use serde_json::json;
@@ -45,9 +46,12 @@ impl Model {
     pub fn scripted(turns: impl IntoIterator<Item = Turn>) -> Self {
         let turns: Vec<_> = turns.into_iter().collect();
         Self::try_from_fn(move |request| {
+            if request.is_for_summary() {
+                return Ok(Turn::saying("A scripted summary."));
+            }
             let answered = request.history().iter().filter_map(Message::turn).count();
             turns
-                .get(answered)
+                .get(request.summarised_turns + answered)
                 .cloned()
                 .ok_or_else(|| Error::config("the scripted model has no more turns"))
         })

@@ -4,7 +4,10 @@ mod saved;
 
 use serde::{Deserialize, Serialize};
 
-use super::conversation::Conversation;
+use super::{
+    compaction::{CompactionState, summary::SummaryResult},
+    conversation::Conversation,
+};
 use crate::{
     cause::SharedError,
     error::{Error, ErrorKind},
@@ -47,6 +50,8 @@ pub(super) struct Progress {
     pub fatal: Option<FatalCall>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_cancelled: bool,
+    #[serde(default, skip_serializing_if = "CompactionState::is_idle")]
+    pub compaction: CompactionState,
 }
 
 impl Run {
@@ -114,6 +119,7 @@ impl Run {
         }
         self.progress.schedule = Schedule::new(&turn.calls, self.progress.schedule.can_pause);
         self.progress.has_new_results = false;
+        self.progress.compaction = CompactionState::default();
         self.conversation.push(Message::Assistant(turn));
         true
     }
@@ -121,7 +127,38 @@ impl Run {
     /// Takes the failure of a request, as [`record_turn`](Self::record_turn) takes its turn. That
     /// counts as a step, with any tokens that it used, and the run asks again if you go on.
     pub fn record_model_error(&mut self, request_id: u64, error: &Error) -> bool {
-        self.end_request(request_id, &error.cost(), error.turn().cloned().as_mut())
+        let is_awaited =
+            self.end_request(request_id, &error.cost(), error.turn().cloned().as_mut());
+        if is_awaited {
+            self.progress.compaction.has_overflowed = error.kind() == ErrorKind::ContextOverflow;
+        }
+        is_awaited
+    }
+
+    /// Takes the result for [`Step::Compact`](crate::Step::Compact), and gives an
+    /// [`Event::Compacted`], or an [`Event::Warning`] if the summary failed.
+    pub fn record_summary(&mut self, result: SummaryResult) -> Option<Event> {
+        let SummaryResult { revision, keep, text, cost } = result;
+        if revision != self.conversation.revision() {
+            return None;
+        }
+        self.add_usage(&cost);
+        self.count_change(Effect::ChangedSchedule);
+        let compacted = text.and_then(|text| self.conversation.compact(&text, keep).map(|()| text));
+        Some(match compacted {
+            Ok(summary) => {
+                // The request that did not fit is made again, in the same step.
+                if std::mem::take(&mut self.progress.compaction.has_overflowed) {
+                    self.progress.steps = self.progress.steps.saturating_sub(1);
+                }
+                Event::Compacted { summary, messages: self.conversation.summarised_count() }
+            }
+            Err(error) => {
+                tracing::warn!(%error, "the conversation was not compacted");
+                self.progress.compaction.failure = Some(error.message().to_owned());
+                Event::warning(format!("the conversation was not compacted: {}", error.message()))
+            }
+        })
     }
 
     /// A request's id is the conversation's revision, so any report makes the id stale.

@@ -44,6 +44,10 @@ enum Json<'a> {
         name: &'a str,
         event: &'a Event,
     },
+    Compacted {
+        summary: &'a str,
+        messages: usize,
+    },
     Usage {
         usage: &'a Usage,
     },
@@ -84,6 +88,9 @@ impl Serialize for Event {
                 outcome: call.outcome(),
             },
             Self::SubAgent { key, name, event } => Json::SubAgent { key, name, event },
+            Self::Compacted { summary, messages } => {
+                Json::Compacted { summary, messages: *messages }
+            }
             Self::Usage(usage) => Json::Usage { usage },
             Self::Retry { reason } => Json::Retry { reason },
             Self::Warning { message } => Json::Warning { message },

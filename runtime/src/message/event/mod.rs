@@ -89,6 +89,14 @@ pub enum Event {
         /// The sub-agent's own event.
         event: Box<Event>,
     },
+    /// From now on, requests send a summary in place of the earlier messages.
+    #[non_exhaustive]
+    Compacted {
+        /// What the model wrote.
+        summary: String,
+        /// How many of the conversation's first messages it stands for.
+        messages: usize,
+    },
     /// The last event of a [`RunStream`](crate::RunStream) whose run stopped.
     #[cfg(feature = "agent-core")]
     RunStopped(super::Stop),

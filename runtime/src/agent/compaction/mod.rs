@@ -1,0 +1,146 @@
+//! Keeps a long conversation within the model's context window.
+//!
+//! The history stays whole. Requests send a summary in place of its earlier part.
+
+pub(crate) mod summary;
+mod transcript;
+pub(super) mod view;
+
+use serde::{Deserialize, Serialize};
+
+use self::summary::SummaryRequest;
+use super::{Agent, conversation::Conversation, model::Model, run::Run};
+use crate::{
+    error::{Error, ErrorKind},
+    message::Message,
+};
+
+const INSTRUCTIONS: &str = "Summarise the conversation above for an assistant that will continue it \
+    and will see nothing else of it. Keep what the user wants, the latest request in full, decisions, \
+    names, ids and figures, and each action that was taken, with its result. Be brief. Answer with the \
+    summary alone.";
+
+/// When and how an agent has a model summarise the earlier messages. See [`Agent::compaction`].
+///
+/// ```
+/// # fn example(agent: toolwright::Agent, small: toolwright::Model) {
+/// let agent = agent.compaction(toolwright::Compaction::new().at_tokens(100_000).model(small));
+/// # }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Compaction {
+    at_tokens: Option<u64>,
+    keep_messages: usize,
+    model: Option<Model>,
+    instructions: String,
+}
+
+impl Default for Compaction {
+    fn default() -> Self {
+        Self {
+            at_tokens: None,
+            keep_messages: 6,
+            model: None,
+            instructions: INSTRUCTIONS.to_owned(),
+        }
+    }
+}
+
+impl Compaction {
+    /// Compacts after an [`ErrorKind::ContextOverflow`], with the agent's own model.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Also compacts once the last request and its response have used this many tokens. Choose well
+    /// over what the instructions and the tools take, or every step is compacted.
+    #[must_use]
+    pub fn at_tokens(self, tokens: u64) -> Self {
+        Self { at_tokens: Some(tokens), ..self }
+    }
+
+    /// How many of the latest messages are still sent in full: 6 by default, and at least 1. Fewer
+    /// are kept where they make up more than half of the history that is sent.
+    #[must_use]
+    pub fn keep_messages(self, messages: usize) -> Self {
+        Self { keep_messages: messages, ..self }
+    }
+
+    /// The model that writes the summary.
+    #[must_use]
+    pub fn model(self, model: Model) -> Self {
+        Self { model: Some(model), ..self }
+    }
+
+    /// Replaces the request for a summary, which the model reads after a transcript.
+    #[must_use]
+    pub fn instructions(self, instructions: impl Into<String>) -> Self {
+        Self { instructions: instructions.into(), ..self }
+    }
+
+    fn is_over_threshold(&self, conversation: &Conversation) -> bool {
+        let latest = conversation.messages_since_compaction().iter().rev().find_map(Message::turn);
+        self.at_tokens.zip(latest).is_some_and(|(most, turn)| turn.usage().total_tokens() >= most)
+    }
+
+    /// How many of the `recent` messages stay.
+    fn messages_to_keep(&self, recent: &[Message]) -> usize {
+        let mut room = recent.iter().map(transcript::size).sum::<usize>() / 2;
+        let fits = |message: &&Message| {
+            room.checked_sub(transcript::size(message)).map(|left| room = left).is_some()
+        };
+        recent.iter().rev().take(self.keep_messages).take_while(fits).count().max(1)
+    }
+}
+
+/// What has happened since the model's last turn. Its serde form is part of a saved run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CompactionState {
+    /// The last request did not fit.
+    pub has_overflowed: bool,
+    /// Why the last summary failed.
+    pub failure: Option<String>,
+}
+
+impl CompactionState {
+    pub fn is_idle(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+impl Agent {
+    /// Has a model summarise the earlier messages of a conversation that has grown too long, and goes
+    /// on. [`Conversation::compact`] says what that changes.
+    ///
+    /// The summary's tokens count as the run's, and the [request hooks](Self::on_request) see its
+    /// request. If it fails, nothing is lost: the run goes on with a warning, or ends with
+    /// [`ErrorKind::ContextOverflow`] if the conversation does not fit.
+    #[must_use]
+    pub fn compaction(self, policy: Compaction) -> Self {
+        self.edit(|settings| settings.compaction = Some(policy))
+    }
+
+    /// The summary to write before the next request, if one is due and can make it smaller.
+    pub(super) fn summary_needed(&self, run: &Run) -> Result<Option<SummaryRequest>, Error> {
+        let Some(policy) = &self.settings.compaction else { return Ok(None) };
+        let (conversation, state) = (&run.conversation, &run.progress.compaction);
+        match &state.failure {
+            Some(cause) if state.has_overflowed => {
+                let message = format!(
+                    "the conversation does not fit in the context window, and its summary failed: {cause}"
+                );
+                return Err(Error::new(ErrorKind::ContextOverflow, message));
+            }
+            None if state.has_overflowed || policy.is_over_threshold(conversation) => {}
+            _ => return Ok(None),
+        }
+        let recent = conversation.recent_messages();
+        let keep = match recent {
+            // Results can be too large by themselves. A prompt is never answered from its summary.
+            [Message::Assistant(_)] if state.has_overflowed => 0,
+            _ => policy.messages_to_keep(recent),
+        };
+        Ok((keep < recent.len()).then(|| SummaryRequest::new(conversation, keep)))
+    }
+}
