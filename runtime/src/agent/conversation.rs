@@ -122,6 +122,14 @@ impl Conversation {
         self.turn_with_pending(key.as_ref())?.approve(key)
     }
 
+    /// Approves a pending call on other arguments: see [`Turn::approve_edited`].
+    ///
+    /// # Errors
+    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
+    pub fn approve_edited(&mut self, key: impl AsRef<str>, arguments: Value) -> Result<(), Error> {
+        self.turn_with_pending(key.as_ref())?.approve_edited(key, arguments)
+    }
+
     /// Denies a pending call. The model is told the reason.
     ///
     /// # Errors
@@ -139,10 +147,12 @@ impl Conversation {
         let calls = turns.flat_map(|turn| turn.calls.iter_mut().rev());
         let succeeded = calls.filter(|call| call.outcome().is_some_and(|done| !done.is_error()));
         for call in succeeded.skip(keep) {
+            let cleared =
+                Outcome::new(OutcomeKind::Success, CLEARED).noting_edit(call.edited_arguments());
             let is_large =
-                |done: &Outcome| done.text().len() > CLEARED.len() || done.has_attachments();
+                |done: &Outcome| done.text().len() > cleared.text().len() || done.has_attachments();
             if call.outcome().is_some_and(is_large) {
-                call.status = Status::Done(Outcome::new(OutcomeKind::Success, CLEARED));
+                call.status = Status::Done(cleared);
                 state.prefix = None;
             }
         }

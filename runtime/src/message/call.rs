@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::{event::Event, outcome::Outcome};
@@ -23,6 +23,14 @@ pub struct ToolCall {
     /// An approval without this mark was given under that reading.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) three_states: bool,
+    /// What an approver put in place of `arguments`, as natural JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "even_null")]
+    pub(crate) edited_arguments: Option<Value>,
+}
+
+/// An edit of `null` must be refused, and not read as a plain approval.
+fn even_null<'de, D: Deserializer<'de>>(saved: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(saved).map(Some)
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -64,6 +72,7 @@ impl ToolCall {
             status: Status::New,
             tool: None,
             three_states: false,
+            edited_arguments: None,
         };
         call.id = call.portable_id();
         call
@@ -96,6 +105,11 @@ impl ToolCall {
         &self.arguments
     }
 
+    /// The arguments that an approver put in place of the model's, as natural JSON.
+    pub fn edited_arguments(&self) -> Option<&Value> {
+        self.edited_arguments.as_ref()
+    }
+
     /// The result, once the call has one.
     pub fn outcome(&self) -> Option<&Outcome> {
         match &self.status {
@@ -118,7 +132,9 @@ impl ToolCall {
     }
 
     pub(super) fn needs_version_2(&self) -> bool {
-        self.three_states || self.outcome().is_some_and(|done| !done.documents().is_empty())
+        self.three_states
+            || self.edited_arguments.is_some()
+            || self.outcome().is_some_and(|done| !done.documents().is_empty())
     }
 
     /// Nine letters and digits: the one kind of id that every provider takes.
@@ -130,7 +146,7 @@ impl ToolCall {
     pub(crate) fn result(&self) -> Cow<'_, Outcome> {
         Cow::Owned(match &self.status {
             Status::Done(outcome) => return Cow::Borrowed(outcome),
-            Status::Started => Outcome::interrupted(),
+            Status::Started => Outcome::interrupted().noting_edit(self.edited_arguments()),
             Status::Denied(reason) => Outcome::denied(reason),
             Status::New | Status::Pending(_) | Status::Approved(_) => {
                 Outcome::not_run("the run ended first")
@@ -146,6 +162,8 @@ pub struct Pending {
     pub(crate) name: String,
     pub(crate) arguments: Value,
     pub(crate) preview: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) edit_error: Option<String>,
 }
 
 impl Pending {
@@ -167,5 +185,10 @@ impl Pending {
     /// What the tool's [preview](crate::Tool::preview) says that the call would do.
     pub fn preview(&self) -> Option<&str> {
         self.preview.as_deref()
+    }
+
+    /// Why the approver's [edit](crate::Turn::approve_edited) was refused, so that the call waits again.
+    pub fn edit_error(&self) -> Option<&str> {
+        self.edit_error.as_deref()
     }
 }

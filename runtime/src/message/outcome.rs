@@ -1,6 +1,7 @@
 use std::{any::Any, fmt::Display, sync::Arc};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{
     Output, Problem, Repair, ToolError,
@@ -189,6 +190,15 @@ impl Outcome {
     pub(crate) fn without_attachments(&self) -> Self {
         let note = "[The result also has an image or a document, which cannot be sent to you.]";
         Self::new(self.kind, format!("{}\n{note}", self.text))
+    }
+
+    /// Tells the model that the call ran on other arguments than it wrote, if so.
+    pub(crate) fn noting_edit(mut self, edited: Option<&Value>) -> Self {
+        if let Some(edited) = edited {
+            self.text
+                .insert_str(0, &format!("[The approver changed the arguments to {edited}.]\n"));
+        }
+        self
     }
 
     pub(crate) fn shared_error(&self) -> Option<&SharedError> {

@@ -10,6 +10,7 @@ use super::{
     tool::{Preview, Tool},
 };
 use crate::{
+    decode::same_value,
     error::{Error, ErrorKind},
     message::{Pending, Status, ToolCall, ToolError, Turn},
     text::quote,
@@ -107,9 +108,12 @@ impl Registry {
             }
             let mut prepared = self.prepare(turn.format, &call.name, &call.arguments, Some(call));
             prepared.apply_status(call);
+            let edit_error = prepared.apply_stored_edit(call).await;
             if !prepared.has_approver()
                 && let Some(pending) = prepared.approval_request().await
             {
+                let pending = Pending { edit_error, ..pending };
+                call.edited_arguments = None;
                 call.status = Status::Pending(Box::new(pending.clone()));
                 call.three_states = prepared.three_states;
                 waiting.push(pending);
@@ -134,6 +138,23 @@ impl Turn {
         }
         call.status = Status::Approved(shown);
         Ok(())
+    }
+
+    /// Approves the call with this [key](ToolCall::key), on `arguments` in place of the model's. They
+    /// are natural JSON, as in [`Pending::arguments`], and replace all of them.
+    ///
+    /// Before the call runs they go through the same checks and preview as the model's. If they fail,
+    /// the call needs approval again, with the [reason](Pending::edit_error). The history keeps both
+    /// sets of arguments, and the result tells the model which ran.
+    ///
+    /// # Errors
+    /// [`ErrorKind::UnknownCall`] if no call has the key, or it has been answered or has started.
+    pub fn approve_edited(&mut self, key: impl AsRef<str>, arguments: Value) -> Result<(), Error> {
+        let call = self.unanswered(key.as_ref())?;
+        let is_unchanged =
+            call.status.pending().is_some_and(|shown| same_value(&shown.arguments, &arguments));
+        call.edited_arguments = (!is_unchanged).then_some(arguments);
+        self.approve(key)
     }
 
     /// Denies the call with this [key](ToolCall::key). The model is told the reason.

@@ -246,6 +246,9 @@ pub enum Decision {
     Approve,
     /// Do not run it, and tell the model this reason.
     Deny(String),
+    /// Run it once, on these arguments in place of the model's: natural JSON, as in
+    /// [`Pending::arguments`]. They are validated, and the call is denied if they do not pass.
+    ApproveEdited(Value),
 }
 
 pub(super) type Hook = Arc<dyn Fn(Call, Next) -> Work + Send + Sync>;

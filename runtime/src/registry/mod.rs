@@ -9,6 +9,7 @@ pub(crate) mod deferred;
 pub(crate) mod definitions;
 mod dispatch;
 mod dry_run;
+mod edit;
 mod examples;
 mod hints;
 pub(crate) mod limits;

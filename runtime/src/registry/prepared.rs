@@ -39,7 +39,9 @@ pub(crate) struct PreparedCall {
     pub repairs: Vec<Repair>,
     /// As [`Notes::three_states`](crate::decode::Notes::three_states).
     pub(super) three_states: bool,
-    limits: Limits,
+    /// What an approver put in place of the model's arguments. `work` runs on these.
+    pub(super) edited_arguments: Option<Value>,
+    pub(super) limits: Limits,
     unfinished: CancelOnDrop,
 }
 
@@ -59,6 +61,7 @@ impl PreparedCall {
             arguments_with_nulls: None,
             repairs: Vec::new(),
             three_states: false,
+            edited_arguments: None,
             limits,
         }
     }
@@ -102,7 +105,7 @@ impl PreparedCall {
         }
         let own_limit = self.tool.as_ref().and_then(|tool| tool.0.max_result_bytes);
         outcome.fit(own_limit.unwrap_or(self.limits.result_bytes));
-        outcome
+        outcome.noting_edit(self.edited_arguments.as_ref())
     }
 
     pub(super) fn needs_approval(&self) -> bool {

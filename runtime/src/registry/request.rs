@@ -6,6 +6,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::prepared::PreparedCall;
 use crate::{
@@ -107,7 +108,10 @@ impl CallRequest {
     /// the request to another session, or that one asks the callback again.
     pub fn apply_review(&mut self, review: &Review) {
         match &review.verdict {
-            Verdict::ApprovedByCallback(shown) => self.approve(shown),
+            Verdict::ApprovedByCallback(shown) => {
+                self.approve(shown);
+                self.call.edited_arguments.clone_from(&review.edited_arguments);
+            }
             Verdict::Refused(refusal) | Verdict::OverCallLimit(refusal) => {
                 self.refusal = Some(refusal.clone())
             }
@@ -118,9 +122,11 @@ impl CallRequest {
     fn decide(&mut self, status: Status) {
         if matches!(self.call.status, Status::New | Status::Pending(_) | Status::Approved(_)) {
             self.call.status = status;
+            self.call.edited_arguments = None;
         }
         // A clone of this request must not find the call approved.
-        let unshared = self.decoded.replace(None);
+        let unshared =
+            self.decoded.replace(None).filter(|(_, call)| call.edited_arguments.is_none());
         self.decoded = DecodedCall(Arc::new(Mutex::new(unshared)));
     }
 }
@@ -155,6 +161,8 @@ pub struct Review {
     pub(super) is_exclusive: bool,
     pub(super) is_read_only: bool,
     pub(super) three_states: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) edited_arguments: Option<Value>,
     pub(super) skip_decoding: bool,
     pub(crate) verdict: Verdict,
 }

@@ -47,6 +47,12 @@ impl PreparedCall {
     pub(super) fn apply_status(&mut self, made: &ToolCall) {
         match &made.status {
             Status::New => {}
+            // It runs only once `apply_stored_edit` has checked the edit.
+            Status::Approved(_) if made.edited_arguments.is_some() => {
+                if self.refusal.is_none() && self.edited_arguments != made.edited_arguments {
+                    self.approval_scope.get_or_insert(0);
+                }
+            }
             Status::Approved(_) if self.is_as_shown(made) => self.approval_scope = None,
             Status::Approved(None) => {}
             // This also keeps a call pending when the rule that caught it no longer holds.
@@ -58,7 +64,9 @@ impl PreparedCall {
             Status::Denied(reason) => self.refuse(Outcome::denied(reason)),
             // An approval was used up by the first start.
             Status::Started => {
-                if self.needs_approval() || !self.tool_to_run().is_some_and(Tool::is_read_only) {
+                self.edited_arguments.clone_from(&made.edited_arguments);
+                let used_approval = self.needs_approval() || self.edited_arguments.is_some();
+                if used_approval || !self.tool_to_run().is_some_and(Tool::is_read_only) {
                     self.refuse(Outcome::interrupted());
                 }
             }
@@ -93,9 +101,17 @@ impl PreparedCall {
         shown
     }
 
-    /// What to show an approver, if the call needs approval. A preview that fails refuses the call.
+    /// What to show an approver, if the call needs approval.
     pub(super) async fn approval_request(&mut self) -> Option<Pending> {
-        let arguments = self.arguments.as_ref().filter(|_| self.needs_approval())?.get().clone();
+        if !self.needs_approval() {
+            return None;
+        }
+        self.preview().await
+    }
+
+    /// The call with its preview. A preview that fails refuses the call.
+    pub(super) async fn preview(&mut self) -> Option<Pending> {
+        let arguments = self.arguments.as_ref()?.get().clone();
         let (call, timeout) = (self.call.clone(), self.timeout());
         let (describe, typed) = (self.tool_to_run()?.0.preview.clone(), self.typed_review.clone());
         let described = async {
@@ -121,6 +137,7 @@ impl PreparedCall {
             name: call.name().to_owned(),
             arguments,
             preview,
+            edit_error: None,
         })
     }
 
@@ -128,19 +145,25 @@ impl PreparedCall {
         self.approver().is_some()
     }
 
-    /// The innermost callback that may answer: none can overrule a scope further out.
-    fn approver(&self) -> Option<(Approver, Call)> {
-        let mut scopes = self.call.in_each_scope().skip(self.approval_scope?);
-        scopes.find_map(|(scope, call)| Some((scope.approver.clone()?, call)))
+    /// The innermost callback that may answer, and its depth: none can overrule a scope further out.
+    fn approver(&self) -> Option<(Approver, Call, usize)> {
+        let mut scopes = self.call.in_each_scope().enumerate().skip(self.approval_scope?);
+        scopes.find_map(|(depth, (scope, call))| Some((scope.approver.clone()?, call, depth)))
     }
 
     /// Asks the approval callback, and gives what it was shown. Without a callback, the call still
     /// needs approval afterwards.
     pub(super) async fn ask_approver(&mut self) -> Option<Pending> {
         let pending = self.approval_request().await?;
-        if let Some((approver, call)) = self.approver() {
+        if let Some((approver, call, depth)) = self.approver() {
             match catch_panic(pin!(async { approver(pending.clone(), call).await })).await {
                 Ok(Decision::Approve) => self.approval_scope = None,
+                Ok(Decision::ApproveEdited(same)) if same_value(&same, &pending.arguments) => {
+                    self.approval_scope = None
+                }
+                Ok(Decision::ApproveEdited(arguments)) => {
+                    Box::pin(self.apply_callback_edit(&arguments, depth)).await
+                }
                 Ok(Decision::Deny(reason)) => self.refuse(Outcome::denied(reason)),
                 Err(panic) => self.refuse(panic),
             }

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     format::Format,
     hash::random,
-    message::{Event, Outcome, OutcomeKind, Status, ToolCall},
+    message::{Event, Outcome, OutcomeKind, Pending, Status, ToolCall},
     text::with_causes,
 };
 
@@ -106,6 +106,7 @@ impl Session {
             is_exclusive: prepared.tool_to_run().is_some_and(Tool::is_exclusive),
             is_read_only: prepared.tool_to_run().is_some_and(Tool::is_read_only),
             three_states: prepared.three_states,
+            edited_arguments: prepared.edited_arguments.clone(),
             skip_decoding: request.skip_decoding,
             verdict,
         };
@@ -213,6 +214,10 @@ async fn verdict(prepared: &mut PreparedCall, request: &CallRequest) -> Verdict 
         prepared.refuse(refusal.clone());
         return Verdict::OverCallLimit(refusal);
     }
+    let mut edit_error = None;
+    if request.call.edited_arguments.is_some() {
+        edit_error = Box::pin(prepared.apply_stored_edit(&request.call)).await;
+    }
     let shown = match &request.call.status {
         // Asking again could change the preview, and so the conversation under its approver.
         Status::Pending(shown)
@@ -220,7 +225,7 @@ async fn verdict(prepared: &mut PreparedCall, request: &CallRequest) -> Verdict 
         {
             Some((**shown).clone())
         }
-        _ => prepared.ask_approver().await,
+        _ => prepared.ask_approver().await.map(|shown| Pending { edit_error, ..shown }),
     };
     match (&prepared.refusal, shown) {
         (Some(refusal), _) => Verdict::Refused(refusal.clone()),

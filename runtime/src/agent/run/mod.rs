@@ -1,5 +1,6 @@
 //! The state of a run, and how a driver reports to it.
 
+mod decisions;
 mod saved;
 
 use serde::{Deserialize, Serialize};
@@ -252,41 +253,6 @@ impl Run {
         }
         self.count_change(Effect::ChangedTurn);
         Some(Event::CallFinished { index, call })
-    }
-
-    /// [`Conversation::approve`] within the run, which goes on under the same limits.
-    ///
-    /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
-    pub fn approve(&mut self, key: impl AsRef<str>) -> Result<(), Error> {
-        self.conversation.approve(&key)?;
-        self.review_again(key.as_ref());
-        Ok(())
-    }
-
-    /// [`Conversation::deny`] within the run, which goes on under the same limits.
-    ///
-    /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
-    pub fn deny(&mut self, key: impl AsRef<str>, reason: impl Into<String>) -> Result<(), Error> {
-        self.conversation.deny(&key, reason)?;
-        self.review_again(key.as_ref());
-        Ok(())
-    }
-
-    /// Lets no further request or call start. Once the running calls have their results, the run
-    /// stops with [`Stop::Cancelled`](crate::Stop::Cancelled).
-    pub fn cancel(&mut self) {
-        if !std::mem::replace(&mut self.progress.is_cancelled, true) {
-            self.count_change(Effect::ChangedSchedule);
-        }
-    }
-
-    fn review_again(&mut self, key: &str) {
-        if let Some(turn) = self.conversation.last_turn() {
-            self.progress.schedule.review_again(turn, key);
-        }
-        self.count_change(Effect::ChangedSchedule);
     }
 
     fn add_usage(&mut self, cost: &UsageByModel) {

@@ -153,9 +153,12 @@ impl Schedule {
         };
         let call = &mut turn.calls[entry.index];
         let tool = review.tool.filter(|name| *name != call.name);
-        let mut has_changed = call.tool != tool || call.three_states != review.three_states;
+        let mut has_changed = call.tool != tool
+            || call.three_states != review.three_states
+            || call.edited_arguments != review.edited_arguments;
         call.tool = tool;
         call.three_states = review.three_states;
+        call.edited_arguments = review.edited_arguments;
         match review.verdict {
             Verdict::Ready => {}
             Verdict::ApprovedByCallback(shown) => {
