@@ -22,6 +22,7 @@ const TOOL: &[&str] = &[
     "preview",
     "read_only",
     "exclusive",
+    "answered_later",
     "deferred",
     "title",
     "idempotent",

@@ -47,7 +47,7 @@ pub enum ErrorKind {
     Config,
     /// A new prompt came while calls wait for approval.
     ApprovalPending,
-    /// No call that waits for approval has the given key.
+    /// No call that waits for approval, or for an answer, has the given key.
     UnknownCall,
     /// The provider refused the key.
     Authentication,
@@ -87,6 +87,8 @@ pub enum ErrorKind {
     RequestHook,
     /// The request does not fit in the model's context window.
     ContextOverflow,
+    /// A new prompt came while calls are suspended.
+    AnswerPending,
 }
 
 impl Error {

@@ -9,10 +9,9 @@ use super::{compaction::view::Summary, history::History, model::body::drop_bound
 use crate::{
     error::{Error, ErrorKind},
     message::{
-        Input, Message, ModelUsage, Outcome, OutcomeKind, Pending, Status, ToolCall, Turn, Usage,
+        Input, Message, ModelUsage, Outcome, OutcomeKind, Status, ToolCall, Turn, Usage,
         UsageByModel, VERSION, too_new,
     },
-    registry::approval::unknown_call,
 };
 
 const CLEARED: &str = "[This result was cleared to save space.]";
@@ -109,35 +108,6 @@ impl Conversation {
         self.state.revision
     }
 
-    /// The calls that wait for approval.
-    pub fn pending(&self) -> Vec<Pending> {
-        self.last_calls().iter().filter_map(|call| call.status.pending().cloned()).collect()
-    }
-
-    /// Approves a pending call. That covers this one call, as it was shown, once.
-    ///
-    /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
-    pub fn approve(&mut self, key: impl AsRef<str>) -> Result<(), Error> {
-        self.turn_with_pending(key.as_ref())?.approve(key)
-    }
-
-    /// Approves a pending call on other arguments: see [`Turn::approve_edited`].
-    ///
-    /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
-    pub fn approve_edited(&mut self, key: impl AsRef<str>, arguments: Value) -> Result<(), Error> {
-        self.turn_with_pending(key.as_ref())?.approve_edited(key, arguments)
-    }
-
-    /// Denies a pending call. The model is told the reason.
-    ///
-    /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
-    pub fn deny(&mut self, key: impl AsRef<str>, reason: impl Into<String>) -> Result<(), Error> {
-        self.turn_with_pending(key.as_ref())?.deny(key, reason)
-    }
-
     /// Replaces all but the last `keep` successful results with a short notice, to save tokens.
     ///
     /// This changes the history, so the provider's cache misses once.
@@ -196,14 +166,13 @@ impl Conversation {
 
     /// Whether a run can begin, with this prompt or without one.
     pub(super) fn check_start(&self, prompt: Option<&Input>) -> Result<(), Error> {
+        if prompt.is_some() {
+            self.check_nothing_waits()?;
+        }
         match prompt {
             None if self.messages().is_empty() => {
                 Err(Error::config("an empty conversation cannot be resumed; use `run`"))
             }
-            Some(_) if !self.pending().is_empty() => Err(Error::new(
-                ErrorKind::ApprovalPending,
-                "calls wait for approval; approve or deny each, then `resume`",
-            )),
             Some(prompt) if prompt.text().trim().is_empty() && !prompt.has_attachments() => {
                 Err(Error::config("the prompt is blank"))
             }
@@ -236,15 +205,6 @@ impl Conversation {
             drop_bound_blocks(state.messages.all_mut());
             state.prefix = notes.prefix;
         }
-    }
-
-    fn turn_with_pending(&mut self, key: &str) -> Result<&mut Turn, Error> {
-        let is_it = |call: &ToolCall| call.key == key && call.status.pending().is_some();
-        if !self.last_calls().iter().any(is_it) {
-            return Err(unknown_call(key));
-        }
-        self.raise_revision();
-        self.last_turn_mut().ok_or_else(|| unknown_call(key))
     }
 }
 

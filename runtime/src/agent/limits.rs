@@ -11,7 +11,7 @@ use super::{
     toolset::ANSWER,
 };
 use crate::{
-    message::{Message, Outcome, OutcomeKind, Status, ToolCall, Turn},
+    message::{Message, Outcome, OutcomeKind, ToolCall, Turn},
     registry::request::ReachedLimit,
 };
 
@@ -26,7 +26,7 @@ impl Agent {
         let settings = &self.settings;
         let has_limits = settings.max_calls.is_some() || !settings.max_calls_of.is_empty();
         // A call that started before has been counted.
-        if !has_limits || matches!(call.status, Status::Started) {
+        if !has_limits || call.status.has_started() {
             return Vec::new();
         }
         let turns = run.conversation.messages().iter().filter_map(Message::turn);
@@ -69,8 +69,13 @@ impl Agent {
 
 fn has_run(call: &ToolCall) -> bool {
     use OutcomeKind as Kind;
+    // An answer can be a denial, and the tool has still run.
+    if call.status.has_started() {
+        return true;
+    }
     match call.result().kind() {
         Kind::Success
+        | Kind::Suspended
         | Kind::Failed
         | Kind::Fatal
         | Kind::Panicked

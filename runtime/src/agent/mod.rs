@@ -22,6 +22,7 @@ pub(crate) mod step;
 pub(crate) mod stream;
 mod subagent;
 mod toolset;
+mod waiting;
 
 use std::{fmt, sync::Arc};
 

@@ -10,12 +10,12 @@ use super::{
 use crate::{error::Error, message::Input, trace::record_failure};
 
 impl Agent {
-    /// Adds a prompt, and goes on until the model answers, a call needs approval or a limit is met.
+    /// Adds a prompt, and goes on until the model answers, a call must wait or a limit is met.
     ///
     /// Calls that an earlier run left unstarted are reported to the model as not run.
     ///
     /// # Errors
-    /// Missing state, pending approvals and a blank prompt are found first, and change nothing.
+    /// Missing state, calls that wait and a blank prompt are found first, and change nothing.
     /// After any other error the conversation keeps the prompt and every finished result.
     pub async fn run(
         &self,
@@ -25,7 +25,8 @@ impl Agent {
         self.run_to_stop(conversation, Some(input.into())).await
     }
 
-    /// Goes on after an approval, a limit or an error, and repeats neither prompt nor finished call.
+    /// Goes on after an approval, an answer, a limit or an error. It repeats neither prompt nor
+    /// finished call.
     ///
     /// ```
     /// # async fn example(agent: toolwright::Agent, saved: &str, key: &str) -> Result<(), toolwright::Error> {

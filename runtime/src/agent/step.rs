@@ -74,7 +74,7 @@ pub enum Step {
     /// Nothing can start until a [running](Run::running_calls) call has its result or is
     /// [lost](Run::record_lost).
     Wait,
-    /// The run is over, or goes on after [`Run::approve`] or [`Run::deny`].
+    /// The run is over, or goes on after [`Run::approve`], [`Run::deny`] or [`Run::answer`].
     Stop(Stop),
 }
 
@@ -82,7 +82,7 @@ impl Agent {
     /// A [`Run`] that adds this prompt to a copy of the conversation. Nothing is sent yet.
     ///
     /// # Errors
-    /// For missing state, pending approvals, a blank prompt, and settings that cannot work.
+    /// For missing state, calls that wait, a blank prompt, and settings that cannot work.
     pub fn start_run(
         &self,
         conversation: &Conversation,
@@ -199,6 +199,11 @@ impl Agent {
             }
             Action::Execute(keys) => Some(Step::Execute(keys)),
             Action::Wait => Some(Step::Wait),
+            // A fatal result ends the run, and a suspended call keeps waiting for its answer.
+            Action::Pause if run.progress.fatal.is_some() => None,
+            Action::Pause if run.conversation.pending().is_empty() => {
+                Some(Step::Stop(Stop::NeedsAnswer))
+            }
             Action::Pause => Some(Step::Stop(Stop::NeedsApproval)),
             Action::Done => None,
         }

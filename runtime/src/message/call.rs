@@ -42,6 +42,10 @@ pub(crate) enum Status {
     Approved(Option<Box<Pending>>),
     Denied(String),
     Started,
+    /// The tool has run, and the result comes from the application.
+    Suspended(Box<Pending>),
+    /// Holds the application's answer, which has yet to pass the hooks.
+    Answered(Outcome),
     Done(Outcome),
 }
 
@@ -54,10 +58,28 @@ impl Status {
     pub fn shown(&self) -> Option<&Pending> {
         match self {
             Self::Pending(shown) | Self::Approved(Some(shown)) => Some(shown),
-            Self::New | Self::Approved(None) | Self::Denied(_) | Self::Started | Self::Done(_) => {
-                None
-            }
+            Self::New
+            | Self::Approved(None)
+            | Self::Denied(_)
+            | Self::Started
+            | Self::Suspended(_)
+            | Self::Answered(_)
+            | Self::Done(_) => None,
         }
+    }
+
+    pub fn suspended(&self) -> Option<&Pending> {
+        if let Self::Suspended(call) = self { Some(call) } else { None }
+    }
+
+    /// Whether the call waits for the application: for approval or for an answer.
+    pub fn is_waiting(&self) -> bool {
+        matches!(self, Self::Pending(_) | Self::Suspended(_))
+    }
+
+    /// Whether the tool has run, or may have, and the call has no result yet.
+    pub fn has_started(&self) -> bool {
+        matches!(self, Self::Started | Self::Suspended(_) | Self::Answered(_))
     }
 }
 
@@ -134,6 +156,7 @@ impl ToolCall {
     pub(super) fn needs_version_2(&self) -> bool {
         self.three_states
             || self.edited_arguments.is_some()
+            || matches!(self.status, Status::Suspended(_) | Status::Answered(_))
             || self.outcome().is_some_and(|done| !done.documents().is_empty())
     }
 
@@ -146,7 +169,10 @@ impl ToolCall {
     pub(crate) fn result(&self) -> Cow<'_, Outcome> {
         Cow::Owned(match &self.status {
             Status::Done(outcome) => return Cow::Borrowed(outcome),
-            Status::Started => Outcome::interrupted().noting_edit(self.edited_arguments()),
+            Status::Started | Status::Suspended(_) => {
+                Outcome::interrupted().noting_edit(self.edited_arguments())
+            }
+            Status::Answered(answer) => answer.clone().noting_edit(self.edited_arguments()),
             Status::Denied(reason) => Outcome::denied(reason),
             Status::New | Status::Pending(_) | Status::Approved(_) => {
                 Outcome::not_run("the run ended first")
@@ -155,7 +181,7 @@ impl ToolCall {
     }
 }
 
-/// A call that waits for approval.
+/// A call that waits for approval, or for its [answer](crate::Tool::answered_later).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pending {
     pub(crate) key: String,
@@ -167,7 +193,7 @@ pub struct Pending {
 }
 
 impl Pending {
-    /// The call's key, by which it is approved or denied.
+    /// The call's key, by which it is approved, denied or answered.
     pub fn key(&self) -> &str {
         &self.key
     }
@@ -182,7 +208,8 @@ impl Pending {
         &self.arguments
     }
 
-    /// What the tool's [preview](crate::Tool::preview) says that the call would do.
+    /// What the tool's [preview](crate::Tool::preview) says that the call would do. For a call
+    /// that waits for its answer, what the function returned.
     pub fn preview(&self) -> Option<&str> {
         self.preview.as_deref()
     }

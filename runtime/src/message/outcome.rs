@@ -9,6 +9,10 @@ use super::{
 };
 use crate::cause::{BoxError, SharedError};
 
+const NO_OUTPUT: &str = "(no output)";
+/// The text of a function that returns `()`.
+pub(crate) const UNIT_RESULT: &str = "Done.";
+
 /// The one result of a call: what the model reads, and what the application may want to know.
 ///
 /// Only what the model reads is saved. The original error, the uncut text, the problems and the
@@ -58,6 +62,9 @@ pub enum OutcomeKind {
     NotRun,
     /// The call started and never reported, so its outcome is unknown.
     Interrupted,
+    /// The tool has started work whose result [comes later](crate::Tool::answered_later). Hooks see
+    /// this, and see the call again with its answer. It is never a call's result.
+    Suspended,
 }
 
 impl Outcome {
@@ -111,9 +118,21 @@ impl Outcome {
         outcome
     }
 
+    /// A success of a tool that is answered later is only its start.
+    pub(crate) fn suspending(mut self) -> Self {
+        if self.kind == OutcomeKind::Success {
+            self.kind = OutcomeKind::Suspended;
+        }
+        self
+    }
+
+    pub(crate) fn has_output(&self) -> bool {
+        self.text != NO_OUTPUT && self.text != UNIT_RESULT
+    }
+
     /// Whether the call ended in anything but success.
     pub fn is_error(&self) -> bool {
-        self.kind != OutcomeKind::Success
+        !matches!(self.kind, OutcomeKind::Success | OutcomeKind::Suspended)
     }
 
     /// How the call ended.
@@ -180,7 +199,8 @@ impl Outcome {
             | Kind::TimedOut
             | Kind::Denied
             | Kind::NotRun
-            | Kind::Interrupted => self.text = text.into(),
+            | Kind::Interrupted
+            | Kind::Suspended => self.text = text.into(),
         }
         self
     }
@@ -194,7 +214,7 @@ impl Outcome {
 
     /// Tells the model that the call ran on other arguments than it wrote, if so.
     pub(crate) fn noting_edit(mut self, edited: Option<&Value>) -> Self {
-        if let Some(edited) = edited {
+        if let Some(edited) = edited.filter(|_| self.kind != OutcomeKind::Suspended) {
             self.text
                 .insert_str(0, &format!("[The approver changed the arguments to {edited}.]\n"));
         }
@@ -216,7 +236,7 @@ impl Outcome {
             self.cut(limit);
         } else if self.text.trim_start().is_empty() {
             self.text = match (&*self.images, &*self.documents) {
-                ([], []) => "(no output)",
+                ([], []) => NO_OUTPUT,
                 ([], _) => "(document)",
                 _ => "(image)",
             }
@@ -253,6 +273,18 @@ impl From<Output> for Outcome {
     fn from(Output { text, images, documents, failed }: Output) -> Self {
         let kind = if failed { OutcomeKind::Failed } else { OutcomeKind::Success };
         Self { kind, text, images, documents, private: None }
+    }
+}
+
+impl From<String> for Outcome {
+    fn from(text: String) -> Self {
+        Self::new(OutcomeKind::Success, text)
+    }
+}
+
+impl From<&str> for Outcome {
+    fn from(text: &str) -> Self {
+        Self::new(OutcomeKind::Success, text)
     }
 }
 

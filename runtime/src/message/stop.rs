@@ -20,4 +20,6 @@ pub enum Stop {
     RepeatedFailure,
     /// The run was [cancelled](crate::Agent::cancel_on).
     Cancelled,
+    /// Calls are [suspended](crate::Conversation::suspended), and none is pending.
+    NeedsAnswer,
 }

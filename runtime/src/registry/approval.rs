@@ -108,6 +108,7 @@ impl Registry {
             }
             let mut prepared = self.prepare(turn.format, &call.name, &call.arguments, Some(call));
             prepared.apply_status(call);
+            prepared.refuse_to_suspend();
             let edit_error = prepared.apply_stored_edit(call).await;
             if !prepared.has_approver()
                 && let Some(pending) = prepared.approval_request().await

@@ -47,6 +47,7 @@ impl Registry {
     #[inline]
     fn is_unguarded(&self, tool: &Tool) -> bool {
         !tool.can_demand_approval()
+            && !tool.is_answered_later()
             && !self.is_watched(&tool.0.layers)
             && tool.0.timeout.or(self.limits.timeout).is_none()
             && !tracing::span_enabled!(Level::INFO)
@@ -80,6 +81,7 @@ impl Registry {
                 prepared
             }
         };
+        prepared.refuse_to_suspend();
         if prepared.needs_approval() {
             Box::pin(prepared.ask_approver()).await;
         }

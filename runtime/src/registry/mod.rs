@@ -24,6 +24,7 @@ mod scope;
 mod search;
 mod selection;
 pub(crate) mod session;
+mod suspend;
 mod test_call;
 pub(crate) mod testing;
 pub(crate) mod tool;

@@ -81,7 +81,7 @@ impl Registry {
             None => (clip(name, 100).into(), Layers::default()),
         };
         let is_watched = self.is_watched(&layers)
-            || tool.is_some_and(Tool::can_demand_approval)
+            || tool.is_some_and(|tool| tool.can_demand_approval() || tool.is_answered_later())
             || made.is_some_and(|made| made.status.shown().is_some());
         let call = Call::new(name, layers, self.scope.clone(), made);
         let mut prepared = PreparedCall::new(call, tool.cloned(), self.limits);

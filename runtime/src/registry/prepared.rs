@@ -2,6 +2,7 @@
 
 use std::{future::ready, pin::pin, sync::Arc, time::Duration};
 
+use futures_util::FutureExt;
 use serde_json::Value;
 use tracing::{Instrument, Level, field::Empty};
 
@@ -14,7 +15,7 @@ use super::{
     work::{Next, Work, catch_panic},
 };
 use crate::{
-    message::{Outcome, Repair},
+    message::{Outcome, OutcomeKind, Repair},
     trace::record_failure,
 };
 
@@ -86,6 +87,11 @@ impl PreparedCall {
         if self.needs_approval() {
             self.refuse(Outcome::unapproved());
         }
+        let will_suspend = self.will_suspend();
+        if will_suspend {
+            self.work =
+                self.work.take().map(|work| Box::pin(work.map(Outcome::suspending)) as Work);
+        }
         let mut work = match (self.work.take(), self.timeout()) {
             (Some(work), None) if !self.is_watched => work,
             (Some(work), timeout) => Box::pin(run_tool(work, timeout, self.call.clone())),
@@ -100,6 +106,10 @@ impl PreparedCall {
             catch_panic(work.as_mut()).await.unwrap_or_else(|panic| panic)
         };
         self.unfinished.finish();
+        // A hook or an answer can bring the outcome of another call, and nobody would answer this one.
+        if outcome.kind() == OutcomeKind::Suspended && !will_suspend {
+            outcome = Outcome::interrupted();
+        }
         if !self.repairs.is_empty() {
             outcome.set_repairs(std::mem::take(&mut self.repairs));
         }

@@ -29,6 +29,9 @@ pub struct CallRequest {
     pub(crate) reached_limits: Vec<ReachedLimit>,
     pub(super) is_repeatable: bool,
     pub(super) attempt: u32,
+    /// Whether the caller can wait for a result that comes later.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) can_pause: bool,
     #[serde(skip)]
     pub(super) decoded: DecodedCall,
 }
@@ -58,6 +61,7 @@ impl CallRequest {
             reached_limits: Vec::new(),
             is_repeatable: false,
             attempt: 0,
+            can_pause: false,
             decoded,
         }
     }
@@ -115,7 +119,7 @@ impl CallRequest {
             Verdict::Refused(refusal) | Verdict::OverCallLimit(refusal) => {
                 self.refusal = Some(refusal.clone())
             }
-            Verdict::Ready | Verdict::NeedsApproval(_) => {}
+            Verdict::Ready | Verdict::NeedsApproval(_) | Verdict::NeedsAnswer => {}
         }
     }
 
@@ -173,6 +177,8 @@ pub(crate) enum Verdict {
     Ready,
     ApprovedByCallback(Pending),
     NeedsApproval(Pending),
+    /// The call was suspended in an earlier run.
+    NeedsAnswer,
     Refused(Outcome),
     OverCallLimit(Outcome),
 }
@@ -215,6 +221,9 @@ pub struct CallResult {
     pub(crate) usage: UsageByModel,
     /// The message of a fatal error, which an outcome does not serialise.
     pub(crate) fatal_cause: Option<String>,
+    /// The call has no result yet, and this is shown to whoever gives it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) suspended: Option<Box<Pending>>,
 }
 
 impl CallResult {

@@ -70,6 +70,13 @@ impl PreparedCall {
                     self.refuse(Outcome::interrupted());
                 }
             }
+            Status::Suspended(_) | Status::Answered(_) => {
+                self.edited_arguments.clone_from(&made.edited_arguments);
+                self.refuse(match &made.status {
+                    Status::Answered(answer) => answer.clone(),
+                    _ => Outcome::interrupted(),
+                });
+            }
             Status::Done(outcome) => self.refuse(outcome.clone()),
         }
     }

@@ -97,6 +97,7 @@ impl Registry {
             (
                 tool.0.confirm,
                 tool.0.exclusive,
+                tool.0.answered_later,
                 tool.0.read_only,
                 tool.0.timeout,
                 tool.0.max_result_bytes,

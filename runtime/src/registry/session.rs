@@ -100,10 +100,15 @@ impl Session {
     pub async fn review(&self, request: &CallRequest) -> Review {
         let mut prepared = self.prepare(request);
         let verdict = verdict(&mut prepared, request).await;
+        // A suspended call keeps its place in the order of the turn.
+        let unfinished_tool = match verdict {
+            Verdict::NeedsAnswer => prepared.tool.as_ref(),
+            _ => prepared.tool_to_run(),
+        };
         let review = Review {
             key: request.key().to_owned(),
             tool: prepared.tool.as_ref().map(|tool| tool.name().to_owned()),
-            is_exclusive: prepared.tool_to_run().is_some_and(Tool::is_exclusive),
+            is_exclusive: unfinished_tool.is_some_and(Tool::is_exclusive),
             is_read_only: prepared.tool_to_run().is_some_and(Tool::is_read_only),
             three_states: prepared.three_states,
             edited_arguments: prepared.edited_arguments.clone(),
@@ -164,6 +169,9 @@ impl Session {
         if let Some(refusal) = request.refusal.as_ref().filter(|_| prepared.refusal.is_none()) {
             prepared.refuse(refusal.clone());
         }
+        if !request.can_pause {
+            prepared.refuse_to_suspend();
+        }
         prepared
     }
 
@@ -184,7 +192,8 @@ impl Session {
         let cause = outcome.error().filter(|_| outcome.kind() == OutcomeKind::Fatal);
         let fatal_cause = cause.map(|cause| with_causes(cause));
         let usage = prepared.call.usage().clone();
-        CallResult { key: request.key().to_owned(), outcome, usage, fatal_cause }
+        let suspended = prepared.suspended(&outcome).map(Box::new);
+        CallResult { key: request.key().to_owned(), outcome, usage, fatal_cause, suspended }
     }
 }
 
@@ -204,6 +213,9 @@ async fn run_observed(prepared: &mut PreparedCall, observer: &Arc<dyn Observer>)
 
 /// Applies the limits, and then asks for approval, so that nobody is asked about a refused call.
 async fn verdict(prepared: &mut PreparedCall, request: &CallRequest) -> Verdict {
+    if request.can_pause && request.call.status.suspended().is_some() {
+        return Verdict::NeedsAnswer;
+    }
     if let Some(tool) = prepared.tool_to_run().filter(|tool| tool.0.is_counted)
         && let Some(limit) = request
             .reached_limits

@@ -41,6 +41,7 @@ pub(crate) struct Inner {
     pub has_typed_preview: bool,
     pub read_only: bool,
     pub exclusive: bool,
+    pub answered_later: bool,
     pub hints: Hints,
     pub loading: Loading,
     /// One of the agent's own tools, which has no effect for a rule to guard.
@@ -99,6 +100,7 @@ impl Tool {
             has_typed_preview: false,
             read_only: false,
             exclusive: false,
+            answered_later: false,
             hints: Hints::default(),
             loading: Loading::Always,
             is_builtin: false,

@@ -49,6 +49,7 @@ stored!(StoredTool {
     preview: bool,
     read_only: bool,
     exclusive: bool,
+    answered_later: bool,
     timeout: Option<String>,
     max_result_bytes: Option<u64>,
     /// Its schema was written, and not derived from Rust types.

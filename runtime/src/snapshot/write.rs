@@ -46,6 +46,7 @@ fn tool(registry: &Registry, tool: &Tool) -> StoredTool {
         preview: tool.has_preview(),
         read_only: tool.is_read_only(),
         exclusive: tool.is_exclusive(),
+        answered_later: tool.is_answered_later(),
         timeout: tool.0.timeout.map(duration),
         max_result_bytes: tool.0.max_result_bytes.map(|bytes| bytes as u64),
         dynamic: !body.natural.derived,

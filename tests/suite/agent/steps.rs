@@ -17,7 +17,7 @@ async fn advance(agent: &Agent, run: &mut Run) -> Step {
                 run.record_turn(request.id(), agent.ask_model(*request).await.unwrap());
             }
             Step::Review(call) => {
-                run.record_review(agent.session(run).unwrap().review(&call).await)
+                run.record_review(agent.session(run).unwrap().review(&call).await);
             }
             other => return other,
         }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Run;
-use crate::{error::Error, registry::schedule::Effect};
+use crate::{error::Error, message::Outcome, registry::schedule::Effect};
 
 impl Run {
     /// [`Conversation::approve`](crate::Conversation::approve) within the run.
@@ -32,6 +32,20 @@ impl Run {
     /// [`ErrorKind::UnknownCall`](crate::ErrorKind::UnknownCall) if no pending call has this key.
     pub fn deny(&mut self, key: impl AsRef<str>, reason: impl Into<String>) -> Result<(), Error> {
         self.conversation.deny(&key, reason)?;
+        self.review_again(key.as_ref());
+        Ok(())
+    }
+
+    /// [`Conversation::answer`](crate::Conversation::answer) within the run.
+    ///
+    /// # Errors
+    /// [`ErrorKind::UnknownCall`](crate::ErrorKind::UnknownCall) if no suspended call has this key.
+    pub fn answer(
+        &mut self,
+        key: impl AsRef<str>,
+        answer: impl Into<Outcome>,
+    ) -> Result<(), Error> {
+        self.conversation.answer(&key, answer)?;
         self.review_again(key.as_ref());
         Ok(())
     }

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     cause::SharedError,
     error::{Error, ErrorKind},
-    message::{Event, Message, ModelUsage, OutcomeKind, Turn, Usage, UsageByModel},
+    message::{Event, Message, ModelUsage, OutcomeKind, Status, Turn, Usage, UsageByModel},
     registry::{
         request::{CallRequest, CallResult, Review, Verdict},
         schedule::{Effect, Schedule},
@@ -185,10 +185,18 @@ impl Run {
     }
 
     /// Takes the review for [`Step::Review`](crate::Step::Review), and gives an
-    /// [`Event::CallNeedsApproval`] if the call now waits.
+    /// [`Event::CallNeedsApproval`] or [`Event::CallNeedsAnswer`] if the call waits.
     pub fn record_review(&mut self, review: Review) -> Option<Event> {
         let is_over_limit = matches!(review.verdict, Verdict::OverCallLimit(_));
         let pending = review.pending().filter(|_| self.progress.schedule.can_pause).cloned();
+        let mut suspended =
+            self.conversation.last_calls().iter().filter_map(|call| call.status.suspended());
+        let waits = match pending {
+            Some(call) => Some(Event::CallNeedsApproval(Box::new(call))),
+            None => suspended
+                .find(|call| call.key() == review.key())
+                .map(|call| Event::CallNeedsAnswer(Box::new(call.clone()))),
+        };
         let effect =
             self.progress.schedule.record_review(self.conversation.last_turn_mut()?, review);
         if effect == Effect::Ignored {
@@ -196,7 +204,7 @@ impl Run {
         }
         self.progress.is_over_call_limit |= is_over_limit;
         self.count_change(effect);
-        pending.map(|pending| Event::CallNeedsApproval(Box::new(pending)))
+        waits
     }
 
     /// Marks a call of [`Step::Execute`](crate::Step::Execute) as started, and gives the request to
@@ -234,8 +242,9 @@ impl Run {
         self.count_change(effect);
     }
 
-    /// Takes the result of a call that has started, and gives its [`Event::CallFinished`]. The first
-    /// result of a call counts, even if the call was [lost](Self::record_lost); any other gives `None`.
+    /// Takes the result of a call that has started, and gives its [`Event::CallFinished`], or an
+    /// [`Event::CallNeedsAnswer`] if it is suspended. The first result of a call counts, even if the
+    /// call was [lost](Self::record_lost); any other gives `None`.
     pub fn record_result(&mut self, mut result: CallResult) -> Option<Event> {
         let (usage, fatal_cause) = (result.usage.clone(), result.fatal_cause.take());
         let turn = self.conversation.last_turn_mut()?;
@@ -252,7 +261,10 @@ impl Run {
             });
         }
         self.count_change(Effect::ChangedTurn);
-        Some(Event::CallFinished { index, call })
+        Some(match call.status {
+            Status::Suspended(call) => Event::CallNeedsAnswer(call),
+            _ => Event::CallFinished { index, call },
+        })
     }
 
     fn add_usage(&mut self, cost: &UsageByModel) {

@@ -155,6 +155,7 @@ impl Registry {
         }
         facts.extend(tool.is_read_only().then(|| "Read-only.".to_owned()));
         facts.extend(tool.is_exclusive().then(|| "Runs alone.".to_owned()));
+        facts.extend(tool.is_answered_later().then(|| "Answered later.".to_owned()));
         facts.extend(tool.0.timeout.map(|limit| format!("Times out after {limit:?}.")));
         let tags: Vec<_> = tool.0.tags.iter().map(|tag| code(tag, false)).collect();
         facts.extend((!tags.is_empty()).then(|| format!("Tags: {}.", tags.join(", "))));

@@ -25,6 +25,7 @@ enum Json<'a> {
         fragment: &'a str,
     },
     CallNeedsApproval(&'a Pending),
+    CallNeedsAnswer(&'a Pending),
     CallRunning {
         key: &'a str,
         name: &'a str,
@@ -79,6 +80,7 @@ impl Serialize for Event {
                 Json::CallArguments { key, index: *index, fragment }
             }
             Self::CallNeedsApproval(call) => Json::CallNeedsApproval(call),
+            Self::CallNeedsAnswer(call) => Json::CallNeedsAnswer(call),
             Self::CallRunning { key, name } => Json::CallRunning { key, name },
             Self::CallProgress { key, progress } => Json::CallProgress { key, progress },
             Self::CallFinished { index, call } => Json::CallFinished {

@@ -63,6 +63,8 @@ pub enum Event {
     Reasoning(String),
     /// A call waits for approval. Answer once the run has stopped.
     CallNeedsApproval(Box<Pending>),
+    /// A call [waits for its answer](crate::Tool::answered_later). Give it once the run has stopped.
+    CallNeedsAnswer(Box<Pending>),
     /// A tool began to run. A call that is refused has no such event.
     #[non_exhaustive]
     CallRunning {
@@ -118,7 +120,7 @@ impl Event {
             | Self::CallRunning { key, .. }
             | Self::CallProgress { key, .. }
             | Self::SubAgent { key, .. } => Some(key),
-            Self::CallNeedsApproval(call) => Some(call.key()),
+            Self::CallNeedsApproval(call) | Self::CallNeedsAnswer(call) => Some(call.key()),
             Self::CallFinished { call, .. } => Some(call.key()),
             _ => None,
         }

@@ -25,10 +25,10 @@ pub(crate) struct Schedule {
     unreviewed: VecDeque<Entry>,
     /// These need no slot, and are executed only for their hooks.
     refused: VecDeque<Entry>,
-    /// These wait for a slot, for approval, or for an earlier call.
+    /// These wait for a slot, for approval, for an answer, or for an earlier call.
     queued: VecDeque<Entry>,
     running: VecDeque<Entry>,
-    /// Whether a call can wait for its approval. If not, it is refused.
+    /// Whether a call can wait for its approval or its answer. If not, it is refused.
     pub can_pause: bool,
     has_fatal_result: bool,
 }
@@ -40,6 +40,9 @@ struct Entry {
     index: usize,
     is_exclusive: bool,
     is_read_only: bool,
+    /// Its tool has run, so nothing may refuse it now.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_suspended: bool,
     refusal: Option<Outcome>,
     skip_decoding: bool,
     /// How often the call has been started in this run, which tells a late report from a new one.
@@ -56,7 +59,7 @@ pub(crate) enum Action {
     Execute(Vec<String>),
     /// Nothing can start until a running call finishes.
     Wait,
-    /// Nothing can start until a call is approved or denied.
+    /// Nothing can start until a call is approved, denied or answered.
     Pause,
     Done,
 }
@@ -86,11 +89,9 @@ impl Schedule {
     /// limits of the next.
     pub fn next(&self, turn: &Turn, limits: &Limits) -> Action {
         if let Some(entry) = self.unreviewed.front()
-            && let Some(mut request) = entry.request(turn)
+            && let Some(mut request) = self.request(entry, turn)
         {
-            if entry.index >= limits.calls_per_turn
-                && !matches!(request.call.status, Status::Started)
-            {
+            if entry.index >= limits.calls_per_turn && !request.call.status.has_started() {
                 let reason = format!("the limit is {} calls in one turn", limits.calls_per_turn);
                 request.refusal = Some(Outcome::not_run(reason));
                 request.skip_decoding = true;
@@ -126,10 +127,10 @@ impl Schedule {
             if taken + startable.len() >= slots {
                 break;
             }
-            let is_pending =
-                turn.calls.get(entry.index).is_some_and(|call| call.status.pending().is_some());
+            let is_waiting =
+                turn.calls.get(entry.index).is_some_and(|call| call.status.is_waiting());
             let is_next_alone = place == 0 && taken == 0;
-            if !is_pending && (!entry.is_exclusive || is_next_alone) {
+            if !is_waiting && (!entry.is_exclusive || is_next_alone) {
                 startable.push(entry);
             }
             if entry.is_exclusive {
@@ -152,6 +153,12 @@ impl Schedule {
             return Effect::Ignored;
         };
         let call = &mut turn.calls[entry.index];
+        entry.is_suspended = matches!(review.verdict, Verdict::NeedsAnswer);
+        // The answer came while the call was reviewed.
+        if entry.is_suspended && call.status.suspended().is_none() {
+            insert(&mut self.unreviewed, entry);
+            return Effect::Ignored;
+        }
         let tool = review.tool.filter(|name| *name != call.name);
         let mut has_changed = call.tool != tool
             || call.three_states != review.three_states
@@ -160,7 +167,7 @@ impl Schedule {
         call.three_states = review.three_states;
         call.edited_arguments = review.edited_arguments;
         match review.verdict {
-            Verdict::Ready => {}
+            Verdict::Ready | Verdict::NeedsAnswer => {}
             Verdict::ApprovedByCallback(shown) => {
                 call.status = Status::Approved(Some(Box::new(shown)));
                 has_changed = true;
@@ -184,7 +191,7 @@ impl Schedule {
     }
 
     fn enqueue(&mut self, mut entry: Entry) {
-        if self.has_fatal_result {
+        if self.has_fatal_result && !entry.is_suspended {
             entry.refusal.get_or_insert_with(Outcome::after_fatal);
         }
         if entry.refusal.is_some() {
@@ -195,17 +202,17 @@ impl Schedule {
         }
     }
 
-    /// The request to execute, or `None` if the call is pending, running or finished.
+    /// The request to execute, or `None` if the call is waiting, running or finished.
     pub fn start(&mut self, turn: &mut Turn, key: &str) -> Option<CallRequest> {
         let mut entry =
             take(&mut self.refused, turn, key).or_else(|| take(&mut self.queued, turn, key))?;
         let runs_tool = entry.refusal.is_none();
-        if runs_tool && turn.calls[entry.index].status.pending().is_some() {
+        if runs_tool && turn.calls[entry.index].status.is_waiting() {
             insert(&mut self.queued, entry);
             return None;
         }
         entry.attempt = entry.attempt.saturating_add(1);
-        let request = entry.request(turn);
+        let request = self.request(&entry, turn);
         if runs_tool {
             let status = &mut turn.calls[entry.index].status;
             entry.status_before = Some(std::mem::replace(status, Status::Started));
@@ -218,14 +225,20 @@ impl Schedule {
     pub fn record_result(&mut self, turn: &mut Turn, result: CallResult) -> Option<usize> {
         let entry = take(&mut self.running, turn, &result.key)
             .or_else(|| self.take_lost(turn, &result.key))?;
+        let index = entry.index;
+        if let Some(shown) = result.suspended {
+            turn.calls[index].status = Status::Suspended(shown);
+            self.enqueue(Entry { is_suspended: true, refusal: None, status_before: None, ..entry });
+            return Some(index);
+        }
         if result.outcome.kind() == OutcomeKind::Fatal {
             self.has_fatal_result = true;
             for queued in std::mem::take(&mut self.queued) {
                 self.enqueue(queued);
             }
         }
-        turn.calls[entry.index].finish(result.outcome);
-        Some(entry.index)
+        turn.calls[index].finish(result.outcome);
+        Some(index)
     }
 
     /// A call that started and was given up for lost. Its late result is better than none.
@@ -234,26 +247,27 @@ impl Schedule {
         let lists = [&mut self.unreviewed, &mut self.refused, &mut self.queued];
         lists.into_iter().find_map(|list| take(list, turn, key))
     }
+
+    fn request(&self, entry: &Entry, turn: &Turn) -> Option<CallRequest> {
+        let mut call = turn.calls.get(entry.index)?.clone();
+        if let Some(status) = &entry.status_before {
+            call.status = status.clone();
+        }
+        // An approval is used once, so even a read-only call cannot be repeated with it.
+        let uses_approval = matches!(call.status, Status::Approved(_));
+        let mut request = CallRequest::of(turn.format, call, entry.decoded.clone());
+        request.refusal = entry.refusal.clone();
+        request.skip_decoding = entry.skip_decoding;
+        request.attempt = entry.attempt;
+        request.can_pause = self.can_pause;
+        request.is_repeatable = entry.refusal.is_some() || entry.is_read_only && !uses_approval;
+        Some(request)
+    }
 }
 
 impl Entry {
     fn has_key(&self, turn: &Turn, key: &str) -> bool {
         turn.calls.get(self.index).is_some_and(|call| call.key == key)
-    }
-
-    fn request(&self, turn: &Turn) -> Option<CallRequest> {
-        let mut call = turn.calls.get(self.index)?.clone();
-        if let Some(status) = &self.status_before {
-            call.status = status.clone();
-        }
-        // An approval is used once, so even a read-only call cannot be repeated with it.
-        let uses_approval = matches!(call.status, Status::Approved(_));
-        let mut request = CallRequest::of(turn.format, call, self.decoded.clone());
-        request.refusal = self.refusal.clone();
-        request.skip_decoding = self.skip_decoding;
-        request.attempt = self.attempt;
-        request.is_repeatable = self.refusal.is_some() || self.is_read_only && !uses_approval;
-        Some(request)
     }
 }
 

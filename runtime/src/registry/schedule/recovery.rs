@@ -2,7 +2,7 @@
 
 use super::{Effect, Entry, Schedule, insert, take};
 use crate::{
-    message::{Status, ToolCall, Turn},
+    message::{ToolCall, Turn},
     registry::request::CallRequest,
 };
 
@@ -27,7 +27,7 @@ impl Schedule {
         Effect::ChangedSchedule
     }
 
-    /// For a pending call that was approved or denied.
+    /// For a waiting call that was approved, denied or answered.
     pub fn review_again(&mut self, turn: &Turn, key: &str) {
         if let Some(entry) = take(&mut self.queued, turn, key) {
             self.reset(&entry);
@@ -50,13 +50,13 @@ impl Schedule {
     }
 
     pub fn running_calls(&self, turn: &Turn) -> Vec<CallRequest> {
-        self.running.iter().filter_map(|entry| entry.request(turn)).collect()
+        self.running.iter().filter_map(|entry| self.request(entry, turn)).collect()
     }
 
     /// The calls that have passed their review, and have never started.
     pub fn accepted_calls<'a>(&'a self, turn: &'a Turn) -> impl Iterator<Item = &'a ToolCall> {
         let queued = self.queued.iter().filter_map(|entry| turn.calls.get(entry.index));
-        queued.filter(|call| !matches!(call.status, Status::Started))
+        queued.filter(|call| !call.status.has_started())
     }
 
     /// Whether it lists each unfinished call once, and nothing else.

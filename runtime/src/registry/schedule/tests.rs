@@ -15,6 +15,7 @@ fn reviewed(calls: &str, can_pause: bool) -> (Schedule, Turn) {
             _ => Verdict::Ready,
         };
         let review = Review {
+            edited_arguments: None,
             key: call.key,
             tool: None,
             is_exclusive: matches!(letter, 'x' | 'P'),
@@ -30,7 +31,13 @@ fn reviewed(calls: &str, can_pause: bool) -> (Schedule, Turn) {
 
 fn result(key: &str, kind: OutcomeKind) -> CallResult {
     let outcome = Outcome::new(kind, "");
-    CallResult { key: key.to_owned(), outcome, usage: Default::default(), fatal_cause: None }
+    CallResult {
+        key: key.to_owned(),
+        outcome,
+        usage: Default::default(),
+        fatal_cause: None,
+        suspended: None,
+    }
 }
 
 /// Lists each batch of starts, with `!` after a refusal. The oldest running call finishes first.

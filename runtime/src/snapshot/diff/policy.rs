@@ -77,6 +77,11 @@ pub(super) fn tool_changes(old: &StoredTool, new: &StoredTool) -> Vec<Change> {
     );
     add(!old.exclusive && new.exclusive, Safe, "it now runs alone");
     add(
+        old.answered_later != new.answered_later,
+        Breaking,
+        "its result comes from elsewhere: `answered_later` changed",
+    );
+    add(
         old.read_only && !new.read_only,
         Breaking,
         "a call may now have effects: `read_only` was dropped",
