@@ -2,7 +2,7 @@
 
 use std::sync::{
     Arc, Mutex, PoisonError,
-    atomic::{AtomicBool, Ordering},
+    atomic::{AtomicBool, Ordering::SeqCst},
 };
 
 use super::{
@@ -32,9 +32,9 @@ impl CustomBackend {
             provider: self.provider().to_owned(),
             last_body: Mutex::default(),
         });
-        let has_streamed = Arc::new(AtomicBool::new(false));
+        let streamed = Arc::<Streamed>::default();
         let mut answer =
-            self.0.boxed_ask(&request, &watching(events.clone(), has_streamed.clone())).await;
+            self.0.boxed_ask(&request, &watching(events.clone(), streamed.clone())).await;
         let last_body =
             request.custom.last_body.lock().unwrap_or_else(PoisonError::into_inner).take();
         if let Some(turn) = turn_of(&mut answer) {
@@ -49,21 +49,33 @@ impl CustomBackend {
             }
         }
         let turn = answer?;
-        if !has_streamed.load(Ordering::SeqCst) {
-            emit_whole(&turn, events);
+        if !streamed.text.load(SeqCst) {
+            emit_text(&turn, events);
+        }
+        if !streamed.calls.load(SeqCst) {
+            emit_calls(&turn, events);
         }
         Ok(turn)
     }
 }
 
-/// Passes events on, and notes whether the listeners have seen any of the current response.
-fn watching(events: EventSink, has_streamed: Arc<AtomicBool>) -> EventSink {
+/// What the listeners have seen of the current response.
+#[derive(Default)]
+struct Streamed {
+    text: AtomicBool,
+    calls: AtomicBool,
+}
+
+/// Passes events on, and notes them in `streamed`.
+fn watching(events: EventSink, streamed: Arc<Streamed>) -> EventSink {
     EventSink::new(move |event| {
         match event {
-            Event::Text(_) | Event::CallStarted { .. } => {
-                has_streamed.store(true, Ordering::SeqCst)
+            Event::Text(_) => streamed.text.store(true, SeqCst),
+            Event::CallStarted { .. } => streamed.calls.store(true, SeqCst),
+            Event::Retry { .. } => {
+                streamed.text.store(false, SeqCst);
+                streamed.calls.store(false, SeqCst);
             }
-            Event::Retry { .. } => has_streamed.store(false, Ordering::SeqCst),
             _ => {}
         }
         events.emit(event);
@@ -71,9 +83,17 @@ fn watching(events: EventSink, has_streamed: Arc<AtomicBool>) -> EventSink {
 }
 
 pub(in crate::agent) fn emit_whole(turn: &Turn, events: &EventSink) {
+    emit_text(turn, events);
+    emit_calls(turn, events);
+}
+
+fn emit_text(turn: &Turn, events: &EventSink) {
     if !turn.text.is_empty() {
         events.emit(&Event::Text(turn.text.clone()));
     }
+}
+
+fn emit_calls(turn: &Turn, events: &EventSink) {
     for (index, call) in turn.calls.iter().enumerate() {
         events.emit(&call.started_event(index));
         events.emit(&call.arguments_event(index, &call.arguments));
