@@ -114,7 +114,10 @@ async fn two_racing_approvals_run_the_call_once() {
 async fn a_failed_save_blocks_the_call_until_a_resume() {
     let (agent, log) = agent(script(&[&[plain("look"), plain("write")]]));
     let mut conversation = Conversation::new();
-    let broken = agent.clone().on_save(|_, _| async { Err("the database is down".into()) });
+    let broken = agent.clone().on_save(|saved, _| async move {
+        let starts_a_call = json!(saved).to_string().contains("started");
+        if starts_a_call { Err("the database is down".into()) } else { Ok(()) }
+    });
     let error = broken.run(&mut conversation, "Go.").await.unwrap_err();
     assert!(error.message().ends_with("the database is down") && log.all() == ["look"]);
     agent.resume(&mut conversation).await.unwrap();
@@ -186,5 +189,6 @@ async fn read_only_calls_do_not_wait_for_a_slow_save() {
         }
     });
     agent.run(&mut Conversation::new(), "Go.").await.unwrap();
-    assert_eq!(log.all()[..8], ["look"; 8]);
+    // The prompt and the turn are saved first.
+    assert_eq!(log.all()[2..10], ["look"; 8]);
 }

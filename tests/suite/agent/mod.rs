@@ -1,10 +1,15 @@
+mod answers;
 mod approval;
 mod backends;
+mod cancel;
 mod causes;
 mod clouds;
+mod compaction;
 mod deferred;
 mod documents;
+mod edits;
 mod environment;
+mod events;
 mod failures;
 mod fallback;
 mod limits;
@@ -18,18 +23,22 @@ mod routing;
 mod saved;
 mod second_driver;
 mod steps;
+mod streams;
 mod traces;
 mod upgrades;
 mod vendors;
 
-use std::time::Duration;
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use serde_json::{Value, json};
 use toolwright::{
     Agent, Call, Conversation, Message, Model, OutcomeKind, Registry, ToolError, Turn, tool,
 };
 
-use crate::support::{Log, registry};
+use crate::support::{Log, registry, results};
 
 /// Look something up.
 #[tool(read_only)]
@@ -82,6 +91,21 @@ fn plain(name: &str) -> (&str, Value) {
 fn kinds(conversation: &Conversation) -> Vec<Option<OutcomeKind>> {
     let calls = conversation.messages().iter().filter_map(Message::turn).flat_map(Turn::calls);
     calls.map(|call| call.outcome().map(|outcome| outcome.kind())).collect()
+}
+
+fn texts(conversation: &Conversation) -> Vec<&str> {
+    conversation.messages().iter().filter_map(Message::turn).flat_map(results).collect()
+}
+
+/// Keeps what the agent saves, as a store would.
+fn saving(agent: Agent) -> (Agent, Arc<Mutex<Vec<Conversation>>>) {
+    let saves = Arc::<Mutex<Vec<Conversation>>>::default();
+    let kept = saves.clone();
+    let agent = agent.on_save(move |conversation, _| {
+        kept.lock().unwrap().push(reloaded(&conversation));
+        async { Ok(()) }
+    });
+    (agent, saves)
 }
 
 /// Adds the events of a run to a log, as their `Debug` form.

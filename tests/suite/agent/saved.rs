@@ -53,6 +53,27 @@ async fn every_state_of_version_1_opens_whole_and_goes_on() {
     }
 }
 
+#[tokio::test]
+async fn every_state_of_version_2_opens_whole_and_goes_on() {
+    let states: [(_, _, &[&str]); 6] = [
+        ("answered", Stop::Done, &[]),
+        ("compacted", Stop::Done, &[]),
+        ("converse", Stop::Done, &["look"]),
+        ("documents", Stop::Done, &[]),
+        ("edited", Stop::Done, &["pay 400"]),
+        ("suspended", Stop::NeedsAnswer, &[]),
+    ];
+    for (name, stop, runs) in states {
+        let saved = fixture(&format!("../v2/{name}"));
+        let mut conversation = Conversation::from_json(&saved).unwrap();
+        assert_eq!(json!(conversation), serde_json::from_str::<Value>(&saved).unwrap(), "{name}");
+        assert_eq!(json!(conversation)["version"], 2, "{name}");
+        let (agent, log) = agent(Model::from_fn(|_| Turn::saying("Done")));
+        assert_eq!(agent.resume(&mut conversation).await.unwrap().stop(), stop, "{name}");
+        assert_eq!(log.all(), runs, "{name}");
+    }
+}
+
 #[test]
 fn what_cannot_be_opened_says_why() {
     let cases = [
