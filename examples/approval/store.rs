@@ -15,7 +15,7 @@ impl Store {
         let database = Connection::open(path)?;
         database.execute_batch(
             "CREATE TABLE IF NOT EXISTS orders (id INTEGER PRIMARY KEY, user TEXT, cents INTEGER);
-             CREATE TABLE IF NOT EXISTS refunds (key TEXT PRIMARY KEY, id INTEGER UNIQUE, reason TEXT);
+             CREATE TABLE IF NOT EXISTS refunds (key TEXT PRIMARY KEY, id INTEGER UNIQUE, cents INTEGER, reason TEXT);
              CREATE TABLE IF NOT EXISTS chats (user TEXT PRIMARY KEY, revision INTEGER, json TEXT);
              INSERT OR IGNORE INTO orders VALUES (1, 'user1', 4200), (2, 'user2', 990);",
         )?;
@@ -52,14 +52,16 @@ impl Store {
         Ok(query.query_map([user], |row| row.try_into())?.collect::<Result<_, _>>()?)
     }
 
-    pub fn price(&self, user: &str, order: u32) -> Result<u32> {
+    pub fn check_refund(&self, user: &str, order: u32, cents: u32) -> Result<()> {
         let found = self.open_orders(user)?.into_iter().find(|(id, _)| *id == order);
-        found.map(|(_, cents)| cents).context("this customer has no such open order")
+        let (_, price) = found.context("This customer has no such open order.")?;
+        ensure!(cents <= price, "Order {order} cost only {price} cents.");
+        Ok(())
     }
 
-    pub fn refund(&self, key: &str, order: u32, reason: &str) -> Result<()> {
-        self.database()
-            .execute("INSERT INTO refunds VALUES (?, ?, ?)", params![key, order, reason])?;
+    pub fn refund(&self, key: &str, order: u32, cents: u32, reason: &str) -> Result<()> {
+        let insert = "INSERT INTO refunds VALUES (?, ?, ?, ?)";
+        self.database().execute(insert, params![key, order, cents, reason])?;
         Ok(())
     }
 }

@@ -1,10 +1,16 @@
+use std::time::Duration;
+
+use anyhow::ensure;
 use serde_json::{Value, json};
-use toolwright::{Call, Error, Registry, tool};
+use toolwright::{Call, Error, Progress, Registry, tool};
 
 use super::store::Store;
 
 /// The signed-in customer. The model cannot name another.
 pub struct User(pub String);
+
+/// How long each stage of the slow sample tools takes.
+pub struct Pace(pub Duration);
 
 /// The customer's orders that can be refunded.
 #[tool(read_only)]
@@ -13,25 +19,60 @@ fn list_orders(#[state] store: &Store, #[state] user: &User) -> anyhow::Result<V
     Ok(orders.map(|(order, cents)| json!({"order": order, "cents": cents})).collect())
 }
 
-/// Pay an order back in full.
-#[tool(confirm)]
+/// Ask the carrier where an order's parcel is.
+#[tool(read_only)]
+async fn track_parcel(
+    order: u32,
+    #[state] pace: &Pace,
+    #[state] call: &Call,
+) -> anyhow::Result<String> {
+    pretend(&["Asking the warehouse", "Asking the carrier", "Reading the scans"], pace, call)
+        .await?;
+    Ok(format!("Sample result: order {order} was signed for by <unknown>."))
+}
+
+/// Ask the bank whether an order was paid.
+#[tool(read_only)]
+async fn check_payment(
+    order: u32,
+    #[state] pace: &Pace,
+    #[state] call: &Call,
+) -> anyhow::Result<String> {
+    pretend(&["Asking the bank", "Matching the payment"], pace, call).await?;
+    Ok(format!("Sample result: order {order} was paid by card."))
+}
+
+/// Stands in for slow work, which reports its progress and notices the stop button.
+async fn pretend(stages: &[&str], pace: &Pace, call: &Call) -> anyhow::Result<()> {
+    let total = stages.len() as f64 + 1.0;
+    for (stage, number) in stages.iter().zip(1..) {
+        call.report_progress(Progress::new(number.into()).with_total(total).with_message(*stage));
+        let is_cancelled = tokio::time::timeout(pace.0, call.cancelled()).await.is_ok();
+        ensure!(!is_cancelled, "Stopped before the answer came.");
+    }
+    Ok(())
+}
+
+/// Pay an order back, in full or in part. An order can be refunded once.
+#[tool(confirm, preview = describe_refund(order, cents, store, user))]
 fn refund(
     order: u32,
+    #[arg(min = 1)] cents: u32,
     reason: &str,
     #[state] store: &Store,
     #[state] user: &User,
     #[state] call: &Call,
 ) -> anyhow::Result<String> {
-    let cents = store.price(&user.0, order)?;
-    store.refund(call.key(), order, reason)?;
+    store.check_refund(&user.0, order, cents)?;
+    store.refund(call.key(), order, cents, reason)?;
     Ok(format!("Refunded {cents} cents."))
 }
 
+fn describe_refund(order: &u32, cents: &u32, store: &Store, user: &User) -> anyhow::Result<String> {
+    store.check_refund(&user.0, *order, *cents)?;
+    Ok(format!("Refund {cents} cents for order {order}."))
+}
+
 pub fn registry() -> Result<Registry, Error> {
-    let refund = refund_tool().preview(|arguments, call| async move {
-        let order = serde_json::from_value(arguments["order"].clone())?;
-        let cents = call.state::<Store>()?.price(&call.state::<User>()?.0, order)?;
-        Ok(format!("Refund {cents} cents for order {order}."))
-    });
-    Registry::new([list_orders_tool(), refund])
+    Registry::new([list_orders_tool(), track_parcel_tool(), check_payment_tool(), refund_tool()])
 }

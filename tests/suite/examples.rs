@@ -57,7 +57,12 @@ fn the_assistant_asks_before_it_sends() {
 async fn the_approval_service_resumes_after_a_restart_and_refunds_once() {
     let (folder, http) =
         (tempfile::tempdir().unwrap(), reqwest::Client::builder().no_proxy().build().unwrap());
-    let start = || Running::server(example("approval").arg("0").current_dir(&folder), false);
+    let start = || {
+        Running::server(
+            example("approval").arg("0").env("DESK_PACE_MS", "0").current_dir(&folder),
+            false,
+        )
+    };
     let post = async |url: String| {
         let text = http.post(url).body("Refund.").send().await.unwrap().text().await.unwrap();
         serde_json::from_str::<Value>(&text).unwrap_or_default()
@@ -75,6 +80,46 @@ async fn the_approval_service_resumes_after_a_restart_and_refunds_once() {
     let answers = futures_util::future::join_all([(); 4].map(|()| approve("user1"))).await;
     let texts: Vec<_> = answers.iter().filter_map(|answer| answer.get("text")).collect();
     assert_eq!(texts, [&json!("Refunded 4200 cents.")]);
+}
+
+mod the_support_desk_in_a_browser {
+    use crate::support::{example, pipe, python};
+
+    fn play(scenario: &str) {
+        let mut script = python("support_desk.py");
+        script.arg(example("approval").get_program()).arg(scenario).env_remove("TOOLWRIGHT_MODEL");
+        pipe(&mut script, "");
+    }
+
+    #[test]
+    #[ignore = "needs Chromium"]
+    fn streams_text_and_shows_two_tools_side_by_side() {
+        play("streams");
+    }
+
+    #[test]
+    #[ignore = "needs Chromium"]
+    fn refunds_the_edited_amount_once_it_is_valid() {
+        play("edits");
+    }
+
+    #[test]
+    #[ignore = "needs Chromium"]
+    fn stops_and_keeps_the_results() {
+        play("stops");
+    }
+
+    #[test]
+    #[ignore = "needs Chromium"]
+    fn loses_nothing_to_a_reload_or_a_restart() {
+        play("survives");
+    }
+
+    #[test]
+    #[ignore = "needs Chromium"]
+    fn shows_markup_as_text() {
+        play("escapes");
+    }
 }
 
 fn as_the_sdk_reads(text: &str, calls: &[(&str, Value)]) -> Answer {
