@@ -12,6 +12,7 @@ pages! {
     readme "../README.md"
     agents "../docs/agents.md"
     architecture "../docs/architecture.md"
+    chat "../docs/chat.md"
     command_line "../docs/command-line.md"
     mcp "../docs/mcp.md"
     own_client "../docs/own-client.md"
