@@ -181,6 +181,8 @@ impl Assembler {
             }
         } else {
             match self.framing.finish(&mut |data| reading.event(data)) {
+                // What follows the last event is not read, whichever piece it came in.
+                Err(_) if reading.draft.closed => {}
                 // Half an event after the finish reason can only be usage or the end marker.
                 Err(error)
                     if error.kind() == ErrorKind::Incomplete

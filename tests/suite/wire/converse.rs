@@ -138,3 +138,11 @@ fn a_tool_that_bedrock_ran_is_no_call_and_goes_back_as_it_came() {
         json!([{"role": "assistant", "content": [block]}])
     );
 }
+
+#[test]
+fn bytes_after_the_last_frame_are_not_read_whichever_piece_they_come_in() {
+    let bytes = [paying().concat(), vec![0, 0]].concat();
+    for size in [1, usize::MAX] {
+        assert_eq!(assemble(Format::Converse, &bytes, || size).unwrap().0.calls().len(), 1);
+    }
+}
