@@ -1,0 +1,12 @@
+#![doc = include_str!("../README.md")]
+
+mod content;
+mod hook;
+mod import;
+mod rounding;
+mod tools;
+
+pub use self::{
+    import::{import_dynamic_tool, import_tool},
+    tools::{AgentBuilderExt, RegistryTools},
+};
