@@ -94,6 +94,7 @@ pub use self::{
     wire::request::ToolChoice,
 };
 pub use self::{
+    decode::check_parsed_numbers,
     docs::{Lint, LintKind, Severity, assert_current},
     error::{Error, ErrorKind},
     format::Format,

@@ -2,7 +2,6 @@
 
 mod response;
 mod results;
-mod rounding;
 mod tools;
 
 pub use self::tools::RegistryTools;

@@ -6,8 +6,6 @@ use genai::chat::{
 use serde_json::Value;
 use toolwright::{Error, ErrorKind, Format, Turn};
 
-use crate::rounding;
-
 pub(crate) struct Response {
     content: MessageContent,
     reasoning: Option<String>,
@@ -55,10 +53,10 @@ impl Response {
                 parsed => parsed.to_string(),
             };
             turn = turn.with_call(&call.call_id, &call.fn_name, arguments);
-            if let Some(reason) = rounding::refusal(&call.fn_arguments)
+            if let Err(rounded) = toolwright::check_parsed_numbers(&call.fn_arguments)
                 && let Some(key) = turn.calls().last().map(|added| added.key().to_owned())
             {
-                turn.deny(key, reason)?;
+                turn.deny(key, rounded.message())?;
             }
         }
         match self.failure() {

@@ -3,7 +3,6 @@
 mod content;
 mod hook;
 mod import;
-mod rounding;
 mod tools;
 
 pub use self::{

@@ -11,7 +11,7 @@ use rig_core::{
 use serde_json::Value;
 use toolwright::{CallRequest, Definition, Format, Outcome, OutcomeKind, Registry, Session};
 
-use crate::{content, rounding};
+use crate::content;
 
 /// The code of the error by which the hook knows a fatal result.
 pub(crate) const FATAL: &str = "toolwright.fatal";
@@ -82,8 +82,8 @@ impl RegistryTools {
         let (description, schema) = (definition.description(), definition.schema());
         Some(DynamicTool::new(name, description, schema, move |arguments: Value| {
             let mut request = CallRequest::new(format, called.as_str(), arguments.to_string());
-            if let Some(reason) = rounding::refusal(&arguments) {
-                request.deny(reason);
+            if let Err(rounded) = toolwright::check_parsed_numbers(&arguments) {
+                request.deny(rounded.message());
             }
             let session = session.clone();
             Box::pin(async move { result(session.execute(&request).await.outcome(), format) })

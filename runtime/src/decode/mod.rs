@@ -10,6 +10,7 @@ mod findings;
 mod kept;
 mod missing;
 mod natural;
+mod parsed;
 mod shown;
 mod swallowed;
 mod syntax;
@@ -18,7 +19,6 @@ mod tree;
 
 use serde::de::DeserializeOwned;
 
-pub use self::kept::Kept;
 #[cfg(feature = "agent-core")]
 pub(crate) use self::syntax::syntax_repairs;
 pub(crate) use self::{
@@ -28,6 +28,7 @@ pub(crate) use self::{
     shown::{View, same_value},
     syntax::sendable,
 };
+pub use self::{kept::Kept, parsed::check_parsed_numbers};
 use crate::{
     message::Repair,
     schema::{Json, Schema, Shape},
