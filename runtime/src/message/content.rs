@@ -108,6 +108,22 @@ impl Input {
     pub(crate) fn has_attachments(&self) -> bool {
         !self.images.is_empty() || !self.documents.is_empty()
     }
+
+    /// Names the prompt's files among those that a server refused, as a key does for a result's.
+    #[cfg(feature = "agent-core")]
+    pub(crate) fn attachments_key(&self) -> String {
+        let images = self.images.iter().map(Image::base64);
+        crate::hash::fingerprint(&String::from_iter(
+            images.chain(self.documents.iter().map(Document::base64)),
+        ))
+    }
+
+    /// What a provider that refused the images or documents is sent.
+    #[cfg(feature = "agent-core")]
+    pub(crate) fn without_attachments(&self) -> Self {
+        let note = "[This message also has an image or a document, which cannot be sent to you.]";
+        format!("{}\n{note}", self.text).into()
+    }
 }
 
 impl<T: Into<String>> From<T> for Input {

@@ -155,7 +155,17 @@ impl Request<'_> {
         ids: Ids,
     ) -> Messages<'a> {
         let mut used_ids = HashSet::new();
-        Box::new(self.history.iter().flat_map(move |message| match message {
+        let latest_prompt = self.history.iter().rposition(|message| message.turn().is_none());
+        let is_refused = move |place, prompt: &Input| {
+            let refused = &self.omitted.attachments;
+            Some(place) != latest_prompt
+                && !refused.is_empty()
+                && refused.contains(&prompt.attachments_key())
+        };
+        Box::new(self.history.iter().enumerate().flat_map(move |(place, message)| match message {
+            Message::User(input) if is_refused(place, input) => {
+                vec![user(&input.without_attachments())]
+            }
             Message::User(input) => vec![user(input)],
             Message::Assistant(turn) => {
                 let is_own = turn.origin.as_deref() == Some(self.to.origin);

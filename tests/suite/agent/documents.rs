@@ -113,3 +113,17 @@ fn a_conversation_with_a_document_or_a_converse_turn_is_saved_as_version_2() {
         [2, 2]
     );
 }
+
+#[tokio::test]
+async fn a_prompts_file_that_the_provider_refuses_fails_that_prompt_alone() {
+    let server = Server::new(|_, request| match request.text.contains("application/pdf") {
+        true => Answer::status(400, "", r#"{"error": {"message": "The PDF has a password."}}"#),
+        false => Answer::ok(provider::saying(Format::Anthropic, "Hi")),
+    });
+    let (agent, mut conversation) =
+        (super::agent(provider::model(Format::Anthropic, &server.url)).0, Conversation::new());
+    for _ in 0..2 {
+        agent.run(&mut conversation, with_file(b"%PDF-1.7")).await.unwrap_err();
+        assert_eq!(agent.run(&mut conversation, "Never mind.").await.unwrap().text(), Some("Hi"));
+    }
+}

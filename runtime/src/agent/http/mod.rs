@@ -60,7 +60,7 @@ impl Backend for HttpBackend {
         let Some(turn) = turn_of(&mut answer) else { return answer };
         config.known_refusals.remember(&omitted);
         if omitted.attachments.len() > at_first.attachments.len() {
-            warn(events, "the provider refused an image or a document in a result, and the model got a note in its place".to_owned());
+            warn(events, "the provider refused an image or a document, and the model got a note in its place".to_owned());
         }
         if omitted.container {
             turn.container.get_or_insert_default();

@@ -87,21 +87,35 @@ pub(super) fn omit_refused(
     } else if error.status() == Some(413) || mentions(&message, ATTACHMENT_WORDS) {
         let suspects = next_attachments(request, &omitted.attachments)?;
         omitted.attachments.extend(suspects);
-        Some("the images and documents of a result")
+        Some("an image or a document")
     } else {
         None
     }
 }
 
-/// The calls to suspect: those of the last turn, which the server has not seen before, and then all.
+/// The files to suspect: those that the server has never accepted, and then all. The latest prompt
+/// is never answered without its files.
 fn next_attachments(request: &ModelRequest, omitted: &[String]) -> Option<Vec<String>> {
-    let is_sent = |call: &&ToolCall| {
-        call.outcome().is_some_and(Outcome::has_attachments) && !omitted.contains(&call.key)
+    let history = request.history();
+    let latest_prompt = history.iter().rposition(|message| message.turn().is_none());
+    let keys_from = |first: usize| {
+        let messages = history.iter().enumerate().skip(first);
+        let earlier = messages.filter(|(place, _)| Some(*place) != latest_prompt);
+        let keys = earlier.flat_map(|(_, message)| attachment_keys(message));
+        keys.filter(|key| !omitted.contains(key)).collect::<Vec<_>>()
     };
-    let among = |count| {
-        let turns = request.history().iter().rev().filter_map(Message::turn).take(count);
-        let calls = turns.flat_map(|turn| &turn.calls).filter(is_sent);
-        calls.map(|call| call.key.clone()).collect::<Vec<_>>()
-    };
-    [1, usize::MAX].into_iter().map(among).find(|keys| !keys.is_empty())
+    let last_turn = history.iter().rposition(|message| message.turn().is_some()).unwrap_or(0);
+    [last_turn, 0].into_iter().map(keys_from).find(|keys| !keys.is_empty())
+}
+
+fn attachment_keys(message: &Message) -> Vec<String> {
+    match message {
+        Message::User(prompt) => {
+            Vec::from_iter(prompt.has_attachments().then(|| prompt.attachments_key()))
+        }
+        Message::Assistant(turn) => {
+            let has_files = |call: &&ToolCall| call.outcome().is_some_and(Outcome::has_attachments);
+            turn.calls.iter().filter(has_files).map(|call| call.key.clone()).collect()
+        }
+    }
 }
