@@ -194,6 +194,9 @@ impl Agent {
     /// a rule or a hook is an error, since the call may run in another process: register the tool,
     /// and withhold it until it is needed.
     ///
+    /// Under [compaction](Self::compaction), a hook also sees the
+    /// [request for a summary](ModelRequest::is_for_summary), which has no tools.
+    ///
     /// ```
     /// # fn example(agent: toolwright::Agent) {
     /// let agent = agent.on_request(|request| async move {

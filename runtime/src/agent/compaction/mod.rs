@@ -141,6 +141,26 @@ impl Agent {
             [Message::Assistant(_)] if state.has_overflowed => 0,
             _ => policy.messages_to_keep(recent),
         };
-        Ok((keep < recent.len()).then(|| SummaryRequest::new(conversation, keep)))
+        // A summary cannot stand for the files that the current prompt asks about.
+        let keep = match messages_from_prompt_with_files(recent) {
+            Some(count) if count < recent.len() || !state.has_overflowed => keep.max(count),
+            _ => keep,
+        };
+        let used = run.progress.usage.total_tokens();
+        let tokens_left = self.settings.max_tokens.map(|most| most.saturating_sub(used));
+        Ok((keep < recent.len()).then(|| SummaryRequest::new(conversation, keep, tokens_left)))
     }
+}
+
+/// How many messages there are from the latest prompt on, if that has images or documents.
+fn messages_from_prompt_with_files(messages: &[Message]) -> Option<usize> {
+    let place = messages.iter().rposition(|message| message.turn().is_none())?;
+    let has_files = matches!(&messages[place], Message::User(prompt) if prompt.has_attachments());
+    has_files.then_some(messages.len() - place)
+}
+
+/// Some providers begin an answer, and cut it off when the window is full.
+pub(super) fn is_overflow(error: &Error) -> bool {
+    error.kind() == ErrorKind::ContextOverflow
+        || matches!(error.code(), Some("model_context_window_exceeded" | "model_length"))
 }

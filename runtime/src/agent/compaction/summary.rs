@@ -1,6 +1,6 @@
 //! Has a model write a summary.
 
-use super::{Compaction, transcript::transcript, view::introduced};
+use super::{Compaction, is_overflow, transcript::transcript, view::introduced};
 use crate::{
     agent::{
         Agent,
@@ -22,6 +22,7 @@ const SMALLEST_PART_BYTES: usize = 256;
 pub struct SummaryRequest {
     conversation: Conversation,
     keep: usize,
+    tokens_left: Option<u64>,
 }
 
 /// A summary or its failure, for [`Run::record_summary`](crate::Run::record_summary).
@@ -35,8 +36,8 @@ pub struct SummaryResult {
 }
 
 impl SummaryRequest {
-    pub(super) fn new(conversation: &Conversation, keep: usize) -> Self {
-        Self { conversation: conversation.clone(), keep }
+    pub(super) fn new(conversation: &Conversation, keep: usize, tokens_left: Option<u64>) -> Self {
+        Self { conversation: conversation.clone(), keep, tokens_left }
     }
 }
 
@@ -45,11 +46,13 @@ impl Agent {
     ///
     /// A transcript that is too long for the model is summarised part by part.
     pub async fn write_summary(&self, request: SummaryRequest) -> SummaryResult {
-        let SummaryRequest { conversation, keep } = request;
+        let SummaryRequest { conversation, keep, tokens_left } = request;
         let recent = conversation.recent_messages();
         let transcript = transcript(&recent[..recent.len() - keep]);
         let mut cost = UsageByModel::default();
-        let text = self.summarise_in_parts(conversation.summary(), &transcript, &mut cost).await;
+        let text = self
+            .summarise_in_parts(conversation.summary(), &transcript, tokens_left, &mut cost)
+            .await;
         SummaryResult { revision: conversation.revision(), keep, text, cost }
     }
 
@@ -57,6 +60,7 @@ impl Agent {
         &self,
         earlier: Option<&str>,
         mut unread: &str,
+        tokens_left: Option<u64>,
         cost: &mut UsageByModel,
     ) -> Result<String, Error> {
         let policy = self.settings.compaction.clone().unwrap_or_default();
@@ -64,7 +68,13 @@ impl Agent {
         let mut part_bytes = unread.len();
         while !unread.is_empty() {
             let (part, rest) = unread.split_at(unread.ceil_char_boundary(part_bytes));
-            let answer = self.ask_for_summary(&policy, &summary, part).await;
+            if tokens_left.is_some_and(|left| cost.total().total_tokens() >= left) {
+                return Err(Error::config("`max_total_tokens` was reached"));
+            }
+            // A cancel ends the summary here, so that the parts which were paid for are counted.
+            let asking =
+                self.settings.unless_cancelled(self.ask_for_summary(&policy, &summary, part));
+            let answer = asking.await.ok_or_else(|| Error::config("the run was cancelled"))?;
             self.report_cost(&answer);
             cost.add_all(&answer.as_ref().map_or_else(Error::cost, Turn::cost));
             match answer {
@@ -75,10 +85,7 @@ impl Agent {
                     ));
                 }
                 Ok(turn) => (summary, unread) = (turn.text().trim().to_owned(), rest),
-                Err(error)
-                    if error.kind() == ErrorKind::ContextOverflow
-                        && part.len() / 2 >= SMALLEST_PART_BYTES =>
-                {
+                Err(error) if is_overflow(&error) && part.len() / 2 >= SMALLEST_PART_BYTES => {
                     part_bytes = part.len() / 2;
                 }
                 Err(error) => return Err(error),

@@ -6,7 +6,7 @@ use crate::message::{Message, attachment::Attachment};
 const ATTACHMENT_BYTES: usize = 4000;
 
 pub(super) fn transcript(messages: &[Message]) -> String {
-    messages.iter().map(|message| entry(message) + "\n\n").collect()
+    messages.iter().map(|message| entry(message) + "\n").collect()
 }
 
 /// A measure by which messages compare as their tokens do.
@@ -23,21 +23,23 @@ pub(super) fn size(message: &Message) -> usize {
 
 fn entry(message: &Message) -> String {
     match message {
-        Message::User(prompt) => {
-            format!("User: {}{}", prompt.text(), described(prompt.attachments()))
-        }
+        Message::User(prompt) => line("User", &[prompt.text(), &described(prompt.attachments())]),
         Message::Assistant(turn) => {
-            let mut entry = format!("Assistant: {}", turn.text());
+            let mut entry = line("Assistant", &[turn.text()]);
             for call in turn.calls() {
                 let result = call.result();
                 let label = if result.is_error() { "Error" } else { "Result" };
-                entry += &format!("\nCall: {} {}", call.tool_name(), call.arguments());
-                entry +=
-                    &format!("\n{label}: {}{}", result.text(), described(result.attachments()));
+                entry += &line("Call", &[call.tool_name(), " ", call.arguments()]);
+                entry += &line(label, &[result.text(), &described(result.attachments())]);
             }
             entry
         }
     }
+}
+
+/// Further lines are indented, so that a tool's text cannot pass for a message of the user.
+fn line(label: &str, text: &[&str]) -> String {
+    format!("{label}: {}\n", text.concat().replace(['\n', '\r'], "\n    "))
 }
 
 fn described(attachments: Vec<Attachment<'_>>) -> String {

@@ -6,7 +6,7 @@ mod saved;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    compaction::{CompactionState, summary::SummaryResult},
+    compaction::{CompactionState, is_overflow, summary::SummaryResult},
     conversation::Conversation,
 };
 use crate::{
@@ -131,7 +131,7 @@ impl Run {
         let is_awaited =
             self.end_request(request_id, &error.cost(), error.turn().cloned().as_mut());
         if is_awaited {
-            self.progress.compaction.has_overflowed = error.kind() == ErrorKind::ContextOverflow;
+            self.progress.compaction.has_overflowed = is_overflow(error);
         }
         is_awaited
     }
