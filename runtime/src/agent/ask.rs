@@ -14,7 +14,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind},
     message::{Event, Status, Turn},
-    registry::Registry,
+    registry::{Registry, deferred::Loading, tool::Tool},
 };
 
 impl Agent {
@@ -26,7 +26,8 @@ impl Agent {
     pub async fn ask_model(&self, request: ModelRequest) -> Result<Turn, Error> {
         let listed = request.tools.clone();
         let all = self.with_more_tools(&self.registry)?;
-        let request = self.apply_request_hooks(request).await?;
+        let mut request = self.apply_request_hooks(request).await?;
+        keep_deferred_tools_reachable(&listed, &mut request);
 
         let keys = Arc::new(CallKeys::default());
         let events = EventSink::new({
@@ -91,6 +92,20 @@ fn check_only_narrowed(listed: &Registry, sent: &Registry) -> Result<(), Error> 
         )));
     }
     Ok(())
+}
+
+/// A hook that narrows the tools does not know that the deferred ones may need routing's two.
+fn keep_deferred_tools_reachable(listed: &Registry, request: &mut ModelRequest) {
+    if !request.tools.iter().any(Tool::is_deferred) {
+        return;
+    }
+    let is_missing = |tool: &&Tool| {
+        tool.0.loading == Loading::InPlaceOfSearch
+            && request.tools.get(tool.name()).is_none()
+            && !request.withheld.iter().any(|name| name == tool.name())
+    };
+    let tools = request.tools.iter().chain(listed.iter().filter(is_missing)).cloned().collect();
+    request.tools = request.tools.with_tools(tools);
 }
 
 /// The denial is part of the turn, so it holds after a save and a resume.

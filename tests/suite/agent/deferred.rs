@@ -81,3 +81,19 @@ async fn a_deferred_tool_needs_its_approval_however_it_is_reached() {
         assert_eq!((reply.stop(), conversation.pending()[0].name()), (Stop::NeedsApproval, "pay"));
     }
 }
+
+#[tokio::test]
+async fn a_hook_that_narrows_deferred_tools_leaves_the_rest_reachable() {
+    use toolwright::OutcomeKind::{Denied, Success};
+    let through = |name| ("call_tool", json!({"name": name, "arguments": "{}"}));
+    let model = super::script(&[&[through("look"), through("write")]]);
+    let agent =
+        Agent::new(model, super::tools().deferred()).with_state(crate::support::Log::default());
+    let agent = agent.on_request(|request| async move {
+        let tools = request.tools().only(["look"])?;
+        Ok(request.with_tools(tools))
+    });
+    let mut conversation = Conversation::new();
+    agent.run(&mut conversation, "Go.").await.unwrap();
+    assert_eq!(super::kinds(&conversation), [Some(Success), Some(Denied)]);
+}
