@@ -115,3 +115,11 @@ fn tokens_that_an_older_release_counted_are_in_an_entry_without_names() {
         [format!(" {}", conversation.usage().total_tokens())]
     );
 }
+
+#[tokio::test]
+async fn a_fallback_with_a_wrong_setting_is_skipped() {
+    let down = Model::try_from_fn(|_| Err(toolwright::Error::new(ErrorKind::Timeout, "Late.")));
+    let model = down.fallback(Model::chat("m").base_url("nowhere")).fallback(super::script(&[]));
+    let reply = super::agent(model).0.run(&mut Conversation::new(), "Go.").await.unwrap();
+    assert_eq!(reply.text(), Some("Done"));
+}

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind},
-    message::{Event, Turn, UsageByModel},
+    message::{Event, Message, Turn, UsageByModel},
 };
 
 impl Model {
@@ -18,7 +18,9 @@ impl Model {
     /// the first model.
     ///
     /// A refusal, a filter, a cut-off answer, a context overflow and a request that is not valid
-    /// end the run as usual. If every model fails, the error is the last one's.
+    /// end the run as usual. If every model fails, the error is the last one's. A fallback with a
+    /// wrong setting is skipped with a warning, and so is, in silence, one that cannot read the
+    /// prompt's documents.
     ///
     /// Each model keeps its own settings, and a setting made after this call is the first model's.
     /// Only [`stream`](Self::stream) passes on, to a model that has not set it.
@@ -47,15 +49,25 @@ impl Model {
         let mut request = request.clone();
         request.options.stream = self.options.stream.or(request.options.stream);
         let mut wasted = UsageByModel::default();
-        for next in self.fallbacks.iter().filter(|next| next.check_request(&request).is_ok()) {
+        for next in self.fallbacks.iter().filter(|next| next.takes_latest_prompt(&request)) {
             let Some(error) = answer.as_ref().err().filter(|error| another_could_cure(error))
             else {
                 break;
             };
             tracing::warn!(%error, next = next.provider(), "the model failed; asking its fallback");
             events.emit(&Event::retry(format!("{error}; asking {} instead", next.provider())));
-            wasted.add_all(&error.cost());
-            answer = next.boxed(&request, events).await;
+            match next.boxed(&request, events).await {
+                // A wrong setting of a fallback must not hide the outage, or the models behind it.
+                Err(flaw) if flaw.kind() == ErrorKind::Config => {
+                    let message = format!("the fallback {} was skipped: {flaw}", next.provider());
+                    tracing::warn!("{message}");
+                    events.emit(&Event::warning(message));
+                }
+                next_answer => {
+                    wasted.add_all(&error.cost());
+                    answer = next_answer;
+                }
+            }
         }
         match &mut answer {
             _ if wasted.is_empty() => {}
@@ -63,6 +75,13 @@ impl Model {
             Err(error) => error.0.wasted.add_all(&wasted),
         }
         answer
+    }
+
+    fn takes_latest_prompt(&self, request: &ModelRequest) -> bool {
+        match request.history().iter().rfind(|message| message.turn().is_none()) {
+            Some(Message::User(prompt)) => self.check_prompt(prompt).is_ok(),
+            _ => true,
+        }
     }
 }
 
