@@ -43,7 +43,7 @@ pub(crate) struct Endpoint {
 }
 
 impl Endpoint {
-    pub fn at<const N: usize>(path: [&str; N]) -> Self {
-        Self { version: None, path: path.map(str::to_owned).into(), query: None }
+    pub fn at<'a>(path: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { version: None, path: path.into_iter().map(str::to_owned).collect(), query: None }
     }
 }

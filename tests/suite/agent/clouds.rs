@@ -232,3 +232,19 @@ async fn claude_on_vertex_has_its_cache_mark_on_the_last_block() {
             && body["messages"][0]["content"][0]["cache_control"].is_object()
     );
 }
+
+#[tokio::test]
+async fn a_qualified_name_on_vertex_keeps_its_publisher_or_endpoint() {
+    let server = Server::answering([Answer::ok(provider::saying(Format::Gemini, "Hi"))]);
+    let names = [
+        ("models/m", "p/locations/eu/publishers/google/models/m"),
+        ("publishers/meta/models/m", "p/locations/eu/publishers/meta/models/m"),
+        ("projects/q/locations/us/endpoints/1", "q/locations/us/endpoints/1"),
+    ];
+    for (name, path) in names {
+        let model = Model::vertex_gemini("p", "eu", name).base_url(&server.url);
+        super::agent(model).0.run(&mut Conversation::new(), "Go.").await.unwrap();
+        let target = server.requests().pop().unwrap().target;
+        assert_eq!(target, format!("/v1beta1/projects/{path}:generateContent"));
+    }
+}

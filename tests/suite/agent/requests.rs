@@ -300,3 +300,11 @@ async fn the_providers_own_types_accept_our_requests() {
         "55 accepted"
     );
 }
+
+#[test]
+fn converse_gets_a_user_message_before_a_greeting() {
+    use toolwright::{Message, ModelRequest, Turn};
+    let history = [Message::Assistant(Turn::saying("Welcome.")), Message::User("Hi.".into())];
+    let body = ModelRequest::new(history, super::tools()).to_json(Format::Converse, "m").unwrap();
+    assert_eq!(serde_json::from_str::<Value>(&body).unwrap()["messages"][0]["role"], "user");
+}

@@ -57,7 +57,6 @@ pub(super) struct Vertex {
 
 impl Vertex {
     fn endpoint(&self, format: Format, model: &str, usual: Endpoint, stream: bool) -> Endpoint {
-        let model = model.rsplit('/').next().unwrap_or(model);
         let (version, publisher, method) = match (format == Format::Anthropic, stream) {
             (true, false) => ("v1", "anthropic", "rawPredict"),
             (true, true) => ("v1", "anthropic", "streamRawPredict"),
@@ -66,16 +65,18 @@ impl Vertex {
         };
         let Self { project, location } = self;
         let target = format!("{model}:{method}");
-        let path = [
-            "projects",
-            project,
-            "locations",
-            location,
-            "publishers",
-            publisher,
-            "models",
-            &target,
-        ];
+        let parts: Vec<_> = target.split('/').collect();
+        let place = ["projects", project, "locations", location];
+        // A name can be qualified to any of these degrees, as in Google's SDK.
+        let path = match parts[..] {
+            ["projects", ..] => parts,
+            ["publishers" | "endpoints", ..] => [&place, &parts[..]].concat(),
+            ["models", name] | [name] => {
+                [place, ["publishers", publisher, "models", name]].concat()
+            }
+            [own, name] => [place, ["publishers", own, "models", name]].concat(),
+            _ => [&place, &parts[..]].concat(),
+        };
         Endpoint { version: Some(version), query: usual.query, ..Endpoint::at(path) }
     }
 }
@@ -109,6 +110,7 @@ impl HttpConfig {
     pub fn move_to(&mut self, url: String, is_whole_url: bool) {
         self.base_url = url;
         self.is_whole_url = is_whole_url;
+        self.flaw.take_if(|_| is_whole_url);
         self.needs_credentials = false;
         self.known_refusals = Arc::default();
     }

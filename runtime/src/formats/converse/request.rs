@@ -43,6 +43,11 @@ fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
     if request.omitted.extras {
         messages = Box::new(messages.map(without_status));
     }
+    // The user must speak first, though a history can open with a greeting.
+    if request.history.first().is_some_and(|first| first.turn().is_some()) {
+        let opening = json!({"role": "user", "content": [{"text": "Hello."}]});
+        messages = Box::new(std::iter::once(opening).chain(messages));
+    }
     // Roles must alternate, and some models take nothing else in a message of results.
     let is_result = |message: &Value| {
         message["role"] == "user" && message["content"][0]["toolResult"].is_object()
