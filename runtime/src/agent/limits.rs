@@ -69,10 +69,6 @@ impl Agent {
 
 fn has_run(call: &ToolCall) -> bool {
     use OutcomeKind as Kind;
-    // An answer can be a denial, and the tool has still run.
-    if call.status.has_started() {
-        return true;
-    }
     match call.result().kind() {
         Kind::Success
         | Kind::Suspended

@@ -57,6 +57,10 @@ impl Observer for AgentSettings {
         self.listeners.iter().for_each(|listener| listener(event));
     }
 
+    fn is_cancelled(&self) -> bool {
+        Self::is_cancelled(self)
+    }
+
     fn cancelled(&self) -> BoxFuture<'_, ()> {
         Box::pin(self.until_cancelled())
     }

@@ -63,9 +63,7 @@ impl Conversation {
             let message = format!("no call with the key {} waits for an answer", quote(key));
             return Err(Error::new(ErrorKind::UnknownCall, message));
         };
-        let mut answer = answer.into();
-        answer.fit(usize::MAX);
-        call.status = Status::Answered(answer);
+        call.status = Status::Answered(answer.into().into_answer());
         self.raise_revision();
         Ok(())
     }
@@ -78,7 +76,7 @@ impl Conversation {
             let message = "calls wait for approval; approve or deny each, then `resume`";
             Err(Error::new(ErrorKind::ApprovalPending, message))
         } else if self.last_calls().iter().any(is_unfinished) {
-            let message = "calls are suspended; answer each, then `resume`";
+            let message = "calls were suspended; answer any that still waits, then `resume`";
             Err(Error::new(ErrorKind::AnswerPending, message))
         } else {
             Ok(())

@@ -126,6 +126,16 @@ impl Outcome {
         self
     }
 
+    /// The tool of a suspended call has run, so its answer cannot say otherwise.
+    #[cfg(feature = "agent-core")]
+    pub(crate) fn into_answer(mut self) -> Self {
+        if !matches!(self.kind, OutcomeKind::Success | OutcomeKind::Fatal) {
+            self.kind = OutcomeKind::Failed;
+        }
+        self.fit(usize::MAX);
+        self
+    }
+
     pub(crate) fn has_output(&self) -> bool {
         self.text != NO_OUTPUT && self.text != UNIT_RESULT
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Registry, prepared::PreparedCall};
+use super::{Registry, arguments::Arguments, prepared::PreparedCall};
 use crate::{
     format::Format,
     message::{Outcome, Status, ToolCall},
@@ -38,7 +38,15 @@ impl PreparedCall {
                 self.approval_scope = None;
                 None
             }
-            Err(refusal) => Some(refusal.text().to_owned()),
+            Err(refusal) => Some(reason(&refusal)),
+        }
+    }
+
+    /// For a call that has run: its hooks and its result name the arguments that it ran on.
+    pub(super) fn recall_edit(&mut self, made: &ToolCall) {
+        self.edited_arguments.clone_from(&made.edited_arguments);
+        if let Some(edited) = made.edited_arguments() {
+            self.arguments = Some(Arc::new(Arguments::Built(edited.clone())));
         }
     }
 
@@ -51,10 +59,18 @@ impl PreparedCall {
                 return;
             }
             Ok(_) => "They need an approval that this approver cannot give.".to_owned(),
-            Err(refusal) => refusal.text().to_owned(),
+            Err(refusal) => reason(&refusal),
         };
         self.refuse(Outcome::denied(format!(
             "The approver changed the arguments to {arguments}, and those were refused. {flaw}"
         )));
+    }
+}
+
+/// Why an edit was refused, without the advice that is meant for a model.
+fn reason(refusal: &Outcome) -> String {
+    match refusal.problems() {
+        [] => refusal.text().to_owned(),
+        problems => Vec::from_iter(problems.iter().map(ToString::to_string)).join("\n"),
     }
 }

@@ -6,6 +6,8 @@ use crate::message::Event;
 pub(crate) trait Observer: Send + Sync {
     fn emit(&self, event: &Event);
 
+    fn is_cancelled(&self) -> bool;
+
     /// Waits until the run is cancelled.
     fn cancelled(&self) -> BoxFuture<'_, ()>;
 }

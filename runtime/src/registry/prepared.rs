@@ -106,7 +106,7 @@ impl PreparedCall {
             catch_panic(work.as_mut()).await.unwrap_or_else(|panic| panic)
         };
         self.unfinished.finish();
-        // A hook or an answer can bring the outcome of another call, and nobody would answer this one.
+        // A hook can bring the outcome of another call, and nobody would answer this one.
         if outcome.kind() == OutcomeKind::Suspended && !will_suspend {
             outcome = Outcome::interrupted();
         }

@@ -64,14 +64,14 @@ impl PreparedCall {
             Status::Denied(reason) => self.refuse(Outcome::denied(reason)),
             // An approval was used up by the first start.
             Status::Started => {
-                self.edited_arguments.clone_from(&made.edited_arguments);
+                self.recall_edit(made);
                 let used_approval = self.needs_approval() || self.edited_arguments.is_some();
                 if used_approval || !self.tool_to_run().is_some_and(Tool::is_read_only) {
                     self.refuse(Outcome::interrupted());
                 }
             }
             Status::Suspended(_) | Status::Answered(_) => {
-                self.edited_arguments.clone_from(&made.edited_arguments);
+                self.recall_edit(made);
                 self.refuse(match &made.status {
                     Status::Answered(answer) => answer.clone(),
                     _ => Outcome::interrupted(),

@@ -7,10 +7,12 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{
     Registry,
+    call::Call,
     observer::Observer,
     prepared::PreparedCall,
     request::{CallRequest, CallResult, Review, Verdict},
     tool::Tool,
+    work::Work,
 };
 use crate::{
     format::Format,
@@ -201,7 +203,8 @@ impl Session {
 async fn run_observed(prepared: &mut PreparedCall, observer: &Arc<dyn Observer>) -> Outcome {
     let call = prepared.call.clone();
     call.report_to(observer);
-    call.emit(|key| Event::CallRunning { key, name: call.name().to_owned() });
+    prepared.work =
+        prepared.work.take().map(|work| announced(work, call.clone(), observer.clone()));
     match select(pin!(prepared.run()), observer.cancelled()).await {
         Either::Left((outcome, _)) => outcome,
         Either::Right(((), running)) => {
@@ -209,6 +212,17 @@ async fn run_observed(prepared: &mut PreparedCall, observer: &Arc<dyn Observer>)
             running.await
         }
     }
+}
+
+/// This is inside the hooks, which may refuse the call, or still be waiting when a cancel comes.
+fn announced(work: Work, call: Call, observer: Arc<dyn Observer>) -> Work {
+    Box::pin(async move {
+        if observer.is_cancelled() {
+            return Outcome::not_run("the run was cancelled");
+        }
+        call.emit(|key| Event::CallRunning { key, name: call.name().to_owned() });
+        work.await
+    })
 }
 
 /// Applies the limits, and then asks for approval, so that nobody is asked about a refused call.
@@ -237,7 +251,11 @@ async fn verdict(prepared: &mut PreparedCall, request: &CallRequest) -> Verdict 
         {
             Some((**shown).clone())
         }
-        _ => prepared.ask_approver().await.map(|shown| Pending { edit_error, ..shown }),
+        // A callback must not approve the arguments that a person wanted changed.
+        _ if edit_error.is_some() => {
+            prepared.approval_request().await.map(|shown| Pending { edit_error, ..shown })
+        }
+        _ => prepared.ask_approver().await,
     };
     match (&prepared.refusal, shown) {
         (Some(refusal), _) => Verdict::Refused(refusal.clone()),

@@ -147,9 +147,9 @@ async fn a_suspended_call_counts_once_toward_a_limit() {
     let (agent, log) = agent(script(&[&[plain("ask")], &[plain("ask")]]), tools());
     let agent = agent.max_calls_of("ask", 1);
     let (mut conversation, key) = paused(&agent).await;
-    conversation.answer(key, "Because.").unwrap();
+    conversation.answer(key, Outcome::denied("The user declined.")).unwrap();
     assert_eq!(agent.resume(&mut conversation).await.unwrap().stop(), Stop::CallLimit);
-    assert_eq!((kinds(&conversation), log.all().len()), (vec![Some(Success), Some(NotRun)], 1));
+    assert_eq!((kinds(&conversation), log.all().len()), (vec![Some(Failed), Some(NotRun)], 1));
 }
 
 #[tokio::test]

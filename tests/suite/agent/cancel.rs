@@ -107,3 +107,15 @@ async fn the_prompt_and_the_turn_are_each_saved_before_anything_else_happens() {
     let saves = saves.lock().unwrap();
     assert_eq!((saves[0].messages().len(), kinds(&saves[1])), (1, vec![None]));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_function_does_not_start_if_the_cancel_comes_while_a_hook_waits() {
+    let slow_guard = tools().wrap(|_, next| async {
+        tokio::time::sleep(Duration::from_secs(9)).await;
+        next.run().await
+    });
+    let (log, mut conversation) = (Log::default(), Conversation::new());
+    let agent = Agent::new(script(&[&[plain("write")]]), slow_guard).with_state(log.clone());
+    cancelled(&agent, &mut conversation).await;
+    assert_eq!((kinds(&conversation), log.all()), (vec![Some(NotRun)], vec![]));
+}

@@ -81,15 +81,18 @@ async fn an_edit_that_changes_nothing_is_a_plain_approval() {
 }
 
 #[tokio::test]
-async fn hooks_see_the_edit() {
+async fn hooks_see_the_edit_each_time_that_they_see_the_call() {
     let seen = Log::default();
     let log = seen.clone();
-    let audited = tools().wrap(move |_, next| {
+    let audited = registry([pay_tool().answered_later()]).wrap(move |_, next| {
         log.add(json!(next.arguments()).to_string());
         next.run()
     });
-    edited(&paying(audited).0, json!({"cents": 400})).await;
-    assert_eq!(seen.all(), [r#"{"cents":400}"#]);
+    let (agent, _) = paying(audited);
+    let (mut conversation, _) = edited(&agent, json!({"cents": 400})).await;
+    conversation.answer(conversation.suspended()[0].key(), "Paid.").unwrap();
+    agent.resume(&mut conversation).await.unwrap();
+    assert_eq!(seen.all(), [r#"{"cents":400}"#; 2]);
 }
 
 #[tokio::test]
@@ -114,4 +117,16 @@ async fn a_turn_can_be_edited_without_an_agent() {
     turn.approve_edited(pending[0].key(), json!({"cents": 400})).unwrap();
     tools.run(&mut turn).await;
     assert_eq!(log.all(), ["pay 400"]);
+}
+
+#[tokio::test]
+async fn a_callback_is_not_asked_in_place_of_a_refused_edit() {
+    let mut conversation = Conversation::new();
+    paying(tools()).0.run(&mut conversation, "Go.").await.unwrap();
+    conversation.approve_edited(conversation.pending()[0].key(), json!({"cents": 0.5})).unwrap();
+    let (agent, log) = paying(tools().on_approval(|_, _| async { Decision::Approve }));
+    assert_eq!(
+        (agent.resume(&mut conversation).await.unwrap().stop(), log.all()),
+        (Stop::NeedsApproval, vec![])
+    );
 }
