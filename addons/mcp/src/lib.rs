@@ -5,19 +5,18 @@
 mod client;
 #[cfg(feature = "client")]
 mod failure;
-#[cfg(feature = "server")]
-mod handler;
-#[cfg(feature = "server")]
-mod http_service;
+mod live;
 #[cfg(feature = "client")]
 mod remote;
 #[cfg(feature = "server")]
 mod server;
 
+pub use self::live::LiveRegistry;
+#[cfg(feature = "server")]
+pub use self::server::{HttpService, ResponseBody, Server};
 #[cfg(feature = "client")]
 pub use self::{client::Client, remote::Remote};
+
+/// How many progress reports of one call wait for a slow reader. Beyond that, the oldest go.
 #[cfg(feature = "server")]
-pub use self::{
-    http_service::{HttpService, ResponseBody},
-    server::Server,
-};
+const PROGRESS_BACKLOG: usize = 256;

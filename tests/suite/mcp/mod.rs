@@ -1,11 +1,22 @@
+mod arguments;
 mod client;
 mod foreign;
 mod official;
+mod results;
 mod server;
+mod shop;
+mod stdio;
 
 use serde_json::{Value, json};
 
 use crate::support::server::{Answer, Request, Server};
+
+/// Starts a server of ours, and gives its URL.
+async fn listen(server: toolwright_mcp::Server) -> String {
+    let (url, serving) = server.listen(0).await.unwrap();
+    tokio::spawn(serving);
+    url
+}
 
 /// A server that lists these tools, and answers each call with what `call` gives for its parameters.
 pub fn serving(tools: Value, call: impl Fn(&Value) -> Value + Send + Sync + 'static) -> Server {

@@ -41,8 +41,8 @@ async fn mounted(change: impl Fn(Server) -> Server) -> (String, Log) {
     (url, log)
 }
 
-const NEW: &str = "2026-07-28";
-const OLD: &str = "2025-11-25";
+pub const NEW: &str = "2026-07-28";
+pub const OLD: &str = "2025-11-25";
 
 async fn send(
     url: &str,
@@ -67,18 +67,24 @@ async fn send(
     for (name, value) in usual.into_iter().chain(name) {
         request = request.header(name, value);
     }
-    let response = request
-        .body(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string())
-        .send()
-        .await
-        .unwrap();
+    let mut body =
+        json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string();
+    // Arguments in a string are sent as the JSON text that it holds.
+    if let Some(text) = params["arguments"].as_str() {
+        body = body.replace(&params["arguments"].to_string(), text);
+    }
+    let response = request.body(body).send().await.unwrap();
     (
         response.status().as_u16(),
         serde_json::from_str(&response.text().await.unwrap()).unwrap_or_default(),
     )
 }
 
-async fn call(url: &str, version: &str, params: Value) -> Value {
+pub async fn list(url: &str, version: &str) -> Value {
+    send(url, version, "tools/list", json!({}), ("x-none", "")).await.1["result"]["tools"].take()
+}
+
+pub async fn call(url: &str, version: &str, params: Value) -> Value {
     send(url, version, "tools/call", params, ("x-none", "")).await.1
 }
 
@@ -95,8 +101,7 @@ async fn both_versions_get_per_request_state_feedback_and_annotations() {
             "{refused}"
         );
         assert_eq!(call(&url, version, json!({"name": "nope"})).await["error"]["code"], -32602);
-        let tools = &send(&url, version, "tools/list", json!({}), ("x-none", "")).await.1["result"]
-            ["tools"];
+        let tools = list(&url, version).await;
         assert_eq!(
             [&tools[0]["annotations"], &tools[1]["annotations"]],
             [
@@ -130,6 +135,54 @@ async fn a_confirm_tool_runs_only_on_a_yes_to_that_call_or_on_trust() {
     let (url, log) = mounted(Server::trust_client).await;
     call(&url, OLD, json!({"name": "pay", "arguments": {"cents": 7}})).await;
     assert_eq!(log.all(), ["paid 7"]);
+}
+
+/// A call of `pay`, with a yes to the question that `url` asks about it.
+async fn approved(url: &str) -> Value {
+    let mut params = json!({"name": "pay", "arguments": {"cents": 5}});
+    let asked = call(url, NEW, params.clone()).await;
+    let key = asked["result"]["inputRequests"].as_object().unwrap().keys().next().unwrap();
+    params["inputResponses"] = json!({key: {"action": "accept"}});
+    params
+}
+
+#[tokio::test]
+async fn an_approval_runs_one_call_on_all_the_servers_of_a_process() {
+    let (first, second) = (mounted(|server| server).await, mounted(|server| server).await);
+    let params = approved(&first.0).await;
+    let replays = [&first.0, &second.0].repeat(4).into_iter();
+    let answers =
+        futures_util::future::join_all(replays.map(|url| call(url, NEW, params.clone()))).await;
+    let asked_again = answers.iter().filter(|it| it["result"]["resultType"] == "input_required");
+    assert_eq!((first.1.all().len() + second.1.all().len(), asked_again.count()), (1, 7));
+}
+
+#[tokio::test]
+async fn the_same_call_can_be_approved_a_second_time() {
+    let (url, log) = mounted(|server| server).await;
+    for params in [approved(&url).await, approved(&url).await] {
+        call(&url, NEW, params).await;
+    }
+    assert_eq!(log.all(), ["paid 5", "paid 5"]);
+}
+
+#[tokio::test]
+async fn a_title_and_all_four_hints_are_listed() {
+    let tools = list(&super::shop::url().await, NEW).await;
+    let hints = json!({"readOnlyHint": true, "destructiveHint": false, "idempotentHint": true, "openWorldHint": false});
+    assert_eq!([&tools[0]["title"], &tools[0]["annotations"]], [&json!("Stock"), &hints]);
+}
+
+#[tokio::test]
+async fn an_older_client_over_http_is_promised_no_announcements() {
+    let url = super::shop::url().await;
+    let hello = json!({"protocolVersion": OLD, "capabilities": {}, "clientInfo": {"name": "c", "version": "1"}});
+    let old = send(&url, OLD, "initialize", hello, ("x-none", "")).await.1;
+    let new = send(&url, NEW, "server/discover", json!({}), ("x-none", "")).await.1;
+    assert_eq!(
+        [old, new].map(|answer| answer["result"]["capabilities"]["tools"].clone()),
+        [json!({}), json!({"listChanged": true})]
+    );
 }
 
 #[tokio::test]

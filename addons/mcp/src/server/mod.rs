@@ -1,12 +1,23 @@
-use std::{fmt, io, sync::Arc};
+//! Serving a registry.
+
+mod approval;
+mod arguments;
+mod content;
+mod handler;
+mod http_service;
+mod progress;
+mod stdio;
+mod structured;
+
+use std::{fmt, sync::Arc};
 
 use http::request::Parts;
-use rmcp::{ServiceExt, service::ServerInitializeError};
 use toolwright::{Registry, Session};
 
-use crate::handler::Handler;
+pub use self::http_service::{HttpService, ResponseBody};
+use crate::LiveRegistry;
 
-pub(crate) type PerRequest = dyn Fn(Registry, &Parts) -> Registry + Send + Sync;
+type PerRequest = dyn Fn(Registry, &Parts) -> Registry + Send + Sync;
 
 /// Serves a registry to clients of MCP 2026-07-28, and of 2025-11-25 and earlier.
 ///
@@ -22,25 +33,35 @@ pub(crate) type PerRequest = dyn Fn(Registry, &Parts) -> Registry + Send + Sync;
 /// ```
 #[derive(Clone)]
 pub struct Server {
-    pub(crate) registry: Registry,
-    pub(crate) name: String,
-    pub(crate) version: String,
-    pub(crate) trusts_client: bool,
-    pub(crate) per_request: Option<Arc<PerRequest>>,
-    pub(crate) hosts: Vec<String>,
-    pub(crate) origins: Vec<String>,
+    tools: LiveRegistry,
+    announces_changes: bool,
+    has_output_schemas: bool,
+    name: String,
+    version: String,
+    trusts_client: bool,
+    per_request: Option<Arc<PerRequest>>,
+    hosts: Vec<String>,
+    origins: Vec<String>,
     /// The sessions of all requests share these slots, so that an exclusive call runs alone.
-    pub(crate) slots: Session,
+    slots: Session,
 }
 
 impl Server {
     /// A server of these tools, with their state and hooks. Each call is a turn of its own, and an
     /// exclusive one runs alone in this process.
     pub fn new(registry: Registry) -> Self {
+        Self { announces_changes: false, ..Self::live(LiveRegistry::new(registry)) }
+    }
+
+    /// A server of tools that can change. Clients hear of each change, except those of 2025-11-25
+    /// and earlier over HTTP. A call that is running ends with the tools that it began with.
+    pub fn live(tools: LiveRegistry) -> Self {
         let loopback = ["localhost", "127.0.0.1", "[::1]"];
         Self {
-            slots: registry.clone().max_concurrency(usize::MAX).session(),
-            registry,
+            slots: tools.current().filter(|_| false).max_concurrency(usize::MAX).session(),
+            tools,
+            announces_changes: true,
+            has_output_schemas: true,
             name: "toolwright".to_owned(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             trusts_client: false,
@@ -63,6 +84,13 @@ impl Server {
     #[must_use]
     pub fn trust_client(self) -> Self {
         Self { trusts_client: true, ..self }
+    }
+
+    /// Sends results as text alone, with no `outputSchema` and no `structuredContent`. Use it if a
+    /// [hook](Registry::wrap) rewrites results, so that they no longer fit their return types.
+    #[must_use]
+    pub fn without_output_schemas(self) -> Self {
+        Self { has_output_schemas: false, ..self }
     }
 
     /// Adapts the registry to each HTTP request: add state from the request's extensions, or narrow
@@ -91,23 +119,10 @@ impl Server {
         self.origins.push(origin.into());
         self
     }
-
-    /// Serves one client on stdin and stdout, until stdin closes. Tools must not print to stdout.
-    ///
-    /// # Errors
-    /// If a tool's state is missing, or the client does not speak MCP.
-    pub async fn serve_stdio(self) -> io::Result<()> {
-        self.registry.check().map_err(io::Error::other)?;
-        match Handler(Arc::new(self)).serve(rmcp::transport::stdio()).await {
-            Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(io::Error::other(error)),
-        }
-    }
 }
 
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Server").field("registry", &self.registry).finish_non_exhaustive()
+        f.debug_struct("Server").field("registry", &self.tools.current()).finish_non_exhaustive()
     }
 }

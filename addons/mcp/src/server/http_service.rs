@@ -8,22 +8,22 @@ use std::{
     task::{Context, Poll},
 };
 
-use bytes::Bytes;
+use bytes::{Buf, Bytes};
 use http::{Request, Response};
 use http_body::{Body, Frame, SizeHint};
-use http_body_util::combinators::BoxBody;
+use http_body_util::{BodyExt, combinators::BoxBody};
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
 };
 use tower_service::Service;
 
-use crate::{Server, handler::Handler};
+use super::{Server, arguments::RawRequest, handler::Handler};
 
 /// Room for the 4 MiB that arguments may have by default, so that the tool's own limit speaks first.
 const MAX_REQUEST_BYTES: usize = 16 << 20;
 
-/// A tower service for one path of your router. It keeps nothing between requests, so any process
-/// can answer any of them.
+/// A tower service for one path of your router. It keeps no session, so any process can answer
+/// any request.
 ///
 /// ```
 /// # let registry = toolwright::Registry::new([]).unwrap();
@@ -47,7 +47,7 @@ impl Server {
             .with_allowed_hosts(self.hosts.clone())
             .with_allowed_origins(self.origins.clone());
         let server = Arc::new(self);
-        let handler = move || Ok(Handler(server.clone()));
+        let handler = move || Ok(Handler::over_http(server.clone()));
         HttpService(StreamableHttpService::new(handler, Arc::default(), config))
     }
 
@@ -62,7 +62,7 @@ impl Server {
         port: u16,
     ) -> io::Result<(String, impl Future<Output = io::Result<()>> + Send)> {
         if self.per_request.is_none() {
-            self.registry.check().map_err(io::Error::other)?;
+            self.tools.current().check().map_err(io::Error::other)?;
         }
         let listener = tokio::net::TcpListener::bind(("127.0.0.1", port)).await?;
         let url = format!("http://{}/mcp", listener.local_addr()?);
@@ -83,8 +83,18 @@ where
         Poll::Ready(Ok(()))
     }
 
-    fn call(&mut self, request: Request<B>) -> Self::Future {
-        let response = self.0.call(request);
+    fn call(&mut self, mut request: Request<B>) -> Self::Future {
+        let raw = RawRequest::default();
+        request.extensions_mut().insert(raw.clone());
+        // The copy grows as rmcp reads, so its checks and its size limit still come first.
+        let copy = move |frame: Frame<B::Data>| {
+            frame.map_data(|mut data| {
+                let bytes = data.copy_to_bytes(data.remaining());
+                raw.append(&bytes);
+                bytes
+            })
+        };
+        let response = self.0.call(request.map(|body| body.map_frame(copy)));
         Box::pin(async { Ok(response.await?.map(ResponseBody)) })
     }
 }

@@ -1,0 +1,117 @@
+//! Asks the client's user to approve a call.
+
+use std::{
+    collections::BTreeSet,
+    hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState},
+    sync::{Mutex, PoisonError},
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
+
+use rmcp::{
+    ErrorData,
+    model::{CallToolRequestParams, InputRequiredResult},
+};
+use serde_json::{Value, from_value, json};
+use toolwright::Pending;
+
+use super::handler::{Context, internal, is_stateless};
+
+const MAX_SPENT_TICKETS: usize = 100_000;
+/// How far ahead the clock of the process that asked may be.
+const MAX_CLOCK_SKEW: Duration = Duration::from_secs(300);
+
+/// Shared by every server of the process.
+static SPENT_TICKETS: Mutex<BTreeSet<Ticket>> = Mutex::new(BTreeSet::new());
+
+pub(super) enum Consent {
+    Given,
+    Refused(&'static str),
+    /// The client is to ask its user, and send the call again with the answer.
+    Later(InputRequiredResult),
+}
+
+pub(super) async fn ask(
+    pending: &Pending,
+    request: &CallToolRequestParams,
+    context: &Context,
+) -> Result<Consent, ErrorData> {
+    // Without a session, an older client's answer could not find its way back to this call.
+    let can_hear =
+        is_stateless(context) || context.extensions.get::<http::request::Parts>().is_none();
+    let modes = json!(context.client_capabilities().and_then(|can| can.elicitation));
+    if !can_hear || modes != json!({}) && modes["form"].is_null() {
+        return Ok(Consent::Refused("It needs approval, and this client cannot ask its user."));
+    }
+    let preview = pending.preview().map(|text| format!("{text}\n")).unwrap_or_default();
+    let message = format!("{preview}Run {} with {:#}?", pending.name(), pending.arguments());
+    let form = json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": {}}});
+    let question = json!({"method": "elicitation/create", "params": form});
+    let answer = if is_stateless(context) {
+        let Some(answer) = unspent_answer(pending, request) else {
+            let questions = json!({Ticket::new().key(pending): question});
+            let questions = from_value(questions).map_err(internal)?;
+            return Ok(Consent::Later(InputRequiredResult::new(Some(questions), None)));
+        };
+        answer.clone()
+    } else {
+        json!(context.peer.send_request(from_value(question).map_err(internal)?).await.ok())
+    };
+    Ok(if is_yes(&answer) {
+        Consent::Given
+    } else {
+        Consent::Refused("No yes came from the user.")
+    })
+}
+
+/// The request's answer about this very call. A yes counts once.
+fn unspent_answer<'a>(pending: &Pending, request: &'a CallToolRequestParams) -> Option<&'a Value> {
+    let mut answers = request.input_responses.iter().flatten();
+    let (ticket, answer) =
+        answers.find_map(|(key, answer)| Some((Ticket::from_key(key, pending)?, answer)))?;
+    (!is_yes(answer) || ticket.spend()).then_some(answer)
+}
+
+fn is_yes(answer: &Value) -> bool {
+    answer["action"] == "accept"
+}
+
+/// One asking of a question. It travels in the question's key, so any process can take the answer.
+#[derive(Clone, Copy, Hash, PartialEq, Eq, PartialOrd, Ord)]
+struct Ticket {
+    /// Since the Unix epoch.
+    issued_millis: u64,
+    nonce: u64,
+}
+
+impl Ticket {
+    fn new() -> Self {
+        Self { issued_millis: millis(SystemTime::now()), nonce: RandomState::new().hash_one(0) }
+    }
+
+    /// The key is made from the call, so an answer cannot pass for another call's.
+    fn key(self, pending: &Pending) -> String {
+        let mut hash = DefaultHasher::new();
+        (self, pending.name(), pending.arguments()).hash(&mut hash);
+        format!("approve-{:x}-{:x}-{:x}", self.issued_millis, self.nonce, hash.finish())
+    }
+
+    fn from_key(key: &str, pending: &Pending) -> Option<Self> {
+        let mut numbers = key.split('-').skip(1).map(|hex| u64::from_str_radix(hex, 16).ok());
+        let ticket = Self { issued_millis: numbers.next()??, nonce: numbers.next()?? };
+        let latest = millis(SystemTime::now() + MAX_CLOCK_SKEW);
+        (ticket.issued_millis <= latest && ticket.key(pending) == key).then_some(ticket)
+    }
+
+    /// Whether this is the ticket's first use. Once the record is full it forgets its oldest
+    /// tickets, and then any ticket that old counts as used.
+    fn spend(self) -> bool {
+        let mut spent = SPENT_TICKETS.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_new = spent.insert(self);
+        let forgotten = (spent.len() > MAX_SPENT_TICKETS).then(|| spent.pop_first()).flatten();
+        is_new && forgotten != Some(self)
+    }
+}
+
+fn millis(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+}

@@ -1,0 +1,186 @@
+//! Answers a client's requests.
+
+use std::sync::Arc;
+
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    model::{
+        CacheScope, CallToolRequestParams, CallToolResponse, Implementation,
+        InitializeRequestParams, InitializeResult, ListToolsResult, PaginatedRequestParams,
+        ProtocolVersion, ServerCapabilities, ServerConfig, SubscriptionFilter,
+    },
+    service::{NotificationContext, RequestContext, SubscriptionContext},
+};
+use serde_json::{from_value, json};
+use tokio::sync::watch;
+use toolwright::{CallRequest, Format, OutcomeKind, Registry, Tool};
+
+use super::{
+    Server,
+    approval::{self, Consent},
+    arguments, content, progress,
+    structured::OutputSchema,
+};
+
+pub(super) type Context = RequestContext<RoleServer>;
+
+pub(super) struct Handler {
+    server: Arc<Server>,
+    /// On stdio, it closes with stdin. HTTP has no connection that outlasts a request.
+    connection: Option<watch::Receiver<()>>,
+    /// Subscribed from the start, so that a change during the handshake is announced too.
+    changes: watch::Receiver<Registry>,
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        let mut can = ServerCapabilities::builder().enable_tools();
+        if self.server.announces_changes {
+            can = can.enable_tool_list_changed();
+        }
+        ServerConfig::new(can.build())
+            .with_server_info(Implementation::new(&self.server.name, &self.server.version))
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: Context,
+    ) -> Result<InitializeResult, ErrorData> {
+        context.peer.set_peer_info(request.clone());
+        let mut result = self.negotiate_initialize(&request)?;
+        if self.connection.is_none() {
+            // Without a session, nothing could carry an announcement to this client.
+            result.capabilities = ServerCapabilities::builder().enable_tools().build();
+        }
+        Ok(result)
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        if self.connection.is_some() {
+            let announce = || async { context.peer.notify_tool_list_changed().await.is_ok() };
+            self.announce_changes(announce).await;
+        }
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        let tools = SubscriptionFilter::builder().tools_list_changed().build();
+        self.server.announces_changes.then_some(tools)
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let is_wanted = context.accepted().tools_list_changed == Some(true);
+        let announce =
+            || async { !is_wanted || context.sink().notify_tool_list_changed().await.is_ok() };
+        tokio::select! {
+            () = context.cancelled() => {}
+            () = self.announce_changes(announce) => {}
+        }
+        Ok(())
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let registry = self.registry(&context);
+        let mut tools = Vec::new();
+        for (tool, definition) in registry.iter().zip(registry.definitions(Format::Mcp)) {
+            let mut listed = json!(definition);
+            // Clients take a tool without this hint for a destructive one.
+            let is_destructive = listed["annotations"]["destructiveHint"] == true;
+            listed["annotations"]["destructiveHint"] = is_destructive.into();
+            if let Some(schema) = self.output_schema(tool, &context) {
+                listed["outputSchema"] = schema.into_json();
+            }
+            tools.push(from_value(listed).map_err(internal)?);
+        }
+        let list = ListToolsResult::with_all_items(tools);
+        Ok(list.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        // Dropping the call is what cancels it.
+        let cancelled = context.ct.clone();
+        let answer = cancelled.run_until_cancelled(self.call(request, &context)).await;
+        answer.unwrap_or_else(|| Err(internal("the request was cancelled")))
+    }
+}
+
+impl Handler {
+    pub fn over_http(server: Arc<Server>) -> Self {
+        Self { changes: server.tools.sender.subscribe(), server, connection: None }
+    }
+
+    pub fn over_stdio(server: Server, connection: watch::Receiver<()>) -> Self {
+        Self { connection: Some(connection), ..Self::over_http(Arc::new(server)) }
+    }
+
+    /// Calls `announce` after each change of the tools, until it fails or the client has gone.
+    async fn announce_changes<F: Future<Output = bool>>(&self, announce: impl Fn() -> F) {
+        let mut changes = self.changes.clone();
+        let announcing = async { while changes.changed().await.is_ok() && announce().await {} };
+        match self.connection.clone() {
+            Some(mut connection) => tokio::select! {
+                _ = connection.changed() => {}
+                () = announcing => {}
+            },
+            None => announcing.await,
+        }
+    }
+
+    fn registry(&self, context: &Context) -> Registry {
+        let registry = self.server.tools.current();
+        match self.server.per_request.as_ref().zip(context.extensions.get()) {
+            Some((adapt, parts)) => adapt(registry, parts),
+            None => registry,
+        }
+    }
+
+    fn output_schema(&self, tool: &Tool, context: &Context) -> Option<OutputSchema> {
+        let needs_object = !is_stateless(context);
+        self.server.has_output_schemas.then(|| OutputSchema::of(tool, needs_object))?
+    }
+
+    async fn call(
+        &self,
+        request: CallToolRequestParams,
+        context: &Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (registry, reports) = progress::listen(self.registry(context), context);
+        let session = registry.session().sharing_slots(&self.server.slots);
+        let arguments = arguments::take(context)?;
+        let mut call = CallRequest::new(Format::Mcp, &*request.name, arguments);
+        if let Some(pending) = session.review(&call).await.pending() {
+            let consent = match self.server.trusts_client {
+                true => Consent::Given,
+                false => approval::ask(pending, &request, context).await?,
+            };
+            match consent {
+                Consent::Given => call.approve(pending),
+                Consent::Refused(reason) => call.deny(reason),
+                Consent::Later(question) => return Ok(question.into()),
+            }
+        }
+        let outcome = progress::forward(reports, session.execute(&call)).await.into_outcome();
+        if outcome.kind() == OutcomeKind::UnknownTool {
+            return Err(ErrorData::invalid_params(outcome.text().to_owned(), None));
+        }
+        let schema = registry.get(&request.name).and_then(|tool| self.output_schema(tool, context));
+        Ok(CallToolResponse::Complete(content::result(&outcome, schema).map_err(internal)?))
+    }
+}
+
+/// Whether the request is of 2026-07-28 or later.
+pub(super) fn is_stateless(context: &Context) -> bool {
+    context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28)
+}
+
+pub(super) fn internal(cause: impl ToString) -> ErrorData {
+    ErrorData::internal_error(cause.to_string(), None)
+}

@@ -1,0 +1,140 @@
+//! `outputSchema` and `structuredContent`, from a tool's return type.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value, json};
+use toolwright::Tool;
+
+/// The property that holds a result which is no object, as in the official Python SDK.
+const WRAPPER: &str = "result";
+
+pub(super) struct OutputSchema {
+    root: Map<String, Value>,
+    definitions: Map<String, Value>,
+    /// The JSON types that a result can have.
+    types: BTreeSet<String>,
+    is_wrapped: bool,
+}
+
+impl OutputSchema {
+    /// There is none for a result that can be a string. It is sent as plain text, in which the
+    /// string `"12"` and the number 12 look the same.
+    pub fn of(tool: &Tool, needs_object: bool) -> Option<Self> {
+        let Value::Object(mut root) = tool.output_schema()? else { return None };
+        let definitions = match root.remove("$defs") {
+            Some(Value::Object(definitions)) => definitions,
+            _ => Map::new(),
+        };
+        // Hosts look for the properties at the root.
+        if root.len() == 1
+            && let Some([Value::Object(only)]) = root.get("allOf").and_then(as_slice)
+        {
+            root = only.clone();
+        }
+        if let Some(Value::Object(named)) = referent(&root, &definitions) {
+            root.remove("$ref");
+            root = named.clone().into_iter().chain(root).collect();
+        }
+        let types = types(&root, &definitions, 0)?;
+        if types.contains("string") || types.iter().all(|kind| kind == "null") {
+            return None;
+        }
+        let is_object = types.iter().all(|kind| kind == "object");
+        if is_object {
+            root.insert("type".to_owned(), "object".into());
+        }
+        Some(Self { root, definitions, types, is_wrapped: needs_object && !is_object })
+    }
+
+    pub fn into_json(self) -> Value {
+        let mut schema = Value::from(self.root);
+        if self.is_wrapped {
+            schema =
+                json!({"type": "object", "properties": {WRAPPER: schema}, "required": [WRAPPER]});
+        }
+        // The definition that became the root stays only if the type is recursive.
+        let mentions = json!([schema, self.definitions]).to_string();
+        let mut definitions = self.definitions;
+        definitions.retain(|name, _| {
+            let is_written_plainly = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            !is_written_plainly || mentions.contains(&format!("\"#/$defs/{name}\""))
+        });
+        if !definitions.is_empty() {
+            schema["$defs"] = definitions.into();
+        }
+        remove_number_formats(&mut schema);
+        schema
+    }
+
+    /// The data in a result's text, unless a hook has put something else there.
+    pub fn structured_content(&self, text: &str) -> Option<Value> {
+        let data: Value = serde_json::from_str(text).ok()?;
+        let has_type = self.types.contains(type_of(&data));
+        let required = self.root.get("required").and_then(Value::as_array).into_iter().flatten();
+        let mut required = required.filter_map(Value::as_str);
+        let is_whole = data.as_object().is_none_or(|all| required.all(|key| all.contains_key(key)));
+        (has_type && is_whole).then(|| if self.is_wrapped { json!({WRAPPER: data}) } else { data })
+    }
+}
+
+/// JSON Schema has no `uint32` or `double`, and the TypeScript SDK logs a warning for each.
+fn remove_number_formats(schema: &mut Value) {
+    match schema {
+        Value::Object(members) => {
+            let kinds = types(members, &Map::new(), 0).unwrap_or_default();
+            if kinds.contains("number") && !kinds.contains("string") {
+                members.remove("format");
+            }
+            members.values_mut().for_each(remove_number_formats);
+        }
+        Value::Array(items) => items.iter_mut().for_each(remove_number_formats),
+        _ => {}
+    }
+}
+
+fn as_slice(value: &Value) -> Option<&[Value]> {
+    value.as_array().map(Vec::as_slice)
+}
+
+fn referent<'a>(
+    schema: &Map<String, Value>,
+    definitions: &'a Map<String, Value>,
+) -> Option<&'a Value> {
+    let name = schema.get("$ref")?.as_str()?.strip_prefix("#/$defs/")?;
+    let name = percent_encoding::percent_decode_str(name).decode_utf8().ok()?;
+    definitions.get(&name.replace("~1", "/").replace("~0", "~"))
+}
+
+/// The JSON types that `schema` allows, if it says.
+fn types(
+    schema: &Map<String, Value>,
+    definitions: &Map<String, Value>,
+    depth: usize,
+) -> Option<BTreeSet<String>> {
+    // An untagged enum can contain itself.
+    if depth > 16 {
+        return None;
+    }
+    let name = |kind: &Value| Some(kind.as_str()?.replace("integer", "number"));
+    let inner = |schema: &Value| types(schema.as_object()?, definitions, depth + 1);
+    match (schema.get("type"), schema.get("anyOf").or(schema.get("oneOf"))) {
+        (Some(Value::Array(kinds)), _) => kinds.iter().map(name).collect(),
+        (Some(kind), _) => Some([name(kind)?].into()),
+        (None, Some(Value::Array(branches))) => {
+            let each: Option<Vec<_>> = branches.iter().map(inner).collect();
+            Some(each?.into_iter().flatten().collect())
+        }
+        (None, _) => inner(referent(schema, definitions)?),
+    }
+}
+
+fn type_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}

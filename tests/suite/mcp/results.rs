@@ -1,0 +1,145 @@
+//! Structured results and documents.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Value, json};
+use toolwright::{Registry, Tool, tool};
+use toolwright_mcp::Server;
+
+use super::{
+    listen,
+    server::{NEW, OLD, call, list},
+    shop::{find_tool, search_tool, stock_tool},
+};
+use crate::support::{Running, example, registry};
+
+macro_rules! returning {
+    ($ty:ty = $value:expr) => {{
+        /// Give a value.
+        #[tool]
+        async fn give() -> $ty {
+            $value
+        }
+        give_tool()
+    }};
+}
+
+/// The first tool's `outputSchema`, and its result.
+async fn served(server: Server, version: &str) -> (Value, Value) {
+    let url = listen(server).await;
+    let mut tool = list(&url, version).await[0].take();
+    let mut answer = call(&url, version, json!({"name": tool["name"]})).await;
+    (tool["outputSchema"].take(), answer["result"].take())
+}
+
+fn serving(tool: Tool) -> Server {
+    Server::new(registry([tool]))
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "state", rename_all = "snake_case")]
+enum Parcel<T> {
+    Sent { code: T },
+}
+
+#[tokio::test]
+async fn structured_content_is_the_result_and_fits_the_output_schema() {
+    let tools = [
+        stock_tool(),
+        search_tool(),
+        find_tool(),
+        returning!(bool = true),
+        returning!(Option<f64> = Some(1.5)),
+        returning!((u8, String) = (1, "a".to_owned())),
+        returning!(BTreeMap<String, u8> = [("result".to_owned(), 1)].into()),
+        returning!(Result<Parcel<u8>, String> = Ok(Parcel::Sent { code: 7 })),
+    ];
+    for (tool, version) in tools.iter().flat_map(|tool| [(tool, OLD), (tool, NEW)]) {
+        let (schema, result) = served(serving(tool.clone()), version).await;
+        let said = result["content"][0]["text"].as_str().unwrap();
+        let said: Value = serde_json::from_str(said).unwrap();
+        let data = if version == OLD && !said.is_object() { json!({"result": said}) } else { said };
+        assert_eq!(result.get("structuredContent"), Some(&data), "{schema}");
+        let judge = jsonschema::validator_for(&schema).unwrap();
+        assert!(judge.is_valid(&data) && !judge.is_valid(&json!("text")), "{schema}");
+    }
+}
+
+#[tokio::test]
+async fn a_structs_properties_are_at_the_root_with_no_format_of_rusts() {
+    let (schema, _) = served(serving(stock_tool()), OLD).await;
+    assert_eq!(schema["properties"]["count"], json!({"type": "integer", "minimum": 0}));
+}
+
+#[tokio::test]
+async fn a_result_that_can_be_text_has_no_output_schema() {
+    let tools = [
+        returning!(String = "12".to_owned()),
+        returning!(Option<String> = Some("null".to_owned())),
+        returning!(Value = json!("12")),
+        returning!(() = {}),
+        returning!(toolwright::Output = toolwright::Output::json([1])),
+    ];
+    for tool in tools {
+        let (schema, result) = served(serving(tool), NEW).await;
+        assert!(schema.is_null() && result.get("structuredContent").is_none(), "{schema} {result}");
+    }
+}
+
+#[tokio::test]
+async fn an_error_has_no_structured_content() {
+    let tool = returning!(Result<Vec<u8>, String> = Err("[1]".to_owned()));
+    let (_, result) = served(serving(tool), NEW).await;
+    assert!(result["isError"] == true && result.get("structuredContent").is_none(), "{result}");
+}
+
+#[tokio::test]
+async fn a_result_that_is_cut_keeps_its_data_whole() {
+    let tool = returning!(Vec<u8> = vec![7; 500]).max_result_bytes(200);
+    let (_, result) = served(serving(tool), NEW).await;
+    assert!(result["content"][0]["text"].as_str().unwrap().contains("Result cut"));
+    assert_eq!(result["structuredContent"], json!(vec![7; 500]));
+}
+
+fn rewritten(rewrite: fn(&str) -> String) -> Registry {
+    registry([stock_tool()]).wrap(move |_, next| async move {
+        let outcome = next.run().await;
+        let text = rewrite(outcome.text());
+        outcome.with_text(text)
+    })
+}
+
+#[tokio::test]
+async fn what_a_hook_removes_is_not_in_the_data() {
+    let server = Server::new(rewritten(|text| text.replace("pot", "***")));
+    assert_eq!(served(server, NEW).await.1["structuredContent"]["name"], "***");
+}
+
+#[tokio::test]
+async fn a_result_that_a_hook_made_unfit_is_an_error_that_says_the_tool_ran() {
+    for rewrite in [|_: &str| "Hidden.".to_owned(), |text: &str| format!(r#"{{"data": {text}}}"#)] {
+        let (_, result) = served(Server::new(rewritten(rewrite)), NEW).await;
+        let note = result["content"][1]["text"].as_str().unwrap();
+        assert!(result["isError"] == true && note.starts_with("The tool ran"), "{result}");
+    }
+}
+
+#[tokio::test]
+async fn without_output_schemas_a_hook_may_write_anything() {
+    let server = Server::new(rewritten(|_| "Hidden.".to_owned())).without_output_schemas();
+    let (schema, result) = served(server, NEW).await;
+    assert!(schema.is_null() && result["isError"] == false, "{result}");
+}
+
+#[tokio::test]
+async fn the_command_line_can_leave_output_schemas_out() {
+    let folder = tempfile::tempdir().unwrap();
+    for (flag, has_schemas) in [(None, true), (Some("--no-output-schemas"), false)] {
+        let mut toolbox = example("toolbox");
+        toolbox.args(["mcp", "--http", "0"]).args(flag).current_dir(&folder);
+        let (_process, url) = Running::server(&mut toolbox, true);
+        assert_eq!(list(&url, NEW).await.to_string().contains("outputSchema"), has_schemas);
+    }
+}
