@@ -3,20 +3,16 @@
 
 #[cfg(feature = "client")]
 mod client;
-#[cfg(feature = "client")]
-mod failure;
 mod live;
-#[cfg(feature = "client")]
-mod remote;
 #[cfg(feature = "server")]
 mod server;
 
+#[cfg(feature = "client")]
+pub use self::client::{Client, Elicitation, ElicitationAnswer, Remote, minimal_command};
 pub use self::live::LiveRegistry;
 #[cfg(feature = "server")]
 pub use self::server::{HttpService, ResponseBody, Server};
-#[cfg(feature = "client")]
-pub use self::{client::Client, remote::Remote};
 
 /// How many progress reports of one call wait for a slow reader. Beyond that, the oldest go.
-#[cfg(feature = "server")]
+#[cfg(any(feature = "client", feature = "server"))]
 const PROGRESS_BACKLOG: usize = 256;

@@ -7,7 +7,7 @@ use toolwright::Registry;
 
 /// A registry that can be replaced while it is in use. Clones share it.
 ///
-/// `Server::live` serves one.
+/// `Server::live` serves one, and `Remote::into_live` gives one that follows a server's list.
 ///
 /// ```
 /// use toolwright::Registry;

@@ -1,10 +1,12 @@
 //! Our client, against our own server and against one that misbehaves.
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
 use serde_json::{Value, json};
 use toolwright::{Format, OutcomeKind, Tool};
 use toolwright_mcp::Client;
 
-use super::{listing, result, serving};
+use super::{calls, connect, listing, one_tool, result, run, saying, serving, shop};
 use crate::support::{
     Log, Running, child_test,
     clock::{HOUR, skip, until},
@@ -87,10 +89,6 @@ async fn pages_odd_names_unreadable_schemas_and_a_hang_are_handled() {
     let outcome = registry.call(Format::Chat, "files_read_2", "{}").await;
     assert_eq!((outcome.text(), outcome.images().len()), ("files.read\n{\"rows\":2}", 1));
     assert_eq!(server.requests()[0].headers["authorization"], "Bearer k");
-}
-
-fn one_tool() -> Value {
-    json!([{"name": "t", "inputSchema": {"type": "object"}}])
 }
 
 #[tokio::test]
@@ -176,4 +174,121 @@ async fn a_tool_that_is_left_out_is_a_warning() {
     Client::new().connect(&server.url).await.unwrap();
     let lines = log.all();
     assert!(lines.iter().any(|line| line.contains("WARN") && line.contains("far")), "{lines:?}");
+}
+
+const _: () = {
+    const fn has_auto_traits<T: Send + Sync + Unpin + UnwindSafe + RefUnwindSafe>() {}
+    has_auto_traits::<Client>();
+};
+
+#[tokio::test]
+async fn loading_can_move_to_another_task() {
+    let url = shop::url().await;
+    let loading = tokio::spawn(async move {
+        let client = Client::new().timeout(HOUR);
+        client.connect(url).await.and(client.spawn(shop::command()).await)
+    });
+    assert!(loading.await.unwrap().is_ok());
+}
+
+#[tokio::test]
+async fn a_long_integer_reaches_the_server_whole_or_not_at_all() {
+    for kind in [json!({"type": "integer"}), json!({"type": "number"}), json!({})] {
+        let schema = json!({"type": "object", "properties": {"id": kind}});
+        let server = serving(json!([{"name": "t", "inputSchema": schema}]), |_| saying("Done."));
+        let registry = connect(Client::new(), &server.url).await;
+        registry.call(Format::Mcp, "t", r#"{"id": 9007199254740993}"#).await;
+        if kind["type"] != "number" {
+            registry.call(Format::Mcp, "t", r#"{"id": 100000000000000000001}"#).await;
+        }
+        let sent = Vec::from_iter(calls(&server).iter().map(|call| call["arguments"].to_string()));
+        assert_eq!(sent, [r#"{"id":9007199254740993}"#], "{kind}");
+    }
+}
+
+/// The names that load, and how many are left out, where `later` answers the empty cursor.
+async fn after_an_empty_cursor(later: fn(&Request) -> Answer) -> (Vec<String>, usize) {
+    let server = Server::new(move |_, request| match request.json["method"].as_str() {
+        Some("tools/list") if request.json["params"]["cursor"] == "" => later(request),
+        Some("tools/list") => result(request, json!({"tools": one_tool(), "nextCursor": ""})),
+        _ => listing(request, &json!([])).unwrap(),
+    });
+    let remote = Client::new().connect(&server.url).await.unwrap();
+    let skipped = remote.skipped().count();
+    (remote.into_registry().iter().map(|tool| tool.name().to_owned()).collect(), skipped)
+}
+
+#[tokio::test]
+async fn an_empty_cursor_is_a_cursor() {
+    let second_page = |request: &Request| {
+        result(request, json!({"tools": [{"name": "u", "inputSchema": {"type": "object"}}]}))
+    };
+    assert_eq!(after_an_empty_cursor(second_page).await.0, ["t", "u"]);
+}
+
+#[tokio::test]
+async fn a_server_that_writes_an_empty_cursor_for_the_end_still_loads() {
+    let again = |request: &Request| result(request, json!({"tools": one_tool(), "nextCursor": ""}));
+    let refusal = |request: &Request| {
+        let error = json!({"code": -32602, "message": "Invalid cursor"});
+        let body = json!({"jsonrpc": "2.0", "id": request.json["id"], "error": error});
+        Answer::status(200, "content-type: application/json\r\n", body.to_string())
+    };
+    for later in [again, refusal] {
+        assert_eq!(after_an_empty_cursor(later).await, (vec!["t".to_owned()], 0));
+    }
+}
+
+#[tokio::test]
+async fn a_title_always_carries_over_and_hints_only_on_trust() {
+    let url = shop::url().await;
+    for (client, is_trusted) in [(Client::new(), false), (Client::new().trust_hints(), true)] {
+        let registry = connect(client, &url).await;
+        let [stock, refund] = ["stock", "refund"].map(|name| registry.get(name).unwrap());
+        let hints = [stock.is_idempotent(), stock.is_closed_world(), refund.is_non_destructive()];
+        assert_eq!((stock.title(), hints), (Some("Stock"), [is_trusted; 3]));
+    }
+}
+
+#[tokio::test]
+async fn a_resource_that_no_model_can_read_is_named_and_left_out() {
+    let resource = json!({"uri": "file:///a.pdf", "mimeType": "application/pdf", "blob": "AP8A"});
+    let answer = json!({"content": [{"type": "resource", "resource": resource}]});
+    let server = serving(one_tool(), move |_| answer.clone());
+    let outcome = run(&connect(Client::new(), &server.url).await, "t").await;
+    assert_eq!((outcome.text(), outcome.documents().len()), ("[resource content was left out]", 0));
+}
+
+/// A server of 2025-11-25. It fails the first call with `fail`, and answers any other with its session.
+fn with_sessions(fail: fn() -> Answer) -> Server {
+    let has_failed = std::sync::atomic::AtomicBool::new(false);
+    Server::new(move |number, request| match request.json["method"].as_str() {
+        Some("server/discover") | None => Answer::status(405, "", ""),
+        Some("initialize") => {
+            let info = json!({"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": {"name": "s", "version": "1"}});
+            let headers = format!("content-type: application/json\r\nmcp-session-id: {number}\r\n");
+            Answer::status(200, &headers, String::from_utf8(result(request, info).body).unwrap())
+        }
+        Some("tools/call") if !has_failed.swap(true, std::sync::atomic::Ordering::SeqCst) => fail(),
+        Some("tools/call") => result(request, saying(&request.headers["mcp-session-id"])),
+        _ => listing(request, &one_tool()).unwrap_or(Answer::status(202, "", "")),
+    })
+}
+
+#[tokio::test]
+async fn a_call_that_fails_over_http_is_not_repeated_and_only_a_lost_session_is_replaced() {
+    let forgotten = || {
+        let body =
+            r#"{"jsonrpc": "2.0", "id": null, "error": {"code": -32000, "message": "No session"}}"#;
+        Answer::status(400, "content-type: application/json\r\n", body)
+    };
+    let cases: [(fn() -> Answer, bool); 3] =
+        [(Answer::nothing, true), (forgotten, true), (|| Answer::status(429, "", ""), false)];
+    for (fail, is_replaced) in cases {
+        let server = with_sessions(fail);
+        let registry = connect(Client::new().timeout(HOUR), &server.url).await;
+        let [first, second] = [run(&registry, "t").await, run(&registry, "t").await];
+        assert!(first.is_error() && !second.is_error(), "{first:?} {second:?}");
+        assert_eq!((calls(&server).len(), second.text() != "1"), (2, is_replaced));
+    }
 }

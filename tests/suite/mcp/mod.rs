@@ -1,13 +1,20 @@
 mod arguments;
+mod bearer;
 mod client;
+mod elicitation;
 mod foreign;
+mod live;
 mod official;
+mod processes;
+mod progress;
 mod results;
 mod server;
 mod shop;
 mod stdio;
 
 use serde_json::{Value, json};
+use toolwright::{Format, Outcome, Registry};
+use toolwright_mcp::Client;
 
 use crate::support::server::{Answer, Request, Server};
 
@@ -16,6 +23,29 @@ async fn listen(server: toolwright_mcp::Server) -> String {
     let (url, serving) = server.listen(0).await.unwrap();
     tokio::spawn(serving);
     url
+}
+
+async fn connect(client: Client, url: &str) -> Registry {
+    client.connect(url).await.unwrap().into_registry()
+}
+
+/// Calls a tool that takes no arguments.
+async fn run(registry: &Registry, name: &str) -> Outcome {
+    registry.call(Format::Mcp, name, "{}").await
+}
+
+fn one_tool() -> Value {
+    json!([{"name": "t", "inputSchema": {"type": "object"}}])
+}
+
+fn saying(text: &str) -> Value {
+    json!({"content": [{"type": "text", "text": text}]})
+}
+
+/// The parameters of each call that the server got.
+fn calls(server: &Server) -> Vec<Value> {
+    let calls = server.requests().into_iter().filter(|sent| sent.json["method"] == "tools/call");
+    calls.map(|sent| sent.json["params"].clone()).collect()
 }
 
 /// A server that lists these tools, and answers each call with what `call` gives for its parameters.

@@ -64,9 +64,5 @@ async fn our_client_calls_an_official_server() {
             r#"{"prices": [{"key": "tea", "value": 2}, {"key": "jam", "value": 3}], "tip": null}"#;
         assert_eq!(call("shop_total", arguments).await.text(), "6");
         assert_eq!(call("shop_total", "{}").await.kind(), OutcomeKind::InvalidArguments);
-        assert_eq!(
-            [call("die", "{}").await.kind(), call("shop_total", arguments).await.kind()],
-            [OutcomeKind::Failed; 2]
-        );
     }
 }

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 use toolwright::{Registry, Tool, tool};
-use toolwright_mcp::Server;
+use toolwright_mcp::{Client, Server};
 
 use super::{
-    listen,
+    connect, listen, run,
     server::{NEW, OLD, call, list},
-    shop::{find_tool, search_tool, stock_tool},
+    shop::{self, find_tool, search_tool, stock_tool},
 };
 use crate::support::{Running, example, registry};
 
@@ -142,4 +143,14 @@ async fn the_command_line_can_leave_output_schemas_out() {
         let (_process, url) = Running::server(&mut toolbox, true);
         assert_eq!(list(&url, NEW).await.to_string().contains("outputSchema"), has_schemas);
     }
+}
+
+#[tokio::test]
+async fn documents_reach_our_client_as_a_pdf_and_as_text() {
+    let outcome = run(&connect(Client::new(), &shop::url().await).await, "invoice").await;
+    let [pdf] = outcome.documents() else { panic!("{outcome:?}") };
+    assert_eq!(
+        [outcome.text(), pdf.name(), pdf.media_type(), pdf.base64()],
+        ["Here.\na,b", "März 1/2.pdf", "application/pdf", &BASE64_STANDARD.encode(shop::PDF)]
+    );
 }

@@ -124,6 +124,13 @@ pub fn command() -> Command {
     child_test(CHILD)
 }
 
+/// The program and its arguments, for those who start it with `TOOLWRIGHT_CHILD` set.
+pub fn words() -> Vec<String> {
+    let command = command();
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    words.map(|word| word.display().to_string()).collect()
+}
+
 pub async fn spawn(command: Command) -> Registry {
     Client::new().timeout(HOUR).spawn(command).await.unwrap().into_registry()
 }

@@ -1,20 +1,30 @@
-//! Says why a request failed, in words fit for a model and a saved conversation: no secret, no URL,
-//! no response body and no Rust type name.
+//! What a failure means for the connection, and its cause in words fit for a model and a saved
+//! conversation: no secret, no URL, no response body and no Rust type name.
 
-use std::{error::Error, io};
+use std::{
+    collections::BTreeSet,
+    error::Error,
+    io,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use rmcp::{
     ErrorData, ServiceError,
+    model::ErrorCode,
     service::ClientInitializeError,
     transport::{DynamicTransportError, streamable_http_client::StreamableHttpError},
 };
 
+use super::bearer::NoToken;
+
+pub(super) type HttpError = StreamableHttpError<reqwest::Error>;
+
 const CLOSED: &str = "the connection closed";
 const NOT_MCP: &str = "the server's answer is not MCP";
 
-/// The values of a connection's headers and URL, which a server may repeat in an error.
+/// The tokens of a connection, and the values of its headers and URL, which a server may repeat in an error.
 #[derive(Clone, Default)]
-pub(crate) struct Secrets(Vec<String>);
+pub(super) struct Secrets(Arc<Mutex<BTreeSet<String>>>);
 
 impl Secrets {
     pub fn new(url: &str, headers: &[(String, String)]) -> Self {
@@ -27,14 +37,23 @@ impl Secrets {
             values.extend(url.query_pairs().map(|(_, decoded)| decoded.into_owned()));
             values.push(url.password().unwrap_or(url.username()).to_owned());
         }
+        let secrets = Self::default();
+        values.iter().for_each(|value| secrets.add(value));
+        secrets
+    }
+
+    pub fn add(&self, value: &str) {
         // A shorter value would match ordinary words.
-        values.retain(|value| value.len() >= 5);
-        let escaped: Vec<_> = values.iter().map(|value| value.replace('/', "\\/")).collect();
-        Self([values, escaped].concat())
+        if value.len() >= 5 {
+            let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            known.extend([value.to_owned(), value.replace('/', "\\/")]);
+        }
     }
 
     pub fn remove_from(&self, text: String) -> String {
-        self.0.iter().fold(text, |text, secret| text.replace(secret, "[redacted]"))
+        let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        // In reverse, a secret comes before any other that is a prefix of it.
+        known.iter().rev().fold(text, |text, secret| text.replace(secret, "[redacted]"))
     }
 
     pub fn connecting(&self, error: &ClientInitializeError) -> io::Error {
@@ -42,7 +61,40 @@ impl Secrets {
     }
 
     pub fn requesting(&self, error: &ServiceError) -> io::Error {
-        io::Error::other(self.remove_from(requesting(error)))
+        let kind = match error {
+            ServiceError::McpError(error) if error.code == ErrorCode::INVALID_PARAMS => {
+                io::ErrorKind::InvalidInput
+            }
+            _ => io::ErrorKind::Other,
+        };
+        io::Error::new(kind, self.remove_from(requesting(error)))
+    }
+}
+
+/// Some older servers exit on `server/discover`, or answer it with an empty result.
+pub(super) fn may_be_upset_by_probe(error: &ClientInitializeError) -> bool {
+    match error {
+        ClientInitializeError::TransportError { error, .. } => error.error.is::<io::Error>(),
+        ClientInitializeError::LegacyFallbackFailed { fallback, .. } => {
+            may_be_upset_by_probe(fallback)
+        }
+        ClientInitializeError::JsonRpcError(_)
+        | ClientInitializeError::NoCompatibleProtocolVersion { .. }
+        | ClientInitializeError::ResponseTooLarge { .. } => false,
+        _ => true,
+    }
+}
+
+/// Whether the next call needs a new connection. A busy server's does not: its session lives on.
+pub(super) fn ends_connection(error: &ServiceError) -> bool {
+    match error {
+        ServiceError::TransportSend(error) => match error.error.downcast_ref::<HttpError>() {
+            Some(HttpError::HttpStatus(_) | HttpError::ResponseBodyTooLarge { .. }) => false,
+            Some(HttpError::AuthRequired(_) | HttpError::InsufficientScope(_)) => false,
+            Some(HttpError::Io(cause)) => NoToken::within(cause).is_none(),
+            _ => true,
+        },
+        error => matches!(error, ServiceError::TransportClosed),
     }
 }
 
@@ -65,6 +117,7 @@ fn requesting(error: &ServiceError) -> String {
         ServiceError::McpError(error) => refused(error),
         ServiceError::TransportSend(error) => transport(error),
         ServiceError::TransportClosed => CLOSED.to_owned(),
+        ServiceError::ResponseTooLarge { max_line_length } => too_large(*max_line_length),
         ServiceError::Cancelled { .. } => "the request was cancelled".to_owned(),
         _ => NOT_MCP.to_owned(),
     }
@@ -76,7 +129,7 @@ fn refused(error: &ErrorData) -> String {
 }
 
 fn transport(error: &DynamicTransportError) -> String {
-    let Some(http) = error.error.downcast_ref::<StreamableHttpError<reqwest::Error>>() else {
+    let Some(http) = error.error.downcast_ref::<HttpError>() else {
         return CLOSED.to_owned();
     };
     let status = |code: &dyn std::fmt::Display| format!("the server answered HTTP {code}");
@@ -89,7 +142,11 @@ fn transport(error: &DynamicTransportError) -> String {
         StreamableHttpError::HttpStatus(error) => status(&error.status),
         StreamableHttpError::AuthRequired(_) => status(&"401 Unauthorized"),
         StreamableHttpError::InsufficientScope(_) => status(&"403 Forbidden"),
+        StreamableHttpError::Io(cause) => {
+            NoToken::within(cause).map_or(CLOSED.to_owned(), NoToken::to_string)
+        }
         StreamableHttpError::SessionExpired => "the session expired".to_owned(),
+        StreamableHttpError::ReinitializationFailed(error) => refused(error),
         StreamableHttpError::ResponseBodyTooLarge { max_size } => too_large(*max_size),
         StreamableHttpError::UnexpectedServerResponse(text) => {
             let code = text.strip_prefix("HTTP ").and_then(|rest| rest.split(':').next());

@@ -1,0 +1,167 @@
+//! HTTP requests, with a bearer token that is fetched again when the server refuses it.
+
+use std::{collections::HashMap, error::Error, fmt, io, sync::Arc};
+
+use http::{HeaderName, HeaderValue, StatusCode};
+use rmcp::{
+    model::{ClientJsonRpcMessage, JsonRpcMessage},
+    transport::{
+        common::client_side_sse::BoxedSseResponse,
+        streamable_http_client::{StreamableHttpClient, StreamableHttpPostResponse},
+    },
+};
+use tokio::sync::Mutex;
+
+use super::{
+    TokenCallback,
+    failure::{HttpError, Secrets},
+};
+
+type Headers = HashMap<HeaderName, HeaderValue>;
+
+#[derive(Clone)]
+pub(super) struct HttpClient {
+    http: reqwest::Client,
+    fetch_token: Option<TokenCallback>,
+    token: Arc<Mutex<Option<String>>>,
+    secrets: Secrets,
+}
+
+/// Holds no cause: the callback's error may hold a secret that we do not know.
+#[derive(Debug)]
+pub(super) struct NoToken(&'static str);
+
+impl HttpClient {
+    pub fn new(
+        headers: &[(String, String)],
+        fetch_token: Option<TokenCallback>,
+        secrets: Secrets,
+    ) -> io::Result<Self> {
+        let mut checked = http::HeaderMap::new();
+        for (name, value) in headers {
+            let invalid =
+                || io::Error::new(io::ErrorKind::InvalidInput, format!("invalid header {name:?}"));
+            let mut value = HeaderValue::try_from(value.trim()).map_err(|_| invalid())?;
+            value.set_sensitive(true);
+            checked.insert(HeaderName::try_from(name).map_err(|_| invalid())?, value);
+        }
+        let http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+        let http = http.default_headers(checked).build().map_err(io::Error::other)?;
+        Ok(Self { http, fetch_token, token: Arc::default(), secrets })
+    }
+
+    /// The current token. Requests that were refused with the same one share a single fetch.
+    async fn token(&self, refused: Option<&String>) -> Result<Option<String>, HttpError> {
+        let Some(fetch) = &self.fetch_token else { return Ok(None) };
+        let mut current = self.token.lock().await;
+        if current.as_ref() == refused {
+            let fetched = fetch.0(()).await.map_err(|cause| {
+                let cause = self.secrets.remove_from(cause.to_string());
+                tracing::warn!(cause, "no bearer token could be fetched for the MCP server");
+                io::Error::other(NoToken("the callback for the bearer token failed"))
+            })?;
+            let token = fetched.trim_start_matches('\u{feff}').trim();
+            if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+                let reason =
+                    "the bearer token is empty, or has a space or a character beyond ASCII";
+                return Err(io::Error::other(NoToken(reason)).into());
+            }
+            self.secrets.add(token);
+            *current = Some(token.to_owned());
+        }
+        Ok(current.clone())
+    }
+
+    /// A request that got 401 did not run, so it is safe to send again.
+    async fn authorized<T, F>(&self, send: impl Fn(Option<String>) -> F) -> Result<T, HttpError>
+    where
+        F: Future<Output = Result<T, HttpError>>,
+    {
+        let known = self.token.lock().await.clone();
+        let token = if known.is_some() { known } else { self.token(None).await? };
+        let refusal = match send(token.clone()).await {
+            Err(error) if token.is_some() && is_unauthorized(&error) => error,
+            result => return result,
+        };
+        let fresh = self.token(token.as_ref()).await?;
+        if fresh == token { Err(refusal) } else { send(fresh).await }
+    }
+}
+
+fn is_unauthorized(error: &HttpError) -> bool {
+    match error {
+        HttpError::AuthRequired(_) => true,
+        HttpError::Client(error) => error.status() == Some(StatusCode::UNAUTHORIZED),
+        HttpError::UnexpectedServerResponse(text) => text.starts_with("HTTP 401"),
+        _ => false,
+    }
+}
+
+impl StreamableHttpClient for HttpClient {
+    type Error = reqwest::Error;
+
+    async fn post_message(
+        &self,
+        uri: Arc<str>,
+        message: ClientJsonRpcMessage,
+        session: Option<Arc<str>>,
+        _: Option<String>,
+        headers: Headers,
+    ) -> Result<StreamableHttpPostResponse, HttpError> {
+        let post = |token| {
+            let (uri, session) = (uri.clone(), session.clone());
+            self.http.post_message(uri, message.clone(), session, token, headers.clone())
+        };
+        match self.authorized(post).await? {
+            // A restarted server may refuse its old session like this. rmcp would drop an error
+            // without an id, and leave the call waiting.
+            StreamableHttpPostResponse::Json(JsonRpcMessage::Error(error), _)
+                if error.id.is_none() && session.is_some() =>
+            {
+                Err(HttpError::ReinitializationFailed(error.error))
+            }
+            response => Ok(response),
+        }
+    }
+
+    async fn delete_session(
+        &self,
+        uri: Arc<str>,
+        session: Arc<str>,
+        _: Option<String>,
+        headers: Headers,
+    ) -> Result<(), HttpError> {
+        let delete =
+            |token| self.http.delete_session(uri.clone(), session.clone(), token, headers.clone());
+        self.authorized(delete).await
+    }
+
+    async fn get_stream(
+        &self,
+        uri: Arc<str>,
+        session: Option<Arc<str>>,
+        last_event: Option<String>,
+        _: Option<String>,
+        headers: Headers,
+    ) -> Result<BoxedSseResponse, HttpError> {
+        let get = |token| {
+            let (uri, session) = (uri.clone(), session.clone());
+            self.http.get_stream(uri, session, last_event.clone(), token, headers.clone())
+        };
+        self.authorized(get).await
+    }
+}
+
+impl NoToken {
+    pub fn within(error: &io::Error) -> Option<&Self> {
+        error.get_ref()?.downcast_ref()
+    }
+}
+
+impl fmt::Display for NoToken {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
+impl Error for NoToken {}

@@ -1,0 +1,177 @@
+//! Using another server's tools.
+
+mod bearer;
+mod call;
+mod connection;
+mod elicitation;
+mod environment;
+mod failure;
+mod follow;
+mod link;
+mod output;
+mod process;
+mod progress;
+mod remote;
+mod tools;
+
+use std::{
+    error::Error, fmt, io, panic::AssertUnwindSafe, process::Command, sync::Arc, time::Duration,
+};
+
+use futures_util::{FutureExt, future::BoxFuture};
+
+pub use self::{
+    elicitation::{Elicitation, ElicitationAnswer},
+    environment::minimal_command,
+    remote::Remote,
+};
+use self::{
+    link::{Endpoint, Link},
+    tools::Source,
+};
+
+/// `Client` never looks inside a callback, so a panic cannot leave it with a broken one.
+type Callback<In, Out> =
+    Arc<AssertUnwindSafe<Box<dyn Fn(In) -> BoxFuture<'static, Out> + Send + Sync>>>;
+type TokenCallback = Callback<(), Result<String, Box<dyn Error + Send + Sync>>>;
+
+/// Loads the tools of an MCP server, from a child process or a URL.
+///
+/// ```no_run
+/// #[tokio::main]
+/// async fn main() -> std::io::Result<()> {
+///     let remote = toolwright_mcp::Client::new().connect("http://127.0.0.1:8000/mcp").await?;
+///     for (name, reason) in remote.skipped() {
+///         eprintln!("{name} was left out: {reason}");
+///     }
+///     let registry = remote.into_registry();
+///     Ok(())
+/// }
+/// ```
+#[derive(Clone)]
+pub struct Client {
+    timeout: Duration,
+    headers: Vec<(String, String)>,
+    trusts_hints: bool,
+    fetch_token: Option<TokenCallback>,
+    ask_user: Option<Callback<Elicitation, ElicitationAnswer>>,
+}
+
+impl Default for Client {
+    fn default() -> Self {
+        Self {
+            timeout: Duration::from_secs(60),
+            headers: Vec::new(),
+            trusts_hints: false,
+            fetch_token: None,
+            ask_user: None,
+        }
+    }
+}
+
+impl Client {
+    /// A client that waits 60 seconds for the server, and ignores its hints.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The time allowed to load the tools, and for each call. A call's time starts again with each
+    /// report of progress and each answer of the user. For a limit on the whole call, use
+    /// [`Registry::timeout`](toolwright::Registry::timeout).
+    #[must_use]
+    pub fn timeout(self, limit: Duration) -> Self {
+        Self { timeout: limit, ..self }
+    }
+
+    /// Sets a header, such as `Authorization`, on each HTTP request. No redirect is followed.
+    #[must_use]
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Sends `Authorization: Bearer` with a token from `fetch`. It is asked once, and again whenever
+    /// the server answers 401. The refused request is then sent once more, with the new token.
+    ///
+    /// An error of `fetch` is a `tracing` warning, and the model does not see its text.
+    ///
+    /// ```
+    /// let client = toolwright_mcp::Client::new()
+    ///     .bearer_token(|| async { Ok(std::fs::read_to_string("/run/secrets/mcp-token")?) });
+    /// ```
+    #[must_use]
+    pub fn bearer_token<F, R>(self, fetch: F) -> Self
+    where
+        F: Fn() -> R + Send + Sync + 'static,
+        R: Future<Output = Result<String, Box<dyn Error + Send + Sync>>> + Send + 'static,
+    {
+        Self { fetch_token: Some(callback(move |()| fetch())), ..self }
+    }
+
+    /// Lets a server ask the user to fill in a form during a call. No call times out meanwhile.
+    ///
+    /// ```
+    /// use toolwright_mcp::{Client, ElicitationAnswer};
+    ///
+    /// let client = Client::new().on_elicitation(|question| async move {
+    ///     eprintln!("{} asks: {}", question.server(), question.message());
+    ///     ElicitationAnswer::Decline
+    /// });
+    /// ```
+    #[must_use]
+    pub fn on_elicitation<F, R>(self, ask: F) -> Self
+    where
+        F: Fn(Elicitation) -> R + Send + Sync + 'static,
+        R: Future<Output = ElicitationAnswer> + Send + 'static,
+    {
+        Self { ask_user: Some(callback(ask)), ..self }
+    }
+
+    /// Believes the server's annotations: `readOnlyHint` makes a tool read-only. Any other tool
+    /// needs approval unless `destructiveHint` is false, since the protocol's default is true.
+    #[must_use]
+    pub fn trust_hints(self) -> Self {
+        Self { trusts_hints: true, ..self }
+    }
+
+    /// Starts a server that speaks on its stdin and stdout, and loads its tools. If it dies, the
+    /// next call starts it again.
+    ///
+    /// Make the command with [`minimal_command`]. One from `Command::new` hands the server your whole
+    /// environment, with every API key in it.
+    ///
+    /// # Errors
+    /// If the program cannot be started, does not speak MCP, or does not answer in time.
+    pub async fn spawn(&self, command: Command) -> io::Result<Remote> {
+        self.load_one(Endpoint::process(command)).await
+    }
+
+    /// Connects to a server over streamable HTTP, and loads its tools.
+    ///
+    /// # Errors
+    /// If a header is invalid, or the server cannot be reached, does not speak MCP, or does not
+    /// answer in time.
+    pub async fn connect(&self, url: impl Into<String>) -> io::Result<Remote> {
+        self.load_one(Endpoint::http(url.into(), &self.headers, self.fetch_token.clone())?).await
+    }
+
+    async fn load_one(&self, endpoint: Endpoint) -> io::Result<Remote> {
+        let (link, listed) = Link::open(self, endpoint).await?;
+        let source = Source { link, listed };
+        let loading = Remote::new(vec![source], self.trusts_hints);
+        connection::within(self.timeout, loading).await
+    }
+}
+
+fn callback<In, R: Future + Send + 'static>(
+    function: impl Fn(In) -> R + Send + Sync + 'static,
+) -> Callback<In, R::Output> {
+    Arc::new(AssertUnwindSafe(Box::new(move |input| function(input).boxed())))
+}
+
+/// Shows no header, since one may hold a key.
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("timeout", &self.timeout).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,106 @@
+//! Servers in child processes: their environment, their death and their end.
+
+use std::{collections::BTreeMap, process::Command};
+
+use futures_util::future::join_all;
+use serde_json::json;
+use tempfile::NamedTempFile;
+use toolwright::{Format, Outcome, Registry};
+use toolwright_mcp::{Client, minimal_command};
+
+use super::{run, shop};
+use crate::support::clock::{HOUR, until};
+
+/// Calls the tool that ends the process. It notes each such call in the file.
+pub async fn kill(registry: &Registry, tool: &str) -> (Outcome, NamedTempFile) {
+    let diary = NamedTempFile::new().unwrap();
+    (registry.call(Format::Mcp, tool, &json!({"diary": diary.path()}).to_string()).await, diary)
+}
+
+fn minimal() -> Command {
+    let words = shop::words();
+    let mut command = minimal_command(&words[0]);
+    command.args(&words[1..]).env("TOOLWRIGHT_CHILD", "1");
+    command
+}
+
+pub async fn variables(registry: &Registry, tool: &str) -> BTreeMap<String, String> {
+    serde_json::from_str(run(&registry.clone().max_result_bytes(1 << 20), tool).await.text())
+        .unwrap()
+}
+
+#[tokio::test]
+async fn the_next_call_starts_a_dead_server_again_and_the_lost_call_is_not_repeated() {
+    let registry = shop::spawn(shop::command()).await;
+    let (lost, diary) = kill(&registry, "die").await;
+    assert!(lost.text().contains("may or may not have taken effect"), "{lost:?}");
+    assert!(!run(&registry, "stock").await.is_error());
+    assert_eq!(std::fs::read_to_string(diary).unwrap(), "died\n");
+}
+
+#[tokio::test]
+async fn calls_that_wait_for_a_dead_server_start_one_process() {
+    let registry = shop::spawn(shop::command()).await;
+    kill(&registry, "die").await;
+    let ids = join_all((0..8).map(|_| run(&registry, "process"))).await;
+    assert!(ids.iter().all(|id| !id.is_error() && id.text() == ids[0].text()), "{ids:?}");
+}
+
+#[tokio::test]
+async fn a_minimal_environment_holds_at_the_first_start_and_the_next() {
+    let inherited = variables(&shop::spawn(shop::command()).await, "variables").await;
+    let registry = shop::spawn(minimal()).await;
+    let first = variables(&registry, "variables").await;
+    kill(&registry, "die").await;
+    let allowed = ["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER", "TOOLWRIGHT_CHILD"];
+    let mut expected = inherited.clone();
+    expected.retain(|name, _| allowed.contains(&name.as_str()));
+    assert!(expected.len() < inherited.len());
+    assert_eq!([&first, &variables(&registry, "variables").await], [&expected; 2]);
+}
+
+#[tokio::test]
+async fn a_server_that_cannot_start_again_is_tried_at_each_call() {
+    let parent = tempfile::tempdir().unwrap();
+    let folder = parent.path().join("work");
+    std::fs::create_dir(&folder).unwrap();
+    let mut command = shop::command();
+    command.current_dir(&folder);
+    let registry = shop::spawn(command).await;
+    kill(&registry, "die").await;
+    std::fs::remove_dir(&folder).unwrap();
+    let unsent = run(&registry, "stock").await;
+    assert!(unsent.text().starts_with("The call was not sent"), "{unsent:?}");
+    std::fs::create_dir(&folder).unwrap();
+    assert!(!run(&registry, "stock").await.is_error());
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn an_older_server_that_exits_on_the_probe_is_started_again_without_it() {
+    let script =
+        r#"read -r line; case $line in *'"initialize"'*) { echo "$line"; cat; } | "$@"; esac"#;
+    let mut picky = Command::new("sh");
+    picky.args(["-c", script, "sh"]).args(shop::words()).env("TOOLWRIGHT_CHILD", "1");
+    assert!(!run(&shop::spawn(picky).await, "stock").await.is_error());
+}
+
+/// A zombie has no command line.
+#[cfg(target_os = "linux")]
+fn is_running(id: &str) -> bool {
+    std::fs::read(format!("/proc/{id}/cmdline")).is_ok_and(|line| !line.is_empty())
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_server_and_what_its_launcher_started_end_with_the_last_live_handle() {
+    let mut launcher = Command::new("sh");
+    launcher.args(["-c", r#"sleep 3600 >/dev/null & SIBLING=$! exec "$@""#, "sh"]);
+    launcher.args(shop::words()).env("TOOLWRIGHT_CHILD", "1");
+    let live = Client::new().timeout(HOUR).spawn(launcher).await.unwrap().into_live();
+    let server = run(&live.current(), "process").await.text().to_owned();
+    let sibling = variables(&live.current(), "variables").await["SIBLING"].clone();
+    assert!(is_running(&server) && is_running(&sibling));
+    drop(live);
+    until(|| !is_running(&server) && !is_running(&sibling)).await;
+}
