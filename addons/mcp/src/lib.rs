@@ -8,7 +8,7 @@ mod live;
 mod server;
 
 #[cfg(feature = "client")]
-pub use self::client::{Client, Elicitation, ElicitationAnswer, Remote, minimal_command};
+pub use self::client::{Client, Config, Elicitation, ElicitationAnswer, Remote, minimal_command};
 pub use self::live::LiveRegistry;
 #[cfg(feature = "server")]
 pub use self::server::{HttpService, ResponseBody, Server};

@@ -1,6 +1,7 @@
 mod arguments;
 mod bearer;
 mod client;
+mod config;
 mod elicitation;
 mod foreign;
 mod live;

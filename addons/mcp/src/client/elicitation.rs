@@ -27,7 +27,7 @@ pub enum ElicitationAnswer {
 }
 
 impl Elicitation {
-    /// Who asks: the program, or the URL's host.
+    /// Who asks: the name in the `mcpServers` file, or else the program, or the URL's host.
     pub fn server(&self) -> &str {
         &self.server
     }

@@ -68,6 +68,10 @@ impl Endpoint {
         Ok(Self { name: host.unwrap_or_default(), secrets, route: Route::Http { url, client } })
     }
 
+    pub fn named(self, name: &str) -> Self {
+        Self { name: name.to_owned(), ..self }
+    }
+
     /// Every connection lists the tools: that is how rmcp learns which arguments go in headers.
     async fn connect(&mut self, user: &User) -> io::Result<(Connection, Vec<Value>)> {
         let (user, secrets) = (user.clone(), self.secrets.clone());

@@ -2,6 +2,7 @@
 
 mod bearer;
 mod call;
+mod config;
 mod connection;
 mod elicitation;
 mod environment;
@@ -18,9 +19,13 @@ use std::{
     error::Error, fmt, io, panic::AssertUnwindSafe, process::Command, sync::Arc, time::Duration,
 };
 
-use futures_util::{FutureExt, future::BoxFuture};
+use futures_util::{
+    FutureExt,
+    future::{BoxFuture, join_all},
+};
 
 pub use self::{
+    config::Config,
     elicitation::{Elicitation, ElicitationAnswer},
     environment::minimal_command,
     remote::Remote,
@@ -35,7 +40,7 @@ type Callback<In, Out> =
     Arc<AssertUnwindSafe<Box<dyn Fn(In) -> BoxFuture<'static, Out> + Send + Sync>>>;
 type TokenCallback = Callback<(), Result<String, Box<dyn Error + Send + Sync>>>;
 
-/// Loads the tools of an MCP server, from a child process or a URL.
+/// Loads the tools of an MCP server, from a child process, a URL or an `mcpServers` file.
 ///
 /// ```no_run
 /// #[tokio::main]
@@ -155,10 +160,37 @@ impl Client {
         self.load_one(Endpoint::http(url.into(), &self.headers, self.fetch_token.clone())?).await
     }
 
+    /// Loads every server of an `mcpServers` file, all at once. The tool `read` of the server
+    /// `files` is named `files_read`. A server that does not load is in [`Remote::failed_servers`].
+    ///
+    /// A program gets a [minimal environment](minimal_command) and its entry's `env`. A URL gets its
+    /// entry's `headers`, and never this client's own headers or token.
+    ///
+    /// # Errors
+    /// If the tools that loaded cannot form one registry.
+    pub async fn load(&self, config: &Config) -> io::Result<Remote> {
+        let opening = config.entries().map(|(name, entry)| async move {
+            let opened = async {
+                let entry = entry?;
+                let (link, listed) = Link::open(self, entry.endpoint.named(name)).await?;
+                Ok(Source { prefix: format!("{name}_"), filter: entry.filter, link, listed })
+            };
+            opened.await.map_err(|error: io::Error| (name.to_owned(), error.to_string()))
+        });
+        let (mut sources, mut failed) = (Vec::new(), Vec::new());
+        for opened in join_all(opening.collect::<Vec<_>>()).await {
+            match opened {
+                Ok(source) => sources.push(source),
+                Err(failure) => failed.push(failure),
+            }
+        }
+        Remote::new(sources, failed, self.trusts_hints).await
+    }
+
     async fn load_one(&self, endpoint: Endpoint) -> io::Result<Remote> {
         let (link, listed) = Link::open(self, endpoint).await?;
-        let source = Source { link, listed };
-        let loading = Remote::new(vec![source], self.trusts_hints);
+        let source = Source { prefix: String::new(), filter: Default::default(), link, listed };
+        let loading = Remote::new(vec![source], Vec::new(), self.trusts_hints);
         connection::within(self.timeout, loading).await
     }
 }

@@ -11,11 +11,12 @@ use super::{
 };
 use crate::LiveRegistry;
 
-/// The tools of an MCP server.
+/// The tools of an MCP server, or of all the servers in a file.
 #[derive(Clone)]
 pub struct Remote {
     registry: Registry,
     skipped: Vec<(String, String)>,
+    failed_servers: Vec<(String, String)>,
     sources: Arc<[Source]>,
     trusts_hints: bool,
     /// The one that the connections run on.
@@ -52,10 +53,23 @@ impl Remote {
         self.skipped.iter().map(|(name, reason)| (name.as_str(), reason.as_str()))
     }
 
-    pub(super) async fn new(sources: Vec<Source>, trusts_hints: bool) -> io::Result<Self> {
+    /// The name of each server in a [`Config`](crate::Config) that did not load, and why. Each is
+    /// also a `tracing` warning.
+    pub fn failed_servers(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.failed_servers.iter().map(|(name, reason)| (name.as_str(), reason.as_str()))
+    }
+
+    pub(super) async fn new(
+        sources: Vec<Source>,
+        failed_servers: Vec<(String, String)>,
+        trusts_hints: bool,
+    ) -> io::Result<Self> {
+        for (server, reason) in &failed_servers {
+            tracing::warn!(server, reason, "an MCP server did not load");
+        }
         let (registry, skipped) = tools::registry(&sources, trusts_hints).await?;
         let (sources, runtime) = (sources.into(), Handle::current());
-        Ok(Self { registry, skipped, sources, trusts_hints, runtime })
+        Ok(Self { registry, skipped, failed_servers, sources, trusts_hints, runtime })
     }
 }
 
@@ -64,6 +78,7 @@ impl fmt::Debug for Remote {
         f.debug_struct("Remote")
             .field("registry", &self.registry)
             .field("skipped", &self.skipped)
+            .field("failed_servers", &self.failed_servers)
             .finish_non_exhaustive()
     }
 }

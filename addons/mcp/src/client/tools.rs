@@ -14,8 +14,24 @@ use super::{call::call, link::Link, output::text};
 /// One server, and what it listed last.
 #[derive(Clone)]
 pub(super) struct Source {
+    pub prefix: String,
+    pub filter: ToolFilter,
     pub link: Arc<Link>,
     pub listed: Vec<Value>,
+}
+
+/// The tools of a server that the user wants, by the server's names.
+#[derive(Clone, Default)]
+pub(super) struct ToolFilter {
+    pub included: Option<Vec<String>>,
+    pub excluded: Vec<String>,
+}
+
+impl ToolFilter {
+    fn allows(&self, name: &str) -> bool {
+        let is_in = |names: &Vec<String>| names.iter().any(|one| one == name);
+        self.included.as_ref().is_none_or(is_in) && !is_in(&self.excluded)
+    }
 }
 
 /// Also gives the name of each tool that was left out, and why.
@@ -26,7 +42,10 @@ pub(super) async fn registry(
     let mut wanted = Vec::new();
     for (index, source) in sources.iter().enumerate() {
         for described in &source.listed {
-            wanted.push((index, text(&described["name"]).to_owned(), described));
+            let name = text(&described["name"]);
+            if source.filter.allows(name) {
+                wanted.push((index, format!("{}{name}", source.prefix), described));
+            }
         }
     }
     let reserved = wanted.iter().map(|(_, name, _)| name.clone()).collect();

@@ -1,0 +1,133 @@
+//! The `mcpServers` file of desktop clients and editors.
+
+mod entry;
+mod variables;
+
+use std::{fmt, fs, io, path::Path, str::FromStr};
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{MapAccess, Visitor},
+};
+use serde_json::Value;
+
+use self::entry::Entry;
+
+/// The servers in an `mcpServers` file, for [`Client::load`](crate::Client::load). Loading it runs
+/// the programs that it names, so read only a file that you trust.
+///
+/// ```
+/// let config: toolwright_mcp::Config = r#"{"mcpServers": {
+///     "files": {"command": "files-server", "args": ["/srv/notes"], "env": {"LOG_LEVEL": "warn"}},
+///     "crm": {"url": "https://crm.example.com/mcp", "headers": {"Authorization": "Bearer ${CRM_KEY}"}}
+/// }}"#.parse()?;
+/// assert_eq!(Vec::from_iter(config.names()), ["files", "crm"]);
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Config {
+    /// In the file's order. An entry is checked only when it loads, so that it fails alone.
+    entries: Vec<(String, Value)>,
+}
+
+impl Config {
+    /// Reads a file. It may have comments and trailing commas.
+    ///
+    /// # Errors
+    /// If it cannot be read, is not JSON, or has no object `mcpServers` or `servers`.
+    pub fn read(path: impl AsRef<Path>) -> io::Result<Self> {
+        let path = path.as_ref();
+        let config = fs::read_to_string(path).and_then(|text| text.parse());
+        config.map_err(|cause| io::Error::new(cause.kind(), format!("{}: {cause}", path.display())))
+    }
+
+    /// The names of the servers that are not disabled, in the file's order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// These servers alone.
+    ///
+    /// # Errors
+    /// If a name is not among [`names`](Self::names).
+    pub fn only(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> io::Result<Self> {
+        let names: Vec<String> = names.into_iter().map(|name| name.as_ref().to_owned()).collect();
+        if let Some(unknown) = names.iter().find(|name| self.names().all(|known| known != *name)) {
+            let known = Vec::from_iter(self.names());
+            let message = format!("no enabled server is named {unknown:?}; there are {known:?}");
+            return Err(io::Error::new(io::ErrorKind::NotFound, message));
+        }
+        let entries = self.entries.iter().filter(|(name, _)| names.contains(name));
+        Ok(Self { entries: entries.cloned().collect() })
+    }
+
+    pub(super) fn entries(&self) -> impl Iterator<Item = (&str, io::Result<Entry>)> {
+        self.entries.iter().enumerate().map(|(index, (name, fields))| {
+            // Hosts read the last entry of a name, as JavaScript does.
+            let entry = match self.names().skip(index + 1).any(|later| later == name) {
+                true => Err(invalid("a later entry has the same name, and replaces this one")),
+                false => Entry::read(fields),
+            };
+            (name.as_str(), entry)
+        })
+    }
+}
+
+impl FromStr for Config {
+    type Err = io::Error;
+
+    fn from_str(text: &str) -> io::Result<Self> {
+        #[derive(Deserialize)]
+        struct File {
+            #[serde(rename = "mcpServers", alias = "servers")]
+            servers: Members,
+        }
+
+        // Editors allow comments and trailing commas in this file.
+        let parsed = serde_json_lenient::from_str(text.trim_start_matches('\u{feff}'));
+        let file: File = parsed.map_err(|cause| match cause.is_data() {
+            // serde would quote the value, which may be a key.
+            true => invalid("it needs one object `mcpServers`, with an entry for each server"),
+            false => invalid(format!("it is not JSON: {cause}")),
+        })?;
+        let mut entries = file.servers.0;
+        entries.retain(|(_, entry)| entry["disabled"] != true && entry["enabled"] != false);
+        Ok(Self { entries })
+    }
+}
+
+/// Shows no entry, since one may hold a key.
+impl fmt::Debug for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Config").field("names", &Vec::from_iter(self.names())).finish()
+    }
+}
+
+fn invalid(message: impl Into<String>) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, message.into())
+}
+
+/// An object's members in their order, with any that repeat.
+#[derive(Default)]
+struct Members(Vec<(String, Value)>);
+
+impl<'de> Deserialize<'de> for Members {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Members {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}

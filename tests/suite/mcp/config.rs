@@ -1,0 +1,127 @@
+//! The `mcpServers` file.
+
+use serde_json::{Value, json};
+use toolwright::Tool;
+use toolwright_mcp::{Client, Config, Remote};
+
+use super::{one_tool, processes::variables, run, saying, serving, shop};
+use crate::support::clock::HOUR;
+
+async fn load(text: impl ToString) -> Remote {
+    let (client, config) = (Client::new().timeout(HOUR), text.to_string().parse().unwrap());
+    tokio::spawn(async move { client.load(&config).await }).await.unwrap().unwrap()
+}
+
+fn names(remote: Remote) -> Vec<String> {
+    remote.into_registry().iter().map(Tool::name).map(str::to_owned).collect()
+}
+
+fn program(mut env: Value) -> Value {
+    let words = shop::words();
+    env["TOOLWRIGHT_CHILD"] = 1.into();
+    json!({"command": words[0], "args": words[1..], "env": env})
+}
+
+#[tokio::test]
+async fn a_bad_entry_is_named_with_its_cause_and_the_others_load() {
+    let web = serving(one_tool(), |_| saying("Hi."));
+    let cases = [
+        (json!("SECRET"), "must be an object"),
+        (json!({}), "needs a `command` or a `url`"),
+        (json!({"command": "no-such-program"}), "no-such-program: No such file"),
+        (json!({"command": "npx server --key SECRET"}), "the rest in `args`"),
+        (json!({"command": "x", "args": "SECRET"}), "`args` must be an array"),
+        (json!({"command": "x", "env": {"A": ["SECRET"]}}), "`env.A` must be a string"),
+        (json!({"command": "x", "args": ["SECRET${NO_SUCH_NAME}"]}), "NO_SUCH_NAME, which is not"),
+        (json!({"command": "x", "cwd": "no-such-folder"}), "`cwd` is not a folder"),
+        (json!({"command": "x", "disabled": "true"}), "must be true or false"),
+        (json!({"command": "x", "url": web.url}), "both `command` and `url`"),
+        (json!({"url": "SECRET"}), "must be a URL"),
+        (json!({"url": web.url, "type": "sse"}), "`sse` is not supported"),
+        (json!({"url": web.url, "headers": {"A": "SECRET\r\nB: 1"}}), "invalid header \"A\""),
+    ];
+    for (entry, cause) in cases {
+        let remote = load(json!({"mcpServers": {"bad": entry, "web": {"url": web.url}}})).await;
+        let [("bad", reason)] = Vec::from_iter(remote.failed_servers())[..] else {
+            panic!("{remote:?}")
+        };
+        assert!(reason.contains(cause) && !reason.contains("SECRET"), "{reason}");
+        assert_eq!(run(&remote.into_registry(), "web_t").await.text(), "Hi.");
+    }
+}
+
+#[tokio::test]
+async fn a_program_gets_its_own_variables_as_text_and_none_of_ours() {
+    let env = json!({"A": "${CARGO_PKG_NAME}/${env:CARGO_PKG_NAME}", "B": "${NO_SUCH_NAME:-b}", "C": "$(id) $HOME ${a.b} ${"});
+    let remote = load(json!({"mcpServers": {"my shop": program(env)}})).await;
+    let seen = variables(&remote.into_registry(), "my_shop_variables").await;
+    assert_eq!(
+        ["A", "B", "C", "CARGO_PKG_NAME"].map(|name| seen.get(name).map(String::as_str)),
+        [Some("toolwright-tests/toolwright-tests"), Some("b"), Some("$(id) $HOME ${a.b} ${"), None]
+    );
+}
+
+#[tokio::test]
+async fn a_url_gets_its_own_headers_and_none_of_the_clients() {
+    let web = serving(one_tool(), |_| saying("Hi."));
+    let config = json!({"servers": {"web": {"serverUrl": web.url, "headers": {"X-Own": "1"}}}});
+    let client = Client::new().header("X-Other", "1").bearer_token(|| async { Ok("t".to_owned()) });
+    client.load(&config.to_string().parse().unwrap()).await.unwrap();
+    let sent = &web.requests()[0].headers;
+    let has = ["x-own", "x-other", "authorization"].map(|name| sent.contains_key(name));
+    assert_eq!(has, [true, false, false]);
+}
+
+#[tokio::test]
+async fn what_the_file_turns_off_is_not_loaded() {
+    let url = shop::url().await;
+    let on = json!({"url": url, "includeTools": ["stock", "die"], "disabledTools": ["die"]});
+    let remote = load(json!({"mcpServers": {"off": {"url": url, "disabled": true}, "on": on}}));
+    assert_eq!(names(remote.await), ["on_stock"]);
+}
+
+#[tokio::test]
+async fn names_that_collide_are_numbered_and_a_replaced_entry_is_named() {
+    let web = serving(one_tool(), |_| saying("Hi."));
+    let entry = json!({"url": web.url});
+    let text = format!(r#"{{"mcpServers": {{"a.b": {entry}, "a_b": {{}}, "a_b": {entry}}}}}"#);
+    let remote = load(text).await;
+    let failed = Vec::from_iter(remote.failed_servers());
+    assert_eq!(failed, [("a_b", "a later entry has the same name, and replaces this one")]);
+    assert_eq!(names(remote), ["a_b_t_2", "a_b_t"]);
+}
+
+fn read(bytes: impl AsRef<[u8]>) -> std::io::Result<Config> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("mcp.json"), bytes).unwrap();
+    Config::read(folder.path().join("mcp.json"))
+}
+
+#[test]
+fn a_file_saved_on_windows_is_read_in_its_order_and_shows_no_secret() {
+    let text = "\u{feff}{\"theme\": 1,\r\n\"mcpServers\": {\"b\": {\"url\": \"SECRET\"},\r\n\"a\": {}}}\r\n";
+    assert_eq!(format!("{:?}", read(text).unwrap()), r#"Config { names: ["b", "a"] }"#);
+}
+
+#[tokio::test]
+async fn comments_and_trailing_commas_change_nothing() {
+    let web = serving(one_tool(), |_| saying("Hi."));
+    let entry = format!("{{\"url\": \"{}\", /* ours */}}", web.url);
+    let text = format!("// Servers\n{{\"servers\": {{\n// \"old\": {{}},\n\"web\": {entry},}},}}");
+    assert_eq!(names(load(text).await), ["web_t"]);
+}
+
+#[test]
+fn a_bad_file_is_named_with_its_cause() {
+    let cases: [(&[u8], _); 4] = [
+        (b"{\n\"mcpServers\": {\"SECRET\",}}", "line 2"),
+        (br#"{"mcpServers": "SECRET"}"#, "needs one object `mcpServers`"),
+        (b"{}", "needs one object `mcpServers`"),
+        (b"\xff\xfe{\0}\0", "UTF-8"),
+    ];
+    for (bytes, cause) in cases {
+        let error = read(bytes).unwrap_err().to_string();
+        assert!(error.contains("mcp.json: ") && error.contains(cause), "{error}");
+        assert!(!error.contains("SECRET"), "{error}");
+    }
+}
