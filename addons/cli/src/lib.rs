@@ -16,6 +16,7 @@
 //! | `html` | `docs --html` | yes |
 //! | `mcp` | The command `mcp` | yes |
 //! | `eval` | The command and the module `eval`, with an HTTP client | no |
+//! | `program` | The program `toolwright`, which has these commands for any MCP server | no |
 
 mod arguments;
 mod commands;
