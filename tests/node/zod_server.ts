@@ -3,18 +3,14 @@
 
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { z as z3 } from "zod/v3";
 import { z as z4 } from "zod/v4";
+import { say } from "./common.js";
 
 const isOld: boolean = process.argv[2] === "3";
 // The two versions agree on all that is used here, apart from `hostname`.
 const z = (isOld ? z3 : z4) as typeof z4;
 const server: McpServer = new McpServer({ name: "orders", version: "1" });
-
-function say(text: string): CallToolResult {
-  return { content: [{ type: "text", text }] };
-}
 
 const amount = z.string().regex(/^(?!0\d)\d+(\.\d{1,2})?$/);
 server.registerTool("pay", { inputSchema: { amount } }, (input) => say(input.amount));

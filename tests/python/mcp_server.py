@@ -3,9 +3,11 @@
 import os
 import socket
 import sys
+from typing import Annotated
 
 import uvicorn
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, Elicit, MCPServer, Resolve
+from pydantic import BaseModel
 
 server: MCPServer[object] = MCPServer("shop", log_level="ERROR")
 
@@ -14,6 +16,36 @@ server: MCPServer[object] = MCPServer("shop", log_level="ERROR")
 def total(prices: dict[str, int], tip: int = 1) -> int:
     """Add up a bill."""
     return sum(prices.values()) + tip
+
+
+@server.tool()
+async def count(context: Context[object, object]) -> str:
+    """Report progress."""
+    for done in (1, 2):
+        await context.report_progress(done, 2, "Busy")
+    return "Done."
+
+
+class Person(BaseModel):
+    name: str
+
+
+def ask_name() -> Elicit[Person]:
+    return Elicit("Who?", Person)
+
+
+@server.tool()
+def greet(person: Annotated[Person, Resolve(ask_name)]) -> str:
+    """Ask the user's name."""
+    return f"Hello, {person.name}"
+
+
+@server.tool()
+async def grow(name: str, context: Context[object, object]) -> str:
+    """Add a tool."""
+    server.add_tool(lambda: "New.", name=name)
+    await context.notify_tools_changed()
+    return "Done."
 
 
 @server.tool()

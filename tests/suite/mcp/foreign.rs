@@ -15,8 +15,8 @@ async fn load(server: Command) -> Registry {
 }
 
 async fn zod(version: &str) -> Registry {
-    let mut node = Command::new("node");
-    node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/node/dist/zod_server.js")).arg(version);
+    let mut node = super::node("dist/zod_server.js");
+    node.arg(version);
     load(node).await
 }
 

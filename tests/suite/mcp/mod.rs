@@ -2,6 +2,7 @@ mod arguments;
 mod bearer;
 mod client;
 mod config;
+mod conformance;
 mod elicitation;
 mod foreign;
 mod live;
@@ -12,6 +13,8 @@ mod results;
 mod server;
 mod shop;
 mod stdio;
+
+use std::process::Command;
 
 use serde_json::{Value, json};
 use toolwright::{Format, Outcome, Registry};
@@ -33,6 +36,12 @@ async fn connect(client: Client, url: &str) -> Registry {
 /// Calls a tool that takes no arguments.
 async fn run(registry: &Registry, name: &str) -> Outcome {
     registry.call(Format::Mcp, name, "{}").await
+}
+
+fn node(script: &str) -> Command {
+    let mut node = Command::new("node");
+    node.arg(format!("{}/node/{script}", env!("CARGO_MANIFEST_DIR")));
+    node
 }
 
 fn one_tool() -> Value {

@@ -1,18 +1,27 @@
-//! Both directions against the official Python package.
+//! Both directions against the official Python and TypeScript packages.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering},
+use std::{
+    process::Command,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
 use axum::{
     body::Bytes,
     http::{HeaderMap, Method},
 };
+use serde_json::json;
 use toolwright::{Format, OutcomeKind};
-use toolwright_mcp::Client;
+use toolwright_mcp::{Client, ElicitationAnswer, Remote};
 
-use crate::support::{Running, example, pipe, python};
+use super::{node, progress::with_log, run, shop};
+use crate::support::{
+    Running,
+    clock::{HOUR, until},
+    example, pipe, python,
+};
 
 #[test]
 #[ignore = "needs the Python package mcp"]
@@ -64,5 +73,111 @@ async fn our_client_calls_an_official_server() {
             r#"{"prices": [{"key": "tea", "value": 2}, {"key": "jam", "value": 3}], "tip": null}"#;
         assert_eq!(call("shop_total", arguments).await.text(), "6");
         assert_eq!(call("shop_total", "{}").await.kind(), OutcomeKind::InvalidArguments);
+    }
+}
+
+type Start = fn() -> Command;
+
+/// Runs `claim` on each official server, on stdio and over HTTP.
+async fn on_each_server(claim: impl AsyncFn(Remote, &str, bool)) {
+    let client = Client::new().timeout(HOUR).on_elicitation(|question| async move {
+        let field = question.schema()["properties"].as_object().unwrap().keys().next().unwrap();
+        ElicitationAnswer::Accept(json!({field: question.message().len().to_string()}))
+    });
+    let servers: [(&str, Start); 3] = [
+        ("Python", || python("mcp_server.py")),
+        ("TypeScript 1", || node("dist/server_v1.js")),
+        ("TypeScript 2", || node("dist/server_v2.js")),
+    ];
+    for (name, command) in servers {
+        claim(client.spawn(command()).await.unwrap(), name, true).await;
+        let (_process, url) = Running::server(command().arg("http"), false);
+        claim(client.connect(url).await.unwrap(), name, false).await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Python and Node.js"]
+async fn an_official_servers_progress_reaches_the_call() {
+    on_each_server(async |remote, name, _| {
+        let (registry, log) = with_log(remote.into_registry());
+        run(&registry, "count").await;
+        assert_eq!(log.all(), ["1/2 Busy", "2/2 Busy"], "{name}");
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "needs Python and Node.js"]
+async fn an_official_servers_question_goes_to_the_callback() {
+    on_each_server(async |remote, name, _| {
+        assert_eq!(run(&remote.into_registry(), "greet").await.text(), "Hello, 4", "{name}");
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "needs Python and Node.js"]
+async fn an_official_servers_new_tool_appears() {
+    on_each_server(async |remote, name, _| {
+        let live = remote.into_live();
+        // The first change may be seen by the list that follows the subscription.
+        for added in ["first", "second"] {
+            live.current().call(Format::Mcp, "grow", &json!({"name": added}).to_string()).await;
+            until(|| live.current().get(added).is_some()).await;
+            assert_eq!(run(&live.current(), added).await.text(), "New.", "{name}");
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "needs Python and Node.js"]
+async fn an_official_server_that_died_is_started_again_if_we_started_it() {
+    on_each_server(async |remote, name, is_ours| {
+        let registry = remote.into_registry();
+        let errors = [run(&registry, "die").await, run(&registry, "count").await];
+        assert_eq!(errors.map(|outcome| outcome.is_error()), [true, !is_ours], "{name}");
+    })
+    .await;
+}
+
+/// What a client script prints about the shop, on stdio and then over HTTP.
+async fn visit(client: impl Fn() -> Command) -> [String; 2] {
+    let piped = pipe(client().args(shop::words()), "");
+    [piped, pipe(client().arg(shop::url().await), "")]
+}
+
+/// Each client checks `structuredContent` against `outputSchema` by itself.
+fn expected(version: &str, has_session: bool) -> String {
+    let pot = r#"{"count":2,"name":"pot","parts":[{"count":1,"name":"lid","parts":[]}]}"#;
+    let data = match version {
+        "2026-07-28" => format!("[{pot},[{pot}],null,3]"),
+        _ => format!(r#"[{pot},{{"result":[{pot}]}},{{"result":null}},{{"result":3}}]"#),
+    };
+    let is_two_way = has_session || version == "2026-07-28";
+    format!(
+        "{version}\ntitle Stock\ndata {data}\nprogress [1,2,3]\n\
+         documents [\"application/pdf\",\"text/csv\"]\nrefunded {is_two_way}\nannounced {is_two_way}\n"
+    )
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs Python and Node.js"]
+async fn the_official_clients_get_data_progress_documents_questions_and_changes() {
+    let clients: [(Start, &str, &str); 5] = [
+        (|| python("mcp_shop_client.py"), "legacy", "2025-11-25"),
+        (|| python("mcp_shop_client.py"), "auto", "2026-07-28"),
+        (|| node("dist/client.js"), "v1", "2025-11-25"),
+        (|| node("dist/client.js"), "legacy", "2025-11-25"),
+        (|| node("dist/client.js"), "auto", "2026-07-28"),
+    ];
+    for (command, mode, version) in clients {
+        let client = || {
+            let mut client = command();
+            client.arg(mode);
+            client
+        };
+        assert_eq!(visit(client).await, [true, false].map(|it| expected(version, it)), "{mode}");
     }
 }
