@@ -82,6 +82,7 @@ fn watching(events: EventSink, streamed: Arc<Streamed>) -> EventSink {
     })
 }
 
+#[cfg(feature = "agent")]
 pub(in crate::agent) fn emit_whole(turn: &Turn, events: &EventSink) {
     emit_text(turn, events);
     emit_calls(turn, events);
