@@ -102,9 +102,9 @@ pub(crate) enum Action {
         /// Run tools that need approval without asking the client's user
         #[arg(long)]
         trust_client: bool,
-        /// Send results as text alone, for a program whose hooks rewrite them
-        #[arg(long)]
-        no_output_schemas: bool,
+        /// Whether results are also sent as data [default: for tools without hooks]
+        #[arg(long, value_name = "BOOL")]
+        output_schemas: Option<bool>,
     },
 }
 

@@ -10,13 +10,13 @@ pub async fn serve(
     version: Option<String>,
     port: Option<u16>,
     trust_client: bool,
-    no_output_schemas: bool,
+    output_schemas: Option<bool>,
 ) -> io::Result<()> {
     // The protocol demands some version.
     let version = version.unwrap_or_else(|| env!("CARGO_PKG_VERSION").to_owned());
     let server = Server::new(registry).identity(crate::program_name(), version);
     let server = if trust_client { server.trust_client() } else { server };
-    let server = if no_output_schemas { server.without_output_schemas() } else { server };
+    let server = output_schemas.into_iter().fold(server, Server::output_schemas);
     let Some(port) = port else {
         server.serve_stdio().await?;
         // The client has gone, and the runtime would wait for any tool that still blocks.

@@ -55,10 +55,10 @@ pub(crate) async fn execute(cli: Cli, action: Action) -> io::Result<()> {
         Action::Diff { old, new, json } => diff::diff(&registry, &old, new.as_deref(), json),
         Action::Eval(options) => with_feature!("eval", eval::eval(&registry, options).await),
         Action::Call(options) => call::call(&registry, options).await,
-        Action::Mcp { http, trust_client, no_output_schemas } => {
+        Action::Mcp { http, trust_client, output_schemas } => {
             with_feature!(
                 "mcp",
-                mcp::serve(registry, version, http, trust_client, no_output_schemas).await
+                mcp::serve(registry, version, http, trust_client, output_schemas).await
             )
         }
     }

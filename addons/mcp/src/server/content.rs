@@ -30,7 +30,7 @@ pub(super) fn result(
     if data == Some(None) {
         tracing::warn!(
             "a result does not fit its tool's output schema; if a hook rewrites results, use \
-             `Server::without_output_schemas`"
+             `Server::output_schemas(false)`"
         );
         // A client throws away a success that lacks the promised data, but it shows an error's text.
         content.push(ContentBlock::text(MISFIT));

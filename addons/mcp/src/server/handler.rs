@@ -91,7 +91,7 @@ impl ServerHandler for Handler {
             // Clients take a tool without this hint for a destructive one.
             let is_destructive = listed["annotations"]["destructiveHint"] == true;
             listed["annotations"]["destructiveHint"] = is_destructive.into();
-            if let Some(schema) = self.output_schema(tool, &context) {
+            if let Some(schema) = self.output_schema(&registry, tool, &context) {
                 listed["outputSchema"] = schema.into_json();
             }
             tools.push(from_value(listed).map_err(internal)?);
@@ -142,9 +142,15 @@ impl Handler {
         }
     }
 
-    fn output_schema(&self, tool: &Tool, context: &Context) -> Option<OutputSchema> {
+    fn output_schema(
+        &self,
+        registry: &Registry,
+        tool: &Tool,
+        context: &Context,
+    ) -> Option<OutputSchema> {
         let needs_object = !is_stateless(context);
-        self.server.has_output_schemas.then(|| OutputSchema::of(tool, needs_object))?
+        let is_wanted = self.server.output_schemas.unwrap_or_else(|| !registry.has_hooks(tool));
+        is_wanted.then(|| OutputSchema::of(tool, needs_object))?
     }
 
     async fn call(
@@ -171,7 +177,9 @@ impl Handler {
         if outcome.kind() == OutcomeKind::UnknownTool {
             return Err(ErrorData::invalid_params(outcome.text().to_owned(), None));
         }
-        let schema = registry.get(&request.name).and_then(|tool| self.output_schema(tool, context));
+        let schema = registry
+            .get(&request.name)
+            .and_then(|tool| self.output_schema(&registry, tool, context));
         Ok(CallToolResponse::Complete(content::result(&outcome, schema).map_err(internal)?))
     }
 }

@@ -35,7 +35,8 @@ type PerRequest = dyn Fn(Registry, &Parts) -> Registry + Send + Sync;
 pub struct Server {
     tools: LiveRegistry,
     announces_changes: bool,
-    has_output_schemas: bool,
+    /// `None` gives one to each tool without hooks.
+    output_schemas: Option<bool>,
     name: String,
     version: String,
     trusts_client: bool,
@@ -61,7 +62,7 @@ impl Server {
             slots: tools.current().filter(|_| false).max_concurrency(usize::MAX).session(),
             tools,
             announces_changes: true,
-            has_output_schemas: true,
+            output_schemas: None,
             name: "toolwright".to_owned(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             trusts_client: false,
@@ -86,11 +87,12 @@ impl Server {
         Self { trusts_client: true, ..self }
     }
 
-    /// Sends results as text alone, with no `outputSchema` and no `structuredContent`. Use it if a
-    /// [hook](Registry::wrap) rewrites results, so that they no longer fit their return types.
+    /// Whether tools have an `outputSchema`, and results `structuredContent`. By default only tools
+    /// without a [hook](Registry::wrap) do, since a hook may write what the return type does not
+    /// allow. With `true`, such a result reaches the client as an error.
     #[must_use]
-    pub fn without_output_schemas(self) -> Self {
-        Self { has_output_schemas: false, ..self }
+    pub fn output_schemas(self, for_all_tools: bool) -> Self {
+        Self { output_schemas: Some(for_all_tools), ..self }
     }
 
     /// Adapts the registry to each HTTP request: add state from the request's extensions, or narrow
