@@ -10,6 +10,6 @@ mod numbers;
 mod one_pass;
 mod properties;
 pub mod types;
-mod types_page;
 mod untagged;
 mod wire_form;
+mod wire_forms_page;
