@@ -19,8 +19,11 @@ fn the_listings_are_current() {
         let json = target.join("doc").join(package.replace('-', "_")).with_extension("json");
         let api =
             public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build().unwrap();
-        let is_promise =
-            |line: &String| !line.contains("marker::Freeze") && !line.contains("UnsafeUnpin");
+        let is_promise = |line: &String| {
+            !["marker::Freeze", "UnsafeUnpin", "toolwright::guide"]
+                .iter()
+                .any(|it| line.contains(it))
+        };
         // Sorted, so that moving a method to another file changes nothing.
         let lines: BTreeSet<_> =
             api.items().map(|item| format!("{item}\n")).filter(is_promise).collect();

@@ -9,6 +9,7 @@ mod expand;
 mod free_function;
 mod function;
 mod generics;
+mod guide;
 mod item;
 mod options;
 mod placement;
@@ -21,6 +22,14 @@ use proc_macro::TokenStream;
 #[proc_macro_attribute]
 pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
     item::expand(options.into(), item.into()).into()
+}
+
+/// The text of a guide, for toolwright's own rustdoc.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __guide(path: TokenStream) -> TokenStream {
+    let page = guide::page(&syn::parse_macro_input!(path as syn::LitStr).value());
+    quote::quote!(#page).into()
 }
 
 /// Independent mistakes, gathered so that one build shows them all.

@@ -21,7 +21,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Start at [`tool`] and [`Registry`]. No feature is on by default:
+//! Start at [`tool`] and [`Registry`], and read the guides by need:
+//!
+//! | To | Read |
+//! |---|---|
+//! | Write tools | [Types](guide::types), [Testing](guide::testing), [Command line](guide::command_line) |
+//! | Run them in our loop | [Agents](guide::agents), [Providers](guide::providers), [Clouds](guide::clouds), [A chat product](guide::chat) |
+//! | Keep runs across crashes and hosts | [The store](guide::store), [Temporal](guide::temporal) |
+//! | Run them elsewhere | [Your own client](guide::own_client), [Your own model or driver](guide::own_loop), [MCP](guide::mcp), [rig](guide::rig), [genai](guide::genai) |
+//!
+//! No feature is on by default. An item that needs one names it.
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -43,6 +52,9 @@ mod docs;
 mod error;
 mod format;
 mod formats;
+// The tests package compiles the code in these pages.
+#[cfg(all(doc, not(doctest)))]
+pub mod guide;
 mod hash;
 mod markdown;
 mod message;
@@ -63,13 +75,16 @@ pub use schemars;
 #[doc = include_str!("tool.md")]
 pub use toolwright_macros::tool;
 
+/// (Feature `agent`)
 #[cfg(feature = "agent")]
 pub use self::agent::http::credentials::HttpRequest;
+/// (Feature `snapshot`)
 #[cfg(feature = "snapshot")]
 pub use self::snapshot::{
     Snapshot, assert_compatible,
     diff::{Change, Diff, Impact},
 };
+/// (Feature `agent-core`)
 #[cfg(feature = "agent-core")]
 pub use self::{
     agent::{

@@ -20,6 +20,7 @@
 
 mod arguments;
 mod commands;
+/// (Feature `eval`)
 #[cfg(feature = "eval")]
 pub mod eval;
 mod terminal;

@@ -7,9 +7,11 @@ mod live;
 #[cfg(feature = "server")]
 mod server;
 
+/// (Feature `client`)
 #[cfg(feature = "client")]
 pub use self::client::{Client, Config, Elicitation, ElicitationAnswer, Remote, minimal_command};
 pub use self::live::LiveRegistry;
+/// (Feature `server`)
 #[cfg(feature = "server")]
 pub use self::server::{HttpService, ResponseBody, Server};
 

@@ -23,7 +23,7 @@ pub(super) const FIND: &str = "find_tools";
 pub(super) const CALL: &str = "call_tool";
 
 impl Agent {
-    /// Offers only the `limit` tools that [`Registry::search`] ranks best for the first prompt.
+    /// (Feature `search`) Offers only the `limit` tools that [`Registry::search`] ranks best for the first prompt.
     ///
     /// The model reaches the rest through two more tools, `find_tools` and `call_tool`, so the
     /// offered list never changes and the provider's cache holds. A call through them gets the same

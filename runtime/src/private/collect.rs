@@ -25,7 +25,7 @@ pub fn collect(target: [Option<&str>; 3], module: &str) -> Result<Registry, Erro
     Registry::new(tools)
 }
 
-/// A registry of every free `#[tool]` function in the calling module and below, sorted by name.
+/// (Feature `collect`) A registry of every free `#[tool]` function in the calling module and below, sorted by name.
 ///
 /// It gives the same `Result` as [`Registry::new`]. Tools of other crates are left out, and so are
 /// methods. It relies on the linker's constructors, so on a platform without them it finds nothing.

@@ -19,6 +19,7 @@ const LONGEST_WORD: usize = 64;
 /// For each term, the tools that have it and what it adds to their score.
 pub(super) struct Index(HashMap<String, Vec<(usize, f32)>>);
 
+/// With the feature `search`.
 impl Registry {
     /// At most `limit` tools that share words with `query`, best first.
     ///

@@ -45,6 +45,7 @@ const MAX_JSON_DEPTH: usize = 400;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Snapshot(StoredRegistry);
 
+/// With the feature `snapshot`.
 impl Registry {
     /// A [`Snapshot`] of the tools. The same tools always give the same one.
     pub fn snapshot(&self) -> Snapshot {

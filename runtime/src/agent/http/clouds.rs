@@ -3,6 +3,7 @@
 use super::config::{HttpConfig, Vertex};
 use crate::{agent::model::Model, format::Format};
 
+/// With the feature `agent`.
 impl Model {
     /// A deployment on Azure OpenAI, through Responses. `endpoint` is the resource's, such as
     /// `https://acme.openai.azure.com`.

@@ -8,6 +8,7 @@ use crate::{
     format::Format,
 };
 
+/// With the feature `agent`.
 impl Model {
     /// A model behind Chat Completions. For OpenAI's own, prefer [`responses`](Self::responses):
     /// its newer models refuse tools together with reasoning here.

@@ -43,6 +43,7 @@ impl fmt::Debug for HttpRequest {
     }
 }
 
+/// With the feature `agent`.
 impl Model {
     /// Asks `hook` for headers before each attempt, retries included: for a token that expires, or a
     /// signature of the request. The hook does its own caching.

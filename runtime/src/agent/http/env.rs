@@ -121,6 +121,7 @@ fn first_set(names: &[&str]) -> Option<String> {
     values.map(|value| value.trim().to_owned()).find(|value| !value.is_empty())
 }
 
+/// With the feature `agent`.
 impl Model {
     /// The model that `provider:name` names, with its key, base URL and proxy from the environment.
     ///

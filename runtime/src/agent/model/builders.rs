@@ -12,6 +12,7 @@ use crate::{
     text::with_causes,
 };
 
+/// With the feature `agent-core`.
 impl Turn {
     /// A turn with this text, for a [`Backend`](crate::Backend) whose SDK has already read the
     /// response. `format` is the one in which the model was given the tools.
@@ -75,6 +76,7 @@ impl Turn {
     }
 }
 
+/// With the feature `agent-core`.
 impl Usage {
     /// All input tokens, cached ones included, and all output tokens, reasoning included.
     pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
@@ -100,6 +102,7 @@ impl Usage {
     }
 }
 
+/// With the feature `agent-core`.
 impl Event {
     /// An [`Event::CallStarted`]. The agent gives it the call's key.
     pub fn call_started(index: usize, name: impl Into<String>) -> Self {
@@ -122,6 +125,7 @@ impl Event {
     }
 }
 
+/// With the feature `agent-core`.
 impl Error {
     /// Sets the [`status`](Self::status).
     #[must_use]

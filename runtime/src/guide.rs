@@ -1,0 +1,29 @@
+//! The manual. Begin with [`#[tool]`](crate::tool), and read the rest by need.
+
+macro_rules! guides {
+    ($($name:ident $path:literal)*) => {$(
+        #[doc = toolwright_macros::__guide!($path)]
+        pub mod $name {}
+    )*};
+}
+
+guides! {
+    agents "docs/agents.md"
+    architecture "docs/architecture.md"
+    chat "docs/chat.md"
+    clouds "docs/clouds.md"
+    command_line "docs/command-line.md"
+    example_tools "docs/example-tools.md"
+    genai "addons/genai/README.md"
+    mcp "docs/mcp.md"
+    own_client "docs/own-client.md"
+    own_loop "docs/own-loop.md"
+    performance "docs/performance.md"
+    providers "docs/providers.md"
+    rig "addons/rig/README.md"
+    store "docs/store.md"
+    temporal "docs/temporal.md"
+    testing "docs/testing.md"
+    types "docs/types.md"
+    wire_forms "docs/wire-forms.md"
+}
