@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{compaction::view::Summary, history::History, model::body::drop_bound_blocks};
 use crate::{
@@ -82,9 +82,7 @@ impl Conversation {
     /// # Errors
     /// [`ErrorKind::Load`] if it is damaged, is no conversation, or has a newer format version.
     pub fn from_json(json: impl AsRef<str>) -> Result<Self, Error> {
-        serde_json::from_str(json.as_ref().trim_start_matches('\u{feff}')).map_err(|cause| {
-            Error::new(ErrorKind::Load, format!("cannot open the conversation: {cause}"))
-        })
+        serde_json::from_str(json.as_ref().trim_start_matches('\u{feff}')).map_err(cannot_open)
     }
 
     /// The history, oldest first.
@@ -212,8 +210,33 @@ fn turn_mut(message: &mut Message) -> Option<&mut Turn> {
     if let Message::Assistant(turn) = message { Some(turn) } else { None }
 }
 
-impl Serialize for Conversation {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+impl Conversation {
+    /// The saved form as JSON in parts, for a store that writes only what changed: a header, and
+    /// each message. [`from_parts`](Self::from_parts) opens them in any later release.
+    pub fn to_parts(&self) -> (String, Vec<String>) {
+        let header = State { messages: History::default(), ..self.state.clone() };
+        (to_json(&self.saved(&header)), self.messages().iter().map(to_json).collect())
+    }
+
+    /// Opens what [`to_parts`](Self::to_parts) gave.
+    ///
+    /// # Errors
+    /// Those of [`from_json`](Self::from_json).
+    pub fn from_parts(
+        header: &str,
+        messages: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, Error> {
+        let join = || {
+            let mut saved: Map<String, Value> = serde_json::from_str(header)?;
+            let messages =
+                messages.into_iter().map(|it| serde_json::from_str::<Value>(it.as_ref()));
+            saved.insert("messages".into(), messages.collect::<Result<_, _>>()?);
+            Self::deserialize(Value::Object(saved))
+        };
+        join().map_err(cannot_open)
+    }
+
+    fn saved<'a>(&self, state: &'a State) -> impl Serialize + use<'a> {
         #[derive(Serialize)]
         struct Saved<'a> {
             version: u64,
@@ -222,7 +245,22 @@ impl Serialize for Conversation {
         }
         let versions =
             self.messages().iter().map(Message::version).chain(self.summary().map(|_| 2));
-        Saved { version: versions.max().unwrap_or(1), state: &self.state }.serialize(serializer)
+        Saved { version: versions.max().unwrap_or(1), state }
+    }
+}
+
+/// The saved types have only strings for keys, so this cannot fail.
+pub(super) fn to_json(saved: &impl Serialize) -> String {
+    serde_json::to_string(saved).unwrap_or_default()
+}
+
+fn cannot_open(cause: serde_json::Error) -> Error {
+    Error::new(ErrorKind::Load, format!("cannot open the conversation: {cause}"))
+}
+
+impl Serialize for Conversation {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.saved(&self.state).serialize(serializer)
     }
 }
 

@@ -1,11 +1,14 @@
 //! The saved form of a run.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{DeserializeOwned, Error as _},
+};
 use serde_json::Value;
 
 use super::{Progress, Run};
 use crate::{
-    agent::conversation::Conversation,
+    agent::conversation::{Conversation, to_json},
     error::{Error, ErrorKind},
 };
 
@@ -25,9 +28,46 @@ impl Run {
     /// # Errors
     /// [`ErrorKind::Load`] if it is damaged, is no run, or has a newer format version.
     pub fn from_json(json: impl AsRef<str>) -> Result<Self, Error> {
-        serde_json::from_str(json.as_ref().trim_start_matches('\u{feff}'))
-            .map_err(|cause| Error::new(ErrorKind::Load, format!("cannot open the run: {cause}")))
+        serde_json::from_str(json.as_ref().trim_start_matches('\u{feff}')).map_err(cannot_open)
     }
+
+    /// The saved form as JSON without the conversation, for a store that keeps that
+    /// [in parts](Conversation::to_parts).
+    pub fn progress_json(&self) -> String {
+        to_json(&Saved { version: VERSION, conversation: (), progress: &self.progress })
+    }
+
+    /// Joins the [progress](Self::progress_json) and the conversation that were saved together.
+    ///
+    /// # Errors
+    /// Those of [`from_json`](Self::from_json), also if the two do not fit each other.
+    pub fn from_parts(progress_json: &str, conversation: Conversation) -> Result<Self, Error> {
+        let saved = serde_json::from_str(progress_json).and_then(read::<()>);
+        saved.and_then(|saved| join(conversation, saved.progress)).map_err(cannot_open)
+    }
+}
+
+fn cannot_open(cause: serde_json::Error) -> Error {
+    Error::new(ErrorKind::Load, format!("cannot open the run: {cause}"))
+}
+
+/// The version is read first, since it says what the rest means.
+fn read<C: DeserializeOwned>(saved: Value) -> serde_json::Result<Saved<C, Progress>> {
+    match saved["version"].as_u64().filter(|_| saved.get("messages").is_none()) {
+        Some(1..=VERSION) => serde_json::from_value(saved),
+        Some(newer) if newer > VERSION => Err(serde_json::Error::custom(format!(
+            "the run has format version {newer}, and this toolwright reads up to version {VERSION}; upgrade toolwright"
+        ))),
+        _ => Err(serde_json::Error::custom("not a saved run")),
+    }
+}
+
+fn join(conversation: Conversation, progress: Progress) -> serde_json::Result<Run> {
+    if !progress.schedule.fits(conversation.last_calls()) {
+        let damage = "the run is damaged: its schedule does not fit its calls";
+        return Err(serde_json::Error::custom(damage));
+    }
+    Ok(Run { conversation, progress })
 }
 
 impl Serialize for Run {
@@ -39,24 +79,7 @@ impl Serialize for Run {
 
 impl<'de> Deserialize<'de> for Run {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        // The version is read first, since it says what the rest means.
-        let saved = Value::deserialize(deserializer)?;
-        match saved["version"].as_u64().filter(|_| saved.get("messages").is_none()) {
-            Some(1..=VERSION) => {}
-            Some(newer) if newer > VERSION => {
-                return Err(D::Error::custom(format!(
-                    "the run has format version {newer}, and this toolwright reads up to version {VERSION}; upgrade toolwright"
-                )));
-            }
-            _ => return Err(D::Error::custom("not a saved run")),
-        }
-        let Saved::<Conversation, Progress> { conversation, progress, .. } =
-            serde_json::from_value(saved).map_err(D::Error::custom)?;
-        if !progress.schedule.fits(conversation.last_calls()) {
-            return Err(D::Error::custom(
-                "the run is damaged: its schedule does not fit its calls",
-            ));
-        }
-        Ok(Self { conversation, progress })
+        let saved = read(Value::deserialize(deserializer)?);
+        saved.and_then(|saved| join(saved.conversation, saved.progress)).map_err(D::Error::custom)
     }
 }
