@@ -145,6 +145,10 @@ impl Conversation {
         &mut self.state
     }
 
+    pub(super) fn edit_in_same_revision(&mut self) -> &mut State {
+        &mut self.state
+    }
+
     pub(super) fn last_turn(&self) -> Option<&Turn> {
         self.messages().last()?.turn()
     }
@@ -206,7 +210,7 @@ impl Conversation {
     }
 }
 
-fn turn_mut(message: &mut Message) -> Option<&mut Turn> {
+pub(super) fn turn_mut(message: &mut Message) -> Option<&mut Turn> {
     if let Message::Assistant(turn) = message { Some(turn) } else { None }
 }
 

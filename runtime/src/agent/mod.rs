@@ -11,6 +11,7 @@ mod history;
 #[cfg(feature = "agent")]
 pub(crate) mod http;
 mod keys;
+mod late;
 mod limits;
 pub(crate) mod model;
 pub(crate) mod reply;

@@ -140,6 +140,11 @@ impl ToolCall {
         }
     }
 
+    /// Whether the tool was started and has not reported: it is running, or was lost in a crash.
+    pub fn is_started(&self) -> bool {
+        matches!(self.status, Status::Started)
+    }
+
     pub(crate) fn finish(&mut self, outcome: Outcome) {
         self.status = Status::Done(outcome);
         self.three_states = false;

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::prepared::PreparedCall;
 use crate::{
     format::Format,
-    message::{Outcome, Pending, Status, ToolCall, Usage, UsageByModel},
+    message::{Event, Outcome, OutcomeKind, Pending, Status, ToolCall, Usage, UsageByModel},
 };
 
 /// One call for a [`Session`](crate::Session), with its approval if it has one.
@@ -216,14 +216,14 @@ impl Review {
 #[serde(deny_unknown_fields)]
 pub struct CallResult {
     pub(super) key: String,
-    pub(super) outcome: Outcome,
+    pub(crate) outcome: Outcome,
     #[serde(default, skip_serializing_if = "UsageByModel::is_empty")]
     pub(crate) usage: UsageByModel,
     /// The message of a fatal error, which an outcome does not serialise.
     pub(crate) fatal_cause: Option<String>,
     /// The call has no result yet, and this is shown to whoever gives it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) suspended: Option<Box<Pending>>,
+    pub(crate) suspended: Option<Box<Pending>>,
 }
 
 impl CallResult {
@@ -245,5 +245,23 @@ impl CallResult {
     /// The tokens that a sub-agent used for the call.
     pub fn usage(&self) -> Usage {
         self.usage.total()
+    }
+}
+
+impl Event {
+    /// The result that a [`CallFinished`](Self::CallFinished) or a
+    /// [`CallNeedsAnswer`](Self::CallNeedsAnswer) reports, without a sub-agent's usage. A store can
+    /// keep it for a run whose save has failed.
+    pub fn call_result(&self) -> Option<CallResult> {
+        let (outcome, suspended) = match self {
+            Self::CallFinished { call, .. } => (call.outcome()?.clone(), None),
+            Self::CallNeedsAnswer(shown) => {
+                let text = shown.preview().unwrap_or("(no output)");
+                (Outcome::new(OutcomeKind::Suspended, text), Some(shown.clone()))
+            }
+            _ => return None,
+        };
+        let (key, usage) = (self.call_key()?.to_owned(), UsageByModel::default());
+        Some(CallResult { key, outcome, usage, fatal_cause: None, suspended })
     }
 }

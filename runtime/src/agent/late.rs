@@ -1,0 +1,44 @@
+//! Results that arrive after their run has ended or lost a race.
+
+use super::conversation::{Conversation, turn_mut};
+use crate::{
+    message::{OutcomeKind, Status, ToolCall},
+    registry::request::CallResult,
+};
+
+impl Conversation {
+    /// Gives a call the result that its run could not save, if the call
+    /// [is started](ToolCall::is_started) or was given up with "outcome unknown". Otherwise this gives
+    /// `false`. Replacing an outcome changes the history, so the provider's cache misses once.
+    ///
+    /// The revision stays, so that a store can do this at each load until the next save.
+    pub fn record_late_result(&mut self, result: CallResult) -> bool {
+        let count = self.messages().len();
+        let state = self.edit_in_same_revision();
+        let mut turns = state.messages.all_mut().iter_mut().enumerate().rev();
+        let found = turns.find_map(|(position, message)| {
+            let call = turn_mut(message)?.calls.iter_mut().find(|call| takes(call, &result))?;
+            Some((call, position + 1 == count))
+        });
+        let Some((call, is_in_last_message)) = found else { return false };
+        match result.suspended {
+            Some(shown) => call.status = Status::Suspended(shown),
+            None => call.finish(result.outcome),
+        }
+        state.usage += result.usage.total();
+        state.usage_by_model.add_all(&result.usage);
+        // Later thinking was bound to the outcome that is now gone.
+        if !is_in_last_message {
+            state.prefix = None;
+        }
+        true
+    }
+}
+
+fn takes(call: &ToolCall, result: &CallResult) -> bool {
+    let is_unknown = |kind| kind == OutcomeKind::Interrupted;
+    let was_given_up = call.outcome().is_some_and(|outcome| is_unknown(outcome.kind()));
+    // The model has gone on, so the call can no longer wait for an answer.
+    let is_better = !is_unknown(result.outcome.kind()) && result.suspended.is_none();
+    call.key == result.key() && (call.is_started() || was_given_up && is_better)
+}
