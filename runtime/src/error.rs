@@ -89,6 +89,10 @@ pub enum ErrorKind {
     ContextOverflow,
     /// A new prompt came while calls are suspended.
     AnswerPending,
+    /// A store says that another run of the conversation, or one of its calls, has not ended.
+    StillRunning,
+    /// A store has another revision of the conversation than the one that was loaded.
+    Conflict,
 }
 
 impl Error {

@@ -1,11 +1,12 @@
 //! Runs an agent until it stops.
 
-use std::mem;
+use std::{mem, sync::Arc};
 
 use tracing::{Instrument, field::Empty};
 
 use super::{
     Agent, conversation::Conversation, driver::Driver, model::backend::Backend, reply::Reply,
+    settings::RunHook,
 };
 use crate::{error::Error, message::Input, trace::record_failure};
 
@@ -43,6 +44,21 @@ impl Agent {
         self.run_to_stop(conversation, None).await
     }
 
+    /// Adds a hook that gets this agent and the conversation before each [`run`](Self::run) or
+    /// [`resume`](Self::resume), and gives the agent for that one run. That agent is dropped when the
+    /// run ends or is dropped, so its hooks can hold a lock or a lease. An error changes nothing, and
+    /// is the run's error. A [driver of your own](crate::Step) does not call the hook.
+    #[must_use]
+    pub fn before_run<F, R>(self, hook: F) -> Self
+    where
+        F: Fn(Self, Conversation) -> R + Send + Sync + 'static,
+        R: Future<Output = Result<Self, Error>> + Send + 'static,
+    {
+        let hook: RunHook =
+            Arc::new(move |agent, conversation| Box::pin(hook(agent, conversation)));
+        self.edit(|settings| settings.run_hooks.push(hook))
+    }
+
     pub(super) async fn run_to_stop(
         &self,
         conversation: &mut Conversation,
@@ -56,9 +72,13 @@ impl Agent {
             "error.type" = Empty,
         );
         let reply = async {
-            self.check_start(conversation, prompt.as_ref())?;
-            let run = self.begin(mem::take(conversation), prompt);
-            Driver::new(self, run, conversation).reply().await
+            let mut agent = self.clone();
+            for hook in &self.settings.run_hooks {
+                agent = hook(agent, conversation.clone()).await?;
+            }
+            agent.check_start(conversation, prompt.as_ref())?;
+            let run = agent.begin(mem::take(conversation), prompt);
+            Driver::new(&agent, run, conversation).reply().await
         };
         let reply = reply.instrument(span.clone()).await;
         if let Err(error) = &reply {

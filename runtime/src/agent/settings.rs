@@ -5,11 +5,12 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 
 use super::{
-    budget::Caller, cancel::CancelToken, compaction::Compaction, conversation::Conversation,
+    Agent, budget::Caller, cancel::CancelToken, compaction::Compaction, conversation::Conversation,
     model::request::ModelRequest,
 };
 use crate::{
     cause::BoxError,
+    error::Error,
     message::Event,
     registry::{Registry, observer::Observer, tool::Tool},
     wire::request::ToolChoice,
@@ -19,6 +20,8 @@ type Fallible<T> = BoxFuture<'static, Result<T, BoxError>>;
 pub(super) type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
 pub(super) type SaveHook = Arc<dyn Fn(Conversation, u64) -> Fallible<()> + Send + Sync>;
 pub(super) type RequestHook = Arc<dyn Fn(ModelRequest) -> Fallible<ModelRequest> + Send + Sync>;
+pub(super) type RunHook =
+    Arc<dyn Fn(Agent, Conversation) -> BoxFuture<'static, Result<Agent, Error>> + Send + Sync>;
 pub(super) type Rank = Arc<dyn Fn(String, Registry) -> Fallible<Vec<String>> + Send + Sync>;
 
 #[derive(Clone, Default)]
@@ -34,6 +37,7 @@ pub(super) struct AgentSettings {
     pub listeners: Vec<Listener>,
     pub cancel_tokens: Vec<CancelToken>,
     pub save: Option<SaveHook>,
+    pub run_hooks: Vec<RunHook>,
     pub request_hooks: Vec<RequestHook>,
     pub compaction: Option<Compaction>,
     pub ranker: Option<Ranker>,
