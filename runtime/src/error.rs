@@ -1,5 +1,7 @@
 use std::{fmt, time::Duration};
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     cause::SharedError,
     message::{Turn, UsageByModel},
@@ -36,7 +38,8 @@ pub(crate) struct Details {
 }
 
 /// What kind of [`Error`] happened.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// A tool's name is invalid or repeated, or its schema cannot work.

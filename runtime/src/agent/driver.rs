@@ -78,18 +78,7 @@ impl<'a> Driver<'a> {
                 stop = stop.and(Err(error));
             }
         }
-        let stop = stop?;
-        let is_done = stop == Stop::Done;
-        let answer = self.run.conversation().last_turn().filter(|_| is_done);
-        let text = answer.map(|turn| turn.text().to_owned());
-        Ok(Reply {
-            stop,
-            text,
-            value: is_done.then_some(()),
-            usage: self.run.usage(),
-            usage_by_model: self.run.usage_by_model(),
-            steps: self.run.steps(),
-        })
+        Ok(self.run.reply(stop?))
     }
 
     async fn drive(&mut self) -> Result<Stop, Error> {

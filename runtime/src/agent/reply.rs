@@ -1,3 +1,4 @@
+use super::run::Run;
 use crate::message::{ModelUsage, Stop, Usage};
 
 /// How a run ended.
@@ -9,6 +10,22 @@ pub struct Reply<T = ()> {
     pub(super) usage: Usage,
     pub(super) usage_by_model: Vec<ModelUsage>,
     pub(super) steps: usize,
+}
+
+impl Run {
+    /// The reply of this run, once its next step is [`Step::Stop`](crate::Step::Stop) with `stop`.
+    pub fn reply(&self, stop: Stop) -> Reply {
+        let is_done = stop == Stop::Done;
+        let answer = self.conversation().last_turn().filter(|_| is_done);
+        Reply {
+            stop,
+            text: answer.map(|turn| turn.text().to_owned()),
+            value: is_done.then_some(()),
+            usage: self.usage(),
+            usage_by_model: self.usage_by_model(),
+            steps: self.steps(),
+        }
+    }
 }
 
 impl<T> Reply<T> {

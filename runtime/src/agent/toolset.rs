@@ -55,6 +55,14 @@ impl Agent {
         Ok(listed.session().for_agent(router, settings.observer()))
     }
 
+    /// The agent's tools, with those that [`more_tools`](Self::more_tools) gives now.
+    ///
+    /// # Errors
+    /// Those of [`session`](Self::session).
+    pub fn tools(&self) -> Result<Registry, Error> {
+        self.with_more_tools(&self.registry)
+    }
+
     /// Whether a call can come through `call_tool`.
     pub(super) fn is_routed(&self) -> bool {
         self.settings.ranker.is_some() || self.ranker_for_deferred_tools().is_some()
