@@ -1,0 +1,122 @@
+//! Saves the runs of an agent in this process.
+
+use std::{collections::HashMap, sync::Arc};
+
+use tokio::sync::watch;
+use toolwright::{Agent, CallResult, Conversation, Error, Event, Message};
+
+use crate::{Store, format::STATE, lease::Lease, rows::Rows, store::check_revision};
+
+impl Store {
+    /// A copy of the agent that saves its runs under this id, in place of any
+    /// [`on_save`](Agent::on_save). Give it the conversation that you [loaded](Self::load).
+    ///
+    /// While one of its calls runs, any other run of the conversation ends at once with
+    /// [`ErrorKind::StillRunning`](toolwright::ErrorKind::StillRunning). One that begins from an
+    /// outdated copy gets [`ErrorKind::Conflict`](toolwright::ErrorKind::Conflict). A run that loses
+    /// a race later ends with [`ErrorKind::Save`](toolwright::ErrorKind::Save), and has one of these
+    /// errors as its source.
+    pub fn attach(&self, agent: &Agent, id: impl Into<String>) -> Agent {
+        let (store, id) = (self.clone(), id.into());
+        agent.clone().before_run(move |agent, conversation| {
+            let (store, id) = (store.clone(), id.clone());
+            async move {
+                let saver = Arc::new(Saver::start(store, id, &conversation).await?);
+                let listener = saver.clone();
+                let agent = agent.on_event(move |event| listener.note(event));
+                Ok(agent.on_save(move |conversation, replaces| {
+                    let saver = saver.clone();
+                    async move { Ok(saver.save(&conversation, replaces).await?) }
+                }))
+            }
+        })
+    }
+}
+
+/// Lives as long as one run, and so does its lease.
+struct Saver {
+    store: Store,
+    id: String,
+    lease: Lease,
+    /// The keys of the calls that an earlier run started and lost.
+    inherited: Vec<String>,
+    calls: watch::Sender<Calls>,
+}
+
+#[derive(Default)]
+struct Calls {
+    /// The keys that the last save claimed.
+    claimed: Vec<String>,
+    /// The calls that run, and those with a result that may not be saved yet.
+    unsaved: HashMap<String, Option<CallResult>>,
+}
+
+impl Saver {
+    async fn start(store: Store, id: String, conversation: &Conversation) -> Result<Self, Error> {
+        let rows = Rows::read(&store, &id, STATE).await?;
+        rows.check_nothing_runs(None).await?;
+        // A copy that is ahead has changes to save, such as an approval.
+        let stored = rows.head()?.map_or(0, |head| head.revision);
+        check_revision(&id, stored, conversation.revision().min(stored))?;
+        let (lease, inherited) = (Lease::start(&store, &id), started_calls(conversation));
+        Ok(Self { store, id, lease, inherited, calls: watch::Sender::default() })
+    }
+
+    fn note(&self, event: &Event) {
+        if let Event::CallRunning { key, .. } = event {
+            self.calls.send_modify(|calls| _ = calls.unsaved.insert(key.clone(), None));
+        } else if let Some(result) = event.call_result() {
+            self.calls.send_modify(|calls| {
+                if let Some(place) = calls.unsaved.get_mut(result.key()) {
+                    *place = Some(result);
+                }
+            });
+        }
+    }
+
+    async fn save(&self, conversation: &Conversation, replaces: u64) -> Result<(), Error> {
+        let mut keys = started_calls(conversation);
+        keys.retain(|key| !self.inherited.contains(key));
+        let claims = Some((self.lease.holder(), &*keys));
+        let saved = self.store.save_claiming(&self.id, conversation, replaces, claims).await;
+        match saved {
+            Ok(()) => self.calls.send_modify(|calls| {
+                calls.unsaved.retain(|key, result| result.is_none() || keys.contains(key));
+                calls.claimed = keys;
+            }),
+            Err(_) => self.keep_results().await,
+        }
+        saved
+    }
+
+    /// A run saves no more after a failure, so this waits for its calls, and stores their results.
+    async fn keep_results(&self) {
+        let mut changes = self.calls.subscribe();
+        loop {
+            let (mut finished, mut is_running) = (Vec::new(), false);
+            self.calls.send_if_modified(|Calls { claimed, unsaved }| {
+                for key in claimed.iter() {
+                    match unsaved.get(key) {
+                        Some(None) => is_running = true,
+                        _ => finished.extend(unsaved.remove(key).flatten()),
+                    }
+                }
+                false
+            });
+            for result in finished {
+                if let Err(error) = self.lease.finish(&result).await {
+                    tracing::error!(?error, key = result.key(), "a call's result was not stored");
+                }
+            }
+            if !is_running || changes.changed().await.is_err() {
+                return;
+            }
+        }
+    }
+}
+
+fn started_calls(conversation: &Conversation) -> Vec<String> {
+    let turn = conversation.messages().last().and_then(Message::turn);
+    let started = turn.into_iter().flat_map(|turn| turn.calls()).filter(|call| call.is_started());
+    started.map(|call| call.key().to_owned()).collect()
+}

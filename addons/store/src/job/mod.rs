@@ -1,0 +1,201 @@
+//! A run that lives in the store, so that any worker can take its next step.
+
+pub(crate) mod advance;
+mod execute;
+mod work;
+
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::time::sleep;
+use toolwright::{Agent, Conversation, Error, ErrorKind, Input, Model, Registry, Reply, Run, Stop};
+
+use crate::{
+    Store,
+    format::{CLAIM, HEAD, JobState, PROMPT, Phase},
+    rows::{MAX_ATTEMPTS, Rows, too_many_attempts},
+};
+
+/// The run of one conversation, for workers in any number of processes.
+///
+/// The application [submits](Self::submit) prompts and [decides](Self::decide), which needs no
+/// agent. After each of those, have a worker call [`advance`](Self::advance), which says what is
+/// [next](crate::Next). A step may be delivered twice, or to two workers at once: no call runs twice
+/// unless it is read-only. `toolwright-temporal` does this delivery with Temporal.
+#[derive(Clone, Debug)]
+pub struct Job {
+    store: Store,
+    id: String,
+}
+
+impl Store {
+    /// The [`Job`] of the conversation with this id. Nothing is read yet.
+    pub fn job(&self, id: impl Into<String>) -> Job {
+        Job { store: self.clone(), id: id.into() }
+    }
+}
+
+impl Job {
+    /// Asks for a run with this prompt, as [`Agent::run`] does. It creates a missing conversation.
+    ///
+    /// # Errors
+    /// [`ErrorKind::StillRunning`] until the last run has stopped, and those of
+    /// [`Agent::start_run`] for a blank prompt and for calls that wait.
+    pub async fn submit(&self, prompt: impl Into<Input>) -> Result<(), Error> {
+        let prompt = prompt.into();
+        self.change(|rows, idle| {
+            idle?;
+            let conversation = rows.conversation()?.unwrap_or_default();
+            agent_for_checks()?.start_run(&conversation, prompt.clone())?;
+            rows.put(PROMPT, &prompt)?;
+            ask_for_run(rows, &conversation)
+        })
+        .await
+    }
+
+    /// Asks for a run that goes on after a limit, a cancel or an error, as [`Agent::resume`] does.
+    ///
+    /// # Errors
+    /// [`ErrorKind::StillRunning`] until the last run has stopped, and [`ErrorKind::Config`] if
+    /// there is no such conversation.
+    pub async fn resume(&self) -> Result<(), Error> {
+        self.change(|rows, idle| {
+            idle?;
+            let conversation =
+                rows.conversation()?.ok_or_else(|| self.missing("does not exist"))?;
+            ask_for_run(rows, &conversation)
+        })
+        .await
+    }
+
+    /// Approves, denies or answers calls, and lets the run go on: `job.decide(|run| run.approve(key))`.
+    ///
+    /// If someone else changes the run meanwhile, `decide` is called again on the new one. So of two
+    /// approvals of one call, one fails.
+    ///
+    /// # Errors
+    /// That of `decide`, which then changes nothing, and [`ErrorKind::Config`] if there is no such
+    /// conversation.
+    pub async fn decide(
+        &self,
+        decide: impl Fn(&mut Run) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.change(|rows, idle| {
+            let head = rows.head()?.ok_or_else(|| self.missing("does not exist"))?;
+            let job = head.job.clone().filter(is_active_or_paused);
+            if let Some(job) = job.clone()
+                && let Some(mut run) = rows.run(&head)?
+            {
+                decide(&mut run)?;
+                return rows.put_run(&run, JobState { phase: Phase::Active, ..job });
+            }
+            if job.is_none() {
+                idle?;
+            }
+            let conversation = rows.conversation()?.unwrap_or_default();
+            let mut run = agent_for_checks()?.start_resumed_run(&conversation)?;
+            decide(&mut run)?;
+            rows.remove_under(CLAIM);
+            rows.put_conversation(run.conversation(), Some(job.unwrap_or_default()))
+        })
+        .await
+    }
+
+    /// Asks the run to stop with [`Stop::Cancelled`], if it is under way or waits. Running calls
+    /// are told and awaited, and calls that wait for approval are denied.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Config`] if there is no such conversation.
+    pub async fn cancel(&self) -> Result<(), Error> {
+        self.change(|rows, _| {
+            let mut head = rows.head()?.ok_or_else(|| self.missing("does not exist"))?;
+            if let Some(job) = head.job.as_mut().filter(|job| is_active_or_paused(job)) {
+                (job.phase, job.is_cancelled) = (Phase::Active, true);
+            }
+            rows.put_head(&head)
+        })
+        .await
+    }
+
+    /// How the last run ended, or `None` while it is under way.
+    ///
+    /// # Errors
+    /// The kind and message of the error that ended the run, and [`ErrorKind::Config`] if nothing
+    /// was submitted.
+    pub async fn reply(&self) -> Result<Option<Reply>, Error> {
+        let rows = self.read_all().await?;
+        let no_job = || self.missing("has no run for workers");
+        let head = rows.head()?.ok_or_else(no_job)?;
+        match head.job.as_ref().ok_or_else(no_job)?.phase.clone() {
+            Phase::Active => Ok(None),
+            Phase::Stopped(stop) => {
+                let stop = serde_json::from_value(stop)
+                    .map_err(|cause| rows.damaged(HEAD).with_source(cause))?;
+                Ok(Some(rows.run(&head)?.ok_or_else(|| rows.damaged(HEAD))?.reply(stop)))
+            }
+            Phase::Failed { kind, message } => {
+                Err(Error::new(serde_json::from_value(kind).unwrap_or(ErrorKind::Load), message))
+            }
+        }
+    }
+
+    /// Repeats `edit` until its changes are written. It is told whether anything still runs.
+    async fn change(
+        &self,
+        edit: impl Fn(&mut Rows<'_>, Result<(), Error>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        for _ in 0..MAX_ATTEMPTS {
+            let mut rows = self.read_all().await?;
+            let idle = rows.check_nothing_runs(None).await;
+            edit(&mut rows, idle)?;
+            if rows.commit_under_head().await? {
+                return Ok(());
+            }
+        }
+        Err(too_many_attempts(&self.id))
+    }
+
+    async fn read_all(&self) -> Result<Rows<'_>, Error> {
+        Rows::read(&self.store, &self.id, "").await
+    }
+
+    /// Ends once the run is cancelled or over. Workers hear of a cancel through the store alone.
+    async fn until_cancelled(&self) {
+        loop {
+            self.pause().await;
+            if let Ok(rows) = Rows::read(&self.store, &self.id, HEAD).await
+                && let Ok(head) = rows.head()
+                && head
+                    .as_ref()
+                    .and_then(|head| head.active_job())
+                    .is_none_or(|job| job.is_cancelled)
+            {
+                return;
+            }
+        }
+    }
+
+    async fn pause(&self) {
+        sleep(Duration::from_secs(1).min(self.store.lease() / 3)).await;
+    }
+
+    fn missing(&self, what: &str) -> Error {
+        Error::new(ErrorKind::Config, format!("conversation {:?} {what}", self.id))
+    }
+}
+
+fn ask_for_run(rows: &mut Rows<'_>, conversation: &Conversation) -> Result<(), Error> {
+    rows.remove_under(CLAIM);
+    rows.put_conversation(conversation, Some(JobState::default()))
+}
+
+/// A run that stopped for approval or an answer goes on under the same limits.
+fn is_active_or_paused(job: &JobState) -> bool {
+    let pauses = [Stop::NeedsApproval, Stop::NeedsAnswer].map(|stop| Phase::Stopped(json!(stop)));
+    job.phase == Phase::Active || pauses.contains(&job.phase)
+}
+
+/// Gives the application the errors that need no worker's agent. It never takes a step.
+fn agent_for_checks() -> Result<Agent, Error> {
+    Ok(Agent::new(Model::scripted([]), Registry::new([])?))
+}

@@ -1,0 +1,148 @@
+//! Loads, saves, deletes and lists conversations.
+
+use std::{fmt, sync::Arc, time::Duration};
+
+use toolwright::{Conversation, Error, ErrorKind};
+
+use crate::{
+    database::{Database, DynDatabase},
+    format::{ACTIVE, CLAIM, PROMPT, WAITING},
+    rows::{MAX_ATTEMPTS, Rows, too_many_attempts, unreadable},
+};
+
+/// Conversations by id, in a [`Database`]. Clones are cheap, and share the connections.
+///
+/// An id has 1 to 512 bytes, and no NUL; any other gives [`ErrorKind::Config`]. A database that
+/// fails gives [`ErrorKind::Load`] or [`ErrorKind::Save`].
+#[derive(Clone)]
+pub struct Store {
+    pub(crate) database: Arc<dyn DynDatabase>,
+    lease: Duration,
+}
+
+impl Store {
+    /// A store in this database, with a lease of 30 seconds.
+    pub fn new(database: impl Database) -> Self {
+        Self { database: Arc::new(database), lease: Duration::from_secs(30) }
+    }
+
+    /// Takes a call for lost this long after its process last gave a sign of life. A live process
+    /// renews the lease three times in that span, so a call may run for much longer.
+    ///
+    /// It is kept between 100 milliseconds and a day.
+    #[must_use]
+    pub fn with_lease(self, lease: Duration) -> Self {
+        Self { lease: lease.clamp(Duration::from_millis(100), Duration::from_hours(24)), ..self }
+    }
+
+    /// The length of a [lease](Self::with_lease).
+    pub fn lease(&self) -> Duration {
+        self.lease
+    }
+
+    /// The conversation, if there is one. A result that came late is in its place there.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Load`] if it is damaged, or a newer release wrote it.
+    pub async fn load(&self, id: &str) -> Result<Option<Conversation>, Error> {
+        Rows::read(self, id, "").await?.conversation()
+    }
+
+    /// Saves a change that you made outside a run, if the store still has the
+    /// [revision](Conversation::revision) `replaces`: the one you loaded, or 0 for a new
+    /// conversation. Only the messages that changed are written. Load it again before you run it.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Conflict`] if the store has another revision, and [`ErrorKind::StillRunning`]
+    /// while a call or a [job](Self::job) runs. Nothing is written then.
+    pub async fn save(
+        &self,
+        id: &str,
+        conversation: &Conversation,
+        replaces: u64,
+    ) -> Result<(), Error> {
+        self.save_claiming(id, conversation, replaces, None).await
+    }
+
+    /// `claims` is a holder, and the keys of all the calls that it runs.
+    pub(crate) async fn save_claiming(
+        &self,
+        id: &str,
+        conversation: &Conversation,
+        replaces: u64,
+        claims: Option<(&str, &[String])>,
+    ) -> Result<(), Error> {
+        for _ in 0..MAX_ATTEMPTS {
+            let mut rows = Rows::read_for_save(self, id).await?;
+            rows.check_nothing_runs(claims.map(|(holder, _)| holder)).await?;
+            let stored = rows.head()?.map_or(0, |head| head.revision);
+            // A revision that went back could later be mistaken for one that someone has loaded.
+            for revision in [replaces, conversation.revision().min(stored)] {
+                check_revision(id, stored, revision)?;
+            }
+            rows.put_conversation(conversation, None)?;
+            rows.remove(PROMPT);
+            rows.remove_under(CLAIM);
+            if let Some((holder, keys)) = claims {
+                for key in keys {
+                    rows.hold(key, holder).await?;
+                }
+            }
+            if rows.commit_under_head().await? {
+                return Ok(());
+            }
+        }
+        Err(too_many_attempts(id))
+    }
+
+    /// Removes all that is stored under this id, if anything. A run that is under way ends at its
+    /// next save.
+    ///
+    /// # Errors
+    /// If the database fails.
+    pub async fn delete(&self, id: &str) -> Result<(), Error> {
+        // Until nothing is left, since a late result can add a row meanwhile.
+        for _ in 0..MAX_ATTEMPTS {
+            let mut rows = Rows::read_for_save(self, id).await?;
+            if rows.names_under("").is_empty() {
+                return Ok(());
+            }
+            rows.remove_under("");
+            rows.commit().await?;
+        }
+        Err(too_many_attempts(id))
+    }
+
+    /// The ids of the conversations with calls that wait for approval or for an answer, in order:
+    /// at most `limit` of those after `after`. Begin with `""`.
+    ///
+    /// # Errors
+    /// If the database fails.
+    pub async fn waiting(&self, after: &str, limit: u32) -> Result<Vec<String>, Error> {
+        self.database.marked(WAITING, after, limit).await.map_err(unreadable)
+    }
+
+    /// Like [`waiting`](Self::waiting), for the conversations whose [job](Self::job) needs workers.
+    ///
+    /// # Errors
+    /// If the database fails.
+    pub async fn active(&self, after: &str, limit: u32) -> Result<Vec<String>, Error> {
+        self.database.marked(ACTIVE, after, limit).await.map_err(unreadable)
+    }
+}
+
+pub(crate) fn check_revision(id: &str, stored: u64, expected: u64) -> Result<(), Error> {
+    if stored == expected {
+        return Ok(());
+    }
+    let message = format!(
+        "the store has revision {stored} of conversation {id:?}, not {expected}; load it again"
+    );
+    Err(Error::new(ErrorKind::Conflict, message))
+}
+
+impl fmt::Debug for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Store").field("lease", &self.lease).finish_non_exhaustive()
+    }
+}
