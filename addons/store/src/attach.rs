@@ -47,8 +47,8 @@ struct Saver {
 struct Calls {
     /// The keys that the last save claimed.
     claimed: Vec<String>,
-    /// The calls that run, and those with a result that may not be saved yet.
-    unsaved: HashMap<String, Option<CallResult>>,
+    /// The results that may not be saved yet.
+    unsaved: HashMap<String, CallResult>,
 }
 
 impl Saver {
@@ -63,14 +63,8 @@ impl Saver {
     }
 
     fn note(&self, event: &Event) {
-        if let Event::CallRunning { key, .. } = event {
-            self.calls.send_modify(|calls| _ = calls.unsaved.insert(key.clone(), None));
-        } else if let Some(result) = event.call_result() {
-            self.calls.send_modify(|calls| {
-                if let Some(place) = calls.unsaved.get_mut(result.key()) {
-                    *place = Some(result);
-                }
-            });
+        if let Some(result) = event.call_result() {
+            self.calls.send_modify(|calls| _ = calls.unsaved.insert(result.key().into(), result));
         }
     }
 
@@ -81,35 +75,28 @@ impl Saver {
         let saved = self.store.save_claiming(&self.id, conversation, replaces, claims).await;
         match saved {
             Ok(()) => self.calls.send_modify(|calls| {
-                calls.unsaved.retain(|key, result| result.is_none() || keys.contains(key));
+                calls.unsaved.retain(|key, _| keys.contains(key));
                 calls.claimed = keys;
             }),
-            Err(_) => self.keep_results().await,
+            Err(_) => self.keep_results(&keys).await,
         }
         saved
     }
 
     /// A run saves no more after a failure, so this waits for its calls, and stores their results.
-    async fn keep_results(&self) {
+    async fn keep_results(&self, started: &[String]) {
         let mut changes = self.calls.subscribe();
-        loop {
-            let (mut finished, mut is_running) = (Vec::new(), false);
-            self.calls.send_if_modified(|Calls { claimed, unsaved }| {
-                for key in claimed.iter() {
-                    match unsaved.get(key) {
-                        Some(None) => is_running = true,
-                        _ => finished.extend(unsaved.remove(key).flatten()),
-                    }
-                }
-                false
-            });
-            for result in finished {
-                if let Err(error) = self.lease.finish(&result).await {
-                    tracing::error!(?error, key = result.key(), "a call's result was not stored");
-                }
-            }
-            if !is_running || changes.changed().await.is_err() {
-                return;
+        // A claimed call that has neither a result nor the status "started" was taken back.
+        let mut awaited = changes.borrow().claimed.clone();
+        awaited.retain(|key| started.contains(key) || changes.borrow().unsaved.contains_key(key));
+        while !awaited.is_empty() {
+            let next =
+                |calls: &Calls| awaited.iter().find_map(|key| calls.unsaved.get(key)).cloned();
+            let result = changes.wait_for(|calls| next(calls).is_some()).await.map(|it| next(&it));
+            let Ok(Some(result)) = result else { return };
+            awaited.retain(|key| key != result.key());
+            if let Err(error) = self.lease.finish(&result).await {
+                tracing::error!(?error, key = result.key(), "a call's result was not stored");
             }
         }
     }
