@@ -6,8 +6,9 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use toolwright::{Agent, CancelToken, Conversation, Reply};
+use toolwright_store::Store;
 
-use crate::{feed::Feed, store::Store, tools::User};
+use crate::{feed::Feed, tools::User};
 
 #[derive(Clone)]
 pub struct Desk {
@@ -41,7 +42,7 @@ impl Desk {
     pub async fn feed(&self, user: &str) -> Result<Feed> {
         let mut feeds = self.feeds.lock().await;
         if !feeds.contains_key(user) {
-            feeds.insert(user.to_owned(), Feed::of(&self.store.load(user)?));
+            feeds.insert(user.to_owned(), Feed::of(&self.load(user).await?));
         }
         Ok(feeds[user].clone())
     }
@@ -52,7 +53,7 @@ impl Desk {
             let (feed, stop_button) = (self.feed(&user).await?, CancelToken::new());
             ensure!(feed.begin_run(stop_button.clone()), Busy);
             let ended = self.run(&user, action, &feed, stop_button).await;
-            feed.end_run(self.store.load(&user).ok());
+            feed.end_run(self.load(&user).await.ok());
             ended
         };
         tokio::spawn(task).await?
@@ -65,7 +66,7 @@ impl Desk {
         feed: &Feed,
         stop_button: CancelToken,
     ) -> Result<(Conversation, Reply)> {
-        let mut conversation = self.store.load(user)?;
+        let mut conversation = self.load(user).await?;
         match &action {
             Action::Approve { key } => conversation.approve(key)?,
             Action::ApproveEdited { key, arguments } => {
@@ -74,7 +75,11 @@ impl Desk {
             Action::Deny { key, reason } => conversation.deny(key, reason)?,
             Action::Prompt(_) | Action::Resume => {}
         }
-        let agent = self.agent_for(user).cancel_on(stop_button);
+        let agent = self
+            .store
+            .attach(&self.agent, user)
+            .with_state(User(user.to_owned()))
+            .cancel_on(stop_button);
         let mut run = match action {
             Action::Prompt(prompt) => {
                 feed.push(json!({"type": "prompt", "text": prompt}));
@@ -89,14 +94,7 @@ impl Desk {
         Ok((conversation, reply?))
     }
 
-    /// An agent that acts as this user, and saves for them.
-    fn agent_for(&self, user: &str) -> Agent {
-        let (store, user) = (self.store.clone(), user.to_owned());
-        self.agent.clone().with_state(User(user.clone())).on_save(move |conversation, replaces| {
-            let (store, user) = (store.clone(), user.clone());
-            let saving =
-                tokio::task::spawn_blocking(move || store.save(&user, &conversation, replaces));
-            async { Ok(saving.await??) }
-        })
+    async fn load(&self, user: &str) -> Result<Conversation> {
+        Ok(self.store.load(user).await?.unwrap_or_default())
     }
 }

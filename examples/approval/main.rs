@@ -10,21 +10,23 @@
 
 mod desk;
 mod feed;
+mod orders;
 mod routes;
 mod script;
-mod store;
 mod tools;
 
 use std::time::Duration;
 
 use toolwright::{Agent, Compaction, Model};
+use toolwright_store::Store;
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
-    let store = store::Store::open("desk.db")?;
+    // After a crash in mid-call, the conversation is busy until the call's lease ends.
+    let store = Store::sqlite("desk.db")?.with_lease(Duration::from_secs(5));
     let pace = std::env::var("DESK_PACE_MS").map_or(Ok(500), |millis| millis.parse())?;
     let registry = tools::registry()?
-        .with_state(store.clone())
+        .with_state(orders::Orders::open("desk.db")?)
         .with_state(tools::Pace(Duration::from_millis(pace)));
     let agent = Agent::new(support::model(Model::custom(script::Script))?, registry)
         .instructions(

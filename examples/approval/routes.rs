@@ -77,7 +77,12 @@ fn answer(ended: anyhow::Result<(Conversation, Reply)>) -> Answer {
 fn failure(error: anyhow::Error) -> Failure {
     let status = match error.downcast_ref().map(Error::kind) {
         Some(ErrorKind::UnknownCall) => StatusCode::NOT_FOUND,
-        Some(ErrorKind::ApprovalPending | ErrorKind::Save) => StatusCode::CONFLICT,
+        Some(
+            ErrorKind::ApprovalPending
+            | ErrorKind::StillRunning
+            | ErrorKind::Conflict
+            | ErrorKind::Save,
+        ) => StatusCode::CONFLICT,
         Some(ErrorKind::Config) => StatusCode::BAD_REQUEST,
         Some(_) => StatusCode::BAD_GATEWAY,
         None if error.is::<Busy>() => StatusCode::CONFLICT,

@@ -4,7 +4,7 @@ use anyhow::ensure;
 use serde_json::{Value, json};
 use toolwright::{Call, Error, Progress, Registry, tool};
 
-use super::store::Store;
+use super::orders::Orders;
 
 /// The signed-in customer. The model cannot name another.
 pub struct User(pub String);
@@ -14,9 +14,9 @@ pub struct Pace(pub Duration);
 
 /// The customer's orders that can be refunded.
 #[tool(read_only)]
-fn list_orders(#[state] store: &Store, #[state] user: &User) -> anyhow::Result<Value> {
-    let orders = store.open_orders(&user.0)?.into_iter();
-    Ok(orders.map(|(order, cents)| json!({"order": order, "cents": cents})).collect())
+fn list_orders(#[state] orders: &Orders, #[state] user: &User) -> anyhow::Result<Value> {
+    let refundable = orders.refundable(&user.0)?.into_iter();
+    Ok(refundable.map(|(order, cents)| json!({"order": order, "cents": cents})).collect())
 }
 
 /// Ask the carrier where an order's parcel is.
@@ -54,22 +54,27 @@ async fn pretend(stages: &[&str], pace: &Pace, call: &Call) -> anyhow::Result<()
 }
 
 /// Pay an order back, in full or in part. An order can be refunded once.
-#[tool(confirm, preview = describe_refund(order, cents, store, user))]
+#[tool(confirm, preview = describe_refund(order, cents, orders, user))]
 fn refund(
     order: u32,
     #[arg(min = 1)] cents: u32,
     reason: &str,
-    #[state] store: &Store,
+    #[state] orders: &Orders,
     #[state] user: &User,
     #[state] call: &Call,
 ) -> anyhow::Result<String> {
-    store.check_refund(&user.0, order, cents)?;
-    store.refund(call.key(), order, cents, reason)?;
+    orders.check_refund(&user.0, order, cents)?;
+    orders.refund(call.key(), order, cents, reason)?;
     Ok(format!("Refunded {cents} cents."))
 }
 
-fn describe_refund(order: &u32, cents: &u32, store: &Store, user: &User) -> anyhow::Result<String> {
-    store.check_refund(&user.0, *order, *cents)?;
+fn describe_refund(
+    order: &u32,
+    cents: &u32,
+    orders: &Orders,
+    user: &User,
+) -> anyhow::Result<String> {
+    orders.check_refund(&user.0, *order, *cents)?;
     Ok(format!("Refund {cents} cents for order {order}."))
 }
 

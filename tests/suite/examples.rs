@@ -11,7 +11,7 @@ use crate::support::{
 #[allow(dead_code)]
 #[path = "../../examples/approval"]
 mod approval {
-    mod store;
+    mod orders;
     pub mod tools;
 }
 #[path = "../../examples/files"]
