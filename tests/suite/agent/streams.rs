@@ -76,7 +76,8 @@ async fn an_error_is_the_last_event_and_the_conversation_comes_back() {
     let agent = agent(script(&[&[("fail", json!({"fatal": true}))]])).0;
     let mut run = agent.run_stream(Conversation::new(), "Go.");
     let events: Vec<_> = run.by_ref().collect().await;
-    assert_eq!(json!(events.last())["type"], "run_failed");
+    let last = json!(events.last());
+    assert_eq!([&last["type"], &last["kind"]], ["run_failed", "fatal"]);
     let (conversation, reply) = run.finish().await;
     assert_eq!((kinds(&conversation), reply.is_err()), (vec![Some(Fatal)], true));
 }

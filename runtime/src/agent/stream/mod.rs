@@ -80,7 +80,9 @@ impl RunStream {
             let reply = agent.run_to_stop(&mut *lent.lock().await, prompt).await;
             writer.0.push(match &reply {
                 Ok(reply) => Event::RunStopped(reply.stop()),
-                Err(error) => Event::RunFailed { message: error.message().to_owned() },
+                Err(error) => {
+                    Event::RunFailed { kind: error.kind(), message: error.message().to_owned() }
+                }
             });
             drop(writer);
             reply

@@ -64,6 +64,7 @@ enum Json<'a> {
     },
     #[cfg(feature = "agent-core")]
     RunFailed {
+        kind: crate::ErrorKind,
         message: &'a str,
     },
 }
@@ -99,7 +100,7 @@ impl Serialize for Event {
             #[cfg(feature = "agent-core")]
             Self::RunStopped(stop) => Json::RunStopped { stop: *stop },
             #[cfg(feature = "agent-core")]
-            Self::RunFailed { message } => Json::RunFailed { message },
+            Self::RunFailed { kind, message } => Json::RunFailed { kind: *kind, message },
         };
         json.serialize(serializer)
     }

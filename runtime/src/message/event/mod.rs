@@ -106,6 +106,8 @@ pub enum Event {
     #[cfg(feature = "agent-core")]
     #[non_exhaustive]
     RunFailed {
+        /// The error's [kind](crate::Error::kind).
+        kind: crate::ErrorKind,
         /// The error's [message](crate::Error::message).
         message: String,
     },
