@@ -33,6 +33,7 @@ fn any_split_gives_the_turn_of_the_whole_response() {
             let shown = events.iter().map(|event| match event {
                 Event::Text(text) | Event::CallArguments { fragment: text, .. } => text.clone(),
                 Event::CallStarted { index, name, .. } => format!(" {index}{name}"),
+                Event::Reasoning(_) => String::new(),
                 other => panic!("{other:?}"),
             });
             assert_eq!(
