@@ -28,7 +28,7 @@ impl Shop {
             Some(Message::User(prompt)) => {
                 Turn::calling(prompt.text().split(' ').map(|name| (name, json!({}))))
             }
-            last => Turn::saying(results(last.into_iter()).join(", ")),
+            last => Turn::saying(results(last).join(", ")),
         }))
     }
 
