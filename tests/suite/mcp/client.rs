@@ -146,8 +146,9 @@ async fn no_failure_shows_a_secret_or_a_rust_type() {
             listing(request, &one_tool()).unwrap_or_else(|| leaking(way, request))
         });
         let connecting = Server::new(move |_, request| leaking(way, request));
-        let connect =
-            |server: &Server| client.connect(format!("{}/mcp?api_key=SECRET%2F1", server.url));
+        let connect = |server: &Server| {
+            client.connect(format!("{}/SECRET-3-in-the-path/mcp?api_key=SECRET%2F1", server.url))
+        };
         let registry = connect(&calling).await.unwrap().into_registry();
         let outcome = registry.call(Format::Mcp, "t", "{}").await;
         let shown = format!("{} {:?}", outcome.text(), connect(&connecting).await.unwrap_err());

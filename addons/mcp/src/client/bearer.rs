@@ -12,10 +12,7 @@ use rmcp::{
 };
 use tokio::sync::Mutex;
 
-use super::{
-    TokenCallback,
-    failure::{HttpError, Secrets},
-};
+use super::{TokenCallback, failure::HttpError, secrets::Secrets};
 
 type Headers = HashMap<HeaderName, HeaderValue>;
 

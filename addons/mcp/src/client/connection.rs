@@ -24,8 +24,9 @@ use tokio::sync::watch;
 
 use super::{
     elicitation::User,
-    failure::{Secrets, ends_connection, may_be_upset_by_probe},
+    failure::{ends_connection, may_be_upset_by_probe},
     progress::{ProgressSender, WithProgress},
+    secrets::Secrets,
 };
 
 const MAX_PAGES: usize = 1000;

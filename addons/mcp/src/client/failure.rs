@@ -1,12 +1,7 @@
 //! What a failure means for the connection, and its cause in words fit for a model and a saved
 //! conversation: no secret, no URL, no response body and no Rust type name.
 
-use std::{
-    collections::BTreeSet,
-    error::Error,
-    io,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{error::Error, io};
 
 use rmcp::{
     ErrorData, ServiceError,
@@ -15,47 +10,14 @@ use rmcp::{
     transport::{DynamicTransportError, streamable_http_client::StreamableHttpError},
 };
 
-use super::bearer::NoToken;
+use super::{bearer::NoToken, secrets::Secrets};
 
 pub(super) type HttpError = StreamableHttpError<reqwest::Error>;
 
 const CLOSED: &str = "the connection closed";
 const NOT_MCP: &str = "the server's answer is not MCP";
 
-/// The tokens of a connection, and the values of its headers and URL, which a server may repeat in an error.
-#[derive(Clone, Default)]
-pub(super) struct Secrets(Arc<Mutex<BTreeSet<String>>>);
-
 impl Secrets {
-    pub fn new(url: &str, headers: &[(String, String)]) -> Self {
-        let tokens = headers.iter().filter_map(|(_, value)| value.split_whitespace().last());
-        let mut values: Vec<String> = tokens.map(str::to_owned).collect();
-        if let Ok(url) = reqwest::Url::parse(url) {
-            let pairs = url.query().unwrap_or_default().split('&');
-            let encoded = pairs.flat_map(|pair| [pair, pair.split_once('=').unwrap_or_default().1]);
-            values.extend(encoded.map(str::to_owned));
-            values.extend(url.query_pairs().map(|(_, decoded)| decoded.into_owned()));
-            values.push(url.password().unwrap_or(url.username()).to_owned());
-        }
-        let secrets = Self::default();
-        values.iter().for_each(|value| secrets.add(value));
-        secrets
-    }
-
-    pub fn add(&self, value: &str) {
-        // A shorter value would match ordinary words.
-        if value.len() >= 5 {
-            let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            known.extend([value.to_owned(), value.replace('/', "\\/")]);
-        }
-    }
-
-    pub fn remove_from(&self, text: String) -> String {
-        let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        // In reverse, a secret comes before any other that is a prefix of it.
-        known.iter().rev().fold(text, |text, secret| text.replace(secret, "[redacted]"))
-    }
-
     pub fn connecting(&self, error: &ClientInitializeError) -> io::Error {
         io::Error::other(self.remove_from(connecting(error)))
     }

@@ -13,12 +13,9 @@ use super::{
     bearer::HttpClient,
     connection::{Connection, within},
     elicitation::User,
-    failure::Secrets,
     process::Program,
+    secrets::Secrets,
 };
-
-/// A variable with one of these in its name is kept out of errors.
-const SECRET_WORDS: [&str; 4] = ["KEY", "TOKEN", "SECRET", "PASSWORD"];
 
 /// Where a server is.
 pub(super) struct Endpoint {
@@ -45,13 +42,7 @@ pub(super) struct Link {
 
 impl Endpoint {
     pub fn process(command: Command) -> Self {
-        let secrets = Secrets::default();
-        for (name, value) in command.get_envs() {
-            let name = name.to_string_lossy().to_uppercase();
-            if SECRET_WORDS.iter().any(|word| name.contains(word)) {
-                secrets.add(&value.unwrap_or_default().to_string_lossy());
-            }
-        }
+        let secrets = Secrets::of_command(&command);
         let path = command.get_program().display().to_string();
         let program = Box::new(Program::new(command));
         Self { name: path.clone(), secrets, route: Route::Process { path, program } }
@@ -62,7 +53,7 @@ impl Endpoint {
         headers: &[(String, String)],
         fetch_token: Option<TokenCallback>,
     ) -> io::Result<Self> {
-        let secrets = Secrets::new(&url, headers);
+        let secrets = Secrets::of_http(&url, headers);
         let client = HttpClient::new(headers, fetch_token, secrets.clone())?;
         let host = reqwest::Url::parse(&url).ok().and_then(|url| url.host_str().map(str::to_owned));
         Ok(Self { name: host.unwrap_or_default(), secrets, route: Route::Http { url, client } })

@@ -13,6 +13,7 @@ mod output;
 mod process;
 mod progress;
 mod remote;
+mod secrets;
 mod tools;
 
 use std::{

@@ -5,7 +5,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use toolwright::{Output, ToolError};
 
-use super::failure::Secrets;
+use super::secrets::Secrets;
 
 /// Any other would make providers refuse the whole history.
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
