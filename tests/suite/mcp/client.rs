@@ -207,6 +207,44 @@ async fn a_long_integer_reaches_the_server_whole_or_not_at_all() {
     }
 }
 
+fn refusal(id: &Value, code: i32) -> Answer {
+    let body = json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": "No."}});
+    Answer::status(200, "content-type: application/json\r\n", body.to_string())
+}
+
+#[tokio::test]
+async fn an_error_without_an_id_ends_its_call() {
+    let server = Server::new(|_, request| {
+        listing(request, &one_tool()).unwrap_or_else(|| refusal(&Value::Null, -32600))
+    });
+    let outcome = run(&connect(Client::new(), &server.url).await, "t").await;
+    assert!(outcome.text().contains("error -32600: No."), "{outcome:?}");
+}
+
+#[tokio::test]
+async fn a_server_that_offers_no_tools_loads_empty() {
+    let server = Server::new(|_, request| match request.json["method"].as_str() {
+        Some("server/discover") => result(
+            request,
+            json!({"resultType": "complete", "supportedVersions": ["2026-07-28"], "capabilities": {"prompts": {}}, "ttlMs": 0, "cacheScope": "private"}),
+        ),
+        _ => refusal(&request.json["id"], -32601),
+    });
+    assert_eq!(connect(Client::new(), &server.url).await.iter().count(), 0);
+}
+
+#[tokio::test]
+async fn more_calls_than_rmcps_sixteen_reach_the_server_at_once() {
+    let server = Server::new(|_, request| {
+        listing(request, &one_tool()).unwrap_or_else(|| Answer::nothing().then(Then::Stall))
+    });
+    let registry = connect(Client::new().timeout(HOUR), &server.url).await;
+    tokio::select! {
+        ended = futures_util::future::join_all((0..20).map(|_| run(&registry, "t"))) => panic!("{ended:?}"),
+        () = until(|| calls(&server).len() == 20) => {}
+    }
+}
+
 /// The names that load, and how many are left out, where `later` answers the empty cursor.
 async fn after_an_empty_cursor(later: fn(&Request) -> Answer) -> (Vec<String>, usize) {
     let server = Server::new(move |_, request| match request.json["method"].as_str() {
@@ -230,12 +268,9 @@ async fn an_empty_cursor_is_a_cursor() {
 #[tokio::test]
 async fn a_server_that_writes_an_empty_cursor_for_the_end_still_loads() {
     let again = |request: &Request| result(request, json!({"tools": one_tool(), "nextCursor": ""}));
-    let refusal = |request: &Request| {
-        let error = json!({"code": -32602, "message": "Invalid cursor"});
-        let body = json!({"jsonrpc": "2.0", "id": request.json["id"], "error": error});
-        Answer::status(200, "content-type: application/json\r\n", body.to_string())
-    };
-    for later in [again, refusal] {
+    let invalid = |request: &Request| refusal(&request.json["id"], -32602);
+    let internal = |request: &Request| refusal(&request.json["id"], -32603);
+    for later in [again, invalid, internal] {
         assert_eq!(after_an_empty_cursor(later).await, (vec!["t".to_owned()], 0));
     }
 }

@@ -85,6 +85,21 @@ async fn an_older_server_that_exits_on_the_probe_is_started_again_without_it() {
     assert!(!run(&shop::spawn(picky).await, "stock").await.is_error());
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn a_newer_server_that_starts_too_slowly_for_the_probe_still_loads() {
+    // The first start reads the probe too late, and refuses `initialize` as the Python SDK does.
+    let script = r#"[ -s "$STARTS" ] && exec "$@"
+        read -r probe; echo started >"$STARTS"; read -r line
+        id=${line#*\"id\":}
+        echo '{"jsonrpc": "2.0", "id": '"${id%%,*}"', "error": {"code": -32022, "message": "No."}}'
+        cat >/dev/null"#;
+    let (starts, mut slow) = (NamedTempFile::new().unwrap(), Command::new("sh"));
+    slow.args(["-c", script, "sh"]).args(shop::words());
+    slow.env("TOOLWRIGHT_CHILD", "1").env("STARTS", starts.path());
+    assert!(!run(&shop::spawn(slow).await, "stock").await.is_error());
+}
+
 /// A zombie has no command line.
 #[cfg(target_os = "linux")]
 fn is_running(id: &str) -> bool {

@@ -110,12 +110,16 @@ impl StreamableHttpClient for HttpClient {
             self.http.post_message(uri, message.clone(), session, token, headers.clone())
         };
         match self.authorized(post).await? {
-            // A restarted server may refuse its old session like this. rmcp would drop an error
-            // without an id, and leave the call waiting.
-            StreamableHttpPostResponse::Json(JsonRpcMessage::Error(error), _)
-                if error.id.is_none() && session.is_some() =>
+            // rmcp would drop an error without an id, and leave the call waiting.
+            StreamableHttpPostResponse::Json(JsonRpcMessage::Error(mut error), new_session)
+                if error.id.is_none() =>
             {
-                Err(HttpError::ReinitializationFailed(error.error))
+                // A restarted server may refuse its old session like this.
+                if session.is_some() {
+                    return Err(HttpError::ReinitializationFailed(error.error));
+                }
+                error.id = message.into_request().map(|(_, id)| id);
+                Ok(StreamableHttpPostResponse::Json(JsonRpcMessage::Error(error), new_session))
             }
             response => Ok(response),
         }

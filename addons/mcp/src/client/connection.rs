@@ -24,7 +24,7 @@ use tokio::sync::watch;
 
 use super::{
     elicitation::User,
-    failure::{ends_connection, may_be_upset_by_probe},
+    failure::{ends_connection, may_be_upset_by_probe, may_have_missed_probe},
     progress::{ProgressSender, WithProgress},
     secrets::Secrets,
 };
@@ -54,11 +54,15 @@ impl Connection {
             let handler = Handler { user: user.clone(), list_changes: watch::Sender::new(()) };
             handler.serve_with_lifecycle(WithProgress::new(transport), lifecycle)
         };
+        let preferred_versions = vec![ProtocolVersion::V_2026_07_28];
         let probing = ClientLifecycleMode::Auto {
-            preferred_versions: vec![ProtocolVersion::V_2026_07_28],
+            preferred_versions: preferred_versions.clone(),
             legacy_version: Some(ProtocolVersion::V_2025_11_25),
         };
         let service = match serve(transport()?, probing).await {
+            Err(error) if may_have_missed_probe(&error) => {
+                serve(transport()?, ClientLifecycleMode::Discover { preferred_versions }).await
+            }
             Err(error) if may_be_upset_by_probe(&error) => {
                 serve(transport()?, ClientLifecycleMode::Initialize).await
             }
@@ -105,6 +109,10 @@ impl Connection {
         Ok(json!(result.map_err(failed)?))
     }
 
+    fn offers_tools(&self) -> bool {
+        self.peer().peer_info().is_some_and(|server| server.capabilities.tools.is_some())
+    }
+
     pub async fn list_tools(&self) -> io::Result<Vec<Value>> {
         let (mut tools, mut cursors, mut params) = (Vec::new(), HashSet::new(), json!({}));
         for _ in 0..MAX_PAGES {
@@ -113,6 +121,11 @@ impl Connection {
             let may_be_past_end = params["cursor"] == "";
             let page = match self.request("tools/list", &params, None).await {
                 Err(error) if may_be_past_end && error.kind() == io::ErrorKind::InvalidInput => {
+                    return Ok(tools);
+                }
+                Err(error)
+                    if error.kind() == io::ErrorKind::Unsupported && !self.offers_tools() =>
+                {
                     return Ok(tools);
                 }
                 page => page?,

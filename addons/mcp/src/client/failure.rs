@@ -24,9 +24,10 @@ impl Secrets {
 
     pub fn requesting(&self, error: &ServiceError) -> io::Error {
         let kind = match error {
-            ServiceError::McpError(error) if error.code == ErrorCode::INVALID_PARAMS => {
-                io::ErrorKind::InvalidInput
+            ServiceError::McpError(error) if error.code == ErrorCode::METHOD_NOT_FOUND => {
+                io::ErrorKind::Unsupported
             }
+            ServiceError::McpError(_) => io::ErrorKind::InvalidInput,
             _ => io::ErrorKind::Other,
         };
         io::Error::new(kind, self.remove_from(requesting(error)))
@@ -45,6 +46,11 @@ pub(super) fn may_be_upset_by_probe(error: &ClientInitializeError) -> bool {
         | ClientInitializeError::ResponseTooLarge { .. } => false,
         _ => true,
     }
+}
+
+/// rmcp gives the probe 10 seconds. A newer server that starts more slowly then refuses `initialize`.
+pub(super) fn may_have_missed_probe(error: &ClientInitializeError) -> bool {
+    matches!(error, ClientInitializeError::JsonRpcError(error) if error.code == ErrorCode::UNSUPPORTED_PROTOCOL_VERSION)
 }
 
 /// Whether the next call needs a new connection. A busy server's does not: its session lives on.

@@ -17,6 +17,8 @@ use super::{
     secrets::Secrets,
 };
 
+const MAX_OPEN_REQUESTS: usize = 1024;
+
 /// Where a server is.
 pub(super) struct Endpoint {
     /// What the user knows the server by.
@@ -71,7 +73,9 @@ impl Endpoint {
                 Connection::open(|| program.start(), user, secrets).await?
             }
             Route::Http { url, client } => {
-                let config = StreamableHttpClientTransportConfig::with_uri(url.clone());
+                // The registry limits how many calls run. In rmcp's queue they would time out unsent.
+                let config = StreamableHttpClientTransportConfig::with_uri(url.clone())
+                    .max_concurrent_requests(MAX_OPEN_REQUESTS);
                 let transport = || {
                     Ok(StreamableHttpClientTransport::with_client(client.clone(), config.clone()))
                 };

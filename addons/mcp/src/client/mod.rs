@@ -168,7 +168,7 @@ impl Client {
     /// entry's `headers`, and never this client's own headers or token.
     ///
     /// # Errors
-    /// If the tools that loaded cannot form one registry.
+    /// If the tools that loaded cannot form one registry in time.
     pub async fn load(&self, config: &Config) -> io::Result<Remote> {
         let opening = config.entries().map(|(name, entry)| async move {
             let opened = async {
@@ -185,7 +185,7 @@ impl Client {
                 Err(failure) => failed.push(failure),
             }
         }
-        Remote::new(sources, failed, self.trusts_hints).await
+        connection::within(self.timeout, Remote::new(sources, failed, self.trusts_hints)).await
     }
 
     async fn load_one(&self, endpoint: Endpoint) -> io::Result<Remote> {
