@@ -3,6 +3,8 @@
 
 #[cfg(feature = "client")]
 mod client;
+#[cfg(any(feature = "client", feature = "server"))]
+mod lines;
 mod live;
 #[cfg(feature = "server")]
 mod server;

@@ -8,15 +8,23 @@ use std::{
 };
 
 use rmcp::{
-    RoleClient,
-    model::{ClientJsonRpcMessage, ServerJsonRpcMessage},
+    ErrorData, RoleClient,
+    model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage},
     transport::{
         Transport,
         async_rw::AsyncRwTransport,
         child_process::process_wrap::tokio::{self as wrap, ChildWrapper, CommandWrap},
     },
 };
-use tokio::process::{ChildStdin, ChildStdout};
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::Value;
+use tokio::{
+    process::{ChildStdin, ChildStdout},
+    sync::mpsc,
+    time::timeout,
+};
+
+use crate::lines::WatchedLines;
 
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
 /// The time to exit after stdin has closed, and again after `SIGTERM`.
@@ -26,7 +34,9 @@ pub(super) struct Program(CommandWrap);
 
 pub(super) struct Process {
     child: Box<dyn ChildWrapper>,
-    pipes: AsyncRwTransport<RoleClient, ChildStdout, ChildStdin>,
+    pipes: AsyncRwTransport<RoleClient, WatchedLines<ChildStdout>, ChildStdin>,
+    /// An error in place of each answer that is not JSON.
+    unreadable: mpsc::UnboundedReceiver<ServerJsonRpcMessage>,
 }
 
 impl Program {
@@ -47,8 +57,14 @@ impl Program {
         let mut child = self.0.spawn()?;
         let pipes = child.stdout().take().zip(child.stdin().take());
         let (stdout, stdin) = pipes.ok_or_else(|| io::Error::other("the process has no pipes"))?;
+        let (errors, unreadable) = mpsc::unbounded_channel();
+        let stdout = WatchedLines::new(stdout, MAX_MESSAGE_BYTES, move |line| {
+            if let Some(error) = unreadable_answer(line) {
+                let _ = errors.send(error);
+            }
+        });
         let pipes = AsyncRwTransport::new(stdout, stdin).with_max_line_length(MAX_MESSAGE_BYTES);
-        Ok(Process { child, pipes })
+        Ok(Process { child, pipes, unreadable })
     }
 }
 
@@ -59,7 +75,7 @@ impl Process {
             while self.pipes.receive().await.is_some() {}
             self.child.wait().await
         };
-        tokio::time::timeout(GRACE, exit).await.is_ok()
+        timeout(GRACE, exit).await.is_ok()
     }
 }
 
@@ -74,7 +90,13 @@ impl Transport<RoleClient> for Process {
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
-        self.pipes.receive().await
+        tokio::select! {
+            biased;
+            Some(error) = self.unreadable.recv() => Some(error),
+            message = self.pipes.receive() => message,
+            // A child of the dead server may hold its stdout open.
+            _ = self.child.wait() => timeout(GRACE, self.pipes.receive()).await.ok().flatten(),
+        }
     }
 
     async fn close(&mut self) -> io::Result<()> {
@@ -95,4 +117,22 @@ impl Drop for Process {
     fn drop(&mut self) {
         let _ = self.child.start_kill();
     }
+}
+
+fn unreadable_answer(line: &[u8]) -> Option<ServerJsonRpcMessage> {
+    /// Skipping a value is more lenient than reading it: half a surrogate pair passes.
+    #[derive(Deserialize)]
+    struct Message {
+        id: RequestId,
+        method: Option<IgnoredAny>,
+        #[serde(rename = "jsonrpc")]
+        _version: IgnoredAny,
+    }
+
+    let cause = serde_json::from_slice::<Value>(line).err()?;
+    // Python writes these words for floats. Only the id is read from the result.
+    let text = String::from_utf8_lossy(line).replace("NaN", "0").replace("Infinity", "0");
+    let Message { id, method: None, .. } = serde_json::from_str(&text).ok()? else { return None };
+    let error = ErrorData::parse_error(format!("its answer is not JSON: {cause}"), None);
+    Some(ServerJsonRpcMessage::error(error, Some(id)))
 }

@@ -1,11 +1,7 @@
 //! Serving on stdin and stdout. Each line is read here as well as by rmcp, which keeps no request's
 //! text, and drops a line that is not JSON while its sender waits.
 
-use std::{
-    io, mem,
-    pin::Pin,
-    task::{Context, Poll, ready},
-};
+use std::io;
 
 use rmcp::{
     ErrorData, RoleServer, ServiceExt,
@@ -19,12 +15,13 @@ use rmcp::{
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 use tokio::{
-    io::{AsyncBufRead, AsyncRead, BufReader, ReadBuf, Stdin, Stdout},
+    io::{Stdin, Stdout},
     sync::{mpsc, watch},
     task::JoinHandle,
 };
 
 use super::{Server, arguments::RawRequest, handler::Handler};
+use crate::lines::WatchedLines;
 
 impl Server {
     /// Serves one client on stdin and stdout, until stdin closes. Tools must not print to stdout.
@@ -36,8 +33,14 @@ impl Server {
         let (open, connection) = watch::channel(());
         let (errors, parse_errors) = mpsc::unbounded_channel();
         let (lines, last_line) = watch::channel(RawRequest::default());
-        let stdin = BufReader::new(tokio::io::stdin());
-        let input = CheckedInput { stdin, line: Vec::new(), lines, errors };
+        let input = WatchedLines::new(tokio::io::stdin(), DEFAULT_MAX_LINE_LENGTH, move |line| {
+            let raw = RawRequest::default();
+            match parse_error(line) {
+                Some(error) => drop(errors.send(error)),
+                None => raw.append(line),
+            }
+            lines.send_replace(raw);
+        });
         let inner = AsyncRwTransport::new(input, tokio::io::stdout());
         let transport = Stdio { inner, last_line, parse_errors, writing: None, open: Some(open) };
         match Handler::over_stdio(self, connection).serve(transport).await {
@@ -49,7 +52,7 @@ impl Server {
 }
 
 struct Stdio {
-    inner: AsyncRwTransport<RoleServer, CheckedInput, Stdout>,
+    inner: AsyncRwTransport<RoleServer, WatchedLines<Stdin>, Stdout>,
     last_line: watch::Receiver<RawRequest>,
     parse_errors: mpsc::UnboundedReceiver<ServerJsonRpcMessage>,
     /// A task, since rmcp may drop `receive` at any point.
@@ -97,56 +100,6 @@ impl Transport<RoleServer> for Stdio {
 
     async fn close(&mut self) -> io::Result<()> {
         self.inner.close().await
-    }
-}
-
-/// Passes stdin on, and reports each line that is not JSON. No read goes past the end of
-/// a line, so the message that rmcp gives is always that of the last line.
-struct CheckedInput {
-    stdin: BufReader<Stdin>,
-    line: Vec<u8>,
-    lines: watch::Sender<RawRequest>,
-    errors: mpsc::UnboundedSender<ServerJsonRpcMessage>,
-}
-
-impl AsyncRead for CheckedInput {
-    fn poll_read(
-        self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        let this = self.get_mut();
-        let waiting = ready!(Pin::new(&mut this.stdin).poll_fill_buf(context))?;
-        // rmcp would drop a last line that has no line break.
-        let is_cut_off = waiting.is_empty() && !this.line.is_empty();
-        let waiting = if is_cut_off { b"\n" } else { waiting };
-        let fitting = &waiting[..waiting.len().min(buffer.remaining())];
-        let piece = fitting.split_inclusive(|byte| *byte == b'\n').next().unwrap_or_default();
-        let (length, ends_line) = (piece.len(), piece.ends_with(b"\n"));
-        buffer.put_slice(piece);
-        if this.line.len() <= DEFAULT_MAX_LINE_LENGTH {
-            this.line.extend_from_slice(piece);
-        }
-        Pin::new(&mut this.stdin).consume(if is_cut_off { 0 } else { length });
-        if ends_line {
-            this.end_line();
-        }
-        Poll::Ready(Ok(()))
-    }
-}
-
-impl CheckedInput {
-    fn end_line(&mut self) {
-        let (line, raw) = (mem::take(&mut self.line), RawRequest::default());
-        // rmcp answers a line that is too long.
-        if line.len() <= DEFAULT_MAX_LINE_LENGTH {
-            let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-            match parse_error(line) {
-                Some(error) => drop(self.errors.send(error)),
-                None => raw.append(line),
-            }
-        }
-        self.lines.send_replace(raw);
     }
 }
 
