@@ -9,7 +9,7 @@ use std::{env, ffi::OsString, io, path::PathBuf, process::ExitCode, time::Durati
 use clap::{ArgMatches, CommandFactory, FromArgMatches, error::ErrorKind};
 use toolwright::Registry;
 use toolwright_cli::{Cli, Command};
-use toolwright_mcp::{Client, Config, Remote, minimal_command};
+use toolwright_mcp::{Client, Remote, ServerList, minimal_command};
 
 use self::terminal::printable;
 
@@ -126,7 +126,7 @@ impl ServerOptions {
             return client.connect(url).await.map(Some);
         }
         if let Some(path) = self.config {
-            let all = Config::read(path)?;
+            let all = ServerList::read(path)?;
             let config = if self.servers.is_empty() { all } else { all.only(self.servers)? };
             return client.load(&config).await.map(Some);
         }

@@ -11,7 +11,9 @@ mod server;
 
 /// (Feature `client`)
 #[cfg(feature = "client")]
-pub use self::client::{Client, Config, Elicitation, ElicitationAnswer, Remote, minimal_command};
+pub use self::client::{
+    Client, Elicitation, ElicitationAnswer, Remote, ServerList, minimal_command,
+};
 pub use self::live::LiveRegistry;
 /// (Feature `server`)
 #[cfg(feature = "server")]

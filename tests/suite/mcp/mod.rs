@@ -1,7 +1,6 @@
 mod arguments;
 mod bearer;
 mod client;
-mod config;
 mod conformance;
 mod elicitation;
 mod foreign;
@@ -11,6 +10,7 @@ mod processes;
 mod progress;
 mod results;
 mod server;
+mod server_list;
 mod shop;
 mod stdio;
 

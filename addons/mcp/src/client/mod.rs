@@ -2,7 +2,6 @@
 
 mod bearer;
 mod call;
-mod config;
 mod connection;
 mod elicitation;
 mod environment;
@@ -14,6 +13,7 @@ mod process;
 mod progress;
 mod remote;
 mod secrets;
+mod server_list;
 mod tools;
 
 use std::{
@@ -26,10 +26,10 @@ use futures_util::{
 };
 
 pub use self::{
-    config::Config,
     elicitation::{Elicitation, ElicitationAnswer},
     environment::minimal_command,
     remote::Remote,
+    server_list::ServerList,
 };
 use self::{
     link::{Endpoint, Link},
@@ -169,12 +169,15 @@ impl Client {
     ///
     /// # Errors
     /// If the tools that loaded cannot form one registry in time.
-    pub async fn load(&self, config: &Config) -> io::Result<Remote> {
-        let opening = config.entries().map(|(name, entry)| async move {
+    pub async fn load(&self, servers: &ServerList) -> io::Result<Remote> {
+        let opening = servers.entries().map(|(name, entry)| async move {
             let opened = async {
                 let entry = entry?;
                 let (link, listed) = Link::open(self, entry.endpoint.named(name)).await?;
-                Ok(Source { prefix: format!("{name}_"), filter: entry.filter, link, listed })
+                for tool in entry.filter.unknown_names(&listed) {
+                    tracing::warn!(server = name, tool, "the MCP server has no tool of this name");
+                }
+                Ok(Source { prefix: tools::prefix(name), filter: entry.filter, link, listed })
             };
             opened.await.map_err(|error: io::Error| (name.to_owned(), error.to_string()))
         });

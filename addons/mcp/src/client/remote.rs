@@ -53,7 +53,7 @@ impl Remote {
         self.skipped.iter().map(|(name, reason)| (name.as_str(), reason.as_str()))
     }
 
-    /// The name of each server in a [`Config`](crate::Config) that did not load, and why. Each is
+    /// The name of each server in a [`ServerList`](crate::ServerList) that did not load, and why. Each is
     /// also a `tracing` warning.
     pub fn failed_servers(&self) -> impl Iterator<Item = (&str, &str)> {
         self.failed_servers.iter().map(|(name, reason)| (name.as_str(), reason.as_str()))

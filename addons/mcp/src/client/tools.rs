@@ -11,6 +11,8 @@ use toolwright::{Registry, Tool};
 
 use super::{call::call, link::Link, output::text};
 
+const MAX_PREFIX_CHARS: usize = 24;
+
 /// One server, and what it listed last.
 #[derive(Clone)]
 pub(super) struct Source {
@@ -32,6 +34,18 @@ impl ToolFilter {
         let is_in = |names: &Vec<String>| names.iter().any(|one| one == name);
         self.included.as_ref().is_none_or(is_in) && !is_in(&self.excluded)
     }
+
+    /// A misspelt name would leave a tool on that the user meant to turn off.
+    pub fn unknown_names(&self, listed: &[Value]) -> impl Iterator<Item = &str> {
+        let names = self.included.iter().flatten().chain(&self.excluded).map(String::as_str);
+        names.filter(|name| listed.iter().all(|tool| tool["name"] != *name))
+    }
+}
+
+/// Leaves room for the tool's own name. A long server name is mostly a path, whose end says most.
+pub(super) fn prefix(server: &str) -> String {
+    let excess = server.chars().count().saturating_sub(MAX_PREFIX_CHARS);
+    server.chars().skip(excess).chain(['_']).collect()
 }
 
 /// Also gives the name of each tool that was left out, and why.

@@ -9,6 +9,8 @@ use crate::client::{link::Endpoint, minimal_command, tools::ToolFilter};
 
 /// Hosts differ in what they call it.
 const URL_FIELDS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
+/// Each with the value that turns a server off.
+const SWITCHES: [(&str, bool); 3] = [("disabled", true), ("enabled", false), ("isActive", false)];
 
 pub(in crate::client) struct Entry {
     pub endpoint: Endpoint,
@@ -20,7 +22,7 @@ impl Entry {
         if !fields.is_object() {
             return Err(invalid("the entry must be an object"));
         }
-        for switch in ["disabled", "enabled"] {
+        for (switch, _) in SWITCHES {
             if !fields[switch].is_null() && !fields[switch].is_boolean() {
                 return Err(invalid(format!("`{switch}` must be true or false")));
             }
@@ -28,8 +30,8 @@ impl Entry {
         if fields["type"] == "sse" {
             return Err(invalid("the old transport `sse` is not supported; use the `http` URL"));
         }
-        let url_field = URL_FIELDS.into_iter().find(|name| !fields[name].is_null());
-        let endpoint = match (fields["command"].is_null(), url_field) {
+        let url_field = URL_FIELDS.into_iter().find(|name| !is_blank(&fields[name]));
+        let endpoint = match (is_blank(&fields["command"]), url_field) {
             (false, None) => process(fields)?,
             (true, Some(url_field)) => http(fields, url_field)?,
             (false, Some(url)) => {
@@ -39,11 +41,25 @@ impl Entry {
         };
         let excluded = [list(fields, "disabledTools")?, list(fields, "excludeTools")?];
         let excluded = excluded.into_iter().flatten().flatten().collect();
-        Ok(Self {
-            endpoint,
-            filter: ToolFilter { included: list(fields, "includeTools")?, excluded },
-        })
+        // Some hosts keep whole definitions under `tools`, as a cache.
+        let names_tools =
+            fields["tools"].as_array().is_some_and(|all| all.iter().all(Value::is_string));
+        let included = list(
+            fields,
+            if names_tools && fields["includeTools"].is_null() { "tools" } else { "includeTools" },
+        )?;
+        let included = included.filter(|names| !names.iter().any(|name| name == "*"));
+        Ok(Self { endpoint, filter: ToolFilter { included, excluded } })
     }
+}
+
+pub(super) fn is_off(fields: &Value) -> bool {
+    SWITCHES.into_iter().any(|(switch, off)| fields[switch] == off)
+}
+
+/// A host's settings form saves the fields that were left empty.
+fn is_blank(value: &Value) -> bool {
+    value.is_null() || value == ""
 }
 
 fn process(fields: &Value) -> io::Result<Endpoint> {
@@ -62,7 +78,7 @@ fn process(fields: &Value) -> io::Result<Endpoint> {
     }
     let mut command = minimal_command(program);
     command.args(list(fields, "args")?.unwrap_or_default()).envs(pairs(fields, "env")?);
-    if !fields["cwd"].is_null() {
+    if !is_blank(&fields["cwd"]) {
         let folder = text(&fields["cwd"], "cwd")?;
         if !Path::new(&folder).is_dir() {
             return Err(invalid("`cwd` is not a folder"));
@@ -105,7 +121,9 @@ fn pairs(fields: &Value, name: &str) -> io::Result<Vec<(String, String)>> {
         |(key, value): (&String, _)| Ok((key.clone(), text(value, &format!("{name}.{key}"))?));
     match &fields[name] {
         Value::Null => Ok(Vec::new()),
-        Value::Object(members) => members.iter().map(pair).collect(),
+        Value::Object(members) => {
+            members.iter().filter(|(_, value)| !value.is_null()).map(pair).collect()
+        }
         _ => Err(invalid(format!("`{name}` must be an object of strings"))),
     }
 }

@@ -16,8 +16,16 @@ pub(super) fn expand(mut text: &str) -> Result<String, String> {
 }
 
 fn value(reference: &str) -> Result<String, String> {
-    if reference.starts_with("input:") {
-        return Err("has an `${input:..}`, which only an editor can fill in".to_owned());
+    if reference.starts_with("input:") || reference == "workspaceFolder" {
+        let name = reference.split(':').next().unwrap_or_default();
+        return Err(format!("has `${{{name}}}`, which only an editor can fill in"));
+    }
+    if reference == "userHome" {
+        let home = env::home_dir().and_then(|home| home.into_os_string().into_string().ok());
+        return home.ok_or_else(|| "has `${userHome}`, and no home folder is known".to_owned());
+    }
+    if reference.contains("${") {
+        return Err("has one `${..}` inside another, which is not supported".to_owned());
     }
     let named = reference.strip_prefix("env:").unwrap_or(reference);
     let (name, default) = named.split_once(":-").map_or((named, None), |(a, b)| (a, Some(b)));

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use toolwright::Tool;
-use toolwright_mcp::{Client, Config, Remote};
+use toolwright_mcp::{Client, Remote, ServerList};
 
 use super::{one_tool, processes::variables, run, saying, serving, shop};
 use crate::support::clock::HOUR;
@@ -33,6 +33,8 @@ async fn a_bad_entry_is_named_with_its_cause_and_the_others_load() {
         (json!({"command": "x", "args": "SECRET"}), "`args` must be an array"),
         (json!({"command": "x", "env": {"A": ["SECRET"]}}), "`env.A` must be a string"),
         (json!({"command": "x", "args": ["SECRET${NO_SUCH_NAME}"]}), "NO_SUCH_NAME, which is not"),
+        (json!({"command": "x", "args": ["${A:-${HOME}/SECRET}"]}), "inside another"),
+        (json!({"command": "${workspaceFolder}/x"}), "only an editor can fill in"),
         (json!({"command": "x", "cwd": "no-such-folder"}), "`cwd` is not a folder"),
         (json!({"command": "x", "disabled": "true"}), "must be true or false"),
         (json!({"command": "x", "url": web.url}), "both `command` and `url`"),
@@ -91,16 +93,53 @@ async fn names_that_collide_are_numbered_and_a_replaced_entry_is_named() {
     assert_eq!(names(remote), ["a_b_t_2", "a_b_t"]);
 }
 
-fn read(bytes: impl AsRef<[u8]>) -> std::io::Result<Config> {
+#[tokio::test]
+async fn other_hosts_switches_and_lists_of_tools_hold() {
+    let url = shop::url().await;
+    let (off, some) =
+        (json!({"url": url, "isActive": false}), json!({"url": url, "tools": ["stock"]}));
+    let all = json!({"url": url, "tools": ["*"], "includeTools": null});
+    let loaded = names(load(json!({"mcpServers": {"all": all, "off": off, "some": some}})).await);
+    let (of_all, others): (Vec<_>, Vec<_>) =
+        loaded.into_iter().partition(|name| name.starts_with("all_"));
+    assert!(of_all.len() > 1 && others == ["some_stock"], "{of_all:?} {others:?}");
+}
+
+#[tokio::test]
+async fn fields_that_were_left_empty_are_ignored() {
+    let mut entry = program(json!({"UNSET": null, "MINE": "${userHome}"}));
+    (entry["url"], entry["cwd"]) = ("".into(), "".into());
+    let remote = load(json!({"mcpServers": {"shop": entry}})).await;
+    let seen = variables(&remote.into_registry(), "shop_variables").await;
+    let home = std::env::home_dir().unwrap().display().to_string();
+    assert_eq!((seen.get("UNSET"), &seen["MINE"]), (None, &home));
+}
+
+#[test]
+fn a_later_entry_that_is_off_turns_off_an_earlier_one_of_its_name() {
+    let text =
+        r#"{"mcpServers": {"a": {"command": "x"}, "a": {"command": "x", "disabled": true}}}"#;
+    assert_eq!(read(text).unwrap().names().count(), 0);
+}
+
+#[tokio::test]
+async fn a_long_server_name_leaves_room_for_the_tools() {
+    let name = "example.com/organisation/servers/tree/main/source/the-office-file-server";
+    let entry = json!({"url": shop::url().await, "includeTools": ["stock"]});
+    let loaded = names(load(json!({"mcpServers": {name: entry}})).await);
+    assert_eq!(loaded, ["e_the-office-file-server_stock"]);
+}
+
+fn read(bytes: impl AsRef<[u8]>) -> std::io::Result<ServerList> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("mcp.json"), bytes).unwrap();
-    Config::read(folder.path().join("mcp.json"))
+    ServerList::read(folder.path().join("mcp.json"))
 }
 
 #[test]
 fn a_file_saved_on_windows_is_read_in_its_order_and_shows_no_secret() {
     let text = "\u{feff}{\"theme\": 1,\r\n\"mcpServers\": {\"b\": {\"url\": \"SECRET\"},\r\n\"a\": {}}}\r\n";
-    assert_eq!(format!("{:?}", read(text).unwrap()), r#"Config { names: ["b", "a"] }"#);
+    assert_eq!(format!("{:?}", read(text).unwrap()), r#"ServerList { names: ["b", "a"] }"#);
 }
 
 #[tokio::test]

@@ -3,7 +3,7 @@
 mod entry;
 mod variables;
 
-use std::{fmt, fs, io, path::Path, str::FromStr};
+use std::{collections::HashMap, fmt, fs, io, path::Path, str::FromStr};
 
 use serde::{
     Deserialize, Deserializer,
@@ -17,20 +17,20 @@ use self::entry::Entry;
 /// the programs that it names, so read only a file that you trust.
 ///
 /// ```
-/// let config: toolwright_mcp::Config = r#"{"mcpServers": {
+/// let servers: toolwright_mcp::ServerList = r#"{"mcpServers": {
 ///     "files": {"command": "files-server", "args": ["/srv/notes"], "env": {"LOG_LEVEL": "warn"}},
 ///     "crm": {"url": "https://crm.example.com/mcp", "headers": {"Authorization": "Bearer ${CRM_KEY}"}}
 /// }}"#.parse()?;
-/// assert_eq!(Vec::from_iter(config.names()), ["files", "crm"]);
+/// assert_eq!(Vec::from_iter(servers.names()), ["files", "crm"]);
 /// # Ok::<(), std::io::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Config {
+pub struct ServerList {
     /// In the file's order. An entry is checked only when it loads, so that it fails alone.
     entries: Vec<(String, Value)>,
 }
 
-impl Config {
+impl ServerList {
     /// Reads a file. It may have comments and trailing commas.
     ///
     /// # Errors
@@ -73,7 +73,7 @@ impl Config {
     }
 }
 
-impl FromStr for Config {
+impl FromStr for ServerList {
     type Err = io::Error;
 
     fn from_str(text: &str) -> io::Result<Self> {
@@ -91,15 +91,18 @@ impl FromStr for Config {
             false => invalid(format!("it is not JSON: {cause}")),
         })?;
         let mut entries = file.servers.0;
-        entries.retain(|(_, entry)| entry["disabled"] != true && entry["enabled"] != false);
+        // Of entries with one name, the last decides.
+        let is_off: HashMap<_, _> =
+            entries.iter().map(|(name, fields)| (name.clone(), entry::is_off(fields))).collect();
+        entries.retain(|(name, fields)| !is_off[name] && !entry::is_off(fields));
         Ok(Self { entries })
     }
 }
 
 /// Shows no entry, since one may hold a key.
-impl fmt::Debug for Config {
+impl fmt::Debug for ServerList {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Config").field("names", &Vec::from_iter(self.names())).finish()
+        f.debug_struct("ServerList").field("names", &Vec::from_iter(self.names())).finish()
     }
 }
 
