@@ -129,7 +129,7 @@ async fn a_confirm_tool_runs_only_on_a_yes_to_that_call_or_on_trust() {
     );
     assert_eq!(call(&url, NEW, pay(5, answer("decline"))).await["result"]["isError"], true);
     assert!(log.all().is_empty());
-    call(&url, NEW, pay(5, answer("accept"))).await;
+    call(&url, NEW, approved(&url).await).await;
     assert_eq!(log.all(), ["paid 5"]);
 
     let (url, log) = mounted(Server::trust_client).await;
@@ -155,6 +155,16 @@ async fn an_approval_runs_one_call_on_all_the_servers_of_a_process() {
         futures_util::future::join_all(replays.map(|url| call(url, NEW, params.clone()))).await;
     let asked_again = answers.iter().filter(|it| it["result"]["resultType"] == "input_required");
     assert_eq!((first.1.all().len() + second.1.all().len(), asked_again.count()), (1, 7));
+}
+
+#[tokio::test]
+async fn a_question_that_got_a_no_cannot_get_a_yes() {
+    let (url, log) = mounted(|server| server).await;
+    let yes = approved(&url).await;
+    let no = serde_json::from_str(&yes.to_string().replace("accept", "decline")).unwrap();
+    call(&url, NEW, no).await;
+    assert_eq!(call(&url, NEW, yes).await["result"]["resultType"], "input_required");
+    assert!(log.all().is_empty());
 }
 
 #[tokio::test]

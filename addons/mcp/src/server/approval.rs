@@ -17,6 +17,8 @@ use toolwright::Pending;
 use super::handler::{Context, internal, is_stateless};
 
 const MAX_SPENT_TICKETS: usize = 100_000;
+/// A restart forgets the spent tickets, so none is good for longer.
+const MAX_AGE: Duration = Duration::from_secs(3600);
 /// How far ahead the clock of the process that asked may be.
 const MAX_CLOCK_SKEW: Duration = Duration::from_secs(300);
 
@@ -63,12 +65,12 @@ pub(super) async fn ask(
     })
 }
 
-/// The request's answer about this very call. A yes counts once.
+/// The request's answer about this very call. Each question is answered once.
 fn unspent_answer<'a>(pending: &Pending, request: &'a CallToolRequestParams) -> Option<&'a Value> {
     let mut answers = request.input_responses.iter().flatten();
     let (ticket, answer) =
         answers.find_map(|(key, answer)| Some((Ticket::from_key(key, pending)?, answer)))?;
-    (!is_yes(answer) || ticket.spend()).then_some(answer)
+    (ticket.spend() || !is_yes(answer)).then_some(answer)
 }
 
 fn is_yes(answer: &Value) -> bool {
@@ -98,8 +100,11 @@ impl Ticket {
     fn from_key(key: &str, pending: &Pending) -> Option<Self> {
         let mut numbers = key.split('-').skip(1).map(|hex| u64::from_str_radix(hex, 16).ok());
         let ticket = Self { issued_millis: numbers.next()??, nonce: numbers.next()?? };
-        let latest = millis(SystemTime::now() + MAX_CLOCK_SKEW);
-        (ticket.issued_millis <= latest && ticket.key(pending) == key).then_some(ticket)
+        (ticket.is_valid_at(SystemTime::now()) && ticket.key(pending) == key).then_some(ticket)
+    }
+
+    fn is_valid_at(self, now: SystemTime) -> bool {
+        (millis(now - MAX_AGE)..=millis(now + MAX_CLOCK_SKEW)).contains(&self.issued_millis)
     }
 
     /// Whether this is the ticket's first use. Once the record is full it forgets its oldest
@@ -114,4 +119,16 @@ impl Ticket {
 
 fn millis(time: SystemTime) -> u64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ticket_is_valid_for_an_hour() {
+        let (ticket, now) = (Ticket::new(), SystemTime::now());
+        let times = [now - MAX_AGE, now, now + MAX_AGE / 2, now + MAX_AGE * 2];
+        assert_eq!(times.map(|time| ticket.is_valid_at(time)), [false, true, true, false]);
+    }
 }

@@ -89,10 +89,11 @@ impl Server {
 
     /// Whether tools have an `outputSchema`, and results `structuredContent`. By default only tools
     /// without a [hook](Registry::wrap) do, since a hook may write what the return type does not
-    /// allow. With `true`, such a result reaches the client as an error.
+    /// allow. `true` turns them on for every tool, and such a result then reaches the client as an
+    /// error. `false` turns them off for every tool.
     #[must_use]
-    pub fn output_schemas(self, for_all_tools: bool) -> Self {
-        Self { output_schemas: Some(for_all_tools), ..self }
+    pub fn output_schemas(self, enabled: bool) -> Self {
+        Self { output_schemas: Some(enabled), ..self }
     }
 
     /// Adapts the registry to each HTTP request: add state from the request's extensions, or narrow
