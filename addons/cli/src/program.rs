@@ -7,6 +7,7 @@ mod terminal;
 use std::{env, ffi::OsString, io, path::PathBuf, process::ExitCode, time::Duration};
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, error::ErrorKind};
+use tokio::{runtime::Runtime, signal, task::spawn_blocking};
 use toolwright::Registry;
 use toolwright_cli::{Cli, Command};
 use toolwright_mcp::{Client, Remote, ServerList, minimal_command};
@@ -54,8 +55,37 @@ struct ServerOptions {
     timeout: u64,
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
+fn main() -> io::Result<ExitCode> {
+    let runtime = Runtime::new()?;
+    let handle = runtime.handle().clone();
+    let code = runtime.block_on(async {
+        // On a thread of its own, since a command may block on stdin.
+        let running = async { spawn_blocking(move || handle.block_on(run())).await };
+        tokio::select! {
+            // Listens for signals before any server starts.
+            biased;
+            code = interrupted() => code,
+            code = running => code.map_err(io::Error::other),
+        }
+    });
+    // Dropping the connections kills the servers' processes, which a terminal's Ctrl-C misses.
+    runtime.shutdown_timeout(Duration::from_secs(1));
+    code
+}
+
+/// Waits for a signal to stop, and gives a shell's exit code for it.
+async fn interrupted() -> io::Result<ExitCode> {
+    #[cfg(unix)]
+    let mut terminate = signal::unix::signal(signal::unix::SignalKind::terminate())?;
+    #[cfg(windows)]
+    let mut terminate = signal::windows::ctrl_close()?;
+    tokio::select! {
+        heard = signal::ctrl_c() => heard.map(|()| ExitCode::from(130)),
+        _ = terminate.recv() => Ok(ExitCode::from(143)),
+    }
+}
+
+async fn run() -> ExitCode {
     let mut words = env::args_os();
     let own_words: Vec<_> = words.by_ref().take_while(|word| word != "--").collect();
     let program: Vec<_> = words.collect();
@@ -95,8 +125,13 @@ fn report(remote: &Remote, matches: &ArgMatches) -> bool {
     for (name, reason) in remote.skipped() {
         eprintln!("warning: {}", printable(&format!("the tool {name:?} is left out: {reason}")));
     }
-    let fails_lint = matches.subcommand_name() == Some("lint") && remote.skipped().next().is_some();
-    remote.failed_servers().next().is_none() && !fails_lint
+    let has_all_servers = remote.failed_servers().next().is_none();
+    match matches.subcommand_name() {
+        // A script that took a call for failed might repeat it.
+        Some("call") => true,
+        Some("lint" | "snapshot" | "diff") => has_all_servers && remote.skipped().next().is_none(),
+        _ => has_all_servers,
+    }
 }
 
 impl ServerOptions {
@@ -126,9 +161,12 @@ impl ServerOptions {
             return client.connect(url).await.map(Some);
         }
         if let Some(path) = self.config {
-            let all = ServerList::read(path)?;
-            let config = if self.servers.is_empty() { all } else { all.only(self.servers)? };
-            return client.load(&config).await.map(Some);
+            let all = ServerList::read(&path)?;
+            if all.names().next().is_none() {
+                return Err(terminal::file_error(&path, "it has no enabled server"));
+            }
+            let chosen = if self.servers.is_empty() { all } else { all.only(self.servers)? };
+            return client.load(&chosen).await.map(Some);
         }
         let [name, arguments @ ..] = program else { return Ok(None) };
         let mut command = minimal_command(name);

@@ -82,6 +82,43 @@ async fn a_program_is_started_and_called() {
     assert_eq!(toolwright(&arguments).1, "Hi.\n");
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn a_call_that_ran_succeeds_though_another_entry_is_bad() {
+    let servers = json!({"bad": {}, "files": {"url": serving("Read.", "string").await}});
+    let config = saved("call-servers.json", json!({"mcpServers": servers}));
+    let call = ["call", "files_read", r#"{"path": "a"}"#, "--config", &config];
+    assert_eq!(toolwright(&call).0, 0);
+}
+
+#[test]
+fn a_file_without_servers_is_an_error() {
+    let config = saved("no-servers.json", json!({"mcpServers": {}}));
+    let (code, _, error) = toolwright(&["lint", "--config", &config]);
+    assert!(code == 1 && error.contains("no enabled server"), "{error}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_servers_text_cannot_steer_the_terminal() {
+    let page = toolwright(&["docs", "--url", &serving("Reads\u{1b}[2J.", "string").await]).1;
+    assert!(page.contains("Reads") && !page.contains('\u{1b}'), "{page:?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_ends_the_servers_process_too() {
+    use std::io::{BufRead, BufReader, Read};
+
+    let mut program = Command::new(env!("CARGO_BIN_EXE_toolwright"));
+    program.args(["list", "--", "sh", "-c", "echo started >&2; sleep 120; echo survived >&2"]);
+    let mut program = program.stderr(std::process::Stdio::piped()).spawn().unwrap();
+    let (mut stderr, mut printed) = (BufReader::new(program.stderr.take().unwrap()), String::new());
+    stderr.read_line(&mut printed).unwrap();
+    Command::new("sh").args(["-c", &format!("kill {}", program.id())]).status().unwrap();
+    // It ends once no process holds the pipe.
+    stderr.read_to_string(&mut printed).unwrap();
+    assert_eq!((program.wait().unwrap().code(), &*printed), (Some(143), "started\n"));
+}
+
 #[test]
 fn the_server_must_be_named_in_exactly_one_way() {
     for arguments in [&["snapshot"][..], &["list", "--config", "a.json", "--", "a"]] {

@@ -43,7 +43,7 @@ pub(crate) async fn execute(cli: Cli, action: Action) -> io::Result<()> {
     match action {
         Action::List => print(&list(&registry)),
         Action::Schema { tool, format } => print(&schema(&registry, tool, format)?),
-        Action::Docs { html: false } => print(&registry.markdown()),
+        Action::Docs { html: false } => print(&printable(&registry.markdown())),
         Action::Docs { html: true } => with_feature!("html", print(&html::page(&registry)?)),
         Action::Lint { format, allow } => {
             lint::lint(&registry, format, &[allowed_lints, allow].concat())
