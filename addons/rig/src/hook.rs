@@ -25,12 +25,12 @@ impl AgentHook for RegistryTools {
         let calls_ours = turn.content.iter().any(
             |part| matches!(part, AssistantContent::ToolCall(call) if self.has(call.function.name.as_str())),
         );
-        if calls_ours && matches!(turn.finish_reason, Some(FinishReason::Length)) {
-            return ModelTurnAction::stop(
-                "the response was cut off by the token limit, so none of its calls ran",
-            );
+        match turn.finish_reason.and_then(abnormal_end).filter(|_| calls_ours) {
+            Some(end) => {
+                ModelTurnAction::stop(format!("the response {end}, so none of its calls ran"))
+            }
+            None => ModelTurnAction::Continue,
         }
-        ModelTurnAction::Continue
     }
 
     async fn on_invalid_tool_call(
@@ -83,5 +83,16 @@ impl RegistryTools {
         request.apply_review(&review);
         // Executing a refused call shows it to the registry's hooks.
         Some(flagged_text(session.execute(&request).await.outcome(), self.format))
+    }
+}
+
+fn abnormal_end(reason: &FinishReason) -> Option<String> {
+    match reason {
+        FinishReason::Stop | FinishReason::ToolCalls => None,
+        // Compatible servers' words for a normal end, which rig does not know.
+        FinishReason::Other(word) if matches!(&**word, "eos" | "eos_token" | "tool_call") => None,
+        FinishReason::Length => Some("was cut off by the token limit".to_owned()),
+        FinishReason::ContentFilter => Some("was refused or filtered".to_owned()),
+        other => Some(format!("did not end normally ({other:?})")),
     }
 }

@@ -112,6 +112,23 @@ async fn no_call_of_a_cut_off_response_runs() {
 }
 
 #[tokio::test]
+async fn calls_run_only_if_their_response_ended_normally() {
+    let cases = [
+        (Format::Chat, "content_filter", 0),
+        (Format::Chat, "error", 0),
+        (Format::Anthropic, "refusal", 0),
+        (Format::Gemini, "SAFETY", 0),
+        (Format::Chat, "stop", 1),
+    ];
+    for (format, reason, runs) in cases {
+        let (registry, log) = logged([delete_drafts_tool()]);
+        let script = [Reply::calling("delete_drafts", "{}").ending_with(reason)];
+        let ended = converse(&registry, &Provider::start(format, script).await.endpoint).await;
+        assert_eq!((log.all().len(), ended.is_ok()), (runs, runs == 1), "{reason}: {ended:?}");
+    }
+}
+
+#[tokio::test]
 async fn a_confirm_tool_never_runs_without_a_callback() {
     let (registry, log) = logged([refund_tool()]);
     let results = results_of(&registry, Reply::calling("refund", json!({"order": 1}))).await;

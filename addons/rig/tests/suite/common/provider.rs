@@ -13,6 +13,7 @@ use super::Endpoint;
 pub struct Reply {
     calls: Vec<(String, String)>,
     is_cut_off: bool,
+    stop_reason: Option<&'static str>,
 }
 
 impl Reply {
@@ -29,6 +30,10 @@ impl Reply {
         Self { is_cut_off: true, ..self }
     }
 
+    pub fn ending_with(self, stop_reason: &'static str) -> Self {
+        Self { stop_reason: Some(stop_reason), ..self }
+    }
+
     /// The calls as `write` gives them from an id, a name and arguments, or else `answer`.
     fn parts(&self, step: usize, answer: Value, write: fn(String, &str, &str) -> Value) -> Value {
         let calls = self.calls.iter().enumerate();
@@ -37,11 +42,11 @@ impl Reply {
     }
 
     fn stop_reason(&self, [answered, called, cut_off]: [&'static str; 3]) -> &'static str {
-        match (self.is_cut_off, self.calls.is_empty()) {
+        self.stop_reason.unwrap_or(match (self.is_cut_off, self.calls.is_empty()) {
             (true, _) => cut_off,
             (false, true) => answered,
             (false, false) => called,
-        }
+        })
     }
 
     /// `holder` is `message`, or `delta` in a stream.
