@@ -21,7 +21,7 @@ mod connect;
 mod worker;
 mod workflow;
 
-/// Temporal's client, for a connection with TLS or a key.
+/// Temporal's client, for a connection with a key or a certificate.
 pub use temporalio_client;
 /// Temporal's SDK, for a worker with [options](Worker::options) of your own.
 pub use temporalio_sdk;

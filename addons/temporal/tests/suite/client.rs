@@ -1,6 +1,7 @@
 //! What an application can ask.
 
 use serde_json::json;
+use tokio::io::AsyncReadExt;
 use toolwright::{ErrorKind, Stop};
 
 use crate::{cluster::Cluster, servers::empty_database};
@@ -71,6 +72,17 @@ async fn waiting_for_the_reply_wakes_a_run_that_temporal_was_not_told_of() {
     for _ in 0..2 {
         cluster.store.job("ann").submit("pay").await.unwrap();
         assert_eq!(cluster.text("ann").await, "pay for ann");
+    }
+}
+
+#[tokio::test]
+async fn an_https_address_begins_a_tls_handshake() {
+    const HANDSHAKE: u8 = 22;
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("https://{}", listener.local_addr().unwrap());
+    tokio::select! {
+        ended = toolwright_temporal::connect(&url, "default") => panic!("{ended:?}"),
+        first = async { listener.accept().await?.0.read_u8().await } => assert_eq!(first.unwrap(), HANDSHAKE),
     }
 }
 
