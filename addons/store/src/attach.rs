@@ -1,11 +1,20 @@
 //! Saves the runs of an agent in this process.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{Arc, OnceLock},
+};
 
 use tokio::sync::watch;
 use toolwright::{Agent, CallResult, Conversation, Error, Event, Message};
 
-use crate::{Store, format::STATE, lease::Lease, rows::Rows, store::check_revision};
+use crate::{
+    Store,
+    format::STATE,
+    lease::Lease,
+    rows::Rows,
+    store::{Claims, check_revision},
+};
 
 impl Store {
     /// A copy of the agent that saves its runs under this id, in place of any
@@ -37,6 +46,7 @@ impl Store {
 struct Saver {
     store: Store,
     id: String,
+    incarnation: OnceLock<String>,
     lease: Lease,
     /// The keys of the calls that an earlier run started and lost.
     inherited: Vec<String>,
@@ -59,7 +69,8 @@ impl Saver {
         let stored = rows.head()?.map_or(0, |head| head.revision);
         check_revision(&id, stored, conversation.revision().min(stored))?;
         let (lease, inherited) = (Lease::start(&store, &id), started_calls(conversation));
-        Ok(Self { store, id, lease, inherited, calls: watch::Sender::default() })
+        let incarnation = rows.incarnation()?.map(OnceLock::from).unwrap_or_default();
+        Ok(Self { store, id, incarnation, lease, inherited, calls: watch::Sender::default() })
     }
 
     fn note(&self, event: &Event) {
@@ -71,7 +82,11 @@ impl Saver {
     async fn save(&self, conversation: &Conversation, replaces: u64) -> Result<(), Error> {
         let mut keys = started_calls(conversation);
         keys.retain(|key| !self.inherited.contains(key));
-        let claims = Some((self.lease.holder(), &*keys));
+        let claims = Some(Claims {
+            holder: self.lease.holder(),
+            keys: &keys,
+            incarnation: &self.incarnation,
+        });
         let saved = self.store.save_claiming(&self.id, conversation, replaces, claims).await;
         match saved {
             Ok(()) => self.calls.send_modify(|calls| {

@@ -7,6 +7,7 @@ use crate::{
     format::{
         ACTIVE, HEAD, Head, JobState, MESSAGE, Phase, RESULT, VERSION, WAITING, message_name,
     },
+    lease::random_name,
     rows::{Rows, unwritable},
 };
 
@@ -76,6 +77,7 @@ impl Rows<'_> {
         self.mark(WAITING, waits)?;
         self.put_head(&Head {
             version: VERSION,
+            incarnation: self.incarnation()?.unwrap_or_else(random_name),
             revision: conversation.revision(),
             messages: count,
             conversation: RawValue::from_string(header).map_err(unwritable)?,

@@ -33,6 +33,8 @@ pub(crate) fn message_name(position: usize) -> String {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Head {
     pub version: u64,
+    /// Random. It tells this conversation from a deleted one with the same id and revision.
+    pub incarnation: String,
     pub revision: u64,
     pub messages: usize,
     /// The conversation without its messages.

@@ -168,6 +168,6 @@ impl Rows<'_> {
 }
 
 /// Each `RandomState` has new keys that descend from the operating system's randomness.
-fn random_name() -> String {
+pub(crate) fn random_name() -> String {
     format!("{:016x}", RandomState::new().hash_one(0))
 }

@@ -79,6 +79,10 @@ impl<'a> Rows<'a> {
         }
     }
 
+    pub fn incarnation(&self) -> Result<Option<String>, Error> {
+        Ok(self.head()?.map(|head| head.incarnation))
+    }
+
     pub fn damaged(&self, name: &str) -> Error {
         let id = self.id;
         Error::new(ErrorKind::Load, format!("the row `{name}` of conversation {id:?} is damaged"))

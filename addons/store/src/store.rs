@@ -1,6 +1,10 @@
 //! Loads, saves, deletes and lists conversations.
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::{
+    fmt,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use toolwright::{Conversation, Error, ErrorKind};
 
@@ -18,6 +22,16 @@ use crate::{
 pub struct Store {
     pub(crate) database: Arc<dyn DynDatabase>,
     lease: Duration,
+}
+
+/// What a run saves with its conversation.
+#[derive(Clone, Copy)]
+pub(crate) struct Claims<'a> {
+    pub holder: &'a str,
+    /// The keys of all the calls that it runs.
+    pub keys: &'a [String],
+    /// That of the run's conversation. The first save of a new one sets it.
+    pub incarnation: &'a OnceLock<String>,
 }
 
 impl Store {
@@ -64,17 +78,22 @@ impl Store {
         self.save_claiming(id, conversation, replaces, None).await
     }
 
-    /// `claims` is a holder, and the keys of all the calls that it runs.
     pub(crate) async fn save_claiming(
         &self,
         id: &str,
         conversation: &Conversation,
         replaces: u64,
-        claims: Option<(&str, &[String])>,
+        claims: Option<Claims<'_>>,
     ) -> Result<(), Error> {
         for _ in 0..MAX_ATTEMPTS {
             let mut rows = Rows::read_for_save(self, id).await?;
-            rows.check_nothing_runs(claims.map(|(holder, _)| holder)).await?;
+            if let Some(known) = claims.and_then(|claims| claims.incarnation.get())
+                && rows.incarnation()?.as_ref() != Some(known)
+            {
+                let message = format!("conversation {id:?} was deleted during the run");
+                return Err(Error::new(ErrorKind::Conflict, message));
+            }
+            rows.check_nothing_runs(claims.map(|claims| claims.holder)).await?;
             let stored = rows.head()?.map_or(0, |head| head.revision);
             // A revision that went back could later be mistaken for one that someone has loaded.
             for revision in [replaces, conversation.revision().min(stored)] {
@@ -83,12 +102,15 @@ impl Store {
             rows.put_conversation(conversation, None)?;
             rows.remove(PROMPT);
             rows.remove_under(CLAIM);
-            if let Some((holder, keys)) = claims {
+            if let Some(Claims { holder, keys, .. }) = claims {
                 for key in keys {
                     rows.hold(key, holder).await?;
                 }
             }
             if rows.commit_under_head().await? {
+                if let Some((claims, saved)) = claims.zip(rows.incarnation()?) {
+                    claims.incarnation.get_or_init(|| saved);
+                }
                 return Ok(());
             }
         }
@@ -96,7 +118,7 @@ impl Store {
     }
 
     /// Removes all that is stored under this id, if anything. A run that is under way ends at its
-    /// next save.
+    /// next save, even if the id is used again.
     ///
     /// # Errors
     /// If the database fails.

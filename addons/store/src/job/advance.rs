@@ -42,7 +42,7 @@ impl Job {
     /// Only if the store fails: try again, and [`fail`](Self::fail) the run if you give up. An error
     /// of the model or the agent ends the run, and is in its [reply](Self::reply).
     pub async fn advance(&self, agent: &Agent) -> Result<Next, Error> {
-        let mut answer = None;
+        let (mut answer, mut asked_in) = (None, None);
         for _ in 0..MAX_ATTEMPTS {
             let mut work = match self.load_work().await? {
                 Loaded::Idle => return Ok(Next::Stopped),
@@ -52,12 +52,19 @@ impl Job {
                     Err(error) => return self.fail(&error).await.map(|()| Next::Stopped),
                 },
             };
+            // The conversation was deleted during the request, and its id is in use again.
+            if answer.is_some() && asked_in != work.incarnation()? {
+                return Ok(Next::Advance);
+            }
             work.collect().await?;
             while let Some(step) = settle(&mut work, agent, answer.as_mut()).await? {
                 match step {
                     Settled::Next(next) => return Ok(next),
                     Settled::NeedsModel(_) if answer.is_some() => return Ok(Next::Advance),
-                    Settled::NeedsModel(step) => answer = Some(self.ask(agent, step).await),
+                    Settled::NeedsModel(step) => {
+                        asked_in = work.incarnation()?;
+                        answer = Some(self.ask(agent, step).await);
+                    }
                 }
             }
         }

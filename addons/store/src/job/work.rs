@@ -115,6 +115,10 @@ impl<'a> Work<'a> {
         }
     }
 
+    pub fn incarnation(&self) -> Result<Option<String>, Error> {
+        self.rows.incarnation()
+    }
+
     pub fn stop(&mut self, stop: Stop) {
         self.state.phase = Phase::Stopped(json!(stop));
     }

@@ -10,7 +10,7 @@ use std::{
 };
 
 use futures_util::future::join_all;
-use tokio::task::JoinHandle;
+use tokio::{sync::Notify, task::JoinHandle};
 use toolwright::{Agent, Compaction, Error, ErrorKind, Event, Model, Registry, Reply, Stop, Turn};
 use toolwright_store::{Job, Next};
 
@@ -38,6 +38,7 @@ on_both_databases![
     a_prompt_that_the_agent_refused_is_kept_for_a_resume,
     a_request_that_does_not_fit_is_made_again_after_a_summary,
     listeners_hear_of_each_call_once,
+    a_deleted_jobs_turn_is_not_recorded_in_a_new_conversation_of_its_id,
 ];
 
 async fn submit(place: &Place, prompt: &str) -> Job {
@@ -277,4 +278,27 @@ async fn listeners_hear_of_each_call_once(place: Place) {
     });
     work(&submit(&place, "pay refund").await, &agent).await.unwrap();
     assert_eq!(*heard.lock().unwrap(), ["needs approval", "running", "finished"]);
+}
+
+async fn a_deleted_jobs_turn_is_not_recorded_in_a_new_conversation_of_its_id(place: Place) {
+    let (job, store, shop) = (submit(&place, "pay").await, place.open().await, Shop::new());
+    let [asked, may_answer] = [(); 2].map(|()| Arc::new(Notify::new()));
+    let signals = (asked.clone(), may_answer.clone());
+    let slow = shop.agent().on_request(move |request| {
+        let (asked, may_answer) = signals.clone();
+        async move {
+            asked.notify_one();
+            may_answer.notified().await;
+            Ok(request)
+        }
+    });
+    let reuse_id = async {
+        asked.notified().await;
+        store.delete(ID).await.unwrap();
+        job.submit("refund").await.unwrap();
+        may_answer.notify_one();
+    };
+    tokio::join!(job.advance(&slow), reuse_id).0.unwrap();
+    assert_eq!(work(&job, &shop.agent()).await.unwrap().stop(), Stop::NeedsApproval);
+    assert!(shop.effects().is_empty());
 }

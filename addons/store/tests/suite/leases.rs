@@ -20,6 +20,7 @@ on_both_databases![
     results_that_come_after_a_failed_save_are_kept,
     an_outdated_copy_is_refused_before_anything_happens,
     a_late_result_does_not_bring_back_a_deleted_conversation,
+    a_deleted_run_does_not_go_on_in_a_new_conversation_of_its_id,
 ];
 
 async fn start_slow_run(
@@ -140,4 +141,20 @@ async fn a_late_result_does_not_bring_back_a_deleted_conversation(place: Place) 
     shop.let_call_end();
     assert_eq!(first.await.unwrap().unwrap_err().kind(), ErrorKind::Save);
     assert_eq!(place.meter.bytes_written.load(SeqCst), 0);
+}
+
+async fn a_deleted_run_does_not_go_on_in_a_new_conversation_of_its_id(place: Place) {
+    let (store, shop) = (place.open().await, Shop::new());
+    let same_store = store.clone();
+    let agent = shop.agent().on_request(move |request| {
+        let store = same_store.clone();
+        async move {
+            let same_revision = load(&store).await;
+            store.delete(ID).await?;
+            store.save(ID, &same_revision, 0).await?;
+            Ok(request)
+        }
+    });
+    let error = store.attach(&agent, ID).run(&mut Conversation::new(), "pay").await.unwrap_err();
+    assert!(error.message().contains("was deleted") && shop.effects().is_empty(), "{error:?}");
 }
