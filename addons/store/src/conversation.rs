@@ -65,8 +65,10 @@ impl Rows<'_> {
         for (position, message) in messages.into_iter().enumerate() {
             self.put_json(&message_name(position), message)?;
         }
-        // A result that came after the load stays for the next one.
-        for result in self.results()? {
+        // A result that came after the load stays for the next one. So does every result while the
+        // revision stands, since a copy that was loaded without it can still be saved.
+        let is_newer = self.head()?.is_none_or(|head| head.revision < conversation.revision());
+        for result in self.results()?.into_iter().filter(|_| is_newer) {
             let is_real = result.outcome().kind() != OutcomeKind::Interrupted;
             let call = find_call(conversation, result.key());
             if !call.is_some_and(|call| call.is_started() || is_real && was_given_up(call)) {

@@ -5,7 +5,10 @@ use std::{
     time::Duration,
 };
 
-use tokio::{task::AbortHandle, time::sleep};
+use tokio::{
+    task::AbortHandle,
+    time::{Instant, sleep},
+};
 use toolwright::{CallResult, Error, ErrorKind, OutcomeKind};
 
 use crate::{
@@ -14,8 +17,10 @@ use crate::{
     rows::{MAX_ATTEMPTS, Rows, too_many_attempts, unreadable},
 };
 
-/// The pauses between attempts to store a result, which exists nowhere else.
-const PAUSES_IN_MS: [u64; 6] = [50, 200, 1000, 2000, 4000, 8000];
+/// How long the attempts to store a result go on. It exists nowhere else.
+const PATIENCE_FOR_RESULT: Duration = Duration::from_secs(120);
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 pub(crate) enum ClaimState {
     /// No worker has taken the call, so it has not run.
@@ -47,14 +52,17 @@ impl Lease {
 
     /// Ends the claim on a call, and stores its result, even if the claim has expired.
     pub async fn finish(&self, result: &CallResult) -> Result<(), Error> {
-        for pause in PAUSES_IN_MS {
+        let (began, mut pause) = (Instant::now(), FIRST_PAUSE);
+        loop {
             match self.try_to_finish(result).await {
-                Ok(()) => return Ok(()),
-                Err(error) => tracing::warn!(?error, "a call's result is not stored yet"),
+                Err(error) if began.elapsed() < PATIENCE_FOR_RESULT => {
+                    tracing::warn!(?error, "a call's result is not stored yet");
+                }
+                ended => return ended,
             }
-            sleep(Duration::from_millis(pause)).await;
+            sleep(pause).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
         }
-        self.try_to_finish(result).await
     }
 
     async fn try_to_finish(&self, result: &CallResult) -> Result<(), Error> {

@@ -21,6 +21,7 @@ on_both_databases![
     an_outdated_copy_is_refused_before_anything_happens,
     a_late_result_does_not_bring_back_a_deleted_conversation,
     a_deleted_run_does_not_go_on_in_a_new_conversation_of_its_id,
+    a_late_result_outlasts_a_save_that_changes_nothing_else,
 ];
 
 async fn start_slow_run(
@@ -157,4 +158,18 @@ async fn a_deleted_run_does_not_go_on_in_a_new_conversation_of_its_id(place: Pla
     });
     let error = store.attach(&agent, ID).run(&mut Conversation::new(), "pay").await.unwrap_err();
     assert!(error.message().contains("was deleted") && shop.effects().is_empty(), "{error:?}");
+}
+
+async fn a_late_result_outlasts_a_save_that_changes_nothing_else(place: Place) {
+    let (store, shop) = (place.open().await, Shop::new());
+    let stalled = start_slow_run(&store, &shop, "ship").await;
+    place.end_leases();
+    resume(&store, &shop).await.unwrap();
+    let mut without_result = load(&store).await;
+    shop.let_call_end();
+    stalled.await.unwrap().unwrap_err();
+    let with_result = load(&store).await;
+    store.save(ID, &with_result, with_result.revision()).await.unwrap();
+    store.attach(&shop.agent(), ID).run(&mut without_result, "pay").await.unwrap();
+    assert_eq!(stored_results(&store).await, ["shipped", "paid"]);
 }
