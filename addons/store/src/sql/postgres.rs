@@ -3,9 +3,10 @@
 use std::{fmt, time::Duration};
 
 use deadpool_postgres::{
-    Manager, Pool, Runtime,
-    tokio_postgres::{self, Config, NoTls, types::ToSql},
+    Manager, Object, Pool, Runtime,
+    tokio_postgres::{self, Config, NoTls, config::SslMode, types::ToSql},
 };
+use tokio::time::timeout;
 use toolwright::{Error, ErrorKind};
 
 use super::{end_of, migrations_after};
@@ -16,13 +17,14 @@ use crate::{
 
 const MIGRATIONS: &[&str] = &[include_str!("postgres-1.sql")];
 const LONGEST_WAIT_FOR_CONNECTION: Option<Duration> = Some(Duration::from_secs(30));
+const LONGEST_QUERY: Duration = Duration::from_secs(60);
 
 /// A PostgreSQL database, which many machines can share. Feature `postgres`.
 #[derive(Clone)]
 pub struct Postgres(Pool);
 
 impl Store {
-    /// A store in [this database](Postgres::connect). Feature `postgres`.
+    /// A store in [this database](Postgres::connect), without TLS. Feature `postgres`.
     ///
     /// # Errors
     /// Those of [`Postgres::connect`].
@@ -39,7 +41,18 @@ impl Postgres {
     /// [`ErrorKind::Config`] for a URL that cannot be read, and those of `with_pool`.
     pub async fn connect(url: &str) -> Result<Self, Error> {
         let invalid = || Error::new(ErrorKind::Config, "the PostgreSQL URL cannot be used");
+        let url = url.trim_start_matches('\u{feff}').trim();
+        let refused = |why| Error::new(ErrorKind::Config, format!("the PostgreSQL URL {why}"));
+        // Any other text would be read as `key=value`, whose errors quote the password.
+        if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
+            return Err(refused("must begin with postgres:// or postgresql://"));
+        }
         let config: Config = url.parse().map_err(|cause| invalid().with_source(cause))?;
+        if config.get_ssl_mode() == SslMode::Require {
+            return Err(refused(
+                "asks for TLS; give `Postgres::with_pool` a pool with a TLS connector",
+            ));
+        }
         let pool = Pool::builder(Manager::new(config, NoTls))
             .runtime(Runtime::Tokio1)
             .create_timeout(LONGEST_WAIT_FOR_CONNECTION)
@@ -66,8 +79,13 @@ impl Postgres {
         read: fn(&tokio_postgres::Row) -> Result<T, tokio_postgres::Error>,
     ) -> Result<Vec<T>, DatabaseError> {
         let client = self.0.get().await?;
-        let rows = client.query(&client.prepare_cached(query).await?, values).await?;
-        Ok(rows.iter().map(read).collect::<Result<_, _>>()?)
+        let asking = async { client.query(&client.prepare_cached(query).await?, values).await };
+        let Ok(rows) = timeout(LONGEST_QUERY, asking).await else {
+            // The next query would wait behind this one.
+            drop(Object::take(client));
+            return Err(format!("PostgreSQL did not answer in {LONGEST_QUERY:?}").into());
+        };
+        Ok(rows?.iter().map(read).collect::<Result<_, _>>()?)
     }
 }
 

@@ -39,9 +39,16 @@ impl Sqlite {
     /// names begin with `toolwright_`. The path `:memory:` gives a database for tests.
     ///
     /// # Errors
-    /// [`ErrorKind::Load`] if the file cannot be used, or a newer release has migrated it.
+    /// [`ErrorKind::Config`] for a URL, and [`ErrorKind::Load`] if the file cannot be used, or a newer release has migrated it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
+        // It is not quoted, since it may hold another database's password.
+        if path.to_str().is_some_and(|text| text.contains("://") || text.starts_with("sqlite:")) {
+            return Err(Error::new(
+                ErrorKind::Config,
+                "SQLite needs the path of a file, not a URL",
+            ));
+        }
         let connection = connect(path).map_err(|cause| {
             let what = format!("cannot open the store at `{}`", path.display());
             Error::new(ErrorKind::Load, what).with_source(cause)

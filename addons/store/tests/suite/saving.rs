@@ -189,10 +189,24 @@ fn an_empty_path_is_refused() {
 }
 
 #[tokio::test]
-async fn a_bad_url_is_refused_without_its_password() {
-    let refusal = Store::postgres("postgres://me:secret@127.0.0.1:no-port/db").await.unwrap_err();
-    assert!(
-        refusal.message().contains("port") && !refusal.message().contains("secret"),
-        "{refusal:?}"
-    );
+async fn a_bad_url_is_refused_with_its_cause_and_without_its_password() {
+    let cases = [
+        (" postgres://me:secret@127.0.0.1:no-port/db\n", "port"),
+        ("postgresql+asyncpg://me:secret@127.0.0.1/db?ssl=true", "must begin with postgres://"),
+        ("", "must begin with postgres://"),
+        ("postgres://me:secret@127.0.0.1/db?sslmode=require", "with_pool"),
+    ];
+    for (url, cause) in cases {
+        let refusal = Store::postgres(url).await.unwrap_err();
+        let shown = format!("{refusal:?}");
+        assert!(refusal.message().contains(cause) && !shown.contains("secret"), "{shown}");
+    }
+}
+
+#[test]
+fn a_url_is_not_taken_for_the_path_of_a_file() {
+    for url in ["sqlite:chats.db", "postgres://me:secret@127.0.0.1/db"] {
+        let refusal = Store::sqlite(url).unwrap_err();
+        assert_eq!(refusal.message(), "SQLite needs the path of a file, not a URL");
+    }
 }
