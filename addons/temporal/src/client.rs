@@ -6,7 +6,7 @@ use serde_json::Value;
 use temporalio_client::{
     WorkflowGetResultOptions, WorkflowStartOptions, errors::WorkflowGetResultError,
 };
-use toolwright::{Error, ErrorKind, Input, Outcome, Pending, Reply, Run};
+use toolwright::{Error, ErrorKind, Input, Outcome, Pending, Reply};
 use toolwright_store::Store;
 
 use crate::workflow::{ConversationWorkflow, Start};
@@ -61,30 +61,33 @@ impl Client {
         Ok(self.store.load(id).await?.unwrap_or_default().suspended())
     }
 
-    /// [`Run::approve`]. Of two decisions on one call, the second gets [`ErrorKind::UnknownCall`].
+    /// [`Run::approve`](toolwright::Run::approve). Of two decisions on one call, the second gets [`ErrorKind::UnknownCall`].
     pub async fn approve(&self, id: &str, key: &str) -> Result<(), Error> {
-        self.decide(id, |run| run.approve(key)).await
+        self.store.job(id).approve(key).await?;
+        self.wake(id).await
     }
 
-    /// [`Run::approve_edited`]. If the arguments are refused, the call is pending again.
+    /// [`Run::approve_edited`](toolwright::Run::approve_edited). If the arguments are refused, the call is pending again.
     pub async fn approve_edited(&self, id: &str, key: &str, arguments: Value) -> Result<(), Error> {
-        self.decide(id, |run| run.approve_edited(key, arguments.clone())).await
+        self.store.job(id).approve_edited(key, arguments).await?;
+        self.wake(id).await
     }
 
-    /// [`Run::deny`].
+    /// [`Run::deny`](toolwright::Run::deny).
     pub async fn deny(&self, id: &str, key: &str, reason: &str) -> Result<(), Error> {
-        self.decide(id, |run| run.deny(key, reason)).await
+        self.store.job(id).deny(key, reason).await?;
+        self.wake(id).await
     }
 
-    /// [`Run::answer`].
+    /// [`Run::answer`](toolwright::Run::answer).
     pub async fn answer(
         &self,
         id: &str,
         key: &str,
         answer: impl Into<Outcome>,
     ) -> Result<(), Error> {
-        let answer = answer.into();
-        self.decide(id, |run| run.answer(key, answer.clone())).await
+        self.store.job(id).answer(key, answer).await?;
+        self.wake(id).await
     }
 
     /// [Cancels](toolwright_store::Job::cancel) the run. Its reply comes once its running calls end.
@@ -133,15 +136,6 @@ impl Client {
             WorkflowStartOptions::new(&self.task_queue, workflow_id(id)).build(),
         );
         signalled.await.map(drop).map_err(|cause| unfinished(id).with_source(cause))
-    }
-
-    async fn decide(
-        &self,
-        id: &str,
-        decide: impl Fn(&mut Run) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        self.store.job(id).decide(decide).await?;
-        self.wake(id).await
     }
 }
 

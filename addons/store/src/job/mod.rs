@@ -1,14 +1,14 @@
 //! A run that lives in the store, so that any worker can take its next step.
 
 pub(crate) mod advance;
+mod decisions;
 mod execute;
 mod work;
 
 use std::time::Duration;
 
-use serde_json::json;
 use tokio::time::sleep;
-use toolwright::{Agent, Conversation, Error, ErrorKind, Input, Model, Registry, Reply, Run, Stop};
+use toolwright::{Agent, Conversation, Error, ErrorKind, Input, Model, Registry, Reply};
 
 use crate::{
     Store,
@@ -18,7 +18,7 @@ use crate::{
 
 /// The run of one conversation, for workers in any number of processes.
 ///
-/// The application [submits](Self::submit) prompts and [decides](Self::decide), which needs no
+/// The application [submits](Self::submit) prompts and [approves](Self::approve) calls, which needs no
 /// agent. After each of those, have a worker call [`advance`](Self::advance), which says what is
 /// [next](crate::Next). A step may be delivered twice, or to two workers at once: no call runs twice
 /// unless it is read-only. `toolwright-temporal` does this delivery with Temporal.
@@ -37,6 +37,9 @@ impl Store {
 
 impl Job {
     /// Asks for a run with this prompt, as [`Agent::run`] does. It creates a missing conversation.
+    ///
+    /// The prompt joins the conversation when a worker takes it. If the run fails before that,
+    /// [`resume`](Self::resume) uses the prompt, and another `submit` replaces it.
     ///
     /// # Errors
     /// [`ErrorKind::StillRunning`] until the last run has stopped, and those of
@@ -64,55 +67,6 @@ impl Job {
             let conversation =
                 rows.conversation()?.ok_or_else(|| self.missing("does not exist"))?;
             ask_for_run(rows, &conversation)
-        })
-        .await
-    }
-
-    /// Approves, denies or answers calls, and lets the run go on: `job.decide(|run| run.approve(key))`.
-    ///
-    /// If someone else changes the run meanwhile, `decide` is called again on the new one. So of two
-    /// approvals of one call, one fails.
-    ///
-    /// # Errors
-    /// That of `decide`, which then changes nothing, and [`ErrorKind::Config`] if there is no such
-    /// conversation.
-    pub async fn decide(
-        &self,
-        decide: impl Fn(&mut Run) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        self.change(|rows, idle| {
-            let head = rows.head()?.ok_or_else(|| self.missing("does not exist"))?;
-            let job = head.job.clone().filter(is_active_or_paused);
-            if let Some(job) = job.clone()
-                && let Some(mut run) = rows.run(&head)?
-            {
-                decide(&mut run)?;
-                return rows.put_run(&run, JobState { phase: Phase::Active, ..job });
-            }
-            if job.is_none() {
-                idle?;
-            }
-            let conversation = rows.conversation()?.unwrap_or_default();
-            let mut run = agent_for_checks()?.start_resumed_run(&conversation)?;
-            decide(&mut run)?;
-            rows.remove_under(CLAIM);
-            rows.put_conversation(run.conversation(), Some(job.unwrap_or_default()))
-        })
-        .await
-    }
-
-    /// Asks the run to stop with [`Stop::Cancelled`], if it is under way or waits. Running calls
-    /// are told and awaited, and calls that wait for approval are denied.
-    ///
-    /// # Errors
-    /// [`ErrorKind::Config`] if there is no such conversation.
-    pub async fn cancel(&self) -> Result<(), Error> {
-        self.change(|rows, _| {
-            let mut head = rows.head()?.ok_or_else(|| self.missing("does not exist"))?;
-            if let Some(job) = head.job.as_mut().filter(|job| is_active_or_paused(job)) {
-                (job.phase, job.is_cancelled) = (Phase::Active, true);
-            }
-            rows.put_head(&head)
         })
         .await
     }
@@ -187,12 +141,6 @@ impl Job {
 fn ask_for_run(rows: &mut Rows<'_>, conversation: &Conversation) -> Result<(), Error> {
     rows.remove_under(CLAIM);
     rows.put_conversation(conversation, Some(JobState::default()))
-}
-
-/// A run that stopped for approval or an answer goes on under the same limits.
-fn is_active_or_paused(job: &JobState) -> bool {
-    let pauses = [Stop::NeedsApproval, Stop::NeedsAnswer].map(|stop| Phase::Stopped(json!(stop)));
-    job.phase == Phase::Active || pauses.contains(&job.phase)
 }
 
 /// Gives the application the errors that need no worker's agent. It never takes a step.

@@ -3,7 +3,7 @@
 use serde_json::json;
 use toolwright::{Agent, Error, ErrorKind, Event, Input, Run, Step, Stop};
 
-use super::Job;
+use super::{Job, decisions::deny_as_cancelled};
 use crate::{
     format::{JobState, PROMPT, Phase, RESULT},
     lease::ClaimState,
@@ -82,9 +82,7 @@ impl<'a> Work<'a> {
         }
         if self.state.is_cancelled {
             self.run.cancel();
-            for pending in self.run.conversation().pending() {
-                self.run.deny(pending.key(), "The run was cancelled.")?;
-            }
+            deny_as_cancelled(&mut self.run)?;
         }
         Ok(())
     }

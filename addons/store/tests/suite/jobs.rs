@@ -39,6 +39,7 @@ on_both_databases![
     a_request_that_does_not_fit_is_made_again_after_a_summary,
     listeners_hear_of_each_call_once,
     a_deleted_jobs_turn_is_not_recorded_in_a_new_conversation_of_its_id,
+    a_cancelled_call_cannot_be_approved_whoever_paused_it,
 ];
 
 async fn submit(place: &Place, prompt: &str) -> Job {
@@ -149,7 +150,7 @@ async fn of_racing_approvals_one_succeeds(place: Place) {
     let (job, shop) = (submit(&place, "refund").await, Shop::new());
     assert_eq!(work(&job, &shop.agent()).await.unwrap().stop(), Stop::NeedsApproval);
     let (key, other) = (pending_key(&place).await, place.open().await.job(ID));
-    let approvals = join_all([&job, &other].map(|job| job.decide(|run| run.approve(&key)))).await;
+    let approvals = join_all([&job, &other].map(|job| job.approve(&key))).await;
     let refusals: Vec<_> = approvals.into_iter().filter_map(|it| Some(it.err()?.kind())).collect();
     assert_eq!(refusals, [ErrorKind::UnknownCall]);
     work(&job, &shop.agent()).await.unwrap();
@@ -160,7 +161,7 @@ async fn an_answer_lets_the_run_go_on(place: Place) {
     let (job, shop) = (submit(&place, "ask").await, Shop::new());
     assert_eq!(work(&job, &shop.agent()).await.unwrap().stop(), Stop::NeedsAnswer);
     let asked = load(&place.open().await).await.suspended();
-    job.decide(|run| run.answer(asked[0].key(), "Blue.")).await.unwrap();
+    job.answer(asked[0].key(), "Blue.").await.unwrap();
     assert_eq!(work(&job, &shop.agent()).await.unwrap().text(), Some("Blue."));
 }
 
@@ -168,7 +169,7 @@ async fn an_approval_keeps_the_count_of_steps(place: Place) {
     let (job, agent) = (submit(&place, "refund").await, Shop::new().agent().max_steps(1));
     work(&job, &agent).await.unwrap();
     let key = pending_key(&place).await;
-    job.decide(|run| run.approve(&key)).await.unwrap();
+    job.approve(&key).await.unwrap();
     assert_eq!(work(&job, &agent).await.unwrap().stop(), Stop::StepLimit);
 }
 
@@ -176,7 +177,7 @@ async fn a_job_takes_over_a_conversation_that_paused_in_one_process(place: Place
     let (store, agent) = (place.open().await, Shop::new().agent());
     store.attach(&agent, ID).run(&mut Default::default(), "refund refund").await.unwrap();
     for call in load(&store).await.pending() {
-        store.job(ID).decide(|run| run.approve(call.key())).await.unwrap();
+        store.job(ID).approve(call.key()).await.unwrap();
     }
     assert_eq!(work(&store.job(ID), &agent).await.unwrap().text(), Some("refunded, refunded"));
 }
@@ -301,4 +302,17 @@ async fn a_deleted_jobs_turn_is_not_recorded_in_a_new_conversation_of_its_id(pla
     tokio::join!(job.advance(&slow), reuse_id).0.unwrap();
     assert_eq!(work(&job, &shop.agent()).await.unwrap().stop(), Stop::NeedsApproval);
     assert!(shop.effects().is_empty());
+}
+
+async fn a_cancelled_call_cannot_be_approved_whoever_paused_it(place: Place) {
+    let (store, agent) = (place.open().await, Shop::new().agent());
+    let job = submit(&place, "refund").await;
+    work(&job, &agent).await.unwrap();
+    store.attach(&agent, "attached").run(&mut Default::default(), "refund").await.unwrap();
+    for id in [ID, "attached"] {
+        let (job, pending) = (store.job(id), store.load(id).await.unwrap().unwrap().pending());
+        job.cancel().await.unwrap();
+        assert_eq!(job.approve(pending[0].key()).await.unwrap_err().kind(), ErrorKind::UnknownCall);
+        assert_eq!(work(&job, &agent).await.unwrap().stop(), Stop::Cancelled);
+    }
 }
