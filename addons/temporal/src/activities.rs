@@ -1,8 +1,11 @@
 //! The steps of a stored run, as activities. What they take and give is in Temporal's history.
 
-use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
+use std::{convert::Infallible, panic::AssertUnwindSafe, pin::pin, sync::Arc, time::Duration};
 
-use futures::future::{Either, select};
+use futures::{
+    FutureExt,
+    future::{Either, select},
+};
 use serde::{Deserialize, Serialize};
 use temporalio_macros::activities;
 use temporalio_sdk::{
@@ -100,6 +103,11 @@ impl Activities {
         id: &str,
         work: impl Future<Output = Result<T, Error>>,
     ) -> Result<Option<T>, ActivityError> {
+        // Temporal's SDK would put the panic's text in the history.
+        let work = AssertUnwindSafe(work).catch_unwind().map(|ended| {
+            let message = "a step panicked; the worker's stderr has the cause";
+            ended.unwrap_or_else(|_| Err(Error::new(ErrorKind::Fatal, message)))
+        });
         let error = match select(pin!(work), pin!(keep_beating(ctx))).await {
             Either::Left((Ok(value), _)) => return Ok(Some(value)),
             Either::Left((Err(error), _)) => error,

@@ -3,7 +3,7 @@
 use std::pin::pin;
 
 use futures_util::future::{Either, select};
-use toolwright::{Agent, CallRequest, CallResult, CancelToken, Error, Session};
+use toolwright::{Agent, CallRequest, CallResult, CancelToken, Error, ErrorKind, Session};
 
 use super::Job;
 use crate::{
@@ -21,20 +21,23 @@ impl Job {
     /// lost.
     ///
     /// # Errors
-    /// If the store fails, or the agent gives no [session](Agent::session). It is safe to try again.
+    /// If the store fails or lacks the conversation, or the agent gives no [session](Agent::session). It is safe to try again.
     pub async fn execute(&self, agent: &Agent, key: &str) -> Result<(), Error> {
         for _ in 0..MAX_ATTEMPTS {
             let mut rows = self.read_all().await?;
+            // Success would have this call handed out again at once, without end.
+            let head = rows.head()?.ok_or_else(|| {
+                let message =
+                    format!("conversation {:?} was deleted, or is in another database", self.id);
+                Error::new(ErrorKind::Load, message)
+            })?;
             match rows.claim_state(key).await? {
                 Some(ClaimState::Offered) => {}
                 Some(ClaimState::Held) => return self.wait_for_holder(key).await,
                 Some(ClaimState::Expired) | None => return Ok(()),
             }
-            let head =
-                rows.head()?.filter(|head| head.active_job().is_some_and(|it| !it.is_cancelled));
-            let Some(run) = head.map(|head| rows.run(&head)).transpose()?.flatten() else {
-                return Ok(());
-            };
+            let goes_on = head.active_job().is_some_and(|job| !job.is_cancelled);
+            let Some(run) = rows.run(&head)?.filter(|_| goes_on) else { return Ok(()) };
             let Some(call) = run.running_calls().into_iter().find(|call| call.key() == key) else {
                 return Ok(());
             };

@@ -40,6 +40,7 @@ on_both_databases![
     listeners_hear_of_each_call_once,
     a_deleted_jobs_turn_is_not_recorded_in_a_new_conversation_of_its_id,
     a_cancelled_call_cannot_be_approved_whoever_paused_it,
+    a_call_of_an_unknown_conversation_is_an_error,
 ];
 
 async fn submit(place: &Place, prompt: &str) -> Job {
@@ -315,4 +316,9 @@ async fn a_cancelled_call_cannot_be_approved_whoever_paused_it(place: Place) {
         assert_eq!(job.approve(pending[0].key()).await.unwrap_err().kind(), ErrorKind::UnknownCall);
         assert_eq!(work(&job, &agent).await.unwrap().stop(), Stop::Cancelled);
     }
+}
+
+async fn a_call_of_an_unknown_conversation_is_an_error(place: Place) {
+    let error = place.open().await.job(ID).execute(&Shop::new().agent(), "key").await.unwrap_err();
+    assert!(error.message().ends_with("is in another database"), "{error:?}");
 }

@@ -62,6 +62,17 @@ async fn the_history_has_ids_and_keys_and_no_text_even_of_a_retried_error() {
 
 #[tokio::test]
 #[ignore = "needs servers"]
+async fn the_history_has_no_text_of_a_panic() {
+    let cluster = Cluster::start().await;
+    let _worker = cluster.worker("only", &[]);
+    cluster.client.send("panicky", "pay").await.unwrap();
+    cluster.text("panicky").await;
+    let history = format!("{:?}", events(&cluster, "panicky").await);
+    assert!(history.contains("Fatal: the worker's log") && !history.contains("sk-secret"));
+}
+
+#[tokio::test]
+#[ignore = "needs servers"]
 async fn a_long_run_continues_as_new_while_its_calls_run() {
     let setting = "limit.historyCount.suggestContinueAsNew=20";
     let cluster = Cluster::start_with(LONG_LEASE, &[setting]).await;

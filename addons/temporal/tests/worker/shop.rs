@@ -18,6 +18,12 @@ pub fn agent(id: String) -> Result<Agent, Error> {
             note("refused", &id, "-");
             return Err(Error::new(ErrorKind::Connection, "the key sk-secret was not fetched"));
         }
+        "panicky"
+            if std::fs::read_to_string(crate::setting("LEDGER")).is_ok_and(|it| it.is_empty()) =>
+        {
+            note("refused", &id, "-");
+            panic!("the key sk-secret is invalid");
+        }
         "hopeless" => {
             note("refused", &id, "-");
             return Err(Error::new(ErrorKind::Connection, "the customers' database is down"));
