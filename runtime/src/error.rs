@@ -96,6 +96,8 @@ pub enum ErrorKind {
     StillRunning,
     /// A store has another revision of the conversation than the one that was loaded.
     Conflict,
+    /// A run's change is stored, and its workers could not be told or awaited.
+    WorkersUnreachable,
 }
 
 impl Error {

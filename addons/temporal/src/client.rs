@@ -19,7 +19,7 @@ const MAX_FRUITLESS_WAKES: usize = 10;
 /// Starts runs on Temporal's workers, and decides their calls. It needs no agent. Clones are cheap.
 ///
 /// Each change is written to the store first, and has the errors of the same
-/// [`Job`](toolwright_store::Job) method. [`ErrorKind::Connection`] means that it is stored, and
+/// [`Job`](toolwright_store::Job) method. [`ErrorKind::WorkersUnreachable`] means that it is stored, and
 /// Temporal could not be told: call [`wake`](Self::wake) later.
 #[derive(Clone)]
 pub struct Client {
@@ -103,7 +103,8 @@ impl Client {
         if let Some(reply) = job.reply().await? {
             return Ok(reply);
         }
-        let workflow = self.temporal.get_workflow_handle::<ConversationWorkflow>(workflow_id(id));
+        let workflow =
+            self.temporal.get_workflow_handle::<ConversationWorkflow>(self.workflow_id(id));
         for _ in 0..MAX_FRUITLESS_WAKES {
             let ended = workflow.get_result(WorkflowGetResultOptions::default()).await;
             if let Some(reply) = job.reply().await? {
@@ -133,19 +134,20 @@ impl Client {
             Start { id: id.to_owned(), heartbeat_ms },
             ConversationWorkflow::wake,
             (),
-            WorkflowStartOptions::new(&self.task_queue, workflow_id(id)).build(),
+            WorkflowStartOptions::new(&self.task_queue, self.workflow_id(id)).build(),
         );
         signalled.await.map(drop).map_err(|cause| unfinished(id).with_source(cause))
     }
-}
 
-fn workflow_id(id: &str) -> String {
-    format!("toolwright/{id}")
+    /// Applications that share a namespace may use the same ids.
+    fn workflow_id(&self, id: &str) -> String {
+        format!("toolwright/{}/{id}", self.task_queue)
+    }
 }
 
 fn unfinished(id: &str) -> Error {
     let message = format!("the run of conversation {id:?} is stored, and may need a `wake`");
-    Error::new(ErrorKind::Connection, message)
+    Error::new(ErrorKind::WorkersUnreachable, message)
 }
 
 impl fmt::Debug for Client {

@@ -50,7 +50,7 @@ async fn converse(cluster: &Cluster, id: &str, rival_denies: bool) -> Option<Str
     // An error of this kind means that the change is stored, and `reply` does the rest.
     let is_stored = |result: Result<(), toolwright::Error>| match result {
         Err(error) if error.kind() == ErrorKind::UnknownCall => false,
-        Err(error) if error.kind() != ErrorKind::Connection => panic!("{error:?}"),
+        Err(error) if error.kind() != ErrorKind::WorkersUnreachable => panic!("{error:?}"),
         _ => true,
     };
     is_stored(client.send(id, SCRIPT).await);
@@ -72,7 +72,7 @@ async fn converse(cluster: &Cluster, id: &str, rival_denies: bool) -> Option<Str
                 approved = (own_won || !rival_denies).then_some(key);
             }
             // The server is down, or one step met so many deaths that the run gave up.
-            Err(error) if error.kind() == ErrorKind::Connection => {}
+            Err(error) if error.kind() == ErrorKind::WorkersUnreachable => {}
             Err(error) if error.kind() == ErrorKind::Fatal => _ = client.resume(id).await,
             Err(error) => panic!("{error:?}"),
         }

@@ -62,7 +62,7 @@ impl Temporal {
     /// Runs a command of Temporal's own on the conversation's workflow.
     pub async fn operate(&self, command: &[&str], id: &str) {
         let (address, workflow) =
-            (self.url.trim_start_matches("http://"), format!("toolwright/{id}"));
+            (self.url.trim_start_matches("http://"), format!("toolwright/agents/{id}"));
         let mut temporal = Command::new("temporal");
         temporal.args(command).args(["--address", address, "--workflow-id", &workflow]);
         let output = temporal.output().await.unwrap();
@@ -71,7 +71,7 @@ impl Temporal {
 
     /// The conversation's latest workflow.
     pub fn workflow(&self, id: &str) -> UntypedWorkflowHandle<Client> {
-        self.client.get_workflow_handle::<UntypedWorkflow>(format!("toolwright/{id}"))
+        self.client.get_workflow_handle::<UntypedWorkflow>(format!("toolwright/agents/{id}"))
     }
 
     /// The history of the conversation's latest workflow, once that has ended.
