@@ -7,7 +7,13 @@ mod terminal;
 use std::{env, ffi::OsString, io, path::PathBuf, process::ExitCode, time::Duration};
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, error::ErrorKind};
-use tokio::{runtime::Runtime, signal, task::spawn_blocking};
+use tokio::{
+    runtime::{Handle, Runtime},
+    signal,
+    sync::oneshot,
+    task::spawn_blocking,
+    time::timeout,
+};
 use toolwright::Registry;
 use toolwright_cli::{Cli, Command};
 use toolwright_mcp::{Client, Remote, ServerList, minimal_command};
@@ -55,34 +61,40 @@ struct ServerOptions {
     timeout: u64,
 }
 
+/// How long a command and its connections get to end.
+const GRACE: Duration = Duration::from_secs(1);
+
 fn main() -> io::Result<ExitCode> {
     let runtime = Runtime::new()?;
-    let handle = runtime.handle().clone();
-    let code = runtime.block_on(async {
-        // On a thread of its own, since a command may block on stdin.
-        let running = async { spawn_blocking(move || handle.block_on(run())).await };
-        tokio::select! {
-            // Listens for signals before any server starts.
-            biased;
-            code = interrupted() => code,
-            code = running => code.map_err(io::Error::other),
-        }
-    });
+    let code = runtime.block_on(run_until_signal());
     // Dropping the connections kills the servers' processes, which a terminal's Ctrl-C misses.
-    runtime.shutdown_timeout(Duration::from_secs(1));
+    runtime.shutdown_timeout(GRACE);
     code
 }
 
-/// Waits for a signal to stop, and gives a shell's exit code for it.
-async fn interrupted() -> io::Result<ExitCode> {
+async fn run_until_signal() -> io::Result<ExitCode> {
     #[cfg(unix)]
     let mut terminate = signal::unix::signal(signal::unix::SignalKind::terminate())?;
     #[cfg(windows)]
     let mut terminate = signal::windows::ctrl_close()?;
-    tokio::select! {
-        heard = signal::ctrl_c() => heard.map(|()| ExitCode::from(130)),
-        _ = terminate.recv() => Ok(ExitCode::from(143)),
-    }
+    let (stop, stopped) = oneshot::channel();
+    // On a thread of its own, since a command may block on stdin.
+    let mut running = spawn_blocking(|| {
+        Handle::current().block_on(async {
+            tokio::select! {
+                code = run() => code,
+                _ = stopped => ExitCode::FAILURE,
+            }
+        })
+    });
+    let code = tokio::select! {
+        code = &mut running => return code.map_err(io::Error::other),
+        _ = signal::ctrl_c() => 130,
+        _ = terminate.recv() => 143,
+    };
+    let _ = stop.send(());
+    let _ = timeout(GRACE, running).await;
+    Ok(ExitCode::from(code))
 }
 
 async fn run() -> ExitCode {
