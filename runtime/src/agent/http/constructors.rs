@@ -102,7 +102,7 @@ impl Model {
     }
 
     /// The longest wait before a retry. A server that asks for longer gets none, and
-    /// [`Error::retry_after`] has what it asked. The default is 60 seconds.
+    /// [`Error::retry_after`](crate::Error::retry_after) has what it asked. The default is 60 seconds.
     #[must_use]
     pub fn max_retry_wait(self, limit: Duration) -> Self {
         self.with_config(|config| config.max_retry_wait = limit)
