@@ -3,17 +3,43 @@
 use std::{collections::BTreeSet, path::Path, process::Command};
 
 #[test]
-fn the_listings_are_current() {
-    let (root, target) =
-        (Path::new(env!("CARGO_MANIFEST_DIR")), Path::new(env!("CARGO_TARGET_TMPDIR")).join("api"));
-    let packages = ["toolwright", "toolwright-cli", "toolwright-mcp"];
+fn the_listings_of_the_workspace_are_current() {
+    check(".", "target", &["toolwright", "toolwright-cli", "toolwright-mcp"]);
+}
+
+#[test]
+fn the_listings_of_the_framework_add_ons_are_current() {
+    check("addons/rig", "target/addons", &["toolwright-rig"]);
+    check("addons/genai", "target/addons", &["toolwright-genai"]);
+}
+
+#[test]
+fn the_listings_of_the_durable_add_ons_are_current() {
+    check(
+        "addons/temporal",
+        "addons/temporal/target",
+        &["toolwright-store", "toolwright-temporal"],
+    );
+}
+
+/// `target` is where the other checks build these packages' dependencies.
+fn check(workspace: &str, target: &str, packages: &[&str]) {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    let target = root.join(target);
     let mut rustdoc = Command::new(env!("CARGO"));
+    rustdoc.current_dir(root.join(workspace));
     rustdoc.args(["doc", "--locked", "--no-deps", "--all-features", "--target-dir"]).arg(&target);
-    rustdoc.args(packages.map(|package| format!("--package={package}")));
-    // rustdoc's JSON is not stable yet.
-    rustdoc
-        .env("RUSTC_BOOTSTRAP", "1")
-        .env("RUSTDOCFLAGS", "-Zunstable-options --output-format=json");
+    rustdoc.args(packages.iter().map(|package| format!("--package={package}")));
+    rustdoc.env("RUSTDOC", root.join("tests/rustdoc-unstable"));
+    rustdoc.env("RUSTDOCFLAGS", "-Zunstable-options --output-format=json");
+    // Some build scripts watch what Cargo sets for a test, and would run again.
+    for (name, _) in std::env::vars_os() {
+        if name.to_str().is_some_and(|name| {
+            name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
+        }) {
+            rustdoc.env_remove(name);
+        }
+    }
     assert!(rustdoc.status().unwrap().success());
     for package in packages {
         let json = target.join("doc").join(package.replace('-', "_")).with_extension("json");
@@ -28,9 +54,6 @@ fn the_listings_are_current() {
         let lines: BTreeSet<_> =
             api.items().map(|item| format!("{item}\n")).filter(is_promise).collect();
         let listing: String = lines.into_iter().collect();
-        toolwright::assert_current(
-            root.join("../api").join(package).with_extension("txt"),
-            listing,
-        );
+        toolwright::assert_current(root.join("api").join(package).with_extension("txt"), listing);
     }
 }
