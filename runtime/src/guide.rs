@@ -15,6 +15,7 @@ guides! {
     command_line "docs/command-line.md"
     example_tools "docs/example-tools.md"
     genai "addons/genai/README.md"
+    glossary "docs/glossary.md"
     mcp "docs/mcp.md"
     own_client "docs/own-client.md"
     own_loop "docs/own-loop.md"

@@ -21,7 +21,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Start at [`tool`] and [`Registry`], and read the guides by need:
+//! Start at [`tool`] and [`Registry`], and read the guides by need, with the [glossary](guide::glossary):
 //!
 //! | To | Read |
 //! |---|---|
