@@ -5,7 +5,10 @@ use std::sync::{
     atomic::{AtomicU64, Ordering},
 };
 
-use crate::{message::UsageByModel, registry::call::Call};
+use crate::{
+    message::{Event, UsageByModel},
+    registry::call::Call,
+};
 
 /// What is left of a run's limits for the calls of one turn. Sub-agents find it as state.
 pub(super) struct Budget {
@@ -20,6 +23,8 @@ pub(super) struct Caller {
     call: Call,
     /// `None` where the call was not made by an agent.
     budget: Option<Arc<Budget>>,
+    /// Whether this run or one above has a listener for the sub-agent's events.
+    pub has_listeners: bool,
 }
 
 impl Budget {
@@ -33,7 +38,8 @@ impl Budget {
 
 impl Caller {
     pub fn of(call: Call) -> Self {
-        Self { budget: call.state::<Arc<Budget>>().ok().cloned(), call }
+        let budget = call.state::<Arc<Budget>>().ok().cloned();
+        Self { budget, has_listeners: call.has_listeners(), call }
     }
 
     /// This caller, and those above it.
@@ -55,6 +61,12 @@ impl Caller {
 
     pub fn has_tokens_left(&self) -> bool {
         self.token_counters().all(|left| left.load(Ordering::SeqCst) > 0)
+    }
+
+    /// Takes the event by value, since a copy at each level would also copy the levels below.
+    pub fn forward(&self, event: Event) {
+        let name = self.call.name().to_owned();
+        self.call.emit(|key| Event::SubAgent { key, name, event: Box::new(event) });
     }
 
     /// Counts one response of the sub-agent's model toward every call and run above.

@@ -25,18 +25,14 @@ mod subagent;
 mod toolset;
 mod waiting;
 
-use std::{fmt, sync::Arc};
+use std::{borrow::Cow, fmt, sync::Arc};
 
 use self::{
     conversation::Conversation,
     model::{Model, request::ModelRequest},
     settings::{AgentSettings, RequestHook, SaveHook},
 };
-use crate::{
-    message::Event,
-    registry::{Registry, observer::Observer},
-    wire::request::ToolChoice,
-};
+use crate::{message::Event, registry::Registry, wire::request::ToolChoice};
 
 /// A model and its tools, in a loop: ask, run the calls, and ask again until the model answers.
 ///
@@ -221,7 +217,7 @@ impl Agent {
 
     /// Hands an event to the [listeners](Self::on_event), for a driver of your own.
     pub fn emit(&self, event: &Event) {
-        self.settings.emit(event);
+        self.settings.broadcast(Cow::Borrowed(event));
     }
 }
 

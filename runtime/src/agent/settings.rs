@@ -1,6 +1,6 @@
 //! What an agent's builder methods set.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use futures_util::future::BoxFuture;
 
@@ -54,11 +54,27 @@ impl AgentSettings {
         let is_watched = !self.listeners.is_empty() || !self.cancel_tokens.is_empty();
         is_watched.then(|| self.clone() as Arc<dyn Observer>)
     }
+
+    /// Hands an event to the listeners, and then to the caller of a sub-agent.
+    pub fn broadcast(&self, event: Cow<'_, Event>) {
+        self.listeners.iter().for_each(|listener| listener(&event));
+        if let Some(caller) = self.listening_caller() {
+            caller.forward(event.into_owned());
+        }
+    }
+
+    fn listening_caller(&self) -> Option<&Caller> {
+        self.caller.as_ref().filter(|caller| caller.has_listeners)
+    }
 }
 
 impl Observer for AgentSettings {
-    fn emit(&self, event: &Event) {
-        self.listeners.iter().for_each(|listener| listener(event));
+    fn emit(&self, event: Event) {
+        self.broadcast(Cow::Owned(event));
+    }
+
+    fn has_listeners(&self) -> bool {
+        !self.listeners.is_empty() || self.listening_caller().is_some()
     }
 
     fn is_cancelled(&self) -> bool {

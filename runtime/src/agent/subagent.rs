@@ -10,7 +10,7 @@ use tracing::Instrument;
 use super::{Agent, budget::Caller, cancel::CancelToken, conversation::Conversation};
 use crate::{
     error::{Error, ErrorKind},
-    message::{Event, Output, ToolError},
+    message::{Output, ToolError},
     registry::{call::Call, tool::Tool},
 };
 
@@ -24,7 +24,7 @@ impl Agent {
     /// before its own of the same type. Its tokens count toward its caller's limit; limits on calls
     /// do not reach it, and its own start afresh with each task. It cannot pause or be saved, so a
     /// call that needs approval is refused unless there is a [callback](crate::Registry::on_approval).
-    /// Its caller's listeners get its events inside [`Event::SubAgent`].
+    /// Its caller's listeners get its events inside [`Event::SubAgent`](crate::Event::SubAgent).
     ///
     /// ```
     /// # use toolwright::{Agent, Error, Model, Registry};
@@ -70,13 +70,10 @@ impl Agent {
         let needs_stack = caller.depth().is_multiple_of(LEVELS_ON_ONE_STACK);
         let agent = Self { registry: self.registry.inheriting(&call), ..self };
         let agent = agent.edit(|settings| settings.caller = Some(caller));
-        let (token, own_call) = (CancelToken::new(), call.clone());
-        let agent = agent.cancel_on(token.clone()).on_event(move |event| {
-            let name = call.name().to_owned();
-            call.emit(|key| Event::SubAgent { key, name, event: Box::new(event.clone()) });
-        });
+        let token = CancelToken::new();
+        let agent = agent.cancel_on(token.clone());
         let answer = async move {
-            match select(pin!(own_call.cancelled()), Box::pin(agent.do_task(arguments))).await {
+            match select(pin!(call.cancelled()), Box::pin(agent.do_task(arguments))).await {
                 Either::Left(((), working)) => {
                     token.cancel();
                     working.await

@@ -120,8 +120,13 @@ impl Call {
     /// Hands an event about this call, given its key, to the listeners of its run.
     pub(crate) fn emit(&self, event: impl FnOnce(String) -> Event) {
         if let Some(observer) = self.shared.observer.get() {
-            observer.emit(&event(self.key().to_owned()));
+            observer.emit(event(self.key().to_owned()));
         }
+    }
+
+    #[cfg(feature = "agent-core")]
+    pub(crate) fn has_listeners(&self) -> bool {
+        self.shared.observer.get().is_some_and(|observer| observer.has_listeners())
     }
 
     fn is_over(&self) -> bool {

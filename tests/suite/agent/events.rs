@@ -95,6 +95,19 @@ async fn a_sub_agents_events_come_wrapped_with_its_call() {
 }
 
 #[tokio::test]
+async fn events_pass_through_a_sub_agent_that_has_no_listener() {
+    let above = |name: &'static str, below: Agent| {
+        let tools = registry([below.into_tool(name, "Helps.").unwrap()]);
+        Agent::new(script(&[&[(name, json!({"task": "Count."}))]]), tools)
+    };
+    let counter = Agent::new(script(&[&[plain("count")]]), registry([count_tool()]));
+    let events = events_of(above("middle", above("inner", counter))).await;
+    let progress =
+        events.iter().find(|it| it["event"]["event"]["type"] == "call_progress").unwrap();
+    assert_eq!([&progress["name"], &progress["event"]["name"]], ["middle", "inner"]);
+}
+
+#[tokio::test]
 async fn reasoning_is_told_apart_from_text() {
     let thought = |format, pointer: &str, value: Value| {
         let mut body = provider::whole(format, "Hi.", &[]);
