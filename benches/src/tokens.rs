@@ -127,7 +127,8 @@ async fn offered(registry: Registry, prompt: &str) -> Result<Value> {
         let length = head.lines().find_map(|line| line.strip_prefix("content-length: "));
         let mut body = vec![0; length.context("no length")?.parse()?];
         stream.read_exact(&mut body).await?;
-        stream.write_all(b"HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n{\"output\":[]}").await?;
+        stream.write_all(b"HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n").await?;
+        stream.write_all(br#"{"status":"completed","output":[]}"#).await?;
         anyhow::Ok(serde_json::from_slice::<Value>(&body)?["tools"].take())
     };
     let (reply, tools) = tokio::join!(agent.run(&mut conversation, prompt), serve);
