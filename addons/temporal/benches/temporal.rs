@@ -22,6 +22,10 @@ const CONVERSATIONS: usize = 1000;
 const AT_ONCE: usize = 50;
 const STEPS: usize = 20;
 const ROUNDS: usize = 5;
+/// The one that `Temporal::history` looks in.
+const TASK_QUEUE: &str = "agents";
+/// By default, each shard of the server reads its new tasks 20 times a second.
+const FAST_POLLING: &str = "history.transferProcessorMaxPollRPS=1000";
 
 /// Repeat the text.
 #[tool]
@@ -50,13 +54,13 @@ struct Cluster {
 }
 
 impl Cluster {
-    async fn start(workers: usize) -> Self {
-        let (temporal, database) = (Temporal::start(&[]).await, empty_database().await);
+    async fn start(workers: usize, settings: &[&str]) -> Self {
+        let (temporal, database) = (Temporal::start(settings).await, empty_database().await);
         let store = Store::postgres(&database).await.unwrap();
         let mut worker = Command::new(env::current_exe().unwrap());
         worker.args(["worker", &temporal.url, &database]).kill_on_drop(true);
         let workers = (0..workers).map(|_| worker.spawn().unwrap()).collect();
-        let client = Client::new(temporal.client.clone(), store.clone(), "bench");
+        let client = Client::new(temporal.client.clone(), store.clone(), TASK_QUEUE);
         let cluster = Self { temporal, store, client, workers };
         cluster.run("warm-up", "1 1").await;
         cluster
@@ -82,7 +86,7 @@ async fn seconds(work: impl Future) -> f64 {
 }
 
 async fn many_conversations(workers: usize) {
-    let cluster = &Cluster::start(workers).await;
+    let cluster = &Cluster::start(workers, &[]).await;
     let runs = stream::iter(0..CONVERSATIONS).for_each_concurrent(AT_ONCE, async |number| {
         cluster.run(&number.to_string(), "1 1000").await;
     });
@@ -94,7 +98,9 @@ async fn many_conversations(workers: usize) {
     );
 }
 
-async fn time_of_a_step(cluster: &Cluster) {
+async fn time_of_a_step(settings: &[&str]) {
+    println!("with the server's settings {settings:?}:");
+    let cluster = Cluster::start(1, settings).await;
     let folder = tempfile::tempdir().unwrap();
     let sqlite = Store::sqlite(folder.path().join("bench.db")).unwrap();
     let prompt = &*format!("{STEPS} 1000");
@@ -137,12 +143,13 @@ async fn main() {
         let (store, agent) = (Store::postgres(database).await.unwrap(), agent());
         let worker = Worker::new(store, move |_| std::future::ready(Ok(agent.clone())));
         let temporal = connect(temporal, "default").await.unwrap();
-        return worker.run(temporal, "bench", pending()).await.unwrap();
+        return worker.run(temporal, TASK_QUEUE, pending()).await.unwrap();
     }
     many_conversations(1).await;
     many_conversations(2).await;
-    let cluster = Cluster::start(1).await;
-    time_of_a_step(&cluster).await;
+    time_of_a_step(&[]).await;
+    time_of_a_step(&[FAST_POLLING]).await;
+    let cluster = Cluster::start(1, &[]).await;
     history_of_a_step(&cluster, 1_000).await;
     history_of_a_step(&cluster, 1_000_000).await;
 }
