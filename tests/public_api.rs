@@ -4,28 +4,24 @@ use std::{collections::BTreeSet, path::Path, process::Command};
 
 #[test]
 fn the_listings_of_the_workspace_are_current() {
-    check(".", "target", &["toolwright", "toolwright-cli", "toolwright-mcp"]);
+    check(".", &["toolwright", "toolwright-cli", "toolwright-mcp"]);
 }
 
 #[test]
 fn the_listings_of_the_framework_add_ons_are_current() {
-    check("addons/rig", "target/addons", &["toolwright-rig"]);
-    check("addons/genai", "target/addons", &["toolwright-genai"]);
+    check("addons/rig", &["toolwright-rig"]);
+    check("addons/genai", &["toolwright-genai"]);
 }
 
 #[test]
 fn the_listings_of_the_durable_add_ons_are_current() {
-    check(
-        "addons/temporal",
-        "addons/temporal/target",
-        &["toolwright-store", "toolwright-temporal"],
-    );
+    check("addons/temporal", &["toolwright-store", "toolwright-temporal"]);
 }
 
-/// `target` is where the other checks build these packages' dependencies.
-fn check(workspace: &str, target: &str, packages: &[&str]) {
+fn check(workspace: &str, packages: &[&str]) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
-    let target = root.join(target);
+    // The other checks have built these packages' dependencies there.
+    let target = root.join("target");
     let mut rustdoc = Command::new(env!("CARGO"));
     rustdoc.current_dir(root.join(workspace));
     rustdoc.args(["doc", "--locked", "--no-deps", "--all-features", "--target-dir"]).arg(&target);
