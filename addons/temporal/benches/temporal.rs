@@ -16,14 +16,12 @@ use toolwright::{Agent, Conversation, Model, Registry, Turn, tool};
 use toolwright_store::Store;
 use toolwright_temporal::{Client, Worker, connect};
 
-use self::servers::{Temporal, empty_database};
+use self::servers::{TASK_QUEUE, Temporal, empty_database};
 
 const CONVERSATIONS: usize = 1000;
 const AT_ONCE: usize = 50;
 const STEPS: usize = 20;
 const ROUNDS: usize = 5;
-/// The one that `Temporal::history` looks in.
-const TASK_QUEUE: &str = "agents";
 /// By default, each shard of the server reads its new tasks 20 times a second.
 const FAST_POLLING: &str = "history.transferProcessorMaxPollRPS=1000";
 

@@ -11,7 +11,7 @@ use toolwright::{Error, Reply};
 use toolwright_store::Store;
 use toolwright_temporal::Client;
 
-use crate::servers::{PATIENCE, Temporal, empty_database};
+use crate::servers::{PATIENCE, TASK_QUEUE, Temporal, empty_database};
 
 /// For tests in which no worker dies: none is taken for dead, however slow the machine is.
 pub const LONG_LEASE: Duration = PATIENCE;
@@ -43,13 +43,13 @@ impl Cluster {
         let (temporal, database_url) =
             (Temporal::start(server_settings).await, empty_database().await);
         let store = Store::postgres(&database_url).await.unwrap().with_lease(lease);
-        let client = Client::new(temporal.client.clone(), store.clone(), "agents");
+        let client = Client::new(temporal.client.clone(), store.clone(), TASK_QUEUE);
         Self { temporal, store, client, database_url, ledger: NamedTempFile::new().unwrap() }
     }
 
     pub fn worker(&self, name: &str, settings: &[(&str, &str)]) -> Child {
         let mut command = example("test_worker");
-        command.env("NAME", name).env("QUEUE", "agents").env("LEDGER", self.ledger.path());
+        command.env("NAME", name).env("QUEUE", TASK_QUEUE).env("LEDGER", self.ledger.path());
         command.env("TEMPORAL_URL", &self.temporal.url).env("DATABASE_URL", &self.database_url);
         command.env("LEASE", self.store.lease().as_secs().to_string());
         command.envs(settings.iter().copied()).spawn().unwrap()

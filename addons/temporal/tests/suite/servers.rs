@@ -17,6 +17,7 @@ use toolwright_store::deadpool_postgres::tokio_postgres::{self, NoTls};
 
 /// Only so that a test which hangs ends. Nothing should take a tenth of it.
 pub const PATIENCE: Duration = Duration::from_secs(300);
+pub const TASK_QUEUE: &str = "agents";
 
 pub struct Temporal {
     pub url: String,
@@ -61,8 +62,7 @@ impl Temporal {
 
     /// Runs a command of Temporal's own on the conversation's workflow.
     pub async fn operate(&self, command: &[&str], id: &str) {
-        let (address, workflow) =
-            (self.url.trim_start_matches("http://"), format!("toolwright/agents/{id}"));
+        let (address, workflow) = (self.url.trim_start_matches("http://"), workflow_id(id));
         let mut temporal = Command::new("temporal");
         temporal.args(command).args(["--address", address, "--workflow-id", &workflow]);
         let output = temporal.output().await.unwrap();
@@ -71,7 +71,7 @@ impl Temporal {
 
     /// The conversation's latest workflow.
     pub fn workflow(&self, id: &str) -> UntypedWorkflowHandle<Client> {
-        self.client.get_workflow_handle::<UntypedWorkflow>(format!("toolwright/agents/{id}"))
+        self.client.get_workflow_handle::<UntypedWorkflow>(workflow_id(id))
     }
 
     /// The history of the conversation's latest workflow, once that has ended.
@@ -79,6 +79,10 @@ impl Temporal {
         self.workflow(id).get_result(Default::default()).await.unwrap();
         self.workflow(id).fetch_history(Default::default())
     }
+}
+
+fn workflow_id(conversation: &str) -> String {
+    format!("toolwright/{TASK_QUEUE}/{conversation}")
 }
 
 async fn launch(command: &mut Command, url: &str) -> (Child, Client) {

@@ -113,6 +113,7 @@ async fn a_worker_in_an_unknown_namespace_says_so() {
     let cluster = Cluster::start().await;
     let temporal = connect(&cluster.temporal.url, "misspelt").await.unwrap();
     let worker = Worker::new(cluster.store.clone(), async |_| unreachable!());
-    let error = worker.run(temporal, "agents", std::future::pending()).await.unwrap_err();
+    let error =
+        worker.run(temporal, crate::servers::TASK_QUEUE, std::future::pending()).await.unwrap_err();
     assert!(error.message().contains("misspelt"), "{error:?}");
 }
