@@ -1,23 +1,21 @@
 //! A Temporal server and an empty schema in PostgreSQL, for one test or benchmark.
 
-use std::{
-    env,
-    net::TcpListener,
-    process::Stdio,
-    time::{Duration, Instant},
-};
+use std::{env, process::Stdio, time::Duration};
 
 use tempfile::TempDir;
 use temporalio_client::{Client, UntypedWorkflow, UntypedWorkflowHandle, WorkflowHistory};
 use tokio::{
+    net::TcpSocket,
     process::{Child, Command},
     sync::Mutex,
+    time::{sleep, timeout},
 };
 use toolwright_store::deadpool_postgres::tokio_postgres::{self, NoTls};
 
 /// Only so that a test which hangs ends. Nothing should take a tenth of it.
 pub const PATIENCE: Duration = Duration::from_secs(300);
 pub const TASK_QUEUE: &str = "agents";
+const START_ATTEMPTS: usize = 5;
 
 pub struct Temporal {
     pub url: String,
@@ -25,13 +23,15 @@ pub struct Temporal {
     /// The server, and the command that starts it again.
     pub process: Mutex<(Child, Command)>,
     _folder: TempDir,
+    _reserved_port: TcpSocket,
 }
 
 impl Temporal {
     /// Each setting is a dynamic configuration value, such as `name=1`.
     pub async fn start(settings: &[&str]) -> Self {
         let folder = TempDir::new().unwrap();
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let reserved_port = reserve_port();
+        let port = reserved_port.local_addr().unwrap().port();
         let mut command = Command::new("temporal");
         command
             .args([
@@ -51,7 +51,8 @@ impl Temporal {
             .kill_on_drop(true);
         let url = format!("http://127.0.0.1:{port}");
         let (process, client) = launch(&mut command, &url).await;
-        Self { url, client, process: Mutex::new((process, command)), _folder: folder }
+        let process = Mutex::new((process, command));
+        Self { url, client, process, _folder: folder, _reserved_port: reserved_port }
     }
 
     pub async fn kill_and_restart(&self) {
@@ -85,17 +86,38 @@ fn workflow_id(conversation: &str) -> String {
     format!("toolwright/{TASK_QUEUE}/{conversation}")
 }
 
+/// While this socket is open, Linux gives its port to no other test, even during a restart.
+/// The server can still listen there, since this socket does not.
+fn reserve_port() -> TcpSocket {
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.set_reuseaddr(true).unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    socket
+}
+
+/// The server picks more ports for its inner services, and exits if one is taken before it listens.
+/// No option sets those ports, so a start that fails is retried.
 async fn launch(command: &mut Command, url: &str) -> (Child, Client) {
-    let mut process = command.spawn().expect("`temporal` must be on the PATH");
-    let began = Instant::now();
+    for _ in 0..START_ATTEMPTS {
+        let mut process = command.spawn().expect("`temporal` must be on the PATH");
+        tokio::select! {
+            client = timeout(PATIENCE, ready_client(url)) => {
+                return (process, client.expect("Temporal must answer"));
+            }
+            status = process.wait() => eprintln!("Temporal did not start: {}", status.unwrap()),
+        }
+    }
+    panic!("Temporal did not start in {START_ATTEMPTS} attempts");
+}
+
+async fn ready_client(url: &str) -> Client {
     loop {
         if let Ok(client) = toolwright_temporal::connect(url, "default").await
             && client.count_workflows("", Default::default()).await.is_ok()
         {
-            return (process, client);
+            return client;
         }
-        assert!(process.try_wait().unwrap().is_none() && began.elapsed() < PATIENCE, "no server");
-        tokio::time::sleep(Duration::from_millis(100)).await;
+        sleep(Duration::from_millis(100)).await;
     }
 }
 
