@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -22,7 +23,11 @@ class Desk:
     def __init__(self, page: Page, folder: str) -> None:
         self.page = page
         self.folder = folder
-        self.url = "http://127.0.0.1:0"
+        # While this socket is open, Linux gives its port to no other test, even during a restart.
+        self.reserved = socket.socket()
+        self.reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self.reserved.bind(("127.0.0.1", 0))
+        self.url = f"http://127.0.0.1:{self.reserved.getsockname()[1]}"
         self.server: subprocess.Popen[str] | None = None
 
     def kill(self) -> None:
@@ -40,7 +45,7 @@ class Desk:
             text=True,
         )
         assert self.server.stdout
-        self.url = next(line for line in self.server.stdout if "http://" in line).split()[-1]
+        assert any(self.url in line for line in self.server.stdout), "the desk did not start"
 
     def ask(self, prompt: str, pace: int) -> None:
         self.restart(pace)
