@@ -1,9 +1,11 @@
 //! Models behind a model, and usage by model.
 
 use serde_json::json;
-use toolwright::{Agent, Conversation, Error, ErrorKind, Format, Model, ModelUsage, Turn, Usage};
+use toolwright::{
+    Agent, Conversation, Error, ErrorKind, Format, Input, Model, ModelUsage, Turn, Usage,
+};
 
-use super::{agent, plain, reloaded};
+use super::{agent, logging_events, plain, reloaded};
 use crate::support::{
     provider, registry,
     server::{Answer, Server},
@@ -122,4 +124,17 @@ async fn a_fallback_with_a_wrong_setting_is_skipped() {
     let model = down.fallback(Model::chat("m").base_url("nowhere")).fallback(super::script(&[]));
     let reply = super::agent(model).0.run(&mut Conversation::new(), "Go.").await.unwrap();
     assert_eq!(reply.text(), Some("Done"));
+}
+
+#[tokio::test]
+async fn a_fallback_that_takes_no_pdf_is_skipped_with_a_warning() {
+    let server = Server::answering([Answer::ok(provider::saying(Format::Chat, "No PDF."))]);
+    let model = failing(Error::new(ErrorKind::Timeout, "Late."))
+        .fallback(Model::from_env("ollama:m").unwrap().base_url(&server.url))
+        .fallback(super::script(&[]));
+    let (agent, events) = logging_events(agent(model).0);
+    let prompt = Input::from("Read.").with_document("plan.pdf", "application/pdf", b"%PDF-plan");
+    let reply = agent.run(&mut Conversation::new(), prompt).await.unwrap();
+    assert_eq!(reply.text(), Some("Done"));
+    assert!(events.all()[0].contains("ollama takes no PDF"), "{:?}", events.all());
 }

@@ -19,8 +19,8 @@ impl Model {
     ///
     /// A refusal, a filter, a cut-off answer, a context overflow and a request that is not valid
     /// end the run as usual. If every model fails, the error is the last one's. A fallback with a
-    /// wrong setting is skipped with a warning, and so is, in silence, one that cannot read the
-    /// prompt's documents.
+    /// wrong setting is skipped with a warning, and so is one that cannot read the prompt's
+    /// documents.
     ///
     /// Each model keeps its own settings, and a setting made after this call is the first model's.
     /// Only [`stream`](Self::stream) passes on, to a model that has not set it.
@@ -49,20 +49,20 @@ impl Model {
         let mut request = request.clone();
         request.options.stream = self.options.stream.or(request.options.stream);
         let mut wasted = UsageByModel::default();
-        for next in self.fallbacks.iter().filter(|next| next.takes_latest_prompt(&request)) {
+        for next in self.fallbacks.iter() {
             let Some(error) = answer.as_ref().err().filter(|error| another_could_cure(error))
             else {
                 break;
             };
+            if let Err(flaw) = next.check_latest_prompt(&request) {
+                next.warn_skipped(&flaw, events);
+                continue;
+            }
             tracing::warn!(%error, next = next.provider(), "the model failed; asking its fallback");
             events.emit(&Event::retry(format!("{error}; asking {} instead", next.provider())));
             match next.boxed(&request, events).await {
                 // A wrong setting of a fallback must not hide the outage, or the models behind it.
-                Err(flaw) if flaw.kind() == ErrorKind::Config => {
-                    let message = format!("the fallback {} was skipped: {flaw}", next.provider());
-                    tracing::warn!("{message}");
-                    events.emit(&Event::warning(message));
-                }
+                Err(flaw) if flaw.kind() == ErrorKind::Config => next.warn_skipped(&flaw, events),
                 next_answer => {
                     wasted.add_all(&error.cost());
                     answer = next_answer;
@@ -77,11 +77,17 @@ impl Model {
         answer
     }
 
-    fn takes_latest_prompt(&self, request: &ModelRequest) -> bool {
+    fn check_latest_prompt(&self, request: &ModelRequest) -> Result<(), Error> {
         match request.history().iter().rfind(|message| message.turn().is_none()) {
-            Some(Message::User(prompt)) => self.check_prompt(prompt).is_ok(),
-            _ => true,
+            Some(Message::User(prompt)) => self.check_prompt(prompt),
+            _ => Ok(()),
         }
+    }
+
+    fn warn_skipped(&self, flaw: &Error, events: &EventSink) {
+        let message = format!("the fallback {} was skipped: {flaw}", self.provider());
+        tracing::warn!("{message}");
+        events.emit(&Event::warning(message));
     }
 }
 
