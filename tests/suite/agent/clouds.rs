@@ -125,6 +125,12 @@ async fn from_env_reads_each_clouds_usual_variables() {
             "/v1/projects/p/locations/global/publishers/anthropic/",
         ),
         (
+            "vertex:publishers/anthropic/models/claude-m",
+            google,
+            "ANTHROPIC_VERTEX_BASE_URL",
+            "/v1/projects/p/locations/global/publishers/anthropic/models/claude-m:",
+        ),
+        (
             "bedrock:m-v1:0",
             "AWS_REGION=eu-west-1 AWS_BEARER_TOKEN_BEDROCK=token",
             "AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
@@ -239,6 +245,8 @@ async fn a_qualified_name_on_vertex_keeps_its_publisher_or_endpoint() {
     let names = [
         ("models/m", "p/locations/eu/publishers/google/models/m"),
         ("publishers/meta/models/m", "p/locations/eu/publishers/meta/models/m"),
+        ("meta/m", "p/locations/eu/publishers/meta/models/m"),
+        ("endpoints/1", "p/locations/eu/endpoints/1"),
         ("projects/q/locations/us/endpoints/1", "q/locations/us/endpoints/1"),
     ];
     for (name, path) in names {

@@ -67,7 +67,7 @@ impl Vertex {
         let target = format!("{model}:{method}");
         let parts: Vec<_> = target.split('/').collect();
         let place = ["projects", project, "locations", location];
-        // A name can be qualified to any of these degrees, as in Google's SDK.
+        // A name can be qualified to any of these degrees.
         let path = match parts[..] {
             ["projects", ..] => parts,
             ["publishers" | "endpoints", ..] => [&place, &parts[..]].concat(),

@@ -53,7 +53,9 @@ fn on_cloud(cloud: &str, name: &str) -> Result<HttpConfig, Error> {
         first_set(names)
             .ok_or_else(|| Error::config(format!("{cloud} needs {}", names.join(" or "))))
     };
-    let is_claude = cloud == "vertex-anthropic" || name.starts_with("claude");
+    // The name may be qualified, as in `publishers/anthropic/models/claude-…`.
+    let is_claude = cloud == "vertex-anthropic"
+        || name.rsplit('/').next().is_some_and(|model| model.starts_with("claude"));
     let name = name.to_owned();
     let (mut config, urls): (_, &[&str]) = match cloud {
         "azure" => {
