@@ -145,6 +145,23 @@ async fn a_container_is_sent_back_until_it_has_expired() {
     assert_eq!(sent, json!([null, "c1", "c1", null, null]));
 }
 
+#[tokio::test]
+async fn a_container_at_the_end_of_a_stream_is_sent_back() {
+    let server = Server::answering([Answer::ok(provider::events([
+        json!({"type": "message_start", "message": {"content": []}}),
+        json!({"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": "Hi"}}),
+        json!({"type": "content_block_stop", "index": 0}),
+        json!({"type": "message_delta", "delta": {"stop_reason": "end_turn", "container": {"id": "c1"}}}),
+        json!({"type": "message_stop"}),
+    ]))]);
+    let model = provider::model(Format::Anthropic, &server.url).stream(true);
+    let (agent, mut conversation) = (agent(model).0, Conversation::new());
+    for _ in 0..2 {
+        agent.run(&mut conversation, "Hi").await.unwrap();
+    }
+    assert_eq!(server.requests()[1].json["container"], "c1");
+}
+
 async fn after_failed_generation(text: &str, stream: bool) -> Option<Vec<Option<OutcomeKind>>> {
     let error = json!({"error": {"code": "tool_use_failed", "message": "Validation failed.", "failed_generation": text}});
     let refusal = if stream {

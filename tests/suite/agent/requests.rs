@@ -48,6 +48,18 @@ fn history(request: &Request) -> &[Value] {
 }
 
 #[tokio::test]
+async fn geminis_results_share_no_content_with_their_files() {
+    let server = two_steps(Format::Gemini, false);
+    run(provider::model(Format::Gemini, &server.url), |agent| agent, &mut Conversation::new())
+        .await;
+    let last = server.requests().pop().unwrap();
+    let has = |content: &Value| {
+        ["functionResponse", "inlineData"].map(|part| content.to_string().contains(part))
+    };
+    assert_eq!(Vec::from_iter(history(&last)[2..].iter().map(has)), [[true, false], [false, true]]);
+}
+
+#[tokio::test]
 async fn the_loop_completes_on_every_format_and_only_appends() {
     for (format, stream) in
         ALL_PROVIDERS.into_iter().flat_map(|format| [(format, false), (format, true)])

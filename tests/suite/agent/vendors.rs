@@ -59,6 +59,17 @@ fn claude_through_openrouter_has_cache_marks_on_the_instructions_and_the_last_me
 }
 
 #[test]
+fn claude_through_openrouter_has_a_cache_mark_on_a_last_result() {
+    let history = [Message::User("Go.".into()), Message::Assistant(Turn::calling([plain("look")]))];
+    let body = ModelRequest::new(history, tools()).to_json(Format::Chat, "anthropic/claude-m");
+    let result = &serde_json::from_str::<Value>(&body.unwrap()).unwrap()["messages"][2];
+    assert!(
+        result["role"] == "tool" && result["content"][0]["cache_control"].is_object(),
+        "{result}"
+    );
+}
+
+#[test]
 fn converse_has_a_tool_config_once_the_history_has_calls() {
     let history = [Message::User("Go.".into()), Message::Assistant(Turn::calling([plain("look")]))];
     let has_config = |length| {
