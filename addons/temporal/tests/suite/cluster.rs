@@ -13,8 +13,9 @@ use toolwright_temporal::Client;
 
 use crate::servers::{PATIENCE, TASK_QUEUE, Temporal, empty_database};
 
-/// For tests in which no worker dies: none is taken for dead, however slow the machine is.
-pub const LONG_LEASE: Duration = PATIENCE;
+/// For tests in which no worker dies: none is taken for dead, even on a slow machine.
+/// A busy server can lose an activity, and retries it after one lease, so this is within `PATIENCE`.
+pub const LONG_LEASE: Duration = Duration::from_secs(90);
 /// A slow machine may take a live worker for dead, so no claim may depend on that.
 pub const SHORT_LEASE: Duration = Duration::from_secs(2);
 

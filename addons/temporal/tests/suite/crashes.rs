@@ -7,7 +7,7 @@ use tokio::time::timeout;
 use toolwright::{ErrorKind, Message, OutcomeKind, Stop};
 
 use crate::{
-    cluster::{Cluster, SHORT_LEASE},
+    cluster::{Cluster, LONG_LEASE, SHORT_LEASE},
     servers::PATIENCE,
 };
 
@@ -22,7 +22,7 @@ async fn kill_once(point: &str, tool: &str) -> (String, usize) {
     cluster.client.send("ann", tool).await.unwrap();
     timeout(PATIENCE, doomed.wait()).await.unwrap().unwrap();
     // With a long lease, this one cannot lose a call.
-    let _worker = cluster.worker("second", &[("LEASE", "300")]);
+    let _worker = cluster.worker("second", &[("LEASE", &LONG_LEASE.as_secs().to_string())]);
     (cluster.text("ann").await, cluster.notes(tool).len())
 }
 
