@@ -1,7 +1,7 @@
 //! A server refuses one part of a request, and the run goes on without it.
 
 use serde_json::{Value, json};
-use toolwright::{Agent, Conversation, Format, Model, OutcomeKind, Output, tool};
+use toolwright::{Agent, Conversation, Format, Input, Model, OutcomeKind, Output, tool};
 
 use super::{agent, count_starting, kinds, logging_events, plain, reloaded};
 use crate::support::{
@@ -230,4 +230,29 @@ async fn a_bedrock_model_without_a_status_field_is_told_of_an_error_in_words() {
         .await
         .unwrap();
     assert!(server.requests()[2].text.contains("Error: try again"));
+}
+
+/// Whether an image of an earlier prompt is still sent after three failures.
+async fn image_outlasts(status: u16, message: &str) -> bool {
+    let fine = Answer::ok(provider::saying(Format::Chat, "Hi"));
+    let failure = Answer::status(status, "", json!({"error": {"message": message}}).to_string());
+    let server = Server::answering([fine.clone(), failure.clone(), failure.clone(), failure, fine]);
+    let (agent, mut conversation) =
+        (agent(provider::model(Format::Chat, &server.url)).0, Conversation::new());
+    agent.run(&mut conversation, Input::from("See.").with_image("image/png", "low")).await.unwrap();
+    _ = agent.run(&mut conversation, "And?").await;
+    agent.run(&mut conversation, "Again?").await.unwrap();
+    server.requests().pop().unwrap().text.contains("bG93")
+}
+
+#[tokio::test]
+async fn an_outage_is_not_taken_for_a_refused_file() {
+    for (status, message, is_outage) in [
+        (503, "Provisioned capacity is unavailable.", true),
+        (502, "The image service is down.", true),
+        (500, "Too many open files. See the documentation.", true),
+        (500, "image input is not supported", false),
+    ] {
+        assert_eq!(image_outlasts(status, message).await, is_outage, "{message}");
+    }
 }

@@ -28,6 +28,9 @@ const SCHEMA_WORDS: &[&str] = &[
 ];
 const ATTACHMENT_WORDS: &[&str] =
     &["image", "document", "pdf", "file", "media", "multimodal", "vision", "content block"];
+/// Local servers refuse a file with a 500, and others inside a stream. So do their outages, which
+/// leaves only the plainest words.
+const PLAIN_ATTACHMENT_WORDS: &[&str] = &["image", "pdf"];
 
 /// What a model takes in no conversation. Its clones share this, so each refusal costs one request.
 #[derive(Default)]
@@ -63,11 +66,17 @@ pub(super) fn omit_refused(
     request: &ModelRequest,
     body: &Body,
 ) -> Option<&'static str> {
-    if error.kind() != ErrorKind::Provider {
+    // The end of an outage would be credited to whatever was left out last.
+    let is_outage = matches!(error.status(), Some(408 | 409 | 501..));
+    if error.kind() != ErrorKind::Provider || is_outage {
         return None;
     }
     let message = error.message().to_lowercase().replace("restrict", "").replace("profile", "");
     let is_invalid = matches!(error.status(), Some(400 | 422));
+    let attachment_words = match error.status() {
+        Some(400..500) => ATTACHMENT_WORDS,
+        _ => PLAIN_ATTACHMENT_WORDS,
+    };
     let mut turns = request.history().iter().filter_map(Message::turn);
     if !omitted.extras && mentions(&message, api.names_of_extras) {
         omitted.extras = true;
@@ -84,7 +93,7 @@ pub(super) fn omit_refused(
     } else if body.has_strict_schemas && is_invalid && mentions(&message, SCHEMA_WORDS) {
         omitted.strict = true;
         Some("strict schemas")
-    } else if error.status() == Some(413) || mentions(&message, ATTACHMENT_WORDS) {
+    } else if error.status() == Some(413) || mentions(&message, attachment_words) {
         let suspects = next_attachments(request, &omitted.attachments)?;
         omitted.attachments.extend(suspects);
         Some("an image or a document")
