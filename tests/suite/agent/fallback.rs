@@ -9,6 +9,7 @@ use super::{agent, logging_events, plain, reloaded};
 use crate::support::{
     provider, registry,
     server::{Answer, Server},
+    shared_lines,
 };
 
 fn failing(error: Error) -> Model {
@@ -53,6 +54,9 @@ async fn only_a_failure_that_another_provider_could_cure_falls_back() {
         (Error::from_response(429, ""), true),
         (Error::new(ErrorKind::Timeout, ""), true),
         (Error::from_response(400, ""), false),
+        (Error::from_response(400, "acme/m is not a valid model ID"), true),
+        (Error::from_response(400, r#"{"message": "Invalid model: m", "code": "1500"}"#), true),
+        (Error::from_response(400, r#"{"error": {"code": "model_decommissioned"}}"#), true),
         (Error::new(ErrorKind::Refused, ""), false),
         (Error::new(ErrorKind::Filtered, ""), false),
         (Error::new(ErrorKind::ContextOverflow, ""), false),
@@ -65,6 +69,25 @@ async fn only_a_failure_that_another_provider_could_cure_falls_back() {
             "{error:?}"
         );
     }
+}
+
+#[tokio::test]
+#[ignore = "needs ../shared"]
+async fn of_the_recorded_400s_only_those_for_a_missing_model_fall_back() {
+    let files = ["recordings/errors.jsonl", "recordings/converse.jsonl"];
+    let mut missing_models = 0;
+    for recording in files.into_iter().flat_map(shared_lines).filter(|it| it["status"] == 400) {
+        let error = Error::from_response(400, recording["body"].as_str().unwrap());
+        if error.kind() != ErrorKind::Provider {
+            continue;
+        }
+        let words = ["does not exist", "nonexistent", "model identifier"];
+        let is_missing = words.iter().any(|word| error.message().contains(word));
+        missing_models += usize::from(is_missing);
+        let agent = agent(failing(error.clone()).fallback(super::script(&[]))).0;
+        assert_eq!(agent.run(&mut Conversation::new(), "Go.").await.is_ok(), is_missing, "{error}");
+    }
+    assert!(missing_models >= 8, "{missing_models}");
 }
 
 #[tokio::test]

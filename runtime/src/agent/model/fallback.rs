@@ -10,6 +10,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind},
     message::{Event, Message, Turn, UsageByModel},
+    wire::failure::is_missing_model,
 };
 
 impl Model {
@@ -94,8 +95,8 @@ impl Model {
 fn another_could_cure(error: &Error) -> bool {
     use ErrorKind as Kind;
     match error.kind() {
-        // These two statuses blame the request.
-        Kind::Provider => !matches!(error.status(), Some(400 | 422)),
+        // These two statuses blame the request, but some providers also use them for the model.
+        Kind::Provider => !matches!(error.status(), Some(400 | 422)) || is_missing_model(error),
         Kind::Authentication
         | Kind::RateLimited
         | Kind::QuotaExhausted
