@@ -192,7 +192,7 @@ impl Agent {
     /// and withhold it until it is needed.
     ///
     /// Under [compaction](Self::compaction), a hook also sees the
-    /// [request for a summary](ModelRequest::is_for_summary), which has no tools.
+    /// [request for a summary](ModelRequest::is_for_summary), which is then sent without its tools.
     ///
     /// ```
     /// # fn example(agent: toolwright::Agent) {

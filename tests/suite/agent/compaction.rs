@@ -266,3 +266,17 @@ async fn a_line_of_a_message_cannot_pass_for_another_message() {
     agent.run(&mut conversation, "And?").await.unwrap();
     assert_eq!(conversation.summary().unwrap().matches("\nUser:").count(), 1);
 }
+
+#[tokio::test]
+async fn a_hook_that_picks_a_tool_by_name_gets_a_summary_that_has_no_tools() {
+    let summariser =
+        Model::try_from_fn(|request| Ok(Turn::saying(format!("{} tools", request.tools().len()))));
+    let agent = with_summariser(Model::from_fn(|_| Turn::saying("Done")), summariser);
+    let agent = agent.on_request(|request| async move {
+        let tools = request.tools().only(["look"])?;
+        Ok(request.with_tools(tools))
+    });
+    let mut conversation = said(&["One."]);
+    agent.run(&mut conversation, "Two.").await.unwrap();
+    assert_eq!(conversation.summary(), Some("0 tools"));
+}

@@ -12,6 +12,7 @@ use crate::{
     },
     error::{Error, ErrorKind},
     message::{Message, Turn, UsageByModel},
+    registry::Registry,
 };
 
 /// A model that cannot take this much of a transcript will not take less.
@@ -50,21 +51,21 @@ impl Agent {
         let recent = conversation.recent_messages();
         let transcript = transcript(&recent[..recent.len() - keep]);
         let mut cost = UsageByModel::default();
-        let text = self
-            .summarise_in_parts(conversation.summary(), &transcript, tokens_left, &mut cost)
-            .await;
+        let text =
+            self.summarise_in_parts(&conversation, &transcript, tokens_left, &mut cost).await;
         SummaryResult { revision: conversation.revision(), keep, text, cost }
     }
 
     async fn summarise_in_parts(
         &self,
-        earlier: Option<&str>,
+        conversation: &Conversation,
         mut unread: &str,
         tokens_left: Option<u64>,
         cost: &mut UsageByModel,
     ) -> Result<String, Error> {
         let policy = self.settings.compaction.clone().unwrap_or_default();
-        let mut summary = earlier.unwrap_or_default().to_owned();
+        let tools = self.listed_tools(&self.registry, &self.registry, conversation)?;
+        let mut summary = conversation.summary().unwrap_or_default().to_owned();
         let mut part_bytes = unread.len();
         while !unread.is_empty() {
             let (part, rest) = unread.split_at(unread.ceil_char_boundary(part_bytes));
@@ -72,8 +73,8 @@ impl Agent {
                 return Err(Error::config("`max_total_tokens` was reached"));
             }
             // A cancel ends the summary here, so that the parts which were paid for are counted.
-            let asking =
-                self.settings.unless_cancelled(self.ask_for_summary(&policy, &summary, part));
+            let asking = self.ask_for_summary(&policy, &tools, &summary, part);
+            let asking = self.settings.unless_cancelled(asking);
             let answer = asking.await.ok_or_else(|| Error::config("the run was cancelled"))?;
             self.report_cost(&answer);
             cost.add_all(&answer.as_ref().map_or_else(Error::cost, Turn::cost));
@@ -97,6 +98,7 @@ impl Agent {
     async fn ask_for_summary(
         &self,
         policy: &Compaction,
+        tools: &Registry,
         summary: &str,
         part: &str,
     ) -> Result<Turn, Error> {
@@ -104,10 +106,11 @@ impl Agent {
         // The instructions are in the prompt, where a hook that sets the system prompt leaves them.
         let prompt =
             format!("<transcript>\n{before}{part}</transcript>\n\n{}", policy.instructions);
-        let mut request =
-            ModelRequest::new([Message::User(prompt.into())], self.registry.filter(|_| false));
+        let mut request = ModelRequest::new([Message::User(prompt.into())], tools.clone());
         request.is_for_summary = true;
-        let request = self.apply_request_hooks(request).await?;
+        let mut request = self.apply_request_hooks(request).await?;
+        // The tools were there only for hooks that look one up by name.
+        request.tools = tools.filter(|_| false);
         policy.model.as_ref().unwrap_or(&self.model).ask(&request, &EventSink::new(|_| {})).await
     }
 }

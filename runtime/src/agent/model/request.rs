@@ -112,7 +112,7 @@ impl ModelRequest {
     }
 
     /// Whether it asks for the summary of a [compaction](crate::Agent::compaction). Its history is
-    /// then one prompt with a transcript, and it has no tools.
+    /// then one prompt with a transcript. Its tools are removed after the request hooks.
     pub fn is_for_summary(&self) -> bool {
         self.is_for_summary
     }
