@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use toolwright::{
-    Agent, Compaction, Conversation, Error, ErrorKind, Format, Input, Message, Model, ModelRequest,
-    Stop, Turn, Usage,
+    Agent, CancelToken, Compaction, Conversation, Error, ErrorKind, Format, Input, Message, Model,
+    ModelRequest, Stop, Turn, Usage,
 };
 
 use super::{agent, count_starting, logging_events, plain, reloaded, saving, script};
@@ -279,4 +279,16 @@ async fn a_hook_that_picks_a_tool_by_name_gets_a_summary_that_has_no_tools() {
     let mut conversation = said(&["One."]);
     agent.run(&mut conversation, "Two.").await.unwrap();
     assert_eq!(conversation.summary(), Some("0 tools"));
+}
+
+#[tokio::test]
+async fn a_cancel_during_a_summary_gives_no_warning() {
+    let token = CancelToken::new();
+    let agent = with_summariser(script(&[]), script(&[])).cancel_on(token.clone());
+    let (agent, events) = logging_events(agent.on_request(move |_| {
+        token.cancel();
+        std::future::pending()
+    }));
+    let stop = agent.run(&mut said(&["One."]), "Two.").await.unwrap().stop();
+    assert_eq!((stop, count_starting(&events, "Warning")), (Stop::Cancelled, 0));
 }

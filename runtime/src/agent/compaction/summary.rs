@@ -32,7 +32,8 @@ pub struct SummaryResult {
     /// The revision of the conversation that was summarised.
     pub(in crate::agent) revision: u64,
     pub(in crate::agent) keep: usize,
-    pub(in crate::agent) text: Result<String, Error>,
+    /// `None` if the run was cancelled.
+    pub(in crate::agent) text: Option<Result<String, Error>>,
     pub(in crate::agent) cost: UsageByModel,
 }
 
@@ -53,7 +54,7 @@ impl Agent {
         let mut cost = UsageByModel::default();
         let text =
             self.summarise_in_parts(&conversation, &transcript, tokens_left, &mut cost).await;
-        SummaryResult { revision: conversation.revision(), keep, text, cost }
+        SummaryResult { revision: conversation.revision(), keep, text: text.transpose(), cost }
     }
 
     async fn summarise_in_parts(
@@ -62,7 +63,7 @@ impl Agent {
         mut unread: &str,
         tokens_left: Option<u64>,
         cost: &mut UsageByModel,
-    ) -> Result<String, Error> {
+    ) -> Result<Option<String>, Error> {
         let policy = self.settings.compaction.clone().unwrap_or_default();
         let tools = self.listed_tools(&self.registry, &self.registry, conversation)?;
         let mut summary = conversation.summary().unwrap_or_default().to_owned();
@@ -74,8 +75,9 @@ impl Agent {
             }
             // A cancel ends the summary here, so that the parts which were paid for are counted.
             let asking = self.ask_for_summary(&policy, &tools, &summary, part);
-            let asking = self.settings.unless_cancelled(asking);
-            let answer = asking.await.ok_or_else(|| Error::config("the run was cancelled"))?;
+            let Some(answer) = self.settings.unless_cancelled(asking).await else {
+                return Ok(None);
+            };
             self.report_cost(&answer);
             cost.add_all(&answer.as_ref().map_or_else(Error::cost, Turn::cost));
             match answer {
@@ -92,7 +94,7 @@ impl Agent {
                 Err(error) => return Err(error),
             }
         }
-        Ok(summary)
+        Ok(Some(summary))
     }
 
     async fn ask_for_summary(

@@ -137,7 +137,8 @@ impl Run {
     }
 
     /// Takes the result for [`Step::Compact`](crate::Step::Compact), and gives an
-    /// [`Event::Compacted`], or an [`Event::Warning`] if the summary failed.
+    /// [`Event::Compacted`], or an [`Event::Warning`] if the summary failed. A summary that was
+    /// cancelled [cancels](Self::cancel) the run.
     pub fn record_summary(&mut self, result: SummaryResult) -> Option<Event> {
         let SummaryResult { revision, keep, text, cost } = result;
         if revision != self.conversation.revision() {
@@ -145,6 +146,10 @@ impl Run {
         }
         self.add_usage(&cost);
         self.count_change(Effect::ChangedSchedule);
+        let Some(text) = text else {
+            self.cancel();
+            return None;
+        };
         let compacted = text.and_then(|text| self.conversation.compact(&text, keep).map(|()| text));
         Some(match compacted {
             Ok(summary) => {
