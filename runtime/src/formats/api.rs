@@ -25,8 +25,10 @@ pub(crate) struct Api {
     pub names_of_extras: &'static [&'static str],
     /// Strict mode is a setting of the request, and not a flag on each tool.
     pub is_strict_as_a_whole: bool,
-    /// Finds the blocks that the provider refuses once anything before them has changed.
-    pub is_bound_to_prefix: Option<fn(block: &Value) -> bool>,
+    /// Whether the recipient refuses its thinking once anything before that has changed.
+    pub binds_thinking: fn(&Recipient<'_>) -> bool,
+    /// Takes such thinking out of a turn's native blocks.
+    pub drop_bound_thinking: fn(&mut Vec<Value>),
 }
 
 pub(crate) fn bearer(key: Option<&str>) -> Headers {

@@ -8,7 +8,7 @@ use toolwright::{
 
 use super::{agent, count_starting, logging_events, plain, reloaded, saving, script};
 use crate::support::{
-    provider,
+    clock, provider,
     server::{Answer, Request, Server},
 };
 
@@ -159,20 +159,39 @@ async fn a_pending_approval_survives() {
     assert_eq!(log.all(), ["pay 5"]);
 }
 
-#[tokio::test]
-async fn thinking_that_is_bound_to_the_old_prefix_is_dropped() {
-    let server = Server::answering([Answer::ok(provider::saying(Format::Anthropic, "Yes."))]);
-    let (agent, mut conversation) =
-        (agent(provider::model(Format::Anthropic, &server.url)).0, Conversation::new());
+/// How many signatures each of four requests has, with a compaction before the third.
+async fn signatures_around_a_compaction(model: Model, answer: String) -> Vec<usize> {
+    let server = Server::answering([Answer::ok(answer)]);
+    let (agent, mut conversation) = (agent(model.base_url(&server.url)).0, Conversation::new());
     for prompt in ["One.", "Two.", "Three.", "Four."] {
         if prompt == "Three." {
             conversation.compact("In short.", 2).unwrap();
         }
         agent.run(&mut conversation, prompt).await.unwrap();
     }
-    let signatures: Vec<_> =
-        server.requests().iter().map(|it| it.text.matches("SIGNED").count()).collect();
-    assert_eq!(signatures, [0, 1, 0, 1]);
+    server.requests().iter().map(|it| it.text.matches("SIGNED").count()).collect()
+}
+
+#[tokio::test]
+async fn thinking_that_is_bound_to_the_old_prefix_is_dropped() {
+    for format in [Format::Anthropic, Format::Converse] {
+        let (model, answer) = (provider::model(format, ""), provider::saying(format, "Yes."));
+        assert_eq!(signatures_around_a_compaction(model, answer).await, [0, 1, 0, 1], "{format}");
+    }
+}
+
+#[tokio::test]
+async fn on_openrouter_only_claudes_reasoning_is_dropped() {
+    for (model, format, expected) in [
+        ("anthropic/claude-sonnet-5-6", "anthropic-claude-v1", [0, 1, 0, 1]),
+        ("google/gemini-3.8-flash", "google-gemini-v1", [0, 1, 1, 2]),
+    ] {
+        let detail = json!({"type": "reasoning.text", "format": format, "signature": "SIGNED"});
+        let message = json!({"content": "Yes.", "reasoning_details": [detail]});
+        let answer = json!({"choices": [{"message": message, "finish_reason": "stop"}]});
+        let model = Model::chat(model).connect_timeout(clock::HOUR);
+        assert_eq!(signatures_around_a_compaction(model, answer.to_string()).await, expected);
+    }
 }
 
 fn with_summariser(model: Model, summariser: Model) -> Agent {

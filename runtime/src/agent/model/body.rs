@@ -16,7 +16,7 @@ use crate::{
 
 pub(in crate::agent) struct Body {
     pub json: String,
-    /// A fingerprint of what comes before the history, where the format binds thinking to it.
+    /// A fingerprint of what comes before the history, where the recipient binds thinking to it.
     pub prefix: Option<String>,
     #[cfg_attr(not(feature = "agent"), expect(dead_code))]
     pub has_strict_schemas: bool,
@@ -64,7 +64,8 @@ impl ModelRequest {
             definitions.iter().any(|tool| is_strict_as_a_whole || tool.is_strict());
         let tools =
             serde_json::value::to_raw_value(&definitions).ok().filter(|_| !self.tools.is_empty());
-        let prefix = api.is_bound_to_prefix.map(|_| self.prefix_with(tools.as_deref(), omitted));
+        let prefix =
+            (api.binds_thinking)(&recipient).then(|| self.prefix_with(tools.as_deref(), omitted));
         let mut history = Cow::Borrowed(self.history());
         if prefix.is_some() && prefix != self.prefix {
             drop_bound_blocks(history.to_mut());
@@ -108,9 +109,8 @@ pub(in crate::agent) fn drop_bound_blocks(history: &mut [Message]) {
     for message in history {
         if let Message::Assistant(turn) = message
             && let Some(api) = &turn.format.spec().api
-            && let Some(is_bound) = api.is_bound_to_prefix
         {
-            turn.native.retain(|block| !is_bound(block));
+            (api.drop_bound_thinking)(&mut turn.native);
         }
     }
 }

@@ -24,7 +24,8 @@ pub(super) const API: Api = Api {
     takes_pdf: |_| true,
     names_of_extras: &[],
     is_strict_as_a_whole: false,
-    is_bound_to_prefix: Some(is_thinking),
+    binds_thinking: |_| true,
+    drop_bound_thinking: |blocks| blocks.retain(|block| !is_thinking(block)),
 };
 
 fn headers(key: Option<&str>) -> Headers {

@@ -59,15 +59,28 @@ impl Vendor {
     }
 }
 
+/// Claude through OpenRouter, or through a gateway that has the same names.
+pub(super) fn is_claude(to: &Recipient<'_>) -> bool {
+    matches!(Vendor::of(to), Vendor::OpenRouter | Vendor::Other)
+        && to.model.trim_start_matches('~').starts_with("anthropic/")
+}
+
+pub(super) fn drop_claudes_thinking(message: &mut Value) {
+    let mut details = message["reasoning_details"].as_array().into_iter().flatten();
+    if details.any(|detail| text(&detail["format"]).starts_with("anthropic-"))
+        && let Some(fields) = message.as_object_mut()
+    {
+        fields.retain(|key, _| !key.starts_with("reasoning"));
+    }
+}
+
 /// The messages as the recipient takes them.
 pub(super) fn adapt<'a>(request: &'a Request<'a>, messages: Messages<'a>) -> Messages<'a> {
     let (vendor, model) = (Vendor::of(&request.to), request.to.model);
     let needs_reasoning =
         vendor == Vendor::DeepSeek || vendor == Vendor::Other && model.starts_with("deepseek-");
     // Claude caches only what is marked, and OpenRouter passes the marks on.
-    let needs_marks = !request.omitted.extras
-        && matches!(vendor, Vendor::OpenRouter | Vendor::Other)
-        && model.trim_start_matches('~').starts_with("anthropic/");
+    let needs_marks = !request.omitted.extras && is_claude(&request.to);
     let mut messages: Messages<'a> = Box::new(messages.map(move |mut message| {
         vendor.rewrite_pdfs(&mut message);
         if needs_reasoning

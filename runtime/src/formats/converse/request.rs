@@ -29,7 +29,8 @@ pub(super) const API: Api = Api {
     takes_pdf: |_| true,
     names_of_extras: &["cachepoint", "prompt caching", "status field", "toolresult.status"],
     is_strict_as_a_whole: false,
-    is_bound_to_prefix: Some(history::is_reasoning),
+    binds_thinking: |_| true,
+    drop_bound_thinking: |blocks| blocks.retain(|block| !history::is_reasoning(block)),
 };
 
 fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {

@@ -21,7 +21,8 @@ pub(super) const API: Api = Api {
     takes_pdf: |_| true,
     names_of_extras: &[],
     is_strict_as_a_whole: true,
-    is_bound_to_prefix: None,
+    binds_thinking: |_| false,
+    drop_bound_thinking: |_| {},
 };
 
 fn endpoint(model: &str, stream: bool) -> Endpoint {

@@ -30,7 +30,8 @@ pub(super) const API: Api = Api {
         "\"include\"",
     ],
     is_strict_as_a_whole: false,
-    is_bound_to_prefix: None,
+    binds_thinking: |_| false,
+    drop_bound_thinking: |_| {},
 };
 
 fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
