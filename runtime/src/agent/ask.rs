@@ -1,6 +1,6 @@
 //! Asks the model, through the request hooks.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use super::{
     Agent,
@@ -9,6 +9,7 @@ use super::{
         backend::{Backend, EventSink},
         request::ModelRequest,
     },
+    routing::CALL,
     toolset::Toolset,
 };
 use crate::{
@@ -40,6 +41,9 @@ impl Agent {
         let mut turn = answer?;
         keys.add_to_turn(&mut turn);
         self.registry.drop_excess_calls(&mut turn);
+        if turn.request_notes.as_ref().is_some_and(|notes| notes.refused_tool_search) {
+            deny_unsent(&mut turn, &request.tools);
+        }
         if request.tools.len() < listed.len() || !request.withheld.is_empty() {
             let reachable = self.is_routed().then_some(all);
             deny_withheld(&mut turn, &Toolset { listed, reachable }, &request);
@@ -117,6 +121,17 @@ fn deny_withheld(turn: &mut Turn, tools: &Toolset, sent: &ModelRequest) {
         };
         if tools.names_reached(turn.format, call).iter().any(|name| is_withheld(name)) {
             call.status = Status::Denied("The tool is not available at this step.".to_owned());
+        }
+    }
+}
+
+/// The model knows such a tool by the natural schema that routing gave it. Later steps see only the
+/// turn's format, and would read the call as if the provider's search had given its wire form.
+fn deny_unsent(turn: &mut Turn, tools: &Registry) {
+    let sent: HashSet<_> = tools.sent_tools(false).map(Tool::name).collect();
+    for call in turn.calls.iter_mut().filter(|call| call.outcome().is_none()) {
+        if tools.resolve(&call.name).is_some_and(|tool| !sent.contains(tool.name())) {
+            call.status = Status::Denied(format!("Call this tool through `{CALL}`."));
         }
     }
 }

@@ -60,6 +60,8 @@ pub(crate) struct RequestNotes {
     pub prefix: Option<String>,
     /// The endpoint refused strict schemas.
     pub refused_strict: bool,
+    /// The endpoint refused its own tool search, so routing served.
+    pub refused_tool_search: bool,
     /// The keys of the calls whose images and documents the endpoint refused.
     pub refused_attachments: Vec<String>,
     /// The tokens of the models that failed before this one answered.

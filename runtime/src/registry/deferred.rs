@@ -36,7 +36,7 @@ impl Registry {
     }
 
     /// The tools of a request, where the provider has a search of its own or has none.
-    pub(super) fn sent_tools(&self, provider_searches: bool) -> impl Iterator<Item = &Tool> {
+    pub(crate) fn sent_tools(&self, provider_searches: bool) -> impl Iterator<Item = &Tool> {
         let is_routed = self.iter().any(|tool| tool.0.loading == Loading::InPlaceOfSearch);
         self.iter().filter(move |tool| match tool.0.loading {
             Loading::Always => true,

@@ -1,9 +1,13 @@
 //! Tools that are loaded by a search.
 
 use serde_json::json;
-use toolwright::{Agent, Conversation, Format, Model, Registry, Stop, Turn};
+use toolwright::{
+    Agent, Conversation, Format, Model,
+    OutcomeKind::{Denied, Success},
+    Registry, Stop, Turn,
+};
 
-use super::{look_tool, pay_tool};
+use super::{look_tool, pay_tool, plain};
 use crate::support::{
     Log, provider, registry,
     server::{Answer, Server},
@@ -84,7 +88,6 @@ async fn a_deferred_tool_needs_its_approval_however_it_is_reached() {
 
 #[tokio::test]
 async fn a_hook_that_narrows_deferred_tools_leaves_the_rest_reachable() {
-    use toolwright::OutcomeKind::{Denied, Success};
     let through = |name| ("call_tool", json!({"name": name, "arguments": "{}"}));
     let model = super::script(&[&[through("look"), through("write")]]);
     let agent =
@@ -96,4 +99,20 @@ async fn a_hook_that_narrows_deferred_tools_leaves_the_rest_reachable() {
     let mut conversation = Conversation::new();
     agent.run(&mut conversation, "Go.").await.unwrap();
     assert_eq!(super::kinds(&conversation), [Some(Success), Some(Denied)]);
+}
+
+#[tokio::test]
+async fn once_the_search_is_refused_a_deferred_tool_is_reached_only_through_call_tool() {
+    let refusal = r#"{"error": {"message": "Tool 'tool_search' is not supported with m."}}"#;
+    let calls = [plain("write"), ("call_tool", json!({"name": "write", "arguments": "{}"}))];
+    let server = Server::answering([
+        Answer::status(400, "", refusal),
+        Answer::ok(provider::calling(Format::Responses, &calls)),
+        Answer::ok(provider::saying(Format::Responses, "Done")),
+    ]);
+    let agent =
+        Agent::new(provider::model(Format::Responses, &server.url), super::tools().deferred());
+    let mut conversation = Conversation::new();
+    agent.with_state(Log::default()).run(&mut conversation, "Go.").await.unwrap();
+    assert_eq!(super::kinds(&conversation), [Some(Denied), Some(Success)]);
 }

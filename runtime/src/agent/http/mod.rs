@@ -71,6 +71,7 @@ impl Backend for HttpBackend {
         turn.request_notes = Some(Box::new(RequestNotes {
             prefix,
             refused_strict: omitted.strict && !at_first.strict,
+            refused_tool_search: omitted.tool_search,
             refused_attachments: omitted.attachments,
             ..RequestNotes::default()
         }));
