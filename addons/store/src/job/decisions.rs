@@ -45,14 +45,19 @@ impl Job {
     pub async fn cancel(&self) -> Result<(), Error> {
         self.change(|rows, idle| {
             let head = self.head(rows)?;
-            let has_pending = rows.conversation()?.is_some_and(|it| !it.pending().is_empty());
-            if open_job(&head).is_none() && !has_pending {
-                return Ok(());
+            let conversation = rows.conversation()?.unwrap_or_default();
+            match open_job(&head) {
+                None if conversation.pending().is_empty() => Ok(()),
+                // The first prompt still waits for a worker, so there is no run to edit.
+                Some(job) if conversation.messages().is_empty() => {
+                    let job = JobState { is_cancelled: true, ..job.clone() };
+                    rows.put_conversation(&conversation, Some(job))
+                }
+                _ => edit_run(rows, &head, idle, |run, job| {
+                    job.is_cancelled = true;
+                    deny_as_cancelled(run)
+                }),
             }
-            edit_run(rows, &head, idle, |run, job| {
-                job.is_cancelled = true;
-                deny_as_cancelled(run)
-            })
         })
         .await
     }

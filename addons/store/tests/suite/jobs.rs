@@ -34,6 +34,7 @@ on_both_databases![
     a_prompt_is_checked_when_it_is_submitted,
     a_cancel_tells_running_calls_and_starts_no_other,
     a_cancel_abandons_the_request_to_the_model,
+    a_cancel_before_any_worker_keeps_the_prompt_and_runs_nothing,
     a_failed_run_gives_its_error_and_can_be_resumed,
     a_prompt_that_the_agent_refused_is_kept_for_a_resume,
     a_request_that_does_not_fit_is_made_again_after_a_summary,
@@ -231,6 +232,17 @@ async fn a_cancel_abandons_the_request_to_the_model(place: Place) {
         }
     });
     assert_eq!(work(&job, &agent).await.unwrap().stop(), Stop::Cancelled);
+}
+
+async fn a_cancel_before_any_worker_keeps_the_prompt_and_runs_nothing(place: Place) {
+    let shop = Shop::new();
+    for prompts in 1..=2 {
+        let job = submit(&place, "pay").await;
+        job.cancel().await.unwrap();
+        assert_eq!(work(&job, &shop.agent()).await.unwrap().stop(), Stop::Cancelled);
+        assert_eq!(load(&place.open().await).await.messages().len(), prompts);
+    }
+    assert!(shop.effects().is_empty());
 }
 
 async fn a_failed_run_gives_its_error_and_can_be_resumed(place: Place) {
