@@ -57,7 +57,7 @@ impl Job {
                 return Ok(Next::Advance);
             }
             work.collect().await?;
-            while let Some(step) = settle(&mut work, agent, answer.as_mut()).await? {
+            while let Some(step) = settle(self, &mut work, agent, answer.as_mut()).await? {
                 match step {
                     Settled::Next(next) => return Ok(next),
                     Settled::NeedsModel(_) if answer.is_some() => return Ok(Next::Advance),
@@ -111,9 +111,13 @@ impl Job {
                 _ => Answer::Abandoned,
             }
         };
-        match select(pin!(asking), pin!(self.until_cancelled())).await {
-            Either::Left((answer, _)) => answer,
-            Either::Right(_) => Answer::Abandoned,
+        self.unless_cancelled(asking).await.unwrap_or(Answer::Abandoned)
+    }
+
+    async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        match select(pin!(work), pin!(self.until_cancelled())).await {
+            Either::Left((value, _)) => Some(value),
+            Either::Right(_) => None,
         }
     }
 }
@@ -123,14 +127,20 @@ enum Settled {
     NeedsModel(Step),
 }
 
-/// Records the answer, takes the quick steps, and saves. It gives `None` after a conflict.
+/// Records the answer, takes the quick steps, and saves. It gives `None` if the job must be loaded
+/// again, after a conflict or a cancel.
 async fn settle(
+    job: &Job,
     work: &mut Work<'_>,
     agent: &Agent,
     answer: Option<&mut Answer>,
 ) -> Result<Option<Settled>, Error> {
     let step = match answer.map_or(Ok(()), |answer| record(work, agent, answer)) {
-        Ok(()) => work.take_quick_steps(agent).await,
+        // An approval callback can wait for a person.
+        Ok(()) => match job.unless_cancelled(work.take_quick_steps(agent)).await {
+            Some(step) => step,
+            None => return Ok(None),
+        },
         Err(error) => Err(error),
     };
     let settled = match step.and_then(|step| follow(work, step)) {

@@ -10,6 +10,7 @@ use std::{
 };
 
 use futures_util::future::join_all;
+use serde_json::json;
 use tokio::{sync::Notify, task::JoinHandle};
 use toolwright::{Agent, Compaction, Error, ErrorKind, Event, Model, Registry, Reply, Stop, Turn};
 use toolwright_store::{Job, Next};
@@ -35,6 +36,7 @@ on_both_databases![
     a_cancel_tells_running_calls_and_starts_no_other,
     a_cancel_abandons_the_request_to_the_model,
     a_cancel_before_any_worker_keeps_the_prompt_and_runs_nothing,
+    a_cancel_abandons_an_approval_callback_and_keeps_the_turn,
     a_failed_run_gives_its_error_and_can_be_resumed,
     a_prompt_that_the_agent_refused_is_kept_for_a_resume,
     a_request_that_does_not_fit_is_made_again_after_a_summary,
@@ -243,6 +245,22 @@ async fn a_cancel_before_any_worker_keeps_the_prompt_and_runs_nothing(place: Pla
         assert_eq!(load(&place.open().await).await.messages().len(), prompts);
     }
     assert!(shop.effects().is_empty());
+}
+
+async fn a_cancel_abandons_an_approval_callback_and_keeps_the_turn(place: Place) {
+    let job = place.open().await.with_lease(Duration::ZERO).job(ID);
+    job.submit("Refund it.").await.unwrap();
+    let same_job = job.clone();
+    let tools = Shop::new().agent().tools().unwrap().on_approval(move |_, _| {
+        let job = same_job.clone();
+        async move {
+            job.cancel().await.unwrap();
+            pending().await
+        }
+    });
+    let agent = Agent::new(Model::scripted([Turn::calling([("refund", json!({}))])]), tools);
+    let stop = work(&job, &agent).await.unwrap().stop();
+    assert_eq!((stop, load(&place.open().await).await.messages().len()), (Stop::Cancelled, 2));
 }
 
 async fn a_failed_run_gives_its_error_and_can_be_resumed(place: Place) {
