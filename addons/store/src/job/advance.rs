@@ -3,7 +3,7 @@
 use std::pin::pin;
 
 use futures_util::future::{Either, select};
-use toolwright::{Agent, Error, ErrorKind, Run, Step, SummaryResult, ToolCall, Turn};
+use toolwright::{Agent, Error, ErrorKind, Step, SummaryResult, ToolCall, Turn};
 
 use super::{
     Job,
@@ -162,8 +162,9 @@ fn record(work: &mut Work<'_>, agent: &Agent, answer: &mut Answer) -> Result<(),
         Answer::Turn(id, turn) => match &**turn {
             Ok(turn) => _ = work.run.record_turn(*id, turn.clone()),
             Err(error) => {
+                // A request that did not fit is made again after a summary.
                 if work.run.record_model_error(*id, error)
-                    && !is_left_to_summary(agent, &work.run, error)?
+                    && !matches!(agent.next_step(&work.run)?, Step::Compact(_))
                 {
                     return Err(error.clone());
                 }
@@ -175,12 +176,6 @@ fn record(work: &mut Work<'_>, agent: &Agent, answer: &mut Answer) -> Result<(),
         Answer::Abandoned => {}
     }
     Ok(())
-}
-
-/// A request that did not fit is made again after a summary.
-fn is_left_to_summary(agent: &Agent, run: &Run, error: &Error) -> Result<bool, Error> {
-    Ok(error.kind() == ErrorKind::ContextOverflow
-        && matches!(agent.next_step(run)?, Step::Compact(_)))
 }
 
 fn follow(work: &mut Work<'_>, step: Step) -> Result<Settled, Error> {

@@ -12,7 +12,9 @@ use std::{
 use futures_util::future::join_all;
 use serde_json::json;
 use tokio::{sync::Notify, task::JoinHandle};
-use toolwright::{Agent, Compaction, Error, ErrorKind, Event, Model, Registry, Reply, Stop, Turn};
+use toolwright::{
+    Agent, Compaction, Error, ErrorKind, Event, Format, Model, Registry, Reply, Stop, Turn,
+};
 use toolwright_store::{Job, Next};
 
 use crate::{
@@ -283,18 +285,26 @@ async fn a_prompt_that_the_agent_refused_is_kept_for_a_resume(place: Place) {
 async fn a_request_that_does_not_fit_is_made_again_after_a_summary(place: Place) {
     let job = submit(&place, "pay").await;
     work(&job, &Shop::new().agent()).await.unwrap();
-    let is_summarised = AtomicBool::new(false);
-    let model = Model::try_from_fn(move |request| {
-        if is_summarised.fetch_or(request.is_for_summary(), SeqCst) || request.is_for_summary() {
-            Ok(Turn::saying("They paid."))
-        } else {
-            Err(Error::new(ErrorKind::ContextOverflow, "Too long."))
-        }
-    });
-    let agent = Agent::new(model, Registry::new([]).unwrap()).compaction(Compaction::new());
-    job.submit("What happened?").await.unwrap();
-    assert_eq!(work(&job, &agent).await.unwrap().stop(), Stop::Done);
-    assert_eq!(load(&place.open().await).await.summary(), Some("They paid."));
+    let full =
+        json!({"type": "message", "content": [], "stop_reason": "model_context_window_exceeded"});
+    for (overflow, summary) in [
+        (Error::new(ErrorKind::ContextOverflow, "Too long."), "They paid."),
+        (Turn::read(Format::Anthropic, &full.to_string()).unwrap_err(), "They asked again."),
+    ] {
+        let is_summarised = AtomicBool::new(false);
+        let model = Model::try_from_fn(move |request| {
+            if is_summarised.fetch_or(request.is_for_summary(), SeqCst) || request.is_for_summary()
+            {
+                Ok(Turn::saying(summary))
+            } else {
+                Err(overflow.clone())
+            }
+        });
+        let agent = Agent::new(model, Registry::new([]).unwrap()).compaction(Compaction::new());
+        job.submit("What happened?").await.unwrap();
+        assert_eq!(work(&job, &agent).await.unwrap().stop(), Stop::Done);
+        assert_eq!(load(&place.open().await).await.summary(), Some(summary));
+    }
 }
 
 async fn listeners_hear_of_each_call_once(place: Place) {
