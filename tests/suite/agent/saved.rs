@@ -17,7 +17,7 @@ fn fixture(name: &str) -> String {
 
 #[tokio::test]
 async fn every_state_of_version_1_opens_whole_and_goes_on() {
-    let states: [(_, _, &[&str]); 9] = [
+    let states: [(_, _, &[&str]); 10] = [
         ("empty", None, &[]),
         ("prompted", Some(Stop::Done), &[]),
         ("pending", Some(Stop::NeedsApproval), &[]),
@@ -27,6 +27,7 @@ async fn every_state_of_version_1_opens_whole_and_goes_on() {
         ("every_outcome", Some(Stop::Done), &[]),
         ("every_provider", Some(Stop::Done), &[]),
         ("routed", Some(Stop::Done), &[]),
+        ("refusals", Some(Stop::NeedsApproval), &[]),
     ];
     for (name, stop, runs) in states {
         let edited = format!("\u{feff}{}", fixture(name).replace('\n', "\r\n"));

@@ -200,8 +200,10 @@ const SAVED: &str = include_str!("../../fixtures/runs/v1.json");
 
 #[test]
 fn a_saved_run_opens_whole() {
-    let run: Run = serde_json::from_str(SAVED).unwrap();
-    assert_eq!(json!(run), serde_json::from_str::<Value>(SAVED).unwrap());
+    for saved in [SAVED, include_str!("../../fixtures/runs/v1_overflowed.json")] {
+        let run: Run = serde_json::from_str(saved).unwrap();
+        assert_eq!(json!(run), serde_json::from_str::<Value>(saved).unwrap());
+    }
 }
 
 #[tokio::test]
