@@ -1,7 +1,11 @@
 //! What a front end is told of a run.
 
+use futures_util::StreamExt;
 use serde_json::{Value, json};
-use toolwright::{Agent, Call, Conversation, Format, Progress, tool};
+use toolwright::{
+    Agent, Call, Compaction, Conversation, Event, Format, Message, Model, Progress, Turn, Usage,
+    tool,
+};
 
 use super::{agent, plain, script};
 use crate::support::{
@@ -80,6 +84,39 @@ async fn a_call_that_waits_for_approval_is_announced_and_does_not_run() {
         "arguments": {"cents": 5}, "preview": null,
     });
     assert_eq!(events.last(), Some(&expected));
+}
+
+#[tokio::test]
+async fn a_call_that_waits_for_its_answer_is_announced() {
+    /// Ask the user.
+    #[tool(answered_later)]
+    async fn ask() {}
+    let events = events_of(Agent::new(script(&[&[plain("ask")]]), registry([ask_tool()]))).await;
+    let expected = json!({
+        "type": "call_needs_answer", "key": events[0]["key"], "name": "ask",
+        "arguments": {}, "preview": null,
+    });
+    assert_eq!(events.last(), Some(&expected));
+}
+
+#[tokio::test]
+async fn the_events_of_a_whole_run_have_their_documented_form() {
+    let earlier = Turn::saying("Yes.").with_usage(Usage::new(100, 0));
+    let conversation =
+        Conversation::from_messages([Message::User("One.".into()), Message::Assistant(earlier)]);
+    let policy = Compaction::new().at_tokens(100).keep_messages(1);
+    let agent = agent(Model::from_fn(|_| Turn::saying("In short."))).0.compaction(policy);
+    let events: Vec<_> = agent.run_stream(conversation, "Two.").collect().await;
+    let from_backend = [Event::retry("It is down."), Event::warning("Look.")];
+    let events: Vec<_> = events.iter().chain(&from_backend).map(|event| json!(event)).collect();
+    for expected in [
+        json!({"type": "compacted", "summary": "In short.", "messages": 2}),
+        json!({"type": "run_stopped", "stop": "done"}),
+        json!({"type": "retry", "reason": "It is down."}),
+        json!({"type": "warning", "message": "Look."}),
+    ] {
+        assert!(events.contains(&expected), "{expected} is not in {events:?}");
+    }
 }
 
 #[tokio::test]
