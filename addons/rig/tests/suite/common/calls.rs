@@ -129,6 +129,18 @@ async fn calls_run_only_if_their_response_ended_normally() {
 }
 
 #[tokio::test]
+async fn a_call_with_blank_arguments_and_no_stop_reason_does_not_run() {
+    let (registry, log) = logged([delete_drafts_tool()]);
+    let script = || [Reply::calling("delete_drafts", "").ending_with("")];
+    for provider in
+        [Provider::start(Format::Chat, script()).await, Provider::streaming_chat(script()).await]
+    {
+        let ended = converse(&registry, &provider.endpoint).await;
+        assert!(ended.is_err() && log.all().is_empty(), "{:?}: {ended:?}", provider.endpoint);
+    }
+}
+
+#[tokio::test]
 async fn a_confirm_tool_never_runs_without_a_callback() {
     let (registry, log) = logged([refund_tool()]);
     let results = results_of(&registry, Reply::calling("refund", json!({"order": 1}))).await;

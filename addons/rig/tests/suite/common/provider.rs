@@ -61,7 +61,7 @@ impl Reply {
         json!({"id": "r", "model": "m", "choices": [{
             "index": 0,
             holder: {"role": "assistant", "content": content, "tool_calls": calls},
-            "finish_reason": self.stop_reason(["stop", "tool_calls", "length"]),
+            "finish_reason": Some(self.stop_reason(["stop", "tool_calls", "length"])).filter(|it| !it.is_empty()),
         }]})
     }
 
