@@ -9,6 +9,7 @@
 //! ```
 //!
 //! The program's `--help` lists its commands. [`Command`] puts them inside a program of your own.
+//! The guide is `guide::command_line` in toolwright's own docs.
 //!
 //! | Feature | Adds | On by default |
 //! |---|---|---|

@@ -1,5 +1,7 @@
 //! The Model Context Protocol, both ways: `Server` serves a toolwright registry, and `Client` makes
 //! one from another server's tools. Each has a feature of its name, and both are on by default.
+//!
+//! The guide is `guide::mcp` in toolwright's own docs.
 
 #[cfg(feature = "client")]
 mod client;

@@ -18,7 +18,8 @@ use crate::{
 
 impl Store {
     /// A copy of the agent that saves its runs under this id, in place of any
-    /// [`on_save`](Agent::on_save). Give it the conversation that you [loaded](Self::load).
+    /// [`on_save`](Agent::on_save). Give it the conversation that you [loaded](Self::load). Attach
+    /// only the outer agent: a [sub-agent](Agent::into_tool) has no conversation to keep.
     ///
     /// While one of its calls runs, any other run of the conversation ends at once with
     /// [`ErrorKind::StillRunning`](toolwright::ErrorKind::StillRunning). One that begins from an

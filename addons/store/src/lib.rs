@@ -17,7 +17,7 @@
 //! ```
 //!
 //! Start at [`Store`]. A [`Job`] spreads one run over many workers. All of it needs a tokio runtime
-//! with its timer. The guide is `docs/store.md` in the repository.
+//! with its timer. The guide is `guide::store` in toolwright's own docs.
 //!
 //! | Feature | Adds |
 //! |---|---|

@@ -13,7 +13,7 @@
 //! # Ok(()) }
 //! ```
 //!
-//! The guide is `docs/temporal.md` in the repository.
+//! The guide is `guide::temporal` in toolwright's own docs.
 
 mod activities;
 mod client;

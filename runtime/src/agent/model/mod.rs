@@ -81,7 +81,7 @@ impl Model {
         self.with_options(|options| options.strict = Some(on))
     }
 
-    /// Whether the model may make several calls in one turn. Gemini has no such setting.
+    /// Whether the model may make several calls in one turn. Gemini and Converse have no such setting.
     #[must_use]
     pub fn parallel_calls(self, on: bool) -> Self {
         self.with_options(|options| options.parallel_calls = Some(on))
