@@ -25,10 +25,11 @@ pub(crate) struct Api {
     pub names_of_extras: &'static [&'static str],
     /// Strict mode is a setting of the request, and not a flag on each tool.
     pub is_strict_as_a_whole: bool,
-    /// Whether the recipient refuses its thinking once anything before that has changed.
-    pub binds_thinking: fn(&Recipient<'_>) -> bool,
-    /// Takes such thinking out of a turn's native blocks.
+    /// Takes out the native blocks that are refused once anything before them has changed.
     pub drop_bound_thinking: fn(&mut Vec<Value>),
+    /// Whether a change of instructions or tools drops them, as a compaction does. A conversation
+    /// remembers one prefix, so a fallback on Chat would cost the first model its thinking.
+    pub tracks_prefix: bool,
 }
 
 pub(crate) fn bearer(key: Option<&str>) -> Headers {

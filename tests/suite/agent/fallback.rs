@@ -7,7 +7,7 @@ use toolwright::{
 
 use super::{agent, logging_events, plain, reloaded};
 use crate::support::{
-    provider, registry,
+    clock, provider, registry,
     server::{Answer, Server},
     shared_lines,
 };
@@ -88,6 +88,27 @@ async fn of_the_recorded_400s_only_those_for_a_missing_model_fall_back() {
         assert_eq!(agent.run(&mut Conversation::new(), "Go.").await.is_ok(), is_missing, "{error}");
     }
     assert!(missing_models >= 8, "{missing_models}");
+}
+
+#[tokio::test]
+async fn claude_and_its_fallback_on_openrouter_each_keep_their_thinking() {
+    let (up, down) =
+        (Answer::ok(provider::saying(Format::Anthropic, "Yes.")), Answer::status(404, "", ""));
+    let first = Server::answering([up.clone(), down.clone(), up, down]);
+    let detail = json!({"format": "anthropic-claude-v1", "signature": "SIGNED"});
+    let message = json!({"content": "Yes.", "reasoning_details": [detail]});
+    let answer = json!({"choices": [{"message": message, "finish_reason": "stop"}]});
+    let second = Server::answering([Answer::ok(answer.to_string())]);
+    let fallback = Model::chat("anthropic/m").base_url(&second.url).connect_timeout(clock::HOUR);
+    let agent = agent(provider::model(Format::Anthropic, &first.url).fallback(fallback)).0;
+    let mut conversation = Conversation::new();
+    for _ in 0..4 {
+        agent.run(&mut conversation, "Go.").await.unwrap();
+    }
+    let signatures = |server: Server| {
+        Vec::from_iter(server.requests().iter().map(|it| it.text.matches("SIGNED").count()))
+    };
+    assert_eq!((signatures(first), signatures(second)), (vec![0, 1, 1, 2], vec![0, 1]));
 }
 
 #[tokio::test]

@@ -1,10 +1,14 @@
 //! What is sent of a compacted conversation.
 
-use std::sync::Arc;
+use std::{iter::once, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{agent::conversation::Conversation, error::Error, message::Message};
+use crate::{
+    agent::conversation::{Conversation, turn_mut},
+    error::Error,
+    message::Message,
+};
 
 /// Its serde form is part of a saved conversation, from version 2.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,7 +72,14 @@ impl Conversation {
     pub(in crate::agent) fn history_to_send(&self) -> Arc<Vec<Message>> {
         let Some(summary) = self.summary() else { return self.state().messages.share() };
         let summary = Message::User(introduced(summary).into());
-        Arc::new([summary].into_iter().chain(self.recent_messages().iter().cloned()).collect())
+        let mut history = Vec::from_iter(once(summary).chain(self.recent_messages().to_vec()));
+        let made_before_summary = history.len() - self.messages_since_compaction().len();
+        for turn in history[..made_before_summary].iter_mut().filter_map(turn_mut) {
+            if let Some(api) = &turn.format.spec().api {
+                (api.drop_bound_thinking)(&mut turn.native);
+            }
+        }
+        Arc::new(history)
     }
 }
 

@@ -16,7 +16,7 @@ use crate::{
 
 pub(in crate::agent) struct Body {
     pub json: String,
-    /// A fingerprint of what comes before the history, where the recipient binds thinking to it.
+    /// A fingerprint of what comes before the history, where the format binds thinking to it.
     pub prefix: Option<String>,
     #[cfg_attr(not(feature = "agent"), expect(dead_code))]
     pub has_strict_schemas: bool,
@@ -64,8 +64,7 @@ impl ModelRequest {
             definitions.iter().any(|tool| is_strict_as_a_whole || tool.is_strict());
         let tools =
             serde_json::value::to_raw_value(&definitions).ok().filter(|_| !self.tools.is_empty());
-        let prefix =
-            (api.binds_thinking)(&recipient).then(|| self.prefix_with(tools.as_deref(), omitted));
+        let prefix = api.tracks_prefix.then(|| self.prefix_with(tools.as_deref(), omitted));
         let mut history = Cow::Borrowed(self.history());
         if prefix.is_some() && prefix != self.prefix {
             drop_bound_blocks(history.to_mut());
@@ -109,6 +108,7 @@ pub(in crate::agent) fn drop_bound_blocks(history: &mut [Message]) {
     for message in history {
         if let Message::Assistant(turn) = message
             && let Some(api) = &turn.format.spec().api
+            && api.tracks_prefix
         {
             (api.drop_bound_thinking)(&mut turn.native);
         }

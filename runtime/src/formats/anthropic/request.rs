@@ -24,7 +24,7 @@ pub(super) const API: Api = Api {
     takes_pdf: |_| true,
     names_of_extras: &[],
     is_strict_as_a_whole: false,
-    binds_thinking: |_| true,
+    tracks_prefix: true,
     drop_bound_thinking: |blocks| blocks.retain(|block| !is_thinking(block)),
 };
 

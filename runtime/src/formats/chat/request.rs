@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     history,
-    vendor::{Vendor, adapt, drop_claudes_thinking, is_claude},
+    vendor::{Vendor, adapt, drop_claudes_thinking},
 };
 use crate::{
     formats::{
@@ -27,7 +27,7 @@ pub(super) const API: Api = Api {
     takes_pdf: |to| Vendor::of(to).takes_pdf(),
     names_of_extras: &["cache_control"],
     is_strict_as_a_whole: false,
-    binds_thinking: is_claude,
+    tracks_prefix: false,
     drop_bound_thinking: |blocks| blocks.iter_mut().for_each(drop_claudes_thinking),
 };
 

@@ -60,7 +60,7 @@ impl Vendor {
 }
 
 /// Claude through OpenRouter, or through a gateway that has the same names.
-pub(super) fn is_claude(to: &Recipient<'_>) -> bool {
+fn is_claude(to: &Recipient<'_>) -> bool {
     matches!(Vendor::of(to), Vendor::OpenRouter | Vendor::Other)
         && to.model.trim_start_matches('~').starts_with("anthropic/")
 }

@@ -29,7 +29,7 @@ pub(super) const API: Api = Api {
     takes_pdf: |_| true,
     names_of_extras: &["cachepoint", "prompt caching", "status field", "toolresult.status"],
     is_strict_as_a_whole: false,
-    binds_thinking: |_| true,
+    tracks_prefix: true,
     drop_bound_thinking: |blocks| blocks.retain(|block| !history::is_reasoning(block)),
 };
 

@@ -21,7 +21,7 @@ pub(super) const API: Api = Api {
     takes_pdf: |_| true,
     names_of_extras: &[],
     is_strict_as_a_whole: true,
-    binds_thinking: |_| false,
+    tracks_prefix: false,
     drop_bound_thinking: |_| {},
 };
 

@@ -30,7 +30,7 @@ pub(super) const API: Api = Api {
         "\"include\"",
     ],
     is_strict_as_a_whole: false,
-    binds_thinking: |_| false,
+    tracks_prefix: false,
     drop_bound_thinking: |_| {},
 };
 
