@@ -72,7 +72,8 @@ impl Conversation {
     pub(in crate::agent) fn history_to_send(&self) -> Arc<Vec<Message>> {
         let Some(summary) = self.summary() else { return self.state().messages.share() };
         let summary = Message::User(introduced(summary).into());
-        let mut history = Vec::from_iter(once(summary).chain(self.recent_messages().to_vec()));
+        let mut history =
+            Vec::from_iter(once(summary).chain(self.recent_messages().iter().cloned()));
         let made_before_summary = history.len() - self.messages_since_compaction().len();
         for turn in history[..made_before_summary].iter_mut().filter_map(turn_mut) {
             if let Some(api) = &turn.format.spec().api {

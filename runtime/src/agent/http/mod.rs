@@ -60,7 +60,7 @@ impl Backend for HttpBackend {
         let Some(turn) = turn_of(&mut answer) else { return answer };
         config.known_refusals.remember(&omitted);
         if omitted.attachments.len() > at_first.attachments.len() {
-            warn(events, "the provider refused an image or a document, and the model got a note in its place".to_owned());
+            events.warn("the provider refused an image or a document, and the model got a note in its place".to_owned());
         }
         if omitted.container {
             turn.container.get_or_insert_default();
@@ -77,11 +77,6 @@ impl Backend for HttpBackend {
         }));
         answer
     }
-}
-
-fn warn(events: &EventSink, message: String) {
-    tracing::warn!("{message}");
-    events.emit(&Event::warning(message));
 }
 
 impl HttpBackend {
@@ -111,7 +106,7 @@ impl HttpBackend {
                 _ => continue,
             };
             let name = quote(document.name());
-            warn(events, format!("the model got a note in place of the document {name}: {reason}"));
+            events.warn(format!("the model got a note in place of the document {name}: {reason}"));
         }
     }
 

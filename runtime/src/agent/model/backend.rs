@@ -90,6 +90,12 @@ impl EventSink {
     pub fn emit(&self, event: &Event) {
         (self.0)(event);
     }
+
+    /// Warns both the listeners and `tracing`.
+    pub(in crate::agent) fn warn(&self, message: String) {
+        tracing::warn!("{message}");
+        self.emit(&Event::warning(message));
+    }
 }
 
 impl fmt::Debug for EventSink {

@@ -86,9 +86,7 @@ impl Model {
     }
 
     fn warn_skipped(&self, flaw: &Error, events: &EventSink) {
-        let message = format!("the fallback {} was skipped: {flaw}", self.provider());
-        tracing::warn!("{message}");
-        events.emit(&Event::warning(message));
+        events.warn(format!("the fallback {} was skipped: {flaw}", self.provider()));
     }
 }
 
