@@ -5,7 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::{Map, Value};
 
-use super::{compaction::view::Summary, history::History, model::body::drop_bound_blocks};
+use super::{
+    compaction::{draft::SummaryDraft, view::Summary},
+    history::History,
+    model::body::drop_bound_blocks,
+};
 use crate::{
     error::{Error, ErrorKind},
     message::{
@@ -50,6 +54,9 @@ pub(super) struct State {
     pub offered: Option<Vec<String>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub summary: Option<Summary>,
+    /// The finished parts of the next summary.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary_draft: Option<SummaryDraft>,
 }
 
 impl Conversation {

@@ -64,7 +64,8 @@ pub enum Step {
     /// Send this with [`Agent::ask_model`], then [`Run::record_turn`] or [`Run::record_model_error`].
     Ask(Box<ModelRequest>),
     /// Do this with [`Agent::write_summary`], then [`Run::record_summary`]. It needs a
-    /// [policy](Agent::compaction), and can follow a request that did not fit.
+    /// [policy](Agent::compaction), and can follow a request that did not fit. A long summary takes
+    /// several of these steps.
     Compact(Box<SummaryRequest>),
     /// Review this call in the [session](Agent::session), then [`Run::record_review`].
     Review(Box<CallRequest>),
@@ -147,7 +148,7 @@ impl Agent {
     ///
     /// # Errors
     /// [`ErrorKind::Fatal`](crate::ErrorKind::Fatal) once a call was fatal and all others have
-    /// their results, [`ErrorKind::ContextOverflow`](crate::ErrorKind::ContextOverflow) once a summary
+    /// their results, the [summary's error](Self::compaction) once a summary
     /// that was needed has failed, and [`ErrorKind::Config`](crate::ErrorKind::Config) if the run and the agent
     /// differ in whether the answer is [typed](Self::with_answer_type).
     pub fn next_step(&self, run: &Run) -> Result<Step, Error> {

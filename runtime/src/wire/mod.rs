@@ -9,4 +9,4 @@ pub(crate) mod reader;
 pub(crate) mod request;
 pub(crate) mod sse;
 pub(crate) mod surrogates;
-mod unparsed;
+pub(crate) mod unparsed;

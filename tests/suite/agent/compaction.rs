@@ -108,7 +108,7 @@ fn repeating(request: &ModelRequest) -> Turn {
     Turn::saying(json!(sent).to_string()).with_usage(Usage::new(100, 0))
 }
 
-fn said(texts: &[&str]) -> Conversation {
+pub(super) fn said(texts: &[&str]) -> Conversation {
     Conversation::from_messages(texts.iter().flat_map(|text| {
         [
             Message::User((*text).into()),
@@ -194,7 +194,7 @@ async fn on_openrouter_only_claudes_reasoning_is_dropped() {
     }
 }
 
-fn with_summariser(model: Model, summariser: Model) -> Agent {
+pub(super) fn with_summariser(model: Model, summariser: Model) -> Agent {
     agent(model).0.compaction(Compaction::new().at_tokens(100).keep_messages(1).model(summariser))
 }
 
@@ -228,7 +228,7 @@ async fn a_failed_summary_after_an_overflow_names_both_and_loses_nothing() {
     let agent = agent.compaction(Compaction::new().model(failing(ErrorKind::Provider)));
     let mut conversation = said(&["One."]);
     let error = agent.run(&mut conversation, "Two.").await.unwrap_err();
-    assert!(error.kind() == ErrorKind::ContextOverflow && error.message().contains("It is down."));
+    assert!(error.kind() == ErrorKind::Provider && error.message().contains("It is down."));
     assert_eq!((conversation.recent_messages().len(), conversation.summary()), (3, None));
 }
 

@@ -24,6 +24,7 @@ mod saved;
 mod second_driver;
 mod steps;
 mod streams;
+mod summaries;
 mod traces;
 mod upgrades;
 mod vendors;

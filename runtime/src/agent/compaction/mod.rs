@@ -2,23 +2,28 @@
 //!
 //! The history stays whole. Requests send a summary in place of its earlier part.
 
+mod answer;
+pub(super) mod draft;
+pub(super) mod state;
 pub(crate) mod summary;
 mod transcript;
 pub(super) mod view;
-
-use serde::{Deserialize, Serialize};
 
 use self::summary::SummaryRequest;
 use super::{Agent, conversation::Conversation, model::Model, run::Run};
 use crate::{
     error::{Error, ErrorKind},
-    message::Message,
+    message::{Message, Turn, Usage},
 };
 
 const INSTRUCTIONS: &str = "Summarise the conversation above for an assistant that will continue it \
     and will see nothing else of it. Keep what the user wants, the latest request in full, decisions, \
     names, ids and figures, and each action that was taken, with its result. Be brief. Answer with the \
     summary alone.";
+/// About how many bytes of a transcript make a token.
+const BYTES_PER_TOKEN: usize = 4;
+/// A summary of less than this is unlikely to be shorter than what it replaces.
+const SMALLEST_GAIN_BYTES: usize = 1000;
 
 /// When and how an agent has a model summarise the earlier messages. See [`Agent::compaction`].
 ///
@@ -52,8 +57,10 @@ impl Compaction {
         Self::default()
     }
 
-    /// Also compacts once the last request and its response have used this many tokens. Choose well
-    /// over what the instructions and the tools take, or every step is compacted.
+    /// Also compacts once the last request and its response have used this many tokens.
+    ///
+    /// After a compaction, the next one waits until it can shorten the request: until the request
+    /// has grown by a quarter, or the messages to summarise make up a quarter of it.
     #[must_use]
     pub fn at_tokens(self, tokens: u64) -> Self {
         Self { at_tokens: Some(tokens), ..self }
@@ -79,8 +86,8 @@ impl Compaction {
     }
 
     fn is_over_threshold(&self, conversation: &Conversation) -> bool {
-        let latest = conversation.messages_since_compaction().iter().rev().find_map(Message::turn);
-        self.at_tokens.zip(latest).is_some_and(|(most, turn)| turn.usage().total_tokens() >= most)
+        let latest = usage_since_compaction(conversation).next_back();
+        self.at_tokens.zip(latest).is_some_and(|(most, usage)| usage.total_tokens() >= most)
     }
 
     /// How many of the `recent` messages stay.
@@ -93,29 +100,15 @@ impl Compaction {
     }
 }
 
-/// What has happened since the model's last turn. Its serde form is part of a saved run.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct CompactionState {
-    /// The last request did not fit.
-    pub has_overflowed: bool,
-    /// Why the last summary failed.
-    pub failure: Option<String>,
-}
-
-impl CompactionState {
-    pub fn is_idle(&self) -> bool {
-        *self == Self::default()
-    }
-}
-
 impl Agent {
     /// Has a model summarise the earlier messages of a conversation that has grown too long, and goes
     /// on. [`Conversation::compact`] says what that changes.
     ///
     /// The summary's tokens count as the run's, and the [request hooks](Self::on_request) see its
-    /// request. If it fails, nothing is lost: the run goes on with a warning, or ends with
-    /// [`ErrorKind::ContextOverflow`] if the conversation does not fit.
+    /// request. If it fails, nothing is lost: the run goes on with a warning. If the conversation
+    /// does not fit, the run ends with the error of the summary's request, such as
+    /// [`ErrorKind::RateLimited`], or else with [`ErrorKind::ContextOverflow`]. The conversation
+    /// keeps the finished parts of a long summary, and the next try goes on from them.
     #[must_use]
     pub fn compaction(self, policy: Compaction) -> Self {
         self.edit(|settings| settings.compaction = Some(policy))
@@ -125,15 +118,11 @@ impl Agent {
     pub(super) fn summary_needed(&self, run: &Run) -> Result<Option<SummaryRequest>, Error> {
         let Some(policy) = &self.settings.compaction else { return Ok(None) };
         let (conversation, state) = (&run.conversation, &run.progress.compaction);
-        match &state.failure {
-            Some(cause) if state.has_overflowed => {
-                let message = format!(
-                    "the conversation does not fit in the context window, and its summary failed: {cause}"
-                );
-                return Err(Error::new(ErrorKind::ContextOverflow, message));
-            }
-            None if state.has_overflowed || policy.is_over_threshold(conversation) => {}
-            _ => return Ok(None),
+        let used = run.progress.usage.total_tokens();
+        let has_tokens = self.settings.max_tokens.is_none_or(|most| used < most);
+        let is_due = state.has_overflowed || policy.is_over_threshold(conversation);
+        if !is_due || !state.may_ask()? || !has_tokens {
+            return Ok(None);
         }
         let recent = conversation.recent_messages();
         let keep = match recent {
@@ -146,10 +135,30 @@ impl Agent {
             Some(count) if count < recent.len() || !state.has_overflowed => keep.max(count),
             _ => keep,
         };
-        let used = run.progress.usage.total_tokens();
-        let tokens_left = self.settings.max_tokens.map(|most| most.saturating_sub(used));
-        Ok((keep < recent.len()).then(|| SummaryRequest::new(conversation, keep, tokens_left)))
+        let replaced = &recent[..recent.len().saturating_sub(keep)];
+        let is_useful =
+            !replaced.is_empty() && (state.has_overflowed || can_shorten(conversation, replaced));
+        Ok(is_useful.then(|| SummaryRequest::new(conversation, keep)))
     }
+}
+
+/// Whether a summary of `replaced` would take a good part off the request. The instructions, the
+/// tools and the kept messages can be over the threshold by themselves, and only the usage after a
+/// compaction shows that.
+fn can_shorten(conversation: &Conversation, replaced: &[Message]) -> bool {
+    if conversation.summary().is_none() {
+        return true;
+    }
+    let mut requests = usage_since_compaction(conversation).map(|usage| usage.input_tokens());
+    let first = requests.next().unwrap_or_default();
+    let latest = requests.next_back().unwrap_or(first);
+    let bytes: usize = replaced.iter().map(transcript::size).sum();
+    let tokens = (bytes.saturating_sub(SMALLEST_GAIN_BYTES) / BYTES_PER_TOKEN) as u64;
+    latest.saturating_sub(first) > first / 4 || tokens > latest / 4
+}
+
+fn usage_since_compaction(conversation: &Conversation) -> impl DoubleEndedIterator<Item = Usage> {
+    conversation.messages_since_compaction().iter().filter_map(Message::turn).map(Turn::usage)
 }
 
 /// How many messages there are from the latest prompt on, if that has images or documents.

@@ -47,6 +47,7 @@ impl Conversation {
         let made_at = self.messages().len();
         let state = self.edit();
         state.summary = Some(Summary { text, replaces: made_at.saturating_sub(keep), made_at });
+        state.summary_draft = None;
         state.prefix = None;
         Ok(())
     }

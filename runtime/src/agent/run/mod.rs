@@ -6,7 +6,7 @@ mod saved;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    compaction::{CompactionState, is_overflow, summary::SummaryResult},
+    compaction::{is_overflow, state::CompactionState, summary::SummaryResult},
     conversation::Conversation,
 };
 use crate::{
@@ -120,7 +120,7 @@ impl Run {
         }
         self.progress.schedule = Schedule::new(&turn.calls, self.progress.schedule.can_pause);
         self.progress.has_new_results = false;
-        self.progress.compaction = CompactionState::default();
+        self.progress.compaction.record_turn();
         self.conversation.push(Message::Assistant(turn));
         true
     }
@@ -137,34 +137,26 @@ impl Run {
     }
 
     /// Takes the result for [`Step::Compact`](crate::Step::Compact), and gives an
-    /// [`Event::Compacted`], or an [`Event::Warning`] if the summary failed. A summary that was
-    /// cancelled [cancels](Self::cancel) the run.
+    /// [`Event::Compacted`], or an [`Event::Warning`] if the summary failed. A part of a summary
+    /// gives no event. A summary that was cancelled [cancels](Self::cancel) the run.
     pub fn record_summary(&mut self, result: SummaryResult) -> Option<Event> {
-        let SummaryResult { revision, keep, text, cost } = result;
+        let SummaryResult { revision, outcome, cost } = result;
         if revision != self.conversation.revision() {
             return None;
         }
         self.add_usage(&cost);
         self.count_change(Effect::ChangedSchedule);
-        let Some(text) = text else {
+        let Some(outcome) = outcome else {
             self.cancel();
             return None;
         };
-        let compacted = text.and_then(|text| self.conversation.compact(&text, keep).map(|()| text));
-        Some(match compacted {
-            Ok(summary) => {
-                // The request that did not fit is made again, in the same step.
-                if std::mem::take(&mut self.progress.compaction.has_overflowed) {
-                    self.progress.steps = self.progress.steps.saturating_sub(1);
-                }
-                Event::Compacted { summary, messages: self.conversation.summarised_count() }
-            }
-            Err(error) => {
-                tracing::warn!(%error, "the conversation was not compacted");
-                self.progress.compaction.failure = Some(error.message().to_owned());
-                Event::warning(format!("the conversation was not compacted: {}", error.message()))
-            }
-        })
+        let had_overflowed = self.progress.compaction.has_overflowed;
+        let event = self.progress.compaction.record(outcome, &mut self.conversation);
+        // The request that did not fit is made again, in the same step.
+        if had_overflowed && matches!(event, Some(Event::Compacted { .. })) {
+            self.progress.steps = self.progress.steps.saturating_sub(1);
+        }
+        event
     }
 
     /// A request's id is the conversation's revision, so any report makes the id stale.
