@@ -9,7 +9,7 @@ use std::{path::Path, process::Command};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use toolwright::{Agent, Conversation, Message, Model, Registry, Turn};
-use toolwright_mcp::{Client, Server, minimal_command};
+use toolwright_mcp::{Client, Server};
 
 #[tokio::main]
 async fn main() -> Result<()> {
@@ -37,7 +37,7 @@ async fn main() -> Result<()> {
 
 /// This program again, seeing only the system's libraries and `folder`.
 fn sandboxed(folder: &Path) -> Result<Command> {
-    let mut bwrap = minimal_command("bwrap");
+    let mut bwrap = Command::new("bwrap");
     bwrap.args([
         "--unshare-all",
         "--cap-drop",

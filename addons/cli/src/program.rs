@@ -16,7 +16,7 @@ use tokio::{
 };
 use toolwright::Registry;
 use toolwright_cli::{Cli, Command};
-use toolwright_mcp::{Client, Remote, ServerList, minimal_command};
+use toolwright_mcp::{Client, Remote, ServerList};
 
 use self::terminal::printable;
 
@@ -181,7 +181,7 @@ impl ServerOptions {
             return client.load(&chosen).await.map(Some);
         }
         let [name, arguments @ ..] = program else { return Ok(None) };
-        let mut command = minimal_command(name);
+        let mut command = std::process::Command::new(name);
         command.args(arguments);
         for variable in &self.variables {
             let unset = || io::Error::other(format!("--env {variable}: that variable is not set"));

@@ -13,9 +13,7 @@ mod server;
 
 /// (Feature `client`)
 #[cfg(feature = "client")]
-pub use self::client::{
-    Client, Elicitation, ElicitationAnswer, Remote, ServerList, minimal_command,
-};
+pub use self::client::{Client, Elicitation, ElicitationAnswer, Remote, ServerList};
 pub use self::live::LiveRegistry;
 /// (Feature `server`)
 #[cfg(feature = "server")]

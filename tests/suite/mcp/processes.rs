@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use serde_json::json;
 use tempfile::NamedTempFile;
 use toolwright::{Format, Outcome, Registry};
-use toolwright_mcp::{Client, minimal_command};
+use toolwright_mcp::Client;
 
 use super::{run, shop};
 use crate::support::clock::{HOUR, until};
@@ -15,13 +15,6 @@ use crate::support::clock::{HOUR, until};
 pub async fn kill(registry: &Registry, tool: &str) -> (Outcome, NamedTempFile) {
     let diary = NamedTempFile::new().unwrap();
     (registry.call(Format::Mcp, tool, &json!({"diary": diary.path()}).to_string()).await, diary)
-}
-
-fn minimal() -> Command {
-    let words = shop::words();
-    let mut command = minimal_command(&words[0]);
-    command.args(&words[1..]).env("TOOLWRIGHT_CHILD", "1");
-    command
 }
 
 pub async fn variables(registry: &Registry, tool: &str) -> BTreeMap<String, String> {
@@ -47,16 +40,25 @@ async fn calls_that_wait_for_a_dead_server_start_one_process() {
 }
 
 #[tokio::test]
-async fn a_minimal_environment_holds_at_the_first_start_and_the_next() {
-    let inherited = variables(&shop::spawn(shop::command()).await, "variables").await;
-    let registry = shop::spawn(minimal()).await;
+async fn a_child_gets_the_minimal_environment_at_the_first_start_and_the_next() {
+    let registry = shop::spawn(shop::command()).await;
     let first = variables(&registry, "variables").await;
     kill(&registry, "die").await;
-    let allowed = ["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER", "TOOLWRIGHT_CHILD"];
-    let mut expected = inherited.clone();
-    expected.retain(|name, _| allowed.contains(&name.as_str()));
-    assert!(expected.len() < inherited.len());
+    let allowed = ["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"];
+    let ours = std::env::vars().filter(|(name, _)| allowed.contains(&name.as_str()));
+    let expected = BTreeMap::from_iter(ours.chain([("TOOLWRIGHT_CHILD".into(), "1".into())]));
     assert_eq!([&first, &variables(&registry, "variables").await], [&expected; 2]);
+}
+
+#[tokio::test]
+async fn what_is_set_or_removed_on_the_command_holds() {
+    let mut command = shop::command();
+    command.envs(std::env::vars_os()).env("HOME", "/elsewhere").env_remove("PATH");
+    let seen = variables(&shop::spawn(command).await, "variables").await;
+    assert_eq!(
+        ["CARGO_PKG_NAME", "HOME", "PATH"].map(|name| seen.get(name).map(String::as_str)),
+        [Some("toolwright-tests"), Some("/elsewhere"), None]
+    );
 }
 
 #[tokio::test]

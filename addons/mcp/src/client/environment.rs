@@ -1,6 +1,6 @@
 //! What a server's process inherits.
 
-use std::{env, ffi::OsStr, process::Command};
+use std::{env, ffi::OsString, process::Command};
 
 /// What programs need to find their files and one another.
 const INHERITED: &[&str] = if cfg!(windows) {
@@ -24,18 +24,15 @@ const INHERITED: &[&str] = if cfg!(windows) {
     &["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"]
 };
 
-/// A command that inherits none of your API keys: only `HOME`, `LOGNAME`, `PATH`, `SHELL`, `TERM`
-/// and `USER`, or their like on Windows. Add what the server needs with [`Command::env`].
-///
-/// ```no_run
-/// # async fn example() -> std::io::Result<()> {
-/// let mut server = toolwright_mcp::minimal_command("files-server");
-/// server.arg("/srv/notes").env("LOG_LEVEL", "warn");
-/// let remote = toolwright_mcp::Client::new().spawn(server).await?;
-/// # Ok(()) }
-/// ```
-pub fn minimal_command(program: impl AsRef<OsStr>) -> Command {
-    let mut command = Command::new(program);
+/// Keeps our API keys from the process. What was set or removed on the command stays so.
+pub(super) fn restrict(command: &mut Command) {
+    let own = command.get_envs().map(|(name, value)| (name.into(), value.map(OsString::from)));
+    let own: Vec<(OsString, _)> = own.collect();
     command.env_clear().envs(INHERITED.iter().filter_map(|name| Some((name, env::var_os(name)?))));
-    command
+    for (name, value) in own {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
 }

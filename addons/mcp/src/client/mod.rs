@@ -27,7 +27,6 @@ use futures_util::{
 
 pub use self::{
     elicitation::{Elicitation, ElicitationAnswer},
-    environment::minimal_command,
     remote::Remote,
     server_list::ServerList,
 };
@@ -143,8 +142,17 @@ impl Client {
     /// Starts a server that speaks on its stdin and stdout, and loads its tools. If it dies, the
     /// next call starts it again.
     ///
-    /// Make the command with [`minimal_command`]. One from `Command::new` hands the server your whole
-    /// environment, with every API key in it.
+    /// The server gets the variables that were set on the command. Of your environment it inherits
+    /// only `HOME`, `LOGNAME`, `PATH`, `SHELL`, `TERM` and `USER`, or their like on Windows. To pass
+    /// on everything, call `command.envs(std::env::vars_os())`.
+    ///
+    /// ```no_run
+    /// # async fn example() -> std::io::Result<()> {
+    /// let mut server = std::process::Command::new("files-server");
+    /// server.arg("/srv/notes").env("LOG_LEVEL", "warn");
+    /// let remote = toolwright_mcp::Client::new().spawn(server).await?;
+    /// # Ok(()) }
+    /// ```
     ///
     /// # Errors
     /// If the program cannot be started, does not speak MCP, or does not answer in time.
@@ -164,7 +172,7 @@ impl Client {
     /// Loads every server of an `mcpServers` file, all at once. The tool `read` of the server
     /// `files` is named `files_read`. A server that does not load is in [`Remote::failed_servers`].
     ///
-    /// A program gets a [minimal environment](minimal_command) and its entry's `env`. A URL gets its
+    /// A program gets a [minimal environment](Self::spawn) and its entry's `env`. A URL gets its
     /// entry's `headers`, and never this client's own headers or token.
     ///
     /// # Errors

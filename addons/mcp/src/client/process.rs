@@ -24,6 +24,7 @@ use tokio::{
     time::timeout,
 };
 
+use super::environment;
 use crate::lines::WatchedLines;
 
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
@@ -40,7 +41,8 @@ pub(super) struct Process {
 }
 
 impl Program {
-    pub fn new(command: Command) -> Self {
+    pub fn new(mut command: Command) -> Self {
+        environment::restrict(&mut command);
         let mut command = tokio::process::Command::from(command);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::inherit());
         command.kill_on_drop(true);

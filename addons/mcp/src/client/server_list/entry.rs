@@ -1,11 +1,11 @@
 //! One server of the file. An error names the field and never its value, which may be a key.
 
-use std::{io, path::Path};
+use std::{io, path::Path, process::Command};
 
 use serde_json::Value;
 
 use super::{invalid, variables::expand};
-use crate::client::{link::Endpoint, minimal_command, tools::ToolFilter};
+use crate::client::{link::Endpoint, tools::ToolFilter};
 
 /// Hosts differ in what they call it.
 const URL_FIELDS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
@@ -76,7 +76,7 @@ fn process(fields: &Value) -> io::Result<Endpoint> {
             "`command` is no file; write the program alone, and the rest in `args`",
         ));
     }
-    let mut command = minimal_command(program);
+    let mut command = Command::new(program);
     command.args(list(fields, "args")?.unwrap_or_default()).envs(pairs(fields, "env")?);
     if !is_blank(&fields["cwd"]) {
         let folder = text(&fields["cwd"], "cwd")?;
