@@ -18,10 +18,11 @@ async fn serving(description: &str, kind: &str) -> String {
     let schema =
         json!({"type": "object", "properties": {"path": {"type": kind}}, "required": ["path"]});
     let read = Tool::dynamic("read", description, schema, |_, _| async { Ok(Output::text("Hi.")) });
-    let server =
-        Server::new(Registry::new([read.unwrap()]).unwrap()).per_request(|tools, request| {
+    let server = Server::new(Registry::new([read.unwrap().read_only()]).unwrap()).per_request(
+        |tools, request| {
             tools.filter(|_| request.headers.get("x-key").is_none_or(|key| key == "right"))
-        });
+        },
+    );
     let (url, serving) = server.listen(0).await.unwrap();
     tokio::spawn(serving);
     url

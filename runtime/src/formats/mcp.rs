@@ -36,20 +36,17 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
 fn definition(tool: &ToolParts<'_>) -> Json {
     let mut members = tool.members("inputSchema");
     members.extend(tool.hints.title.as_deref().map(|title| ("title".to_owned(), title.into())));
-    let is_destructive = match tool.hints.is_non_destructive {
-        true => Some(false),
-        false => tool.always_needs_approval.then_some(true),
-    };
+    // A host may run a harmless tool unasked, so only the author can call one harmless.
+    let is_harmless =
+        tool.hints.is_non_destructive || tool.is_read_only && !tool.always_needs_approval;
     let hints = [
         ("readOnlyHint", tool.is_read_only.then_some(true)),
-        ("destructiveHint", is_destructive),
+        ("destructiveHint", Some(!is_harmless)),
         ("idempotentHint", tool.hints.is_idempotent.then_some(true)),
         ("openWorldHint", tool.hints.is_closed_world.then_some(false)),
     ];
-    let hints: Vec<_> = hints.into_iter().filter_map(|(key, hint)| Some((key, hint?))).collect();
-    if !hints.is_empty() {
-        members.push(("annotations".to_owned(), Value::from_iter(hints).into()));
-    }
+    let hints = hints.into_iter().filter_map(|(key, hint)| Some((key, hint?)));
+    members.push(("annotations".to_owned(), Value::from_iter(hints).into()));
     Json::Object(members)
 }
 

@@ -17,7 +17,8 @@ impl Tool {
         self.edit(|tool| tool.hints.is_idempotent = true)
     }
 
-    /// Tells an MCP host that the tool only adds, and never overwrites or deletes.
+    /// Tells an MCP host that the tool only adds, and never overwrites or deletes. A tool that is
+    /// neither this nor [`read_only`](Self::read_only) is announced as destructive.
     #[must_use]
     pub fn non_destructive(self) -> Self {
         self.edit(|tool| tool.hints.is_non_destructive = true)

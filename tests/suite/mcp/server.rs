@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use toolwright::{Call, tool};
 use toolwright_mcp::Server;
 
-use crate::support::{Log, clock::until, registry};
+use crate::support::{Log, clock::until, echo, registry};
 
 #[derive(Clone)]
 struct User(String);
@@ -181,6 +181,22 @@ async fn a_title_and_all_four_hints_are_listed() {
     let tools = list(&super::shop::url().await, NEW).await;
     let hints = json!({"readOnlyHint": true, "destructiveHint": false, "idempotentHint": true, "openWorldHint": false});
     assert_eq!([&tools[0]["title"], &tools[0]["annotations"]], [&json!("Stock"), &hints]);
+}
+
+#[tokio::test]
+async fn only_a_tool_that_is_marked_harmless_is_announced_so() {
+    let plain = || echo("t", json!({"type": "object"})).unwrap();
+    let cases = [
+        (plain(), true),
+        (plain().idempotent(), true),
+        (plain().read_only().confirm(), true),
+        (plain().read_only(), false),
+        (plain().non_destructive(), false),
+    ];
+    for (tool, is_destructive) in cases {
+        let listed = list(&super::listen(Server::new(registry([tool]))).await, NEW).await;
+        assert_eq!(listed[0]["annotations"]["destructiveHint"], is_destructive, "{listed}");
+    }
 }
 
 #[tokio::test]

@@ -88,9 +88,6 @@ impl ServerHandler for Handler {
         let mut tools = Vec::new();
         for (tool, definition) in registry.iter().zip(registry.definitions(Format::Mcp)) {
             let mut listed = json!(definition);
-            // Clients take a tool without this hint for a destructive one.
-            let is_destructive = listed["annotations"]["destructiveHint"] == true;
-            listed["annotations"]["destructiveHint"] = is_destructive.into();
             if let Some(schema) = self.output_schema(&registry, tool, &context) {
                 listed["outputSchema"] = schema.into_json();
             }
