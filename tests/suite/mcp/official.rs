@@ -45,7 +45,9 @@ async fn two_processes_answer_the_official_client_in_turn_over_http() {
     let (servers, count) = (Arc::new([(); 2].map(start)), Arc::new(AtomicUsize::new(0)));
     let (turn, http) = (count.clone(), reqwest::Client::builder().no_proxy().build().unwrap());
     let forward = async move |method: Method, headers: HeaderMap, body: Bytes| {
-        let url = &servers[turn.fetch_add(1, Ordering::SeqCst) % 2].1;
+        // An answer goes to the process that asked.
+        let step = usize::from(!String::from_utf8_lossy(&body).contains("inputResponses"));
+        let url = &servers[(turn.fetch_add(step, Ordering::SeqCst) + step) % 2].1;
         let response = http.request(method, url).headers(headers).body(body).send().await.unwrap();
         (response.status(), response.headers().clone(), response.bytes().await.unwrap())
     };
@@ -57,7 +59,7 @@ async fn two_processes_answer_the_official_client_in_turn_over_http() {
         pipe(python("mcp_client.py").arg(url), ""),
         "2025-11-25: asked 0, sent 0\n2026-07-28: asked 2, sent 1\n"
     );
-    assert!(count.load(Ordering::SeqCst) >= 12);
+    assert!(count.load(Ordering::SeqCst) >= 10);
 }
 
 #[tokio::test]

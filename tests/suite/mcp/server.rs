@@ -1,12 +1,17 @@
 //! Our HTTP service, spoken to in raw JSON-RPC.
 
-use std::time::Duration;
+use std::{
+    collections::HashSet,
+    future::ready,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use serde_json::{Value, json};
 use toolwright::{Call, tool};
 use toolwright_mcp::Server;
 
-use crate::support::{Log, clock::until, echo, registry};
+use crate::support::{Log, Running, clock::until, echo, example, registry};
 
 #[derive(Clone)]
 struct User(String);
@@ -139,7 +144,10 @@ async fn a_confirm_tool_runs_only_on_a_yes_to_that_call_or_on_trust() {
 
 /// A call of `pay`, with a yes to the question that `url` asks about it.
 async fn approved(url: &str) -> Value {
-    let mut params = json!({"name": "pay", "arguments": {"cents": 5}});
+    with_yes(url, json!({"name": "pay", "arguments": {"cents": 5}})).await
+}
+
+async fn with_yes(url: &str, mut params: Value) -> Value {
     let asked = call(url, NEW, params.clone()).await;
     let key = asked["result"]["inputRequests"].as_object().unwrap().keys().next().unwrap();
     params["inputResponses"] = json!({key: {"action": "accept"}});
@@ -155,6 +163,49 @@ async fn an_approval_runs_one_call_on_all_the_servers_of_a_process() {
         futures_util::future::join_all(replays.map(|url| call(url, NEW, params.clone()))).await;
     let asked_again = answers.iter().filter(|it| it["result"]["resultType"] == "input_required");
     assert_eq!((first.1.all().len() + second.1.all().len(), asked_again.count()), (1, 7));
+}
+
+#[tokio::test]
+async fn a_yes_does_not_count_in_a_process_that_did_not_ask() {
+    let folder = tempfile::tempdir().unwrap();
+    let [(_first, asking), (_second, other)] = [(); 2].map(|()| {
+        Running::server(example("toolbox").args(["mcp", "--http", "0"]).current_dir(&folder), true)
+    });
+    let mail = json!({"to": "ann@example.com", "subject": "Hello", "body": "Hello."});
+    let yes = with_yes(&asking, json!({"name": "send_email", "arguments": mail})).await;
+    let answers = [call(&asking, NEW, yes.clone()).await, call(&other, NEW, yes).await];
+    assert_eq!(
+        answers.map(|it| it["result"]["resultType"].clone()),
+        ["complete", "input_required"]
+    );
+}
+
+#[tokio::test]
+async fn a_shared_record_decides_whether_a_yes_is_new() {
+    let ids = Arc::new(Mutex::new(HashSet::new()));
+    let record = {
+        let ids = ids.clone();
+        move |id| ready(Ok(ids.lock().unwrap().insert(id)))
+    };
+    let (url, log) = mounted(|server| server.share_approvals(record.clone())).await;
+    let yes = approved(&url).await;
+    call(&url, NEW, yes.clone()).await;
+    call(&url, NEW, yes.clone()).await;
+    let after_replay = log.all().len();
+    ids.lock().unwrap().clear();
+    call(&url, NEW, yes).await;
+    assert_eq!((after_replay, log.all().len()), (1, 2));
+}
+
+#[tokio::test]
+async fn a_yes_that_the_shared_record_did_not_store_runs_nothing() {
+    let failing = mounted(|server| server.share_approvals(|_| ready(Err("down".into())))).await;
+    let without_record = mounted(|server| server).await;
+    let yes = approved(&failing.0).await;
+    for (url, log) in [failing, without_record] {
+        let answer = call(&url, NEW, yes.clone()).await;
+        assert!(log.all().is_empty(), "{answer}");
+    }
 }
 
 #[tokio::test]

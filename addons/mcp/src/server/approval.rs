@@ -2,8 +2,10 @@
 
 use std::{
     collections::BTreeSet,
+    error::Error,
     hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState},
-    sync::{Mutex, PoisonError},
+    pin::Pin,
+    sync::{LazyLock, Mutex, PoisonError},
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
@@ -17,13 +19,20 @@ use toolwright::Pending;
 use super::handler::{Context, internal, is_stateless};
 
 const MAX_SPENT_TICKETS: usize = 100_000;
-/// A restart forgets the spent tickets, so none is good for longer.
+/// A record of spent tickets may forget older ones.
 const MAX_AGE: Duration = Duration::from_secs(3600);
 /// How far ahead the clock of the process that asked may be.
 const MAX_CLOCK_SKEW: Duration = Duration::from_secs(300);
 
 /// Shared by every server of the process.
 static SPENT_TICKETS: Mutex<BTreeSet<Ticket>> = Mutex::new(BTreeSet::new());
+
+/// Tells this process's tickets from those of any other, and of any earlier start.
+static PROCESS: LazyLock<u64> = LazyLock::new(random);
+
+/// The application's record of spent tickets. It says whether a key is new.
+pub(super) type SharedRecord = dyn Fn(String) -> Recording + Send + Sync;
+type Recording = Pin<Box<dyn Future<Output = Result<bool, Box<dyn Error + Send + Sync>>> + Send>>;
 
 pub(super) enum Consent {
     Given,
@@ -36,6 +45,7 @@ pub(super) async fn ask(
     pending: &Pending,
     request: &CallToolRequestParams,
     context: &Context,
+    shared: Option<&SharedRecord>,
 ) -> Result<Consent, ErrorData> {
     // Without a session, an older client's answer could not find its way back to this call.
     let can_hear =
@@ -49,8 +59,8 @@ pub(super) async fn ask(
     let form = json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": {}}});
     let question = json!({"method": "elicitation/create", "params": form});
     let answer = if is_stateless(context) {
-        let Some(answer) = unspent_answer(pending, request) else {
-            let questions = json!({Ticket::new().key(pending): question});
+        let Some(answer) = unspent_answer(pending, request, shared).await? else {
+            let questions = json!({Ticket::new().key(pending, shared): question});
             let questions = from_value(questions).map_err(internal)?;
             return Ok(Consent::Later(InputRequiredResult::new(Some(questions), None)));
         };
@@ -66,18 +76,32 @@ pub(super) async fn ask(
 }
 
 /// The request's answer about this very call. Each question is answered once.
-fn unspent_answer<'a>(pending: &Pending, request: &'a CallToolRequestParams) -> Option<&'a Value> {
-    let mut answers = request.input_responses.iter().flatten();
-    let (ticket, answer) =
-        answers.find_map(|(key, answer)| Some((Ticket::from_key(key, pending)?, answer)))?;
-    (ticket.spend() || !is_yes(answer)).then_some(answer)
+async fn unspent_answer<'a>(
+    pending: &Pending,
+    request: &'a CallToolRequestParams,
+    shared: Option<&SharedRecord>,
+) -> Result<Option<&'a Value>, ErrorData> {
+    let found = request
+        .input_responses
+        .iter()
+        .flatten()
+        .find_map(|(key, answer)| Some((Ticket::from_key(key, pending, shared)?, key, answer)));
+    let Some((ticket, key, answer)) = found else { return Ok(None) };
+    let is_new = match shared {
+        None => ticket.spend(),
+        Some(record) => record(key.clone()).await.map_err(|cause| {
+            tracing::warn!(%cause, "an answer to an approval could not be recorded");
+            internal("the call was not run, since its approval could not be recorded")
+        })?,
+    };
+    Ok((is_new || !is_yes(answer)).then_some(answer))
 }
 
 fn is_yes(answer: &Value) -> bool {
     answer["action"] == "accept"
 }
 
-/// One asking of a question. It travels in the question's key, so any process can take the answer.
+/// One asking of a question. It travels in the question's key, so an open question takes no memory.
 #[derive(Clone, Copy, Hash, PartialEq, Eq, PartialOrd, Ord)]
 struct Ticket {
     /// Since the Unix epoch.
@@ -87,20 +111,23 @@ struct Ticket {
 
 impl Ticket {
     fn new() -> Self {
-        Self { issued_millis: millis(SystemTime::now()), nonce: RandomState::new().hash_one(0) }
+        Self { issued_millis: millis(SystemTime::now()), nonce: random() }
     }
 
-    /// The key is made from the call, so an answer cannot pass for another call's.
-    fn key(self, pending: &Pending) -> String {
+    /// The key is made from the call, so an answer cannot pass for another call's. It also depends
+    /// on the record that will hold it, since no other knows whether it is spent.
+    fn key(self, pending: &Pending, shared: Option<&SharedRecord>) -> String {
+        let process = shared.is_none().then(|| *PROCESS);
         let mut hash = DefaultHasher::new();
-        (self, pending.name(), pending.arguments()).hash(&mut hash);
+        (self, process, pending.name(), pending.arguments()).hash(&mut hash);
         format!("approve-{:x}-{:x}-{:x}", self.issued_millis, self.nonce, hash.finish())
     }
 
-    fn from_key(key: &str, pending: &Pending) -> Option<Self> {
+    fn from_key(key: &str, pending: &Pending, shared: Option<&SharedRecord>) -> Option<Self> {
         let mut numbers = key.split('-').skip(1).map(|hex| u64::from_str_radix(hex, 16).ok());
         let ticket = Self { issued_millis: numbers.next()??, nonce: numbers.next()?? };
-        (ticket.is_valid_at(SystemTime::now()) && ticket.key(pending) == key).then_some(ticket)
+        (ticket.is_valid_at(SystemTime::now()) && ticket.key(pending, shared) == key)
+            .then_some(ticket)
     }
 
     fn is_valid_at(self, now: SystemTime) -> bool {
@@ -115,6 +142,10 @@ impl Ticket {
         let forgotten = (spent.len() > MAX_SPENT_TICKETS).then(|| spent.pop_first()).flatten();
         is_new && forgotten != Some(self)
     }
+}
+
+fn random() -> u64 {
+    RandomState::new().hash_one(0)
 }
 
 fn millis(time: SystemTime) -> u64 {

@@ -162,7 +162,10 @@ impl Handler {
         if let Some(pending) = session.review(&call).await.pending() {
             let consent = match self.server.trusts_client {
                 true => Consent::Given,
-                false => approval::ask(pending, &request, context).await?,
+                false => {
+                    let shared = self.server.shared_approvals.as_deref();
+                    approval::ask(pending, &request, context, shared).await?
+                }
             };
             match consent {
                 Consent::Given => call.approve(pending),

@@ -22,8 +22,8 @@ use super::{Server, arguments::RawRequest, handler::Handler};
 /// Room for the 4 MiB that arguments may have by default, so that the tool's own limit speaks first.
 const MAX_REQUEST_BYTES: usize = 16 << 20;
 
-/// A tower service for one path of your router. It keeps no session, so any process can answer
-/// any request.
+/// A tower service for one path of your router. It keeps no session, so several processes can
+/// serve one URL. For approvals, they need [`Server::share_approvals`].
 ///
 /// ```
 /// # let registry = toolwright::Registry::new([]).unwrap();

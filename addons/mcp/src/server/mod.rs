@@ -9,7 +9,7 @@ mod progress;
 mod stdio;
 mod structured;
 
-use std::{fmt, sync::Arc};
+use std::{error::Error, fmt, sync::Arc};
 
 use http::request::Parts;
 use toolwright::{Registry, Session};
@@ -40,6 +40,7 @@ pub struct Server {
     name: String,
     version: String,
     trusts_client: bool,
+    shared_approvals: Option<Arc<approval::SharedRecord>>,
     per_request: Option<Arc<PerRequest>>,
     hosts: Vec<String>,
     origins: Vec<String>,
@@ -66,6 +67,7 @@ impl Server {
             name: "toolwright".to_owned(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             trusts_client: false,
+            shared_approvals: None,
             per_request: None,
             hosts: loopback.map(str::to_owned).into(),
             origins: ["http", "https"]
@@ -85,6 +87,27 @@ impl Server {
     #[must_use]
     pub fn trust_client(self) -> Self {
         Self { trusts_client: true, ..self }
+    }
+
+    /// Lets one process take the answer to a question that another has asked. By default a yes counts
+    /// only in the process that asked, and any other process asks again.
+    ///
+    /// `record` gets the id of an answered question. It must store the id where all your processes
+    /// see it, for at least two hours, and say in the same atomic step whether the id was new. Redis
+    /// does this with `SET id 1 NX EX 7200`. If `record` fails, the call does not run.
+    ///
+    /// ```
+    /// # async fn insert_if_absent(_: &str) -> std::io::Result<bool> { Ok(true) }
+    /// # let server = toolwright_mcp::Server::new(toolwright::Registry::new([]).unwrap());
+    /// let server = server.share_approvals(|id| async move { Ok(insert_if_absent(&id).await?) });
+    /// ```
+    #[must_use]
+    pub fn share_approvals<F, R>(self, record: F) -> Self
+    where
+        F: Fn(String) -> R + Send + Sync + 'static,
+        R: Future<Output = Result<bool, Box<dyn Error + Send + Sync>>> + Send + 'static,
+    {
+        Self { shared_approvals: Some(Arc::new(move |id| Box::pin(record(id)))), ..self }
     }
 
     /// Whether tools have an `outputSchema`, and results `structuredContent`. By default only tools
