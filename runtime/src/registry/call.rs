@@ -80,8 +80,8 @@ impl Call {
             .ok_or_else(|| ToolError::fatal(missing_state(self.name(), type_name::<T>())))
     }
 
-    /// Whether the call should stop: it timed out, its future was dropped, or its run was cancelled.
-    /// Only a cancelled run still takes the result.
+    /// Whether the call should stop: it timed out, its future was dropped, or its run or request
+    /// was cancelled. Only after a cancel can the call still finish and give its result.
     pub fn is_cancelled(&self) -> bool {
         self.shared.cancelled.load(Ordering::SeqCst)
     }

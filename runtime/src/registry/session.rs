@@ -1,8 +1,11 @@
 //! Reviews and executes single calls.
 
-use std::{fmt, pin::pin, sync::Arc};
+use std::{fmt, future::pending, pin::pin, sync::Arc, time::Duration};
 
-use futures_util::future::{Either, select};
+use futures_util::{
+    FutureExt,
+    future::{Either, select},
+};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{
@@ -20,6 +23,8 @@ use crate::{
     message::{Event, Outcome, OutcomeKind, Pending, Status, ToolCall},
     text::with_causes,
 };
+
+const CANCELLED: &str = "it was cancelled";
 
 /// Decodes a call under a registry of its own choice, as routing does.
 pub(crate) type Router = Arc<dyn Fn(Format, &ToolCall) -> PreparedCall + Send + Sync>;
@@ -56,8 +61,12 @@ pub struct Session {
     router: Option<Router>,
     observer: Option<Arc<dyn Observer>>,
     slots: Arc<Semaphore>,
-    slot_count: u32,
+    permits_per_call: u32,
+    max_wait: Option<Duration>,
 }
+
+/// A call takes its share of these, so that sessions with different limits can have one semaphore.
+const ALL_PERMITS: u32 = 1 << 28;
 
 #[derive(Clone, Copy)]
 pub(crate) enum SlotsNeeded {
@@ -78,8 +87,9 @@ impl Registry {
             registry: self.clone(),
             router: None,
             observer: None,
-            slots: Arc::new(Semaphore::new(self.limits.concurrency as usize)),
-            slot_count: self.limits.concurrency,
+            slots: Arc::new(Semaphore::new(ALL_PERMITS as usize)),
+            permits_per_call: ALL_PERMITS / self.limits.concurrency,
+            max_wait: None,
         }
     }
 }
@@ -91,10 +101,17 @@ impl Session {
     }
 
     /// Takes its slots from `other`, so that an exclusive call runs alone in both. Use it where each
-    /// request has a registry of its own.
+    /// request has a registry of its own. Its calls keep to the lower of the two limits.
     #[must_use]
     pub fn sharing_slots(self, other: &Self) -> Self {
-        Self { slots: other.slots.clone(), slot_count: other.slot_count, ..self }
+        let permits_per_call = self.permits_per_call.max(other.permits_per_call);
+        Self { slots: other.slots.clone(), permits_per_call, ..self }
+    }
+
+    /// Refuses a call that has waited this long for a slot. By default a call waits without limit.
+    #[must_use]
+    pub fn max_wait(self, limit: Duration) -> Self {
+        Self { max_wait: Some(limit), ..self }
     }
 
     /// Decodes the call, and asks the approval rules, the preview and the approval callback. The
@@ -127,6 +144,16 @@ impl Session {
     /// request that this session has reviewed is not decoded again. The session keeps no record of
     /// calls: executing a request twice runs the tool twice.
     pub async fn execute(&self, request: &CallRequest) -> CallResult {
+        self.execute_or_cancel(request, pending()).await
+    }
+
+    /// Like [`execute`](Self::execute), but cancels the call once `cancel` is ready. A tool that has
+    /// not started then does not run. A running tool [is told](Call::is_cancelled), and can finish.
+    pub async fn execute_or_cancel(
+        &self,
+        request: &CallRequest,
+        cancel: impl Future<Output = ()>,
+    ) -> CallResult {
         let mut prepared = self.prepare(request);
         verdict(&mut prepared, request).await;
         let needed = match prepared.tool_to_run().filter(|_| !prepared.needs_approval()) {
@@ -134,16 +161,41 @@ impl Session {
             Some(_) => SlotsNeeded::One,
             None => SlotsNeeded::None,
         };
-        let slots = self.reserve(needed).await;
-        self.run(prepared, request, slots).await
+        let mut cancel = pin!(cancel.fuse());
+        let reserved = match select(&mut cancel, pin!(self.reserve_in_time(needed))).await {
+            Either::Left(_) => Err(Outcome::not_run(CANCELLED)),
+            Either::Right((reserved, _)) => reserved,
+        };
+        let slots = reserved.unwrap_or_else(|refusal| {
+            if prepared.refusal.is_none() {
+                prepared.refuse(refusal);
+            }
+            None
+        });
+        let call = prepared.call.clone();
+        prepared.work = prepared.work.take().map(|work| unless_cancelled(work, call.clone()));
+        match select(cancel, pin!(self.run(prepared, request, slots))).await {
+            Either::Left(((), running)) => {
+                call.ask_to_stop();
+                running.await
+            }
+            Either::Right((result, _)) => result,
+        }
+    }
+
+    async fn reserve_in_time(&self, needed: SlotsNeeded) -> Result<Slots, Outcome> {
+        let Some(limit) = self.max_wait else { return Ok(self.reserve(needed).await) };
+        tokio::time::timeout(limit, self.reserve(needed)).await.map_err(|_| {
+            Outcome::not_run(format!("it waited {limit:?} for other calls to end. Try again later"))
+        })
     }
 
     /// Waits for slots. Our own drivers do this first, so that a call which waits is not yet started.
     pub(crate) async fn reserve(&self, needed: SlotsNeeded) -> Slots {
         let count = match needed {
             SlotsNeeded::None => return None,
-            SlotsNeeded::One => 1,
-            SlotsNeeded::All => self.slot_count,
+            SlotsNeeded::One => self.permits_per_call,
+            SlotsNeeded::All => ALL_PERMITS,
         };
         self.slots.clone().acquire_many_owned(count).await.ok().map(Arc::new)
     }
@@ -223,6 +275,13 @@ fn announced(work: Work, call: Call, observer: Arc<dyn Observer>) -> Work {
         call.emit(|key| Event::CallRunning { key, name: call.name().to_owned() });
         work.await
     })
+}
+
+/// A hook may still be waiting when a cancel comes.
+fn unless_cancelled(work: Work, call: Call) -> Work {
+    Box::pin(
+        async move { if call.is_cancelled() { Outcome::not_run(CANCELLED) } else { work.await } },
+    )
 }
 
 /// Applies the limits, and then asks for approval, so that nobody is asked about a refused call.

@@ -1,6 +1,7 @@
 mod arguments;
 mod bearer;
 mod client;
+mod concurrency;
 mod conformance;
 mod elicitation;
 mod foreign;

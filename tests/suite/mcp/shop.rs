@@ -85,6 +85,14 @@ fn die(diary: &str) {
     std::process::exit(1)
 }
 
+/// Wait for a cancel, and write to a file a little later.
+#[tool]
+async fn linger(diary: &str, #[state] call: &Call) {
+    call.cancelled().await;
+    tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+    std::fs::write(diary, "Finished.").unwrap();
+}
+
 /// The process's id.
 #[tool]
 async fn process() -> u32 {
@@ -108,6 +116,7 @@ pub fn tools() -> LiveRegistry {
         repeat_tool(),
         grow_tool(),
         die_tool(),
+        linger_tool(),
         process_tool(),
         variables_tool(),
     ]);

@@ -19,7 +19,7 @@ pub async fn serve(
     let server = output_schemas.into_iter().fold(server, Server::output_schemas);
     let Some(port) = port else {
         server.serve_stdio().await?;
-        // The client has gone, and the runtime would wait for any tool that still blocks.
+        // The client has gone, and the runtime would wait for a tool that blocks past its timeout.
         std::process::exit(0)
     };
     let (url, serving) = server.listen(port).await?;

@@ -6,14 +6,15 @@ use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CacheScope, CallToolRequestParams, CallToolResponse, Implementation,
-        InitializeRequestParams, InitializeResult, ListToolsResult, PaginatedRequestParams,
-        ProtocolVersion, ServerCapabilities, ServerConfig, SubscriptionFilter,
+        InitializeRequestParams, InitializeResult, InputRequiredResult, ListToolsResult,
+        PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
+        SubscriptionFilter,
     },
     service::{NotificationContext, RequestContext, SubscriptionContext},
 };
 use serde_json::{from_value, json};
 use tokio::sync::watch;
-use toolwright::{CallRequest, Format, OutcomeKind, Registry, Tool};
+use toolwright::{CallRequest, Format, OutcomeKind, Registry, Session, Tool};
 
 use super::{
     Server,
@@ -30,6 +31,8 @@ pub(super) struct Handler {
     connection: Option<watch::Receiver<()>>,
     /// Subscribed from the start, so that a change during the handshake is announced too.
     changes: watch::Receiver<Registry>,
+    /// Each call holds a receiver.
+    pub running: watch::Sender<()>,
 }
 
 impl ServerHandler for Handler {
@@ -102,16 +105,15 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
-        // Dropping the call is what cancels it.
-        let cancelled = context.ct.clone();
-        let answer = cancelled.run_until_cancelled(self.call(request, &context)).await;
-        answer.unwrap_or_else(|| Err(internal("the request was cancelled")))
+        let _running = self.running.subscribe();
+        self.call(request, &context).await
     }
 }
 
 impl Handler {
     pub fn over_http(server: Arc<Server>) -> Self {
-        Self { changes: server.tools.sender.subscribe(), server, connection: None }
+        let (changes, running) = (server.tools.sender.subscribe(), watch::Sender::new(()));
+        Self { changes, running, server, connection: None }
     }
 
     pub fn over_stdio(server: Server, connection: watch::Receiver<()>) -> Self {
@@ -156,24 +158,18 @@ impl Handler {
         context: &Context,
     ) -> Result<CallToolResponse, ErrorData> {
         let (registry, reports) = progress::listen(self.registry(context), context);
-        let session = registry.session().sharing_slots(&self.server.slots);
+        let session =
+            registry.session().sharing_slots(&self.server.slots).max_wait(self.server.max_wait);
         let arguments = arguments::take(context)?;
         let mut call = CallRequest::new(Format::Mcp, &*request.name, arguments);
-        if let Some(pending) = session.review(&call).await.pending() {
-            let consent = match self.server.trusts_client {
-                true => Consent::Given,
-                false => {
-                    let shared = self.server.shared_approvals.as_deref();
-                    approval::ask(pending, &request, context, shared).await?
-                }
-            };
-            match consent {
-                Consent::Given => call.approve(pending),
-                Consent::Refused(reason) => call.deny(reason),
-                Consent::Later(question) => return Ok(question.into()),
-            }
+        let approving = self.settle_approval(&session, &mut call, &request, context);
+        let approved = context.ct.run_until_cancelled(approving).await;
+        if let Some(question) = approved.ok_or_else(|| internal("the request was cancelled"))?? {
+            return Ok(question.into());
         }
-        let outcome = progress::forward(reports, session.execute(&call)).await.into_outcome();
+        // A tool that was dropped at a cancel or a disconnect would be left half done.
+        let executing = session.execute_or_cancel(&call, context.ct.cancelled());
+        let outcome = progress::forward(reports, executing).await.into_outcome();
         if outcome.kind() == OutcomeKind::UnknownTool {
             return Err(ErrorData::invalid_params(outcome.text().to_owned(), None));
         }
@@ -181,6 +177,29 @@ impl Handler {
             .get(&request.name)
             .and_then(|tool| self.output_schema(&registry, tool, context));
         Ok(CallToolResponse::Complete(content::result(&outcome, schema).map_err(internal)?))
+    }
+
+    /// Approves or denies a call that needs approval, or gives the question for the client's user.
+    async fn settle_approval(
+        &self,
+        session: &Session,
+        call: &mut CallRequest,
+        request: &CallToolRequestParams,
+        context: &Context,
+    ) -> Result<Option<InputRequiredResult>, ErrorData> {
+        let review = session.review(call).await;
+        let Some(pending) = review.pending() else { return Ok(None) };
+        let shared = self.server.shared_approvals.as_deref();
+        let consent = match self.server.trusts_client {
+            true => Consent::Given,
+            false => approval::ask(pending, request, context, shared).await?,
+        };
+        match consent {
+            Consent::Given => call.approve(pending),
+            Consent::Refused(reason) => call.deny(reason),
+            Consent::Later(question) => return Ok(Some(question)),
+        }
+        Ok(None)
     }
 }
 

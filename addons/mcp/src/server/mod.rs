@@ -9,7 +9,7 @@ mod progress;
 mod stdio;
 mod structured;
 
-use std::{error::Error, fmt, sync::Arc};
+use std::{error::Error, fmt, sync::Arc, time::Duration};
 
 use http::request::Parts;
 use toolwright::{Registry, Session};
@@ -44,13 +44,14 @@ pub struct Server {
     per_request: Option<Arc<PerRequest>>,
     hosts: Vec<String>,
     origins: Vec<String>,
-    /// The sessions of all requests share these slots, so that an exclusive call runs alone.
+    /// The sessions of all requests share these slots, and each brings its registry's limit.
     slots: Session,
+    max_wait: Duration,
 }
 
 impl Server {
-    /// A server of these tools, with their state and hooks. Each call is a turn of its own, and an
-    /// exclusive one runs alone in this process.
+    /// A server of these tools, with their state and hooks. The calls of all its clients share
+    /// the registry's [`max_concurrency`](Registry::max_concurrency), and an exclusive call runs alone.
     pub fn new(registry: Registry) -> Self {
         Self { announces_changes: false, ..Self::live(LiveRegistry::new(registry)) }
     }
@@ -61,6 +62,7 @@ impl Server {
         let loopback = ["localhost", "127.0.0.1", "[::1]"];
         Self {
             slots: tools.current().filter(|_| false).max_concurrency(usize::MAX).session(),
+            max_wait: Duration::from_secs(30),
             tools,
             announces_changes: true,
             output_schemas: None,
@@ -81,6 +83,13 @@ impl Server {
     #[must_use]
     pub fn identity(self, name: impl Into<String>, version: impl Into<String>) -> Self {
         Self { name: name.into(), version: version.into(), ..self }
+    }
+
+    /// How long a call may wait for other calls to end. It then gets an error result, and does not
+    /// run. The default is 30 seconds.
+    #[must_use]
+    pub fn max_wait(self, limit: Duration) -> Self {
+        Self { max_wait: limit, ..self }
     }
 
     /// Takes each call as approved, for a client that asks its user before every call by itself.

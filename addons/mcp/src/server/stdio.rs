@@ -24,7 +24,8 @@ use super::{Server, arguments::RawRequest, handler::Handler};
 use crate::lines::WatchedLines;
 
 impl Server {
-    /// Serves one client on stdin and stdout, until stdin closes. Tools must not print to stdout.
+    /// Serves one client on stdin and stdout, until stdin closes and the running calls have ended.
+    /// Tools must not print to stdout.
     ///
     /// # Errors
     /// If a tool's state is missing, or the client does not speak MCP.
@@ -43,11 +44,15 @@ impl Server {
         });
         let inner = AsyncRwTransport::new(input, tokio::io::stdout());
         let transport = Stdio { inner, last_line, parse_errors, writing: None, open: Some(open) };
-        match Handler::over_stdio(self, connection).serve(transport).await {
+        let handler = Handler::over_stdio(self, connection);
+        let calls = handler.running.clone();
+        let served = match handler.serve(transport).await {
             Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(error)),
-        }
+        };
+        calls.closed().await;
+        served
     }
 }
 
