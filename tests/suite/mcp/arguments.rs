@@ -1,6 +1,7 @@
 //! Our server's tools run on the arguments as they were written, which a `Value` cannot always hold.
 
 use serde_json::{Value, json};
+use toolwright::tool;
 use toolwright_mcp::Server;
 
 use super::{
@@ -9,7 +10,13 @@ use super::{
     shop::{self, repeat_tool},
     stdio::{HELLO, exchange},
 };
-use crate::support::registry;
+use crate::support::{Log, registry};
+
+/// Keep a note.
+#[tool]
+async fn note(text: String, #[state] log: &Log) {
+    log.add(text);
+}
 
 fn line(id: usize, arguments: &str) -> String {
     let params = format!(r#"{{"name":"repeat","arguments":{arguments}}}"#);
@@ -79,4 +86,45 @@ async fn a_yes_does_not_pass_for_a_number_that_differs_in_its_last_digit() {
     params["arguments"] = r#"{"id": 100000000000000000002}"#.into();
     let questions = call(&url, NEW, params).await["result"]["inputRequests"].to_string();
     assert!(questions.contains("100000000000000000002"), "{questions}");
+}
+
+/// Longer than what rmcp is given to parse.
+fn padding() -> String {
+    " ".repeat(300_000)
+}
+
+#[tokio::test]
+async fn long_arguments_reach_the_tool() {
+    for answer in answers(&format!(r#"{{"id": 7{}}}"#, padding())).await {
+        assert_eq!(text(&answer), "7 0");
+    }
+}
+
+#[tokio::test]
+async fn a_request_that_is_long_apart_from_its_arguments_is_refused_under_its_id() {
+    for answer in answers(&format!(r#"{{"id": 7}}, "more": [{}]"#, padding())).await {
+        let reason = answer["error"]["message"].as_str().unwrap_or_default();
+        assert!(answer["id"] == 1 && reason.contains("262144 bytes"), "{answer}");
+    }
+}
+
+#[tokio::test]
+async fn half_a_surrogate_pair_in_arguments_is_refused() {
+    let log = Log::default();
+    let url = listen(Server::new(registry([note_tool()]).with_state(log.clone()))).await;
+    for padding in [String::new(), padding()] {
+        let arguments = format!(r#"{{"text": "Nice \ud83d"{padding}}}"#);
+        let answer = call(&url, NEW, json!({"name": "note", "arguments": arguments})).await;
+        let is_refused = answer["error"].is_object() || answer["result"]["isError"] == true;
+        assert!(is_refused && log.all().is_empty(), "{answer}");
+    }
+}
+
+#[test]
+fn a_line_over_the_limit_is_refused_and_the_next_is_read() {
+    let long = line(1, &format!(r#"{{"id": 1{}}}"#, " ".repeat(17 << 20)));
+    let answers =
+        exchange(&[HELLO.as_bytes(), long.as_bytes(), line(2, r#"{"id": 2}"#).as_bytes()]);
+    let answer = |id| answers.iter().find(|answer| answer["id"] == id).unwrap();
+    assert!(answer(1)["error"].is_object() && text(answer(2)) == "2 0", "{answers:?}");
 }

@@ -6,6 +6,7 @@ mod conformance;
 mod elicitation;
 mod foreign;
 mod live;
+mod messages;
 mod official;
 mod processes;
 mod progress;
@@ -66,12 +67,14 @@ pub fn serving(tools: Value, call: impl Fn(&Value) -> Value + Send + Sync + 'sta
     })
 }
 
+fn discovered() -> Value {
+    json!({"resultType": "complete", "supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}, "ttlMs": 0, "cacheScope": "private"})
+}
+
 /// The answer to anything but a call.
 fn listing(request: &Request, tools: &Value) -> Option<Answer> {
     let listed = match request.json["method"].as_str()? {
-        "server/discover" => {
-            json!({"resultType": "complete", "supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}, "ttlMs": 0, "cacheScope": "private"})
-        }
+        "server/discover" => discovered(),
         "tools/list" => json!({"tools": tools}),
         _ => return None,
     };

@@ -113,20 +113,6 @@ async fn a_death_is_noticed_while_a_child_of_the_server_holds_its_stdout() {
     assert!(lost.text().contains("the connection closed"), "{lost:?}");
 }
 
-#[cfg(target_os = "linux")]
-#[tokio::test]
-async fn an_answer_that_is_not_json_ends_its_call() {
-    for value in [r#""\\ud83d""#, "NaN"] {
-        let spoil = format!(r#"s/"content":/"score":{value},&/"#);
-        let mut spoiled = Command::new("sh");
-        spoiled.args(["-c", r#""$@" | sed -u "$SPOIL""#, "sh"]).args(shop::words());
-        spoiled.env("TOOLWRIGHT_CHILD", "1").env("SPOIL", spoil);
-        let registry = Client::new().spawn(spoiled).await.unwrap().into_registry();
-        let outcome = run(&registry, "stock").await;
-        assert!(outcome.text().contains("its answer is not JSON"), "{outcome:?}");
-    }
-}
-
 /// A zombie has no command line.
 #[cfg(target_os = "linux")]
 fn is_running(id: &str) -> bool {

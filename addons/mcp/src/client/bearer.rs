@@ -3,8 +3,9 @@
 use std::{collections::HashMap, error::Error, fmt, io, sync::Arc};
 
 use http::{HeaderName, HeaderValue, StatusCode};
+use reqwest::RequestBuilder;
 use rmcp::{
-    model::{ClientJsonRpcMessage, JsonRpcMessage},
+    model::ClientJsonRpcMessage,
     transport::{
         common::client_side_sse::BoxedSseResponse,
         streamable_http_client::{StreamableHttpClient, StreamableHttpPostResponse},
@@ -12,7 +13,12 @@ use rmcp::{
 };
 use tokio::sync::Mutex;
 
-use super::{TokenCallback, failure::HttpError, secrets::Secrets};
+use super::{
+    TokenCallback,
+    failure::HttpError,
+    post::{post, readable_events},
+    secrets::Secrets,
+};
 
 type Headers = HashMap<HeaderName, HeaderValue>;
 
@@ -89,7 +95,7 @@ fn is_unauthorized(error: &HttpError) -> bool {
     match error {
         HttpError::AuthRequired(_) => true,
         HttpError::Client(error) => error.status() == Some(StatusCode::UNAUTHORIZED),
-        HttpError::UnexpectedServerResponse(text) => text.starts_with("HTTP 401"),
+        HttpError::HttpStatus(error) => error.status == StatusCode::UNAUTHORIZED,
         _ => false,
     }
 }
@@ -105,24 +111,12 @@ impl StreamableHttpClient for HttpClient {
         _: Option<String>,
         headers: Headers,
     ) -> Result<StreamableHttpPostResponse, HttpError> {
-        let post = |token| {
-            let (uri, session) = (uri.clone(), session.clone());
-            self.http.post_message(uri, message.clone(), session, token, headers.clone())
+        let send = |token: Option<String>| {
+            let request = self.http.post(&*uri).headers(headers.clone().into_iter().collect());
+            let request = token.into_iter().fold(request, RequestBuilder::bearer_auth);
+            post(request, &message, session.as_deref())
         };
-        match self.authorized(post).await? {
-            // rmcp would drop an error without an id, and leave the call waiting.
-            StreamableHttpPostResponse::Json(JsonRpcMessage::Error(mut error), new_session)
-                if error.id.is_none() =>
-            {
-                // A restarted server may refuse its old session like this.
-                if session.is_some() {
-                    return Err(HttpError::ReinitializationFailed(error.error));
-                }
-                error.id = message.into_request().map(|(_, id)| id);
-                Ok(StreamableHttpPostResponse::Json(JsonRpcMessage::Error(error), new_session))
-            }
-            response => Ok(response),
-        }
+        self.authorized(send).await
     }
 
     async fn delete_session(
@@ -149,7 +143,7 @@ impl StreamableHttpClient for HttpClient {
             let (uri, session) = (uri.clone(), session.clone());
             self.http.get_stream(uri, session, last_event.clone(), token, headers.clone())
         };
-        self.authorized(get).await
+        self.authorized(get).await.map(readable_events)
     }
 }
 

@@ -3,6 +3,7 @@
 
 use std::{error::Error, io};
 
+use http::StatusCode;
 use rmcp::{
     ErrorData, ServiceError,
     model::ErrorCode,
@@ -57,7 +58,8 @@ pub(super) fn may_have_missed_probe(error: &ClientInitializeError) -> bool {
 pub(super) fn ends_connection(error: &ServiceError) -> bool {
     match error {
         ServiceError::TransportSend(error) => match error.error.downcast_ref::<HttpError>() {
-            Some(HttpError::HttpStatus(_) | HttpError::ResponseBodyTooLarge { .. }) => false,
+            Some(HttpError::HttpStatus(error)) => !matches!(error.status, 401 | 403 | 429 | 500..),
+            Some(HttpError::ResponseBodyTooLarge { .. }) => false,
             Some(HttpError::AuthRequired(_) | HttpError::InsufficientScope(_)) => false,
             Some(HttpError::Io(cause)) => NoToken::within(cause).is_none(),
             _ => true,
@@ -107,7 +109,10 @@ fn transport(error: &DynamicTransportError) -> String {
             (None, Some(cause)) => format!("the connection failed: {cause}"),
             (None, None) => "the connection failed".to_owned(),
         },
-        StreamableHttpError::HttpStatus(error) => status(&error.status),
+        StreamableHttpError::HttpStatus(error) => match StatusCode::from_u16(error.status) {
+            Ok(code) => status(&code),
+            Err(_) => status(&error.status),
+        },
         StreamableHttpError::AuthRequired(_) => status(&"401 Unauthorized"),
         StreamableHttpError::InsufficientScope(_) => status(&"403 Forbidden"),
         StreamableHttpError::Io(cause) => {
@@ -116,13 +121,9 @@ fn transport(error: &DynamicTransportError) -> String {
         StreamableHttpError::SessionExpired => "the session expired".to_owned(),
         StreamableHttpError::ReinitializationFailed(error) => refused(error),
         StreamableHttpError::ResponseBodyTooLarge { max_size } => too_large(*max_size),
-        StreamableHttpError::UnexpectedServerResponse(text) => {
-            let code = text.strip_prefix("HTTP ").and_then(|rest| rest.split(':').next());
-            code.map_or(NOT_MCP.to_owned(), |code| status(&code))
-        }
-        StreamableHttpError::UnexpectedContentType(_) | StreamableHttpError::Deserialize(_) => {
-            NOT_MCP.to_owned()
-        }
+        StreamableHttpError::UnexpectedServerResponse(_)
+        | StreamableHttpError::UnexpectedContentType(_)
+        | StreamableHttpError::Deserialize(_) => NOT_MCP.to_owned(),
         _ => CLOSED.to_owned(),
     }
 }

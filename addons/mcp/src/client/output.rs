@@ -5,7 +5,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use toolwright::{Output, ToolError};
 
-use super::secrets::Secrets;
+use super::{message::quote_long_numbers, secrets::Secrets};
 
 /// Any other would make providers refuse the whole history.
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
@@ -71,8 +71,9 @@ fn file_name(uri: &str) -> String {
 
 /// Whether the text already holds all the data, as it usually does.
 fn repeats(lines: &[String], data: &Value) -> bool {
-    let parsed: Vec<Value> =
-        lines.iter().map(|line| serde_json::from_str(line).unwrap_or(json!(line))).collect();
+    let parse =
+        |line: &String| serde_json::from_str(&quote_long_numbers(line)).unwrap_or(json!(line));
+    let parsed: Vec<Value> = lines.iter().map(parse).collect();
     // Python servers wrap data that is no object, and write a list as one block for each item.
     let wrapped = data.get("result").filter(|_| data.as_object().is_some_and(|all| all.len() == 1));
     let is_said = |value: &Value| {

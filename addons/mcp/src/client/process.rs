@@ -8,26 +8,25 @@ use std::{
 };
 
 use rmcp::{
-    ErrorData, RoleClient,
-    model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage},
+    RoleClient,
+    model::{ClientJsonRpcMessage, ServerJsonRpcMessage},
     transport::{
         Transport,
         async_rw::AsyncRwTransport,
         child_process::process_wrap::tokio::{self as wrap, ChildWrapper, CommandWrap},
     },
 };
-use serde::{Deserialize, de::IgnoredAny};
-use serde_json::Value;
 use tokio::{
     process::{ChildStdin, ChildStdout},
-    sync::mpsc,
     time::timeout,
 };
 
-use super::environment;
-use crate::lines::WatchedLines;
+use super::{
+    environment,
+    message::{MAX_MESSAGE_BYTES, readable},
+};
+use crate::lines::MappedLines;
 
-const MAX_MESSAGE_BYTES: usize = 64 << 20;
 /// The time to exit after stdin has closed, and again after `SIGTERM`.
 const GRACE: Duration = Duration::from_secs(3);
 
@@ -35,9 +34,7 @@ pub(super) struct Program(CommandWrap);
 
 pub(super) struct Process {
     child: Box<dyn ChildWrapper>,
-    pipes: AsyncRwTransport<RoleClient, WatchedLines<ChildStdout>, ChildStdin>,
-    /// An error in place of each answer that is not JSON.
-    unreadable: mpsc::UnboundedReceiver<ServerJsonRpcMessage>,
+    pipes: AsyncRwTransport<RoleClient, MappedLines<ChildStdout>, ChildStdin>,
 }
 
 impl Program {
@@ -59,14 +56,10 @@ impl Program {
         let mut child = self.0.spawn()?;
         let pipes = child.stdout().take().zip(child.stdin().take());
         let (stdout, stdin) = pipes.ok_or_else(|| io::Error::other("the process has no pipes"))?;
-        let (errors, unreadable) = mpsc::unbounded_channel();
-        let stdout = WatchedLines::new(stdout, MAX_MESSAGE_BYTES, move |line| {
-            if let Some(error) = unreadable_answer(line) {
-                let _ = errors.send(error);
-            }
-        });
+        let stdout =
+            MappedLines::new(stdout, MAX_MESSAGE_BYTES, |line| readable(line).into_bytes());
         let pipes = AsyncRwTransport::new(stdout, stdin).with_max_line_length(MAX_MESSAGE_BYTES);
-        Ok(Process { child, pipes, unreadable })
+        Ok(Process { child, pipes })
     }
 }
 
@@ -94,7 +87,6 @@ impl Transport<RoleClient> for Process {
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
         tokio::select! {
             biased;
-            Some(error) = self.unreadable.recv() => Some(error),
             message = self.pipes.receive() => message,
             // A child of the dead server may hold its stdout open.
             _ = self.child.wait() => timeout(GRACE, self.pipes.receive()).await.ok().flatten(),
@@ -119,22 +111,4 @@ impl Drop for Process {
     fn drop(&mut self) {
         let _ = self.child.start_kill();
     }
-}
-
-fn unreadable_answer(line: &[u8]) -> Option<ServerJsonRpcMessage> {
-    /// Skipping a value is more lenient than reading it: half a surrogate pair passes.
-    #[derive(Deserialize)]
-    struct Message {
-        id: RequestId,
-        method: Option<IgnoredAny>,
-        #[serde(rename = "jsonrpc")]
-        _version: IgnoredAny,
-    }
-
-    let cause = serde_json::from_slice::<Value>(line).err()?;
-    // Python writes these words for floats. Only the id is read from the result.
-    let text = String::from_utf8_lossy(line).replace("NaN", "0").replace("Infinity", "0");
-    let Message { id, method: None, .. } = serde_json::from_str(&text).ok()? else { return None };
-    let error = ErrorData::parse_error(format!("its answer is not JSON: {cause}"), None);
-    Some(ServerJsonRpcMessage::error(error, Some(id)))
 }

@@ -160,7 +160,7 @@ impl Handler {
         let (registry, reports) = progress::listen(self.registry(context), context);
         let session =
             registry.session().sharing_slots(&self.server.slots).max_wait(self.server.max_wait);
-        let arguments = arguments::take(context)?;
+        let arguments = arguments::read(context)?;
         let mut call = CallRequest::new(Format::Mcp, &*request.name, arguments);
         let approving = self.settle_approval(&session, &mut call, &request, context);
         let approved = context.ct.run_until_cancelled(approving).await;

@@ -3,18 +3,20 @@
 use std::{
     convert::Infallible,
     fmt, io,
-    pin::Pin,
+    pin::{Pin, pin},
     sync::Arc,
     task::{Context, Poll},
 };
 
-use bytes::{Buf, Bytes};
-use http::{Request, Response};
+use bytes::{Buf, BufMut, Bytes};
+use http::{HeaderValue, Request, Response, StatusCode, header::CONTENT_TYPE};
 use http_body::{Body, Frame, SizeHint};
-use http_body_util::{BodyExt, combinators::BoxBody};
+use http_body_util::{BodyExt, Full, combinators::BoxBody};
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
 };
+use rmcp::{ErrorData, model::ServerJsonRpcMessage};
+use serde_json::json;
 use tower_service::Service;
 
 use super::{Server, arguments::RawRequest, handler::Handler};
@@ -43,7 +45,6 @@ impl Server {
         let config = StreamableHttpServerConfig::default()
             .with_legacy_session_mode(false)
             .with_json_response(true)
-            .with_max_request_body_bytes(MAX_REQUEST_BYTES)
             .with_allowed_hosts(self.hosts.clone())
             .with_allowed_origins(self.origins.clone());
         let server = Arc::new(self);
@@ -83,20 +84,48 @@ where
         Poll::Ready(Ok(()))
     }
 
-    fn call(&mut self, mut request: Request<B>) -> Self::Future {
-        let raw = RawRequest::default();
-        request.extensions_mut().insert(raw.clone());
-        // The copy grows as rmcp reads, so its checks and its size limit still come first.
-        let copy = move |frame: Frame<B::Data>| {
-            frame.map_data(|mut data| {
-                let bytes = data.copy_to_bytes(data.remaining());
-                raw.append(&bytes);
-                bytes
-            })
-        };
-        let response = self.0.call(request.map(|body| body.map_frame(copy)));
-        Box::pin(async { Ok(response.await?.map(ResponseBody)) })
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        let mut service = self.0.clone();
+        Box::pin(async move {
+            let (mut parts, body) = request.into_parts();
+            let raw = match read(body).await {
+                Ok(raw) => raw,
+                Err((status, reason)) => {
+                    let error = ErrorData::invalid_request(reason, None);
+                    return Ok(refusal(status, &ServerJsonRpcMessage::error(error, None)));
+                }
+            };
+            let body = match raw.for_rmcp() {
+                Ok(body) => Full::new(body),
+                Err(error) => return Ok(refusal(StatusCode::BAD_REQUEST, &error)),
+            };
+            parts.extensions.insert(raw);
+            Ok(service.call(Request::from_parts(parts, body)).await?.map(ResponseBody))
+        })
     }
+}
+
+async fn read(body: impl Body<Error: fmt::Display>) -> Result<RawRequest, (StatusCode, String)> {
+    let (mut body, mut bytes) = (pin!(body), Vec::new());
+    while let Some(frame) = body.frame().await {
+        let frame = frame.map_err(|cause| {
+            (StatusCode::BAD_REQUEST, format!("The request's body cannot be read: {cause}"))
+        })?;
+        let Ok(data) = frame.into_data() else { continue };
+        if data.remaining() > MAX_REQUEST_BYTES - bytes.len() {
+            let reason = format!("The request is over the limit of {MAX_REQUEST_BYTES} bytes");
+            return Err((StatusCode::PAYLOAD_TOO_LARGE, reason));
+        }
+        bytes.put(data);
+    }
+    Ok(RawRequest(bytes.into()))
+}
+
+fn refusal(status: StatusCode, error: &ServerJsonRpcMessage) -> Response<ResponseBody> {
+    let mut response = Response::new(ResponseBody(Full::from(json!(error).to_string()).boxed()));
+    *response.status_mut() = status;
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
 }
 
 impl Body for ResponseBody {

@@ -4,7 +4,7 @@
 use std::io;
 
 use rmcp::{
-    ErrorData, RoleServer, ServiceExt,
+    RoleServer, ServiceExt,
     model::{ClientJsonRpcMessage, GetExtensions, JsonRpcMessage, RequestId, ServerJsonRpcMessage},
     service::ServerInitializeError,
     transport::{
@@ -20,8 +20,12 @@ use tokio::{
     task::JoinHandle,
 };
 
-use super::{Server, arguments::RawRequest, handler::Handler};
-use crate::lines::WatchedLines;
+use super::{
+    Server,
+    arguments::{RawRequest, unreadable},
+    handler::Handler,
+};
+use crate::lines::MappedLines;
 
 impl Server {
     /// Serves one client on stdin and stdout, until stdin closes and the running calls have ended.
@@ -34,13 +38,14 @@ impl Server {
         let (open, connection) = watch::channel(());
         let (errors, parse_errors) = mpsc::unbounded_channel();
         let (lines, last_line) = watch::channel(RawRequest::default());
-        let input = WatchedLines::new(tokio::io::stdin(), DEFAULT_MAX_LINE_LENGTH, move |line| {
-            let raw = RawRequest::default();
-            match parse_error(line) {
-                Some(error) => drop(errors.send(error)),
-                None => raw.append(line),
-            }
+        let input = MappedLines::new(tokio::io::stdin(), DEFAULT_MAX_LINE_LENGTH, move |line| {
+            let raw = RawRequest(line.to_vec().into());
+            let checked = raw.for_rmcp().and_then(|line| check_syntax(&line).map(|()| line));
             lines.send_replace(raw);
+            checked.map(Vec::from).unwrap_or_else(|refusal| {
+                let _ = errors.send(*refusal);
+                Vec::new()
+            })
         });
         let inner = AsyncRwTransport::new(input, tokio::io::stdout());
         let transport = Stdio { inner, last_line, parse_errors, writing: None, open: Some(open) };
@@ -57,7 +62,7 @@ impl Server {
 }
 
 struct Stdio {
-    inner: AsyncRwTransport<RoleServer, WatchedLines<Stdin>, Stdout>,
+    inner: AsyncRwTransport<RoleServer, MappedLines<Stdin>, Stdout>,
     last_line: watch::Receiver<RawRequest>,
     parse_errors: mpsc::UnboundedReceiver<ServerJsonRpcMessage>,
     /// A task, since rmcp may drop `receive` at any point.
@@ -108,7 +113,7 @@ impl Transport<RoleServer> for Stdio {
     }
 }
 
-fn parse_error(line: &[u8]) -> Option<ServerJsonRpcMessage> {
+fn check_syntax(line: &[u8]) -> Result<(), Box<ServerJsonRpcMessage>> {
     /// Skipping a value is more lenient than reading it: half a surrogate pair passes.
     #[derive(Deserialize)]
     struct Request {
@@ -117,8 +122,7 @@ fn parse_error(line: &[u8]) -> Option<ServerJsonRpcMessage> {
         _method: IgnoredAny,
     }
 
-    let cause = serde_json::from_slice::<Value>(line).err().filter(|_| !line.is_empty())?;
+    let Err(cause) = serde_json::from_slice::<Value>(line) else { return Ok(()) };
     let id = serde_json::from_slice(line).ok().map(|request: Request| request.id);
-    let error = ErrorData::parse_error(format!("Parse error: {cause}"), None);
-    Some(ServerJsonRpcMessage::error(error, id))
+    Err(Box::new(ServerJsonRpcMessage::error(unreadable(&cause), id)))
 }
