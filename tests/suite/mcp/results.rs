@@ -89,6 +89,37 @@ async fn a_result_that_can_be_text_has_no_output_schema() {
     }
 }
 
+#[derive(Serialize, JsonSchema)]
+struct Stats {
+    #[schemars(range(max = 100))]
+    mean: f64,
+}
+
+#[tokio::test]
+async fn a_result_that_breaks_its_output_schema_is_an_error_that_says_the_tool_ran() {
+    let cases = [
+        (returning!(Stats = Stats { mean: f64::NAN }), "/mean"),
+        (returning!(Stats = Stats { mean: 101.0 }), "maximum"),
+        (returning!(Vec<Stats> = vec![Stats { mean: f64::NEG_INFINITY }]), "/0/mean"),
+        (returning!(BTreeMap<u8, [f32; 1]> = [(7, [f32::NAN])].into()), "/7/0"),
+        (returning!(Parcel<f64> = Parcel::Sent { code: f64::NAN }), "schema"),
+        (returning!(f64 = f64::NAN), "NaN"),
+    ];
+    for ((tool, cause), version) in cases.iter().flat_map(|case| [(case, OLD), (case, NEW)]) {
+        let (_, result) = served(serving(tool.clone()), version).await;
+        let note = result["content"][1]["text"].as_str().unwrap_or_default();
+        assert!(result["isError"] == true && result.get("structuredContent").is_none(), "{result}");
+        assert!(note.starts_with("The tool ran") && note.contains(cause), "{note}");
+    }
+}
+
+#[tokio::test]
+async fn a_result_with_a_128_bit_integer_is_text_with_every_digit() {
+    let (_, result) = served(serving(returning!(Vec<u128> = vec![u128::MAX])), NEW).await;
+    assert_eq!(result["content"][0]["text"], format!("[{}]", u128::MAX));
+    assert_eq!(result.get("structuredContent"), None);
+}
+
 #[tokio::test]
 async fn an_error_has_no_structured_content() {
     let tool = returning!(Result<Vec<u8>, String> = Err("[1]".to_owned()));

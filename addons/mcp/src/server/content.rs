@@ -10,7 +10,7 @@ use super::structured::OutputSchema;
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 const MISFIT: &str = "The tool ran and succeeded, so do not repeat the call. But its result \
-                      does not fit the tool's output schema.";
+                      does not fit the tool's output schema";
 
 pub(super) fn result(
     outcome: &Outcome,
@@ -26,19 +26,19 @@ pub(super) fn result(
     if outcome.is_error() {
         return Ok(CallToolResult::error(content));
     }
-    let data = schema.map(|schema| schema.structured_content(outcome.full_text()));
-    if data == Some(None) {
-        tracing::warn!(
-            "a result does not fit its tool's output schema; if a hook rewrites results, use \
-             `Server::output_schemas(false)`"
-        );
-        // A client throws away a success that lacks the promised data, but it shows an error's text.
-        content.push(ContentBlock::text(MISFIT));
-        return Ok(CallToolResult::error(content));
+    match schema.map(|schema| schema.structured_content(outcome.full_text())).transpose() {
+        Ok(data) => {
+            let mut result = CallToolResult::success(content);
+            result.structured_content = data;
+            Ok(result)
+        }
+        Err(reason) => {
+            tracing::warn!(reason, "a result does not fit its tool's output schema");
+            // A client throws away a success whose data does not fit, but it shows an error's text.
+            content.push(ContentBlock::text(format!("{MISFIT}: {reason}.")));
+            Ok(CallToolResult::error(content))
+        }
     }
-    let mut result = CallToolResult::success(content);
-    result.structured_content = data.flatten();
-    Ok(result)
 }
 
 fn embedded(document: &Document) -> serde_json::Result<ContentBlock> {

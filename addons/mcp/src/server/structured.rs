@@ -11,16 +11,16 @@ const WRAPPER: &str = "result";
 pub(super) struct OutputSchema {
     root: Map<String, Value>,
     definitions: Map<String, Value>,
-    /// The JSON types that a result can have.
-    types: BTreeSet<String>,
     is_wrapped: bool,
 }
 
 impl OutputSchema {
     /// There is none for a result that can be a string. It is sent as plain text, in which the
-    /// string `"12"` and the number 12 look the same.
+    /// string `"12"` and the number 12 look the same. There is none for a result with a 128-bit
+    /// integer either, which rmcp would round.
     pub fn of(tool: &Tool, needs_object: bool) -> Option<Self> {
-        let Value::Object(mut root) = tool.output_schema()? else { return None };
+        let schema = tool.output_schema().filter(|schema| !has_wide_integer(schema))?;
+        let Value::Object(mut root) = schema else { return None };
         let definitions = match root.remove("$defs") {
             Some(Value::Object(definitions)) => definitions,
             _ => Map::new(),
@@ -43,7 +43,7 @@ impl OutputSchema {
         if is_object {
             root.insert("type".to_owned(), "object".into());
         }
-        Some(Self { root, definitions, types, is_wrapped: needs_object && !is_object })
+        Some(Self { root, definitions, is_wrapped: needs_object && !is_object })
     }
 
     pub fn into_json(self) -> Value {
@@ -66,14 +66,34 @@ impl OutputSchema {
         schema
     }
 
-    /// The data in a result's text, unless a hook has put something else there.
-    pub fn structured_content(&self, text: &str) -> Option<Value> {
-        let data: Value = serde_json::from_str(text).ok()?;
-        let has_type = self.types.contains(type_of(&data));
-        let required = self.root.get("required").and_then(Value::as_array).into_iter().flatten();
-        let mut required = required.filter_map(Value::as_str);
-        let is_whole = data.as_object().is_none_or(|all| required.all(|key| all.contains_key(key)));
-        (has_type && is_whole).then(|| if self.is_wrapped { json!({WRAPPER: data}) } else { data })
+    /// The data in a result's text, or why it does not fit. serde writes `NaN` as `null`, and a hook
+    /// can write anything.
+    pub fn structured_content(self, text: &str) -> Result<Value, String> {
+        let data: Value = serde_json::from_str(text).map_err(|_| "it is not JSON")?;
+        let data = if self.is_wrapped { json!({WRAPPER: data}) } else { data };
+        // A schema that does not compile here is the client's to judge.
+        let Ok(validator) = jsonschema::options().offline().build(&self.into_json()) else {
+            return Ok(data);
+        };
+        if let Err(error) = validator.validate(&data) {
+            let hint = match error.instance().is_null() {
+                true => ". NaN and infinity are written as null",
+                false => "",
+            };
+            return Err(format!("at \"{}\", {}{hint}", error.instance_path(), error.masked()));
+        }
+        Ok(data)
+    }
+}
+
+fn has_wide_integer(schema: &Value) -> bool {
+    match schema {
+        Value::Object(members) => {
+            matches!(schema["format"].as_str(), Some("int128" | "uint128"))
+                || members.values().any(has_wide_integer)
+        }
+        Value::Array(items) => items.iter().any(has_wide_integer),
+        _ => false,
     }
 }
 
@@ -125,16 +145,5 @@ fn types(
             Some(each?.into_iter().flatten().collect())
         }
         (None, _) => inner(referent(schema, definitions)?),
-    }
-}
-
-fn type_of(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "null",
-        Value::Bool(_) => "boolean",
-        Value::Number(_) => "number",
-        Value::String(_) => "string",
-        Value::Array(_) => "array",
-        Value::Object(_) => "object",
     }
 }
