@@ -35,6 +35,16 @@ async fn a_bad_entry_is_named_with_its_cause_and_the_others_load() {
         (json!({"command": "x", "args": ["SECRET${NO_SUCH_NAME}"]}), "NO_SUCH_NAME, which is not"),
         (json!({"command": "x", "args": ["${A:-${HOME}/SECRET}"]}), "inside another"),
         (json!({"command": "${workspaceFolder}/x"}), "only an editor can fill in"),
+        (json!({"command": "x", "env": {"A": "$NO_SUCH_NAME"}}), "NO_SUCH_NAME, which is not"),
+        (json!({"command": "x", "args": ["%NO_SUCH_NAME%"]}), "NO_SUCH_NAME, which is not"),
+        (json!({"command": "x", "args": ["$no_such_name"]}), "not set"),
+        (json!({"command": "x", "args": ["my$SECRET"]}), "write `${$}`"),
+        (json!({"command": "x", "args": ["${user_config.key}"]}), "`${user_config..}`"),
+        (json!({"command": "sh", "args": ["-c", "${user_config.key}"]}), "only its own host"),
+        (json!({"command": "x", "args": ["${{ secrets.SECRET }}"]}), "names no variable"),
+        (json!({"command": "x", "args": ["${SECRET"]}), "without its `}`"),
+        (json!({"command": "x", "args": ["~ann/notes"]}), "a user's name"),
+        (json!({"url": web.url, "headers": {"A": "Bearer $NO_SUCH_NAME"}}), "`headers.A` uses"),
         (json!({"command": "x", "cwd": "no-such-folder"}), "`cwd` is not a folder"),
         (json!({"command": "x", "disabled": "true"}), "must be true or false"),
         (json!({"command": "x", "url": web.url}), "both `command` and `url`"),
@@ -54,13 +64,80 @@ async fn a_bad_entry_is_named_with_its_cause_and_the_others_load() {
 
 #[tokio::test]
 async fn a_program_gets_its_own_variables_as_text_and_none_of_ours() {
-    let env = json!({"A": "${CARGO_PKG_NAME}/${env:CARGO_PKG_NAME}", "B": "${NO_SUCH_NAME:-b}", "C": "$(id) $HOME ${a.b} ${"});
+    let env = json!({"A": "${CARGO_PKG_NAME}/${env:CARGO_PKG_NAME}", "B": "${NO_SUCH_NAME:-b}", "C": "$(id)"});
     let remote = load(json!({"mcpServers": {"my shop": program(env)}})).await;
     let seen = variables(&remote.into_registry(), "my_shop_variables").await;
     assert_eq!(
         ["A", "B", "C", "CARGO_PKG_NAME"].map(|name| seen.get(name).map(String::as_str)),
-        [Some("toolwright-tests/toolwright-tests"), Some("b"), Some("$(id) $HOME ${a.b} ${"), None]
+        [Some("toolwright-tests/toolwright-tests"), Some("b"), Some("$(id)"), None]
     );
+}
+
+#[tokio::test]
+async fn a_reference_is_filled_in_and_other_text_stays() {
+    let home = std::env::home_dir().unwrap().display().to_string();
+    let filled = [
+        ("$CARGO_PKG_NAME", "toolwright-tests"),
+        ("a $CARGO_PKG_NAME/%CARGO_PKG_NAME%", "a toolwright-tests/toolwright-tests"),
+        ("~", &home),
+        ("~/notes", &format!("{home}/notes")),
+        ("--folder=~/notes", &format!("--folder={home}/notes")),
+        ("${NO_SUCH_NAME:-~/notes}", &format!("{home}/notes")),
+        ("${$}HOME ${%}HOME% ${~}", "$HOME %HOME% ~"),
+    ];
+    let plain =
+        ["pa$word", "pa$$WORD", "$2b$10$Ab", "?$top=5", "%C3%A4%C3%9F", "5%", "host:~/a", "~1.2"];
+    let cases = Vec::from_iter(filled.into_iter().chain(plain.map(|text| (text, text))));
+    let env = cases.iter().enumerate().map(|(index, (text, _))| (format!("V{index}"), *text));
+    let remote = load(json!({"mcpServers": {"shop": program(env.collect())}})).await;
+    let seen = variables(&remote.into_registry(), "shop_variables").await;
+    for (index, (text, expected)) in cases.into_iter().enumerate() {
+        assert_eq!(seen[&format!("V{index}")], expected, "{text}");
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_script_is_left_to_its_shell_with_the_variables_that_it_names() {
+    let script = r#"LOCAL=a.b; SEEN="$LOCAL ${LOCAL%.*} $OWN $CARGO_PKG_NAME" exec "$@""#;
+    let words = [["-c", script, "sh"].map(String::from).into(), shop::words()].concat();
+    let env = json!({"TOOLWRIGHT_CHILD": 1, "OWN": "own"});
+    let remote = load(json!({"shop": {"command": "sh", "args": words, "env": env}})).await;
+    let seen = variables(&remote.into_registry(), "shop_variables").await;
+    assert_eq!(seen["SEEN"], "a.b a own toolwright-tests");
+}
+
+#[tokio::test]
+async fn an_entry_fails_if_it_asks_for_a_restriction_that_is_not_applied() {
+    let cases = [
+        ("sandboxEnabled", json!(true), true),
+        ("sandbox", json!({"network": {"allowedDomains": []}}), true),
+        ("permissions", json!({"read": ["/srv"]}), true),
+        ("allow_network", json!(false), true),
+        ("allowedTools", json!([]), true),
+        ("disabled_tools", json!(["t"]), true),
+        ("tools", json!({"exclude": ["t"]}), true),
+        ("readOnly", json!("true"), true),
+        ("sandboxEnabled", json!(false), false),
+        ("blockedTools", json!([]), false),
+        ("alwaysAllow", json!(["t"]), false),
+        ("networkTimeout", json!(30), false),
+        ("description", json!("A sandbox."), false),
+    ];
+    for (name, value, fails) in cases {
+        let web = serving(one_tool(), |_| saying("Hi."));
+        let remote = load(json!({"servers": {"web": {"url": web.url, name: value}}})).await;
+        let is_named = remote.failed_servers().any(|(_, reason)| reason.contains(name));
+        assert_eq!([is_named, web.requests().is_empty()], [fails; 2], "{name}: {value}");
+    }
+}
+
+#[tokio::test]
+async fn servers_at_the_top_level_load() {
+    let web = serving(one_tool(), |_| saying("Hi."));
+    let off = json!({"command": "x", "disabled": true});
+    let remote = load(json!({"$schema": "a.json", "web": {"url": web.url}, "off": off})).await;
+    assert_eq!((remote.failed_servers().count(), names(remote)), (0, vec!["web_t".to_owned()]));
 }
 
 #[tokio::test]
@@ -152,7 +229,8 @@ async fn comments_and_trailing_commas_change_nothing() {
 
 #[test]
 fn a_bad_file_is_named_with_its_cause() {
-    let cases: [(&[u8], _); 4] = [
+    let cases: [(&[u8], _); 5] = [
+        (br#"{"theme": {"name": "SECRET"}}"#, "needs one object `mcpServers`"),
         (b"{\n\"mcpServers\": {\"SECRET\",}}", "line 2"),
         (br#"{"mcpServers": "SECRET"}"#, "needs one object `mcpServers`"),
         (b"{}", "needs one object `mcpServers`"),

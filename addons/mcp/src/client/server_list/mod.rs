@@ -1,17 +1,20 @@
 //! The `mcpServers` file of desktop clients and editors.
 
 mod entry;
+mod restrictions;
 mod variables;
 
 use std::{collections::HashMap, fmt, fs, io, path::Path, str::FromStr};
 
 use serde::{
     Deserialize, Deserializer,
-    de::{MapAccess, Visitor},
+    de::{DeserializeOwned, MapAccess, Visitor},
 };
 use serde_json::Value;
 
 use self::entry::Entry;
+
+const NO_SERVERS: &str = "it needs one object `mcpServers`, with an entry for each server";
 
 /// The servers in an `mcpServers` file, for [`Client::load`](crate::Client::load). Loading it runs
 /// the programs that it names, so read only a file that you trust.
@@ -34,7 +37,8 @@ impl ServerList {
     /// Reads a file. It may have comments and trailing commas.
     ///
     /// # Errors
-    /// If it cannot be read, is not JSON, or has no object `mcpServers` or `servers`.
+    /// If it cannot be read, is not JSON, or has servers neither in an object `mcpServers` or
+    /// `servers` nor at its top level.
     pub fn read(path: impl AsRef<Path>) -> io::Result<Self> {
         let path = path.as_ref();
         let config = fs::read_to_string(path).and_then(|text| text.parse());
@@ -80,17 +84,21 @@ impl FromStr for ServerList {
         #[derive(Deserialize)]
         struct File {
             #[serde(rename = "mcpServers", alias = "servers")]
-            servers: Members,
+            servers: Option<Members>,
         }
 
-        // Editors allow comments and trailing commas in this file.
-        let parsed = serde_json_lenient::from_str(text.trim_start_matches('\u{feff}'));
-        let file: File = parsed.map_err(|cause| match cause.is_data() {
-            // serde would quote the value, which may be a key.
-            true => invalid("it needs one object `mcpServers`, with an entry for each server"),
-            false => invalid(format!("it is not JSON: {cause}")),
-        })?;
-        let mut entries = file.servers.0;
+        let mut entries = match parse::<File>(text)?.servers {
+            Some(Members(entries)) => entries,
+            // A plugin's `.mcp.json` has its servers at the top level.
+            None => {
+                let Members(mut members) = parse(text)?;
+                members.retain(|(_, fields)| fields.is_object());
+                if !members.iter().any(|(_, fields)| entry::names_a_server(fields)) {
+                    return Err(invalid(NO_SERVERS));
+                }
+                members
+            }
+        };
         // Of entries with one name, the last decides.
         let is_off: HashMap<_, _> =
             entries.iter().map(|(name, fields)| (name.clone(), entry::is_off(fields))).collect();
@@ -104,6 +112,16 @@ impl fmt::Debug for ServerList {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ServerList").field("names", &Vec::from_iter(self.names())).finish()
     }
+}
+
+/// Editors allow comments and trailing commas in this file.
+fn parse<T: DeserializeOwned>(text: &str) -> io::Result<T> {
+    let parsed = serde_json_lenient::from_str(text.trim_start_matches('\u{feff}'));
+    parsed.map_err(|cause| match cause.is_data() {
+        // serde would quote the value, which may be a key.
+        true => invalid(NO_SERVERS),
+        false => invalid(format!("it is not JSON: {cause}")),
+    })
 }
 
 fn invalid(message: impl Into<String>) -> io::Error {
