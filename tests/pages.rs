@@ -19,6 +19,7 @@ pages! {
     own_loop "../docs/own-loop.md"
     performance "../docs/performance.md"
     providers "../docs/providers.md"
+    secrets "../docs/secrets.md"
     testing "../docs/testing.md"
     types "../docs/types.md"
 }

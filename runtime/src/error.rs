@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::{
     cause::SharedError,
     message::{Turn, UsageByModel},
+    secrets::Secrets,
+    text::clip,
 };
 
 /// Why a registry could not be built, a response could not be used, or a run ended early.
@@ -13,14 +15,20 @@ use crate::{
 ///
 /// An error of your own from a tool, a hook, a backend or a ranker is the
 /// [`source`](std::error::Error::source). `Display` leaves it out, so that a report such as
-/// anyhow's prints it once; [`message`](Self::message) and `Debug` include it.
+/// anyhow's prints it once; [`message`](Self::message) and `Debug` include its text.
+/// Every text that an `Error` prints is [scrubbed](crate::Secrets::scrub). The source is your own
+/// value, unchanged.
 #[derive(Clone)]
 pub struct Error(pub(crate) Box<Details>);
 
 #[derive(Clone)]
 pub(crate) struct Details {
     pub kind: ErrorKind,
+    /// Scrubbed, and then cut.
     pub message: String,
+    /// Kept where it differs from `message`, since a known secret must be found before any cut.
+    #[cfg_attr(not(feature = "agent-core"), expect(dead_code))]
+    original_message: Option<OriginalMessage>,
     pub status: Option<u16>,
     pub code: Option<String>,
     pub request_id: Option<String>,
@@ -35,6 +43,35 @@ pub(crate) struct Details {
     pub source: Option<SharedError>,
     /// What `Display` shows where `message` ends in the source, which a report prints by itself.
     pub headline: Option<String>,
+}
+
+#[derive(Clone)]
+#[cfg_attr(not(feature = "agent"), expect(dead_code))]
+struct OriginalMessage {
+    text: String,
+    max_bytes: usize,
+}
+
+#[cfg(feature = "agent-core")]
+impl Details {
+    /// Adds the text of a cause, and gives the message as it was.
+    pub fn add_to_message(&mut self, cause: &str) -> String {
+        let joined = Error::new(self.kind, format!("{}: {cause}", self.message)).0;
+        self.original_message = joined.original_message;
+        std::mem::replace(&mut self.message, joined.message)
+    }
+
+    /// Takes out the secrets that a server was sent.
+    #[cfg(feature = "agent")]
+    pub fn remove(&mut self, secrets: &Secrets) {
+        self.message = match self.original_message.take() {
+            Some(original) => clip(&secrets.scrub(&original.text), original.max_bytes).into_owned(),
+            None => secrets.scrub(&self.message).into_owned(),
+        };
+        for text in self.code.iter_mut().chain(&mut self.request_id) {
+            *text = secrets.scrub(text).into_owned();
+        }
+    }
 }
 
 /// What kind of [`Error`] happened.
@@ -101,11 +138,19 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    /// An error of this kind, as a model's backend reports it.
+    /// An error of this kind, as a model's backend reports it. The message is
+    /// [scrubbed](crate::Secrets::scrub).
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self::clipped(kind, message.into(), usize::MAX)
+    }
+
+    /// An error whose message quotes a server, and is cut to `max_bytes` after it is scrubbed.
+    pub(crate) fn clipped(kind: ErrorKind, text: String, max_bytes: usize) -> Self {
+        let message = clip(&Secrets::default().scrub(&text), max_bytes).into_owned();
         Self(Box::new(Details {
             kind,
-            message: message.into(),
+            original_message: (text != message).then_some(OriginalMessage { text, max_bytes }),
+            message,
             status: None,
             code: None,
             request_id: None,

@@ -22,6 +22,7 @@ guides! {
     performance "docs/performance.md"
     providers "docs/providers.md"
     rig "addons/rig/README.md"
+    secrets "docs/secrets.md"
     store "docs/store.md"
     temporal "docs/temporal.md"
     testing "docs/testing.md"

@@ -1,6 +1,6 @@
 //! A hash that stays the same between releases, and random keys.
 
-use std::hash::{BuildHasher, Hasher, RandomState};
+use std::hash::Hasher;
 
 /// FNV-1a. Saved conversations hold its values, so it must never change.
 pub(crate) struct Fnv(u64);
@@ -30,14 +30,16 @@ pub(crate) fn fingerprint(text: &str) -> String {
     format!("{:016x}", hash.finish())
 }
 
-/// Each `RandomState` has new keys that descend from the operating system's randomness.
-pub(crate) fn random() -> u64 {
-    RandomState::new().hash_one(0)
+/// Bytes from the operating system's randomness.
+pub(crate) fn random<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    // Keys that can repeat would make two payments look like one, so there is no weaker fallback.
+    getrandom::fill(&mut bytes).expect("the operating system gives no randomness");
+    bytes
 }
 
 /// Twenty random ASCII letters and digits.
 pub(crate) fn random_key() -> String {
     const ALPHABET: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
-    let digits = |bits: u64| (0..10).map(move |place| bits / 62_u64.pow(place) % 62);
-    digits(random()).chain(digits(random())).map(|at| char::from(ALPHABET[at as usize])).collect()
+    random::<20>().iter().map(|byte| char::from(ALPHABET[usize::from(byte % 62)])).collect()
 }

@@ -25,7 +25,7 @@
 //!
 //! | To | Read |
 //! |---|---|
-//! | Write tools | [Types](guide::types), [Testing](guide::testing), [Command line](guide::command_line) |
+//! | Write tools | [Types](guide::types), [Testing](guide::testing), [Command line](guide::command_line), [Secrets](guide::secrets) |
 //! | Run them in our loop | [Agents](guide::agents), [Providers](guide::providers), [Clouds](guide::clouds), [A chat product](guide::chat) |
 //! | Keep runs across crashes and hosts | [The store](guide::store), [Temporal](guide::temporal) |
 //! | Run them elsewhere | [Your own client](guide::own_client), [Your own model or driver](guide::own_loop), [MCP](guide::mcp), [rig](guide::rig), [genai](guide::genai) |
@@ -62,6 +62,7 @@ mod patch;
 mod registry;
 mod rustdoc;
 mod schema;
+mod secrets;
 #[cfg(feature = "snapshot")]
 mod snapshot;
 mod stack;
@@ -128,4 +129,5 @@ pub use self::{
         tool::Tool,
         work::Next,
     },
+    secrets::Secrets,
 };

@@ -13,6 +13,7 @@ mod reference;
 mod running;
 mod schemas;
 mod search;
+mod secrets;
 mod session;
 mod snapshots;
 mod support;

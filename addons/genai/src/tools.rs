@@ -1,9 +1,7 @@
 //! A registry, as genai's client needs it.
 
-use std::fmt;
-
 use genai::chat::{ChatMessage, ChatResponse, StreamEnd, Tool};
-use toolwright::{Definition, Error, ErrorKind, Format, Outcome, OutcomeKind, Registry, Turn};
+use toolwright::{Definition, Error, ErrorKind, Format, OutcomeKind, Registry, Turn};
 
 use crate::{response::Response, results};
 
@@ -81,24 +79,7 @@ impl RegistryTools {
 fn fatal_error(turn: &Turn) -> Option<Error> {
     turn.calls().iter().find_map(|call| {
         let outcome = call.outcome().filter(|outcome| outcome.kind() == OutcomeKind::Fatal)?;
-        let error =
-            Error::new(ErrorKind::Fatal, format!("tool `{}` ended the run", call.tool_name()));
-        Some(error.with_source(Cause(outcome.clone())))
+        let message = format!("tool `{}` ended the run: {}", call.tool_name(), outcome.cause());
+        Some(Error::new(ErrorKind::Fatal, message))
     })
-}
-
-/// Stands for a tool's error, which its outcome only lends.
-#[derive(Debug)]
-struct Cause(Outcome);
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.error().map_or(Ok(()), |error| write!(f, "{error}"))
-    }
-}
-
-impl std::error::Error for Cause {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        self.0.error()?.source()
-    }
 }

@@ -94,7 +94,7 @@ impl RegistryTools {
 fn result(outcome: &Outcome, format: Format) -> Result<ToolOutput, ToolExecutionError> {
     let output = content::to_rig(outcome, format)?;
     // rig's hooks and traces get the cause, and the model gets only `output`.
-    let message = || outcome.error().map_or_else(|| outcome.text().to_owned(), with_causes);
+    let message = || outcome.cause().to_owned();
     let error = match outcome.kind() {
         OutcomeKind::Success => return Ok(output),
         OutcomeKind::InvalidArguments => ToolExecutionError::invalid_args(message()),
@@ -105,9 +105,4 @@ fn result(outcome: &Outcome, format: Format) -> Result<ToolOutput, ToolExecution
         _ => ToolExecutionError::other(message()),
     };
     Err(error.with_model_output(output))
-}
-
-fn with_causes(error: &(dyn std::error::Error + Send + Sync + 'static)) -> String {
-    let chain = std::iter::successors(Some(error as &dyn std::error::Error), |it| it.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

@@ -1,4 +1,8 @@
-use std::{any::Any, fmt::Display, sync::Arc};
+use std::{
+    any::Any,
+    fmt::{self, Display},
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -7,7 +11,10 @@ use super::{
     Output, Problem, Repair, ToolError,
     attachment::{Attachment, Document, Image, attachments},
 };
-use crate::cause::{BoxError, SharedError};
+use crate::{
+    cause::{BoxError, SharedError},
+    secrets::scrubbed,
+};
 
 const NO_OUTPUT: &str = "(no output)";
 /// The text of a function that returns `()`.
@@ -29,12 +36,24 @@ pub struct Outcome {
     private: Option<Box<Private>>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 struct Private {
     error: Option<SharedError>,
+    /// What may be shown of `error`, where the model reads a neutral text.
+    cause: Option<String>,
     uncut: Option<Arc<String>>,
     problems: Vec<Problem>,
     repairs: Vec<Repair>,
+}
+
+/// The original error is left out, since it is not scrubbed.
+impl fmt::Debug for Private {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_struct("Private").field("cause", &self.cause))
+            .field("problems", &self.problems)
+            .field("repairs", &self.repairs)
+            .finish_non_exhaustive()
+    }
 }
 
 /// How a call ended.
@@ -76,7 +95,7 @@ impl Outcome {
     /// The result of a call that may not run, for a [hook](crate::Registry::wrap) to return.
     pub fn denied(reason: impl Display) -> Self {
         let text = format!("The call was denied and did not run. {reason}");
-        Self::new(OutcomeKind::Denied, text.trim_end())
+        Self::new(OutcomeKind::Denied, scrubbed(text).trim_end())
     }
 
     pub(crate) fn unapproved() -> Self {
@@ -108,8 +127,9 @@ impl Outcome {
     pub(crate) fn panicked(payload: Box<dyn Any + Send>) -> Self {
         let literal = payload.downcast_ref::<&str>().copied();
         let text = literal.or(payload.downcast_ref::<String>().map(String::as_str));
+        let text = text.unwrap_or("the tool panicked");
         Self::new(OutcomeKind::Panicked, "The tool failed with an internal error.")
-            .caused_by(text.unwrap_or("the tool panicked").into())
+            .caused_by(text.into(), Some(scrubbed(text.to_owned())))
     }
 
     pub(crate) fn refused(text: String, problems: Vec<Problem>) -> Self {
@@ -178,7 +198,15 @@ impl Outcome {
         !self.images.is_empty() || !self.documents.is_empty()
     }
 
-    /// The tool's original error, or the message of its panic.
+    /// Why the call failed, as text that is safe to log or store: the scrubbed message of a fatal
+    /// error or a panic. For any other outcome, and after [`with_text`](Self::with_text), it is the
+    /// [text](Self::full_text).
+    pub fn cause(&self) -> &str {
+        let own = self.private.as_ref().and_then(|private| private.cause.as_deref());
+        own.unwrap_or(self.full_text())
+    }
+
+    /// The tool's original error, or the message of its panic. It is not scrubbed.
     pub fn error(&self) -> Option<&(dyn std::error::Error + Send + Sync + 'static)> {
         self.shared_error().map(|error| &**error)
     }
@@ -193,7 +221,8 @@ impl Outcome {
         self.private.as_ref().map_or(&[], |private| &private.repairs)
     }
 
-    /// Replaces what the model reads, and keeps the kind and the original error.
+    /// Replaces what the model reads, and keeps the kind and the original error. Events, saved
+    /// runs and the message of a run's error then have this text alone. A failure's text is scrubbed.
     ///
     /// A refusal of the name or the arguments stays as it is: it holds nothing of the tool's, and
     /// the model needs it to correct the call.
@@ -201,16 +230,18 @@ impl Outcome {
     pub fn with_text(mut self, text: impl Into<String>) -> Self {
         use OutcomeKind as Kind;
         match self.kind {
-            Kind::InvalidArguments | Kind::UnknownTool => {}
-            Kind::Success
-            | Kind::Failed
+            Kind::InvalidArguments | Kind::UnknownTool => return self,
+            Kind::Success | Kind::Suspended => self.text = text.into(),
+            Kind::Failed
             | Kind::Fatal
             | Kind::Panicked
             | Kind::TimedOut
             | Kind::Denied
             | Kind::NotRun
-            | Kind::Interrupted
-            | Kind::Suspended => self.text = text.into(),
+            | Kind::Interrupted => self.text = scrubbed(text.into()),
+        }
+        if let Some(private) = &mut self.private {
+            (private.cause, private.uncut) = (None, None);
         }
         self
     }
@@ -268,8 +299,9 @@ impl Outcome {
         self.private().uncut = Some(Arc::new(std::mem::replace(&mut self.text, shown)));
     }
 
-    fn caused_by(mut self, error: BoxError) -> Self {
+    fn caused_by(mut self, error: BoxError, cause: Option<String>) -> Self {
         self.private().error = Some(error.into());
+        self.private().cause = cause;
         self
     }
 
@@ -300,11 +332,11 @@ impl From<&str> for Outcome {
 
 impl From<ToolError> for Outcome {
     fn from(ToolError(failure): ToolError) -> Self {
-        let outcome = if failure.fatal {
+        if failure.fatal {
             Self::new(OutcomeKind::Fatal, "The tool failed, and the run was stopped.")
+                .caused_by(failure.source, Some(failure.message))
         } else {
-            Self::new(OutcomeKind::Failed, failure.message)
-        };
-        outcome.caused_by(failure.source)
+            Self::new(OutcomeKind::Failed, failure.message).caused_by(failure.source, None)
+        }
     }
 }

@@ -3,7 +3,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::attachment::{Document, Image, add_image, new_document};
-use crate::{cause::BoxError, text::with_causes};
+use crate::{cause::BoxError, secrets::scrubbed, text::with_causes};
 
 /// What a tool hands to the model. Return it when a plain value is not enough, as for an image.
 ///
@@ -66,11 +66,14 @@ impl Output {
 
     pub(crate) fn unserialisable(error: serde_json::Error) -> Self {
         let text = format!("The tool ran, but its result could not be written as JSON: {error}");
-        Self { failed: true, ..Self::text(text) }
+        Self { failed: true, ..Self::text(scrubbed(text)) }
     }
 }
 
 /// A tool's failure. `?` converts any error into one that the model reads.
+///
+/// The message is [scrubbed](crate::Secrets::scrub) of credentials. The original error stays with
+/// the application, as [`Outcome::error`](crate::Outcome::error).
 ///
 /// ```
 /// use toolwright::{ToolError, tool};
@@ -118,7 +121,7 @@ impl ToolError {
     }
 
     pub(crate) fn with_source(message: String, source: BoxError) -> Self {
-        Self(Box::new(Failure { message, source, fatal: false }))
+        Self(Box::new(Failure { message: scrubbed(message), source, fatal: false }))
     }
 }
 

@@ -140,7 +140,7 @@ impl CallRequest {
 pub(super) struct DecodedCall(Arc<Mutex<Option<Decoded>>>);
 
 /// The number of the session that decoded a call, and the call.
-type Decoded = (u64, Box<PreparedCall>);
+type Decoded = (usize, Box<PreparedCall>);
 
 impl DecodedCall {
     pub fn replace(&self, new: Option<Decoded>) -> Option<Decoded> {

@@ -1,6 +1,15 @@
 //! Reviews and executes single calls.
 
-use std::{fmt, future::pending, pin::pin, sync::Arc, time::Duration};
+use std::{
+    fmt,
+    future::pending,
+    pin::pin,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
 
 use futures_util::{
     FutureExt,
@@ -19,12 +28,13 @@ use super::{
 };
 use crate::{
     format::Format,
-    hash::random,
     message::{Event, Outcome, OutcomeKind, Pending, Status, ToolCall},
-    text::with_causes,
 };
 
 const CANCELLED: &str = "it was cancelled";
+
+/// How many sessions this process has made.
+static SESSIONS: AtomicUsize = AtomicUsize::new(0);
 
 /// Decodes a call under a registry of its own choice, as routing does.
 pub(crate) type Router = Arc<dyn Fn(Format, &ToolCall) -> PreparedCall + Send + Sync>;
@@ -56,7 +66,7 @@ pub(crate) type Router = Arc<dyn Fn(Format, &ToolCall) -> PreparedCall + Send + 
 #[derive(Clone)]
 pub struct Session {
     /// A call that another session decoded has that session's state and hooks, so it is not reused.
-    number: u64,
+    number: usize,
     registry: Registry,
     router: Option<Router>,
     observer: Option<Arc<dyn Observer>>,
@@ -83,7 +93,7 @@ impl Registry {
     /// A new [`Session`], with slots of its own.
     pub fn session(&self) -> Session {
         Session {
-            number: random(),
+            number: SESSIONS.fetch_add(1, Ordering::Relaxed),
             registry: self.clone(),
             router: None,
             observer: None,
@@ -243,8 +253,8 @@ impl Session {
             Some(observer) => run_observed(&mut prepared, observer).await,
             None => prepared.run().await,
         };
-        let cause = outcome.error().filter(|_| outcome.kind() == OutcomeKind::Fatal);
-        let fatal_cause = cause.map(|cause| with_causes(cause));
+        let fatal_cause =
+            (outcome.kind() == OutcomeKind::Fatal).then(|| outcome.cause().to_owned());
         let usage = prepared.call.usage().clone();
         let suspended = prepared.suspended(&outcome).map(Box::new);
         CallResult { key: request.key().to_owned(), outcome, usage, fatal_cause, suspended }

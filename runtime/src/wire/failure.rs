@@ -11,6 +11,10 @@ use crate::{
     text::clip,
 };
 
+const MAX_MESSAGE_BYTES: usize = 8000;
+/// A body that is not JSON is usually a proxy's web page, whose start says enough.
+const MAX_PAGE_BYTES: usize = 500;
+
 /// Codes that no wait can cure, though they may come with the status 429.
 const OUT_OF_QUOTA: &[&str] = &[
     "insufficient_quota",
@@ -81,10 +85,12 @@ impl Error {
 
     /// AWS has the error's code in a header.
     pub(crate) fn from_response_with_code(status: u16, body: &str, code: Option<&str>) -> Self {
-        let mut value =
-            serde_json::from_str(body).unwrap_or_else(|_| clip(body.trim(), 500).into());
+        let (mut value, max_bytes) = match serde_json::from_str(body) {
+            Ok(value) => (value, MAX_MESSAGE_BYTES),
+            Err(_) => (body.trim().into(), MAX_PAGE_BYTES),
+        };
         code.into_iter().for_each(|code| set(&mut value, "code", code));
-        read(Some(status), &value)
+        read(Some(status), &value, max_bytes)
     }
 }
 
@@ -93,21 +99,22 @@ pub(crate) fn carried(payload: &Value) -> Option<Error> {
     let first = payload.get(0).unwrap_or(payload);
     let has_error = first["error"].is_object() || !text(&first["error"]).is_empty();
     (has_error || first["type"] == "error" || first["object"] == "error")
-        .then(|| read(None, payload))
+        .then(|| read(None, payload, MAX_MESSAGE_BYTES))
 }
 
 /// The error for a body that is no response of this format.
 pub(crate) fn unexpected(format: Format, body: &[u8]) -> Error {
     let value: Value = serde_json::from_slice(body).unwrap_or_default();
     if value["message"].is_string() || value["Message"].is_string() || !value["detail"].is_null() {
-        return read(None, &value);
+        return read(None, &value, MAX_MESSAGE_BYTES);
     }
-    let start = String::from_utf8_lossy(&body[..body.len().min(2000)]);
-    let message = format!("not a response in the {format} format: {}", clip(start.trim(), 500));
-    Error::new(ErrorKind::InvalidResponse, message)
+    let start = String::from_utf8_lossy(&body[..body.len().min(MAX_MESSAGE_BYTES)]);
+    let what = format!("not a response in the {format} format: ");
+    let max_bytes = what.len() + MAX_PAGE_BYTES;
+    Error::clipped(ErrorKind::InvalidResponse, what + start.trim(), max_bytes)
 }
 
-fn read(status: Option<u16>, body: &Value) -> Error {
+fn read(status: Option<u16>, body: &Value, max_bytes: usize) -> Error {
     let body = body.get(0).unwrap_or(body);
     let inner = if body["error"].is_object() { &body["error"] } else { body };
     let said = [&inner["message"], &inner["Message"], &inner["error"], &inner["detail"], inner]
@@ -144,7 +151,7 @@ fn read(status: Option<u16>, body: &Value) -> Error {
         _ if has(&["tool_use_failed"]) => ErrorKind::MalformedCall,
         _ => ErrorKind::Provider,
     };
-    let mut error = Error::new(kind, clip(&message, 8000));
+    let mut error = Error::clipped(kind, message, max_bytes);
     error.0.status = status;
     error.0.failed_generation = inner["failed_generation"].as_str().map(str::to_owned);
     error.0.code = codes.first().map(|code| clip(code, 200).into_owned());

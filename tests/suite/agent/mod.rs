@@ -79,7 +79,7 @@ fn agent(model: Model) -> (Agent, Log) {
 }
 
 /// Makes each list of calls in turn, then says "Done".
-fn script(turns: &[&[(&str, Value)]]) -> Model {
+pub fn script(turns: &[&[(&str, Value)]]) -> Model {
     Model::scripted(
         turns.iter().map(|calls| Turn::calling(calls.to_vec())).chain([Turn::saying("Done")]),
     )

@@ -25,13 +25,8 @@ pub async fn call(registry: &Registry, options: CallOptions) -> io::Result<()> {
         .call(options.format, &options.name, arguments.trim_start_matches('\u{feff}'))
         .await;
     let text = outcome.full_text();
-    match (outcome.kind(), outcome.error()) {
-        (OutcomeKind::Success, _) => {}
-        // The model gets a neutral text for these, and the developer needs the cause.
-        (OutcomeKind::Fatal | OutcomeKind::Panicked, Some(cause)) => {
-            return Err(io::Error::other(cause.to_string()));
-        }
-        _ => return Err(io::Error::other(text)),
+    if outcome.kind() != OutcomeKind::Success {
+        return Err(io::Error::other(outcome.cause()));
     }
     let images = outcome.images().iter().map(|image| format!("{image:?}"));
     let documents = outcome.documents().iter().map(|document| format!("{document:?}"));

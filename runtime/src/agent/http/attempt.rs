@@ -135,12 +135,9 @@ impl Attempt {
         details.status = details.status.or(self.status);
         details.retry_after = asked.or(details.retry_after);
         let mut secrets = config.secrets();
-        self.credentials.iter().for_each(|(_, value)| secrets.add_credential(value));
-        for text in
-            details.code.iter_mut().chain(&mut details.request_id).chain([&mut details.message])
-        {
-            secrets.remove_from(text);
-        }
+        // Whatever its name, a header from the credentials hook is as secret as a key.
+        self.credentials.iter().for_each(|(_, value)| secrets.add_header("authorization", value));
+        details.remove(&secrets);
         // OpenAI quotes both ends of a wrong key, with stars between.
         if details.kind == ErrorKind::Authentication {
             let hide = |word| if str::contains(word, "***") { "[redacted]" } else { word };

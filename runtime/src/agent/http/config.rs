@@ -10,7 +10,6 @@ use tokio::sync::OnceCell;
 
 use super::{
     client::Connection, credentials::CredentialsHook, env::key_variables, refusals::KnownRefusals,
-    secrets::Secrets,
 };
 use crate::{
     agent::model::body::api_of,
@@ -18,6 +17,7 @@ use crate::{
     format::Format,
     formats::api::{Endpoint, bearer},
     hash::fingerprint,
+    secrets::Secrets,
     wire::request::Recipient,
 };
 
@@ -226,7 +226,7 @@ impl HttpConfig {
 
     pub fn secrets(&self) -> Secrets {
         let mut secrets = Secrets::default();
-        self.api_key.iter().for_each(|key| secrets.add_key(key));
+        self.api_key.iter().for_each(|key| secrets.add(key));
         self.headers.iter().for_each(|(name, value)| secrets.add_header(name, value));
         self.connection.proxy.iter().for_each(|url| secrets.add_url(url));
         secrets.add_url(&self.base_url);

@@ -10,7 +10,6 @@ mod env;
 mod failed_generation;
 mod refusals;
 mod retry;
-mod secrets;
 mod span;
 
 use std::fmt;

@@ -65,6 +65,6 @@ fn may_retry(attempt: &Attempt, error: &Error) -> bool {
 
 /// Half a second, doubling up to eight, less up to a quarter.
 fn backoff(retries: u32) -> Duration {
-    let jitter = 1.0 - (random() % 1000) as f64 / 4000.0;
+    let jitter = 1.0 - f64::from(u8::from_le_bytes(random())) / 1024.0;
     Duration::from_millis(500 << retries.min(4)).mul_f64(jitter)
 }

@@ -172,12 +172,16 @@ impl Error {
         Self::new(kind, what).with_shared_source(source)
     }
 
-    fn with_shared_source(mut self, source: SharedError) -> Self {
-        let with_cause = format!("{}: {}", self.0.message, with_causes(&*source));
-        let headline = std::mem::replace(&mut self.0.message, with_cause);
+    fn with_shared_source(self, source: SharedError) -> Self {
+        self.with_cause(&with_causes(&*source), Some(source))
+    }
+
+    /// Adds `text` to the message, as all that may be shown of `source`.
+    pub(crate) fn with_cause(mut self, text: &str, source: Option<SharedError>) -> Self {
+        let headline = self.0.add_to_message(text);
         // A boxed string has no type to downcast to, so it is only part of the message.
-        let is_only_text = format!("{source:?}") == format!("{:?}", source.to_string());
-        if !is_only_text {
+        let has_type = |it: &SharedError| format!("{it:?}") != format!("{:?}", it.to_string());
+        if let Some(source) = source.filter(has_type) {
             self.0.headline = Some(headline);
             self.0.source = Some(source);
         }

@@ -3,6 +3,8 @@
 mod decisions;
 mod saved;
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -283,7 +285,7 @@ impl Run {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct FatalCall {
     tool: String,
@@ -293,12 +295,15 @@ pub(super) struct FatalCall {
     source: Option<SharedError>,
 }
 
+impl fmt::Debug for FatalCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_error().fmt(f)
+    }
+}
+
 impl FatalCall {
     pub fn to_error(&self) -> Error {
         let what = format!("tool `{}` ended the run", self.tool);
-        match &self.source {
-            Some(source) => Error::caused_by(ErrorKind::Fatal, &what, source.clone()),
-            None => Error::new(ErrorKind::Fatal, format!("{what}: {}", self.cause)),
-        }
+        Error::new(ErrorKind::Fatal, what).with_cause(&self.cause, self.source.clone())
     }
 }

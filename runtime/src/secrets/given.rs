@@ -1,0 +1,88 @@
+//! Finds the secrets among the settings that a server is given.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+
+use super::{
+    Secrets, escapes,
+    names::{Name, is_listed, is_secret_value},
+    shapes,
+};
+
+/// A shorter value would match parts of ordinary words and numbers.
+const SHORTEST_SECRET: usize = 5;
+/// What people write in a secret's setting where there is no secret.
+const PLACEHOLDERS: &str = "false empty dummy enabled disabled required optional default";
+/// A shorter segment of a URL's path is a name.
+const SHORTEST_KEY_IN_PATH: usize = 16;
+
+impl Secrets {
+    /// Adds a secret. A value under five bytes is left out, since it would match ordinary text.
+    pub fn add(&mut self, value: &str) {
+        let value = value.trim();
+        if !is_listed(PLACEHOLDERS, value) {
+            let forms = escapes::forms(value.as_bytes());
+            self.values.extend(forms.filter(|form| form.len() >= SHORTEST_SECRET));
+        }
+    }
+
+    /// Adds what is secret in an HTTP header: a key, the credential after a scheme such as `Bearer`,
+    /// a session's cookie, or any long value.
+    pub fn add_header(&mut self, name: &str, value: &str) {
+        if !name.eq_ignore_ascii_case("cookie") {
+            let credential = value.split_whitespace().last().unwrap_or_default();
+            self.add_named(name, credential);
+            let basic = BASE64_STANDARD.decode(credential).ok();
+            let login = basic.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
+            self.add(login.split_once(':').unwrap_or_default().1);
+        }
+        for (name, value) in value.split([';', ',']).filter_map(|part| part.split_once('=')) {
+            self.add_named(name.trim(), value.trim().trim_matches('"'));
+        }
+    }
+
+    /// Adds what is secret in a server's URL: its password, its query's keys and long values, and a
+    /// key in its path.
+    pub fn add_url(&mut self, url: &str) {
+        let Some((_, rest)) = url.trim().split_once("://") else { return };
+        let rest = rest.split('#').next().unwrap_or_default();
+        let (location, query) = rest.split_once('?').unwrap_or((rest, ""));
+        let (authority, path) = location.split_once('/').unwrap_or((location, ""));
+        if let Some((login, _)) = authority.rsplit_once('@') {
+            let (user, password) = login.split_once(':').unwrap_or((login, ""));
+            self.add(if password.is_empty() { user } else { password });
+            // A request carries the two as Basic authentication.
+            let basic = escapes::percent_decoded(format!("{user}:{password}").as_bytes());
+            self.add(&BASE64_STANDARD.encode(basic));
+        }
+        for segment in path.split('/').filter(|segment| segment.len() >= SHORTEST_KEY_IN_PATH) {
+            if segment.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase()) {
+                self.add(segment);
+            }
+        }
+        for pair in query.split('&') {
+            let (name, value) = pair.split_once('=').unwrap_or(("", pair));
+            // With its name, even a short key can be told from ordinary text.
+            let is_short = (1..SHORTEST_SECRET).contains(&value.len());
+            if is_secret_value(name.as_bytes(), value.as_bytes()) {
+                self.add(if is_short { pair } else { value });
+            }
+        }
+    }
+
+    /// Adds what is secret in an environment variable or a command's option. That is its value, if
+    /// its name is like `API_KEY` or `--token`, and any part that has the shape of a credential.
+    pub fn add_variable(&mut self, name: &str, value: &str) {
+        if Name::new(name.as_bytes()).is_secret_setting() {
+            self.add(value);
+        }
+        for place in shapes::find(value.as_bytes()) {
+            self.add(value.get(place).unwrap_or_default());
+        }
+    }
+
+    fn add_named(&mut self, name: &str, value: &str) {
+        if is_secret_value(name.as_bytes(), value.as_bytes()) {
+            self.add(value);
+        }
+    }
+}
