@@ -46,7 +46,7 @@ pub(super) struct State {
     /// The endpoints that refused strict schemas.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_strict: Vec<String>,
-    /// For each endpoint, the keys of the calls and prompts whose images and documents it refused.
+    /// For each endpoint, the keys of the images and documents that it refused.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub refused_attachments: BTreeMap<String, Vec<String>>,
     /// The tools that routing chose at the first prompt.

@@ -109,20 +109,15 @@ impl Input {
         !self.images.is_empty() || !self.documents.is_empty()
     }
 
-    /// Names the prompt's files among those that a server refused, as a key does for a result's.
+    /// What a provider that refused some files is sent. `is_sent` has the images, then the documents.
     #[cfg(feature = "agent-core")]
-    pub(crate) fn attachments_key(&self) -> String {
-        let images = self.images.iter().map(Image::base64);
-        crate::hash::fingerprint(&String::from_iter(
-            images.chain(self.documents.iter().map(Document::base64)),
-        ))
-    }
-
-    /// What a provider that refused the images or documents is sent.
-    #[cfg(feature = "agent-core")]
-    pub(crate) fn without_attachments(&self) -> Self {
+    pub(crate) fn with_only_files(&self, is_sent: &[bool]) -> Self {
         let note = "[This message also has an image or a document, which cannot be sent to you.]";
-        format!("{}\n{note}", self.text).into()
+        let (mut sent, mut is_sent) = (self.clone(), is_sent.iter());
+        sent.text = format!("{}\n{note}", self.text);
+        sent.images.retain(|_| is_sent.next() == Some(&true));
+        sent.documents.retain(|_| is_sent.next() == Some(&true));
+        sent
     }
 }
 

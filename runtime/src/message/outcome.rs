@@ -246,11 +246,15 @@ impl Outcome {
         self
     }
 
-    /// What a provider that refused the images or documents is sent.
+    /// What a provider that refused some files is sent. `is_sent` has the images, then the documents.
     #[cfg(feature = "agent-core")]
-    pub(crate) fn without_attachments(&self) -> Self {
+    pub(crate) fn with_only_files(&self, is_sent: &[bool]) -> Self {
         let note = "[The result also has an image or a document, which cannot be sent to you.]";
-        Self::new(self.kind, format!("{}\n{note}", self.text))
+        let (mut sent, mut is_sent) = (self.clone(), is_sent.iter());
+        sent.text = format!("{}\n{note}", self.text);
+        sent.images.retain(|_| is_sent.next() == Some(&true));
+        sent.documents.retain(|_| is_sent.next() == Some(&true));
+        sent
     }
 
     /// Tells the model that the call ran on other arguments than it wrote, if so.

@@ -62,9 +62,9 @@ pub(crate) struct RequestNotes {
     pub refused_strict: bool,
     /// The endpoint refused its own tool search, so routing served.
     pub refused_tool_search: bool,
-    /// The keys of the calls whose images and documents the endpoint refused.
+    /// The keys of the images and documents that the endpoint refused.
     pub refused_attachments: Vec<String>,
-    /// The tokens of the models that failed before this one answered.
+    /// The tokens of the answers that failed or were discarded before this one.
     pub wasted: UsageByModel,
 }
 

@@ -2,6 +2,8 @@
 
 pub(crate) mod draft;
 pub(crate) mod failure;
+#[cfg(feature = "agent-core")]
+pub(crate) mod file_keys;
 pub(crate) mod history;
 pub(crate) mod payload;
 pub(crate) mod reader;

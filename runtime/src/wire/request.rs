@@ -10,6 +10,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, value::RawValue};
 
 use super::{
+    file_keys,
     history::Past,
     payload::{append, set, take},
 };
@@ -60,7 +61,7 @@ pub(crate) struct Omitted {
     pub extras: bool,
     pub container: bool,
     pub tool_search: bool,
-    /// The keys of the calls whose images and documents become a note.
+    /// The [keys](file_keys) of the images and documents that become a note.
     pub attachments: Vec<String>,
 }
 
@@ -156,15 +157,18 @@ impl Request<'_> {
     ) -> Messages<'a> {
         let mut used_ids = HashSet::new();
         let latest_prompt = self.history.iter().rposition(|message| message.turn().is_none());
-        let is_refused = move |place, prompt: &Input| {
-            let refused = &self.omitted.attachments;
-            Some(place) != latest_prompt
-                && !refused.is_empty()
-                && refused.contains(&prompt.attachments_key())
+        let (refused, model) = (&self.omitted.attachments, self.to.model);
+        // For each of these files, whether it is sent. `None` if all are.
+        let sent_of = move |keys: Vec<String>| {
+            let is_sent: Vec<_> = keys.iter().map(|key| !refused.contains(key)).collect();
+            is_sent.contains(&false).then_some(is_sent)
         };
         Box::new(self.history.iter().enumerate().flat_map(move |(place, message)| match message {
-            Message::User(input) if is_refused(place, input) => {
-                vec![user(&input.without_attachments())]
+            Message::User(input) if !refused.is_empty() && Some(place) != latest_prompt => {
+                match sent_of(file_keys::of_prompt(input, model)) {
+                    Some(is_sent) => vec![user(&input.with_only_files(&is_sent))],
+                    None => vec![user(input)],
+                }
             }
             Message::User(input) => vec![user(input)],
             Message::Assistant(turn) => {
@@ -178,8 +182,8 @@ impl Request<'_> {
                 };
                 let mut past = Past::new(turn, is_own, &mut id);
                 for (sent, call) in past.calls.iter_mut().zip(&turn.calls) {
-                    if self.omitted.attachments.contains(&call.key) {
-                        sent.result = Cow::Owned(sent.result.without_attachments());
+                    if let Some(is_sent) = sent_of(file_keys::of_result(call, model)) {
+                        sent.result = Cow::Owned(sent.result.with_only_files(&is_sent));
                     }
                 }
                 assistant(&past)

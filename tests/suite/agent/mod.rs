@@ -17,6 +17,7 @@ mod local_model;
 mod machine;
 mod nesting;
 mod refusals;
+mod refused_files;
 mod request_hook;
 mod requests;
 mod routing;

@@ -1,11 +1,11 @@
 //! A server refuses one part of a request, and the run goes on without it.
 
 use serde_json::{Value, json};
-use toolwright::{Agent, Conversation, Format, Input, Model, OutcomeKind, Output, tool};
+use toolwright::{Conversation, Format, Model, OutcomeKind};
 
-use super::{agent, count_starting, kinds, logging_events, plain, reloaded};
+use super::{agent, kinds, plain, reloaded};
 use crate::support::{
-    provider, registry,
+    provider,
     server::{Answer, Request, Server},
     shared_lines,
 };
@@ -90,35 +90,6 @@ async fn every_recorded_refusal_of_a_schema_falls_back() {
     }
 }
 
-#[tokio::test]
-async fn a_refused_image_becomes_a_note_for_good_and_other_images_stay() {
-    /// Draw.
-    #[tool]
-    async fn draw(bytes: String) -> Output {
-        Output::image("image/png", bytes)
-    }
-    // "big" and "low" are `Ymln` and `bG93` in Base64.
-    let server = picky(
-        "Ymln",
-        "At least one of the image dimensions exceed max allowed size: 8000 pixels",
-        |request| match request.json["messages"].as_array().unwrap().len() {
-            1 => provider::calling(Format::Anthropic, &[("draw", json!({"bytes": "low"}))]),
-            3 => provider::calling(Format::Anthropic, &[("draw", json!({"bytes": "big"}))]),
-            _ => provider::saying(Format::Anthropic, "Done"),
-        },
-    );
-    let (agent, events) = logging_events(Agent::new(
-        provider::model(Format::Anthropic, &server.url),
-        registry([draw_tool()]),
-    ));
-    let mut conversation = Conversation::new();
-    agent.run(&mut conversation, "Draw.").await.unwrap();
-    agent.run(&mut reloaded(&conversation), "Thanks.").await.unwrap();
-    let last = server.requests().pop().unwrap().text;
-    assert!(last.contains("bG93") && last.contains("cannot be sent to you"), "{last}");
-    assert_eq!((server.requests().len(), count_starting(&events, "Warning")), (5, 1));
-}
-
 fn with_container(id: &str) -> String {
     let mut body = provider::whole(Format::Anthropic, "Hi", &[]);
     body["container"] = json!({"id": id});
@@ -143,6 +114,19 @@ async fn a_container_is_sent_back_until_it_has_expired() {
     let sent =
         Value::from_iter(server.requests().iter().map(|request| request.json["container"].clone()));
     assert_eq!(sent, json!([null, "c1", "c1", null, null]));
+}
+
+#[tokio::test]
+async fn an_outage_that_mentions_a_container_does_not_cost_ours() {
+    let outage = Answer::status(500, "", "The container runtime is restarting.");
+    let fine = Answer::ok(provider::saying(Format::Anthropic, "Hi"));
+    let server = Server::answering([Answer::ok(with_container("c1")), outage, fine]);
+    let model = provider::model(Format::Anthropic, &server.url).max_retries(0);
+    let (agent, mut conversation) = (agent(model).0, Conversation::new());
+    for _ in 0..3 {
+        _ = agent.run(&mut conversation, "Hi").await;
+    }
+    assert_eq!(server.requests().pop().unwrap().json["container"], "c1");
 }
 
 #[tokio::test]
@@ -230,29 +214,4 @@ async fn a_bedrock_model_without_a_status_field_is_told_of_an_error_in_words() {
         .await
         .unwrap();
     assert!(server.requests()[2].text.contains("Error: try again"));
-}
-
-/// Whether an image of an earlier prompt is still sent after three failures.
-async fn image_outlasts(status: u16, message: &str) -> bool {
-    let fine = Answer::ok(provider::saying(Format::Chat, "Hi"));
-    let failure = Answer::status(status, "", json!({"error": {"message": message}}).to_string());
-    let server = Server::answering([fine.clone(), failure.clone(), failure.clone(), failure, fine]);
-    let (agent, mut conversation) =
-        (agent(provider::model(Format::Chat, &server.url)).0, Conversation::new());
-    agent.run(&mut conversation, Input::from("See.").with_image("image/png", "low")).await.unwrap();
-    _ = agent.run(&mut conversation, "And?").await;
-    agent.run(&mut conversation, "Again?").await.unwrap();
-    server.requests().pop().unwrap().text.contains("bG93")
-}
-
-#[tokio::test]
-async fn an_outage_is_not_taken_for_a_refused_file() {
-    for (status, message, is_outage) in [
-        (503, "Provisioned capacity is unavailable.", true),
-        (502, "The image service is down.", true),
-        (500, "Too many open files. See the documentation.", true),
-        (500, "image input is not supported", false),
-    ] {
-        assert_eq!(image_outlasts(status, message).await, is_outage, "{message}");
-    }
 }

@@ -7,26 +7,32 @@ mod config;
 mod constructors;
 pub(crate) mod credentials;
 mod env;
+mod exchange;
 mod failed_generation;
+mod files;
 mod refusals;
 mod retry;
 mod span;
 
 use std::fmt;
 
-use tracing::Instrument;
-
-use self::{config::HttpConfig, refusals::omit_refused, retry::send_with_retries};
+use self::{
+    config::HttpConfig,
+    exchange::{Exchange, Exchanges},
+    files::check_suspects,
+    refusals::omit_refused,
+};
 use super::model::{
     backend::{Backend, EventSink},
-    body::{Body, api_of},
+    body::api_of,
     cost::turn_of,
     request::ModelRequest,
 };
 use crate::{
     error::Error,
-    message::{Event, Message, RequestNotes, Turn, attachment::Attachment},
+    message::{Event, Message, RequestNotes, Turn, UsageByModel, attachment::Attachment},
     text::quote,
+    wire::request::Omitted,
 };
 
 #[derive(Clone)]
@@ -37,56 +43,80 @@ impl Backend for HttpBackend {
         self.0.provider()
     }
 
-    /// Asks and, each time that the server refuses a part which can go, asks again without it.
     async fn ask(&self, request: &ModelRequest, events: &EventSink) -> Result<Turn, Error> {
         let config = &self.0;
         config.check_credentials()?;
         let (url, origin) = (config.endpoint(false)?, config.origin()?);
-        let (api, recipient) = (api_of(config.format)?, config.recipient(&url, &origin));
+        let recipient = config.recipient(&url, &origin);
+        let mut exchanges =
+            Exchanges { config, request, recipient, wasted: UsageByModel::default() };
         self.warn_of_unsent_documents(request, events);
         let at_first = config.known_refusals.omitted(request, &origin);
-        let mut omitted = at_first.clone();
-        let (mut answer, prefix) = loop {
-            let body = request.body(recipient, &omitted)?;
-            let answer = self.send(&body, request.is_streamed(), events).await;
-            let Err(refusal) = &answer else { break (answer, body.prefix) };
-            let Some(part) = omit_refused(&mut omitted, refusal, api, request, &body) else {
-                break (answer, body.prefix);
-            };
-            tracing::warn!(%refusal, "the provider refused {part}; asking again without");
-            events.emit(&Event::retry(format!("the provider refused {part}: {refusal}")));
-        };
-        let Some(turn) = turn_of(&mut answer) else { return answer };
+        let mut exchange = send_until_accepted(&exchanges, &at_first, events).await?;
+        if exchange.refusal().is_some() {
+            return exchange.answer;
+        }
+        let suspects = exchange.omitted.attachments[at_first.attachments.len()..].to_vec();
+        let mut refused = Vec::new();
+        if !suspects.is_empty() {
+            (exchange, refused) = check_suspects(&mut exchanges, exchange, &suspects).await;
+        }
+        let Exchange { mut omitted, body, mut answer, unseen } = exchange;
+        unseen.iter().for_each(|event| events.emit(event));
         config.known_refusals.remember(&omitted);
         if omitted.attachments.len() > at_first.attachments.len() {
             events.warn("the provider refused an image or a document, and the model got a note in its place".to_owned());
         }
-        if omitted.container {
-            turn.container.get_or_insert_default();
+        omitted.attachments.retain(|key| !suspects.contains(key) || refused.contains(key));
+        if let Some(turn) = turn_of(&mut answer) {
+            if omitted.container {
+                turn.container.get_or_insert_default();
+            }
+            turn.request_notes = Some(Box::new(RequestNotes {
+                prefix: body.prefix,
+                refused_strict: omitted.strict && !at_first.strict,
+                refused_tool_search: omitted.tool_search,
+                refused_attachments: omitted.attachments,
+                wasted: exchanges.wasted,
+            }));
         }
-        turn.provider = Some(self.provider().to_owned());
-        turn.model.get_or_insert_with(|| config.name.clone());
-        turn.origin = Some(origin);
-        turn.request_notes = Some(Box::new(RequestNotes {
-            prefix,
-            refused_strict: omitted.strict && !at_first.strict,
-            refused_tool_search: omitted.tool_search,
-            refused_attachments: omitted.attachments,
-            ..RequestNotes::default()
-        }));
         answer
     }
 }
 
-impl HttpBackend {
-    async fn send(&self, body: &Body, stream: bool, events: &EventSink) -> Result<Turn, Error> {
-        let span = span::open(self.provider(), &self.0.name);
-        let answer =
-            send_with_retries(&self.0, &body.json, stream, events).instrument(span.clone()).await;
-        span::record(&span, &answer);
-        answer
+/// Sends the request and, each time that the server refuses a part which can go, sends it again
+/// without that part. Gives the last exchange.
+async fn send_until_accepted(
+    exchanges: &Exchanges<'_>,
+    at_first: &Omitted,
+    events: &EventSink,
+) -> Result<Exchange, Error> {
+    let api = api_of(exchanges.config.format)?;
+    let has_suspects = |omitted: &Omitted| omitted.attachments.len() > at_first.attachments.len();
+    let (mut omitted, mut has_repeated) = (at_first.clone(), false);
+    loop {
+        let exchange = match has_suspects(&omitted) {
+            true => exchanges.send_unseen(omitted.clone()).await?,
+            false => exchanges.send(omitted.clone(), events).await?,
+        };
+        let Err(refusal) = &exchange.answer else { return Ok(exchange) };
+        let Some(part) = omit_refused(&mut omitted, refusal, api, exchanges, &exchange.body) else {
+            return Ok(exchange);
+        };
+        // A refusal is free and an answer is not, so a passing failure gets the chance to pass.
+        // A 500 has had its retries.
+        if has_suspects(&omitted)
+            && !std::mem::replace(&mut has_repeated, true)
+            && refusal.status() != Some(500)
+        {
+            omitted = exchange.omitted.clone();
+        }
+        tracing::warn!(%refusal, "the provider refused {part}; asking again");
+        events.emit(&Event::retry(format!("the provider refused {part}: {refusal}")));
     }
+}
 
+impl HttpBackend {
     pub fn takes_pdf(&self) -> bool {
         let (Ok(api), Ok(url)) = (api_of(self.0.format), self.0.endpoint(false)) else {
             return true;

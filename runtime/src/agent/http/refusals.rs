@@ -4,11 +4,12 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::{exchange::Exchanges, files::next_suspects};
 use crate::{
     agent::model::{body::Body, request::ModelRequest},
     error::{Error, ErrorKind},
     formats::api::Api,
-    message::{Message, Outcome, ToolCall},
+    message::Message,
     wire::{failure::mentions, request::Omitted},
 };
 
@@ -26,11 +27,11 @@ const SCHEMA_WORDS: &[&str] = &[
     "tools[",
     "' type, ",
 ];
-const ATTACHMENT_WORDS: &[&str] =
+const FILE_WORDS: &[&str] =
     &["image", "document", "pdf", "file", "media", "multimodal", "vision", "content block"];
 /// Local servers refuse a file with a 500, and others inside a stream. So do their outages, which
 /// leaves only the plainest words.
-const PLAIN_ATTACHMENT_WORDS: &[&str] = &["image", "pdf"];
+const PLAIN_FILE_WORDS: &[&str] = &["image", "pdf"];
 
 /// What a model takes in no conversation. Its clones share this, so each refusal costs one request.
 #[derive(Default)]
@@ -63,25 +64,21 @@ pub(super) fn omit_refused(
     omitted: &mut Omitted,
     error: &Error,
     api: &Api,
-    request: &ModelRequest,
+    exchanges: &Exchanges<'_>,
     body: &Body,
 ) -> Option<&'static str> {
-    // The end of an outage would be credited to whatever was left out last.
-    let is_outage = matches!(error.status(), Some(408 | 409 | 501..));
-    if error.kind() != ErrorKind::Provider || is_outage {
+    if !may_be_refusal(error) {
         return None;
     }
-    let message = error.message().to_lowercase().replace("restrict", "").replace("profile", "");
+    let request = exchanges.request;
+    let message = error.message().to_lowercase().replace("restrict", "");
     let is_invalid = matches!(error.status(), Some(400 | 422));
-    let attachment_words = match error.status() {
-        Some(400..500) => ATTACHMENT_WORDS,
-        _ => PLAIN_ATTACHMENT_WORDS,
-    };
     let mut turns = request.history().iter().filter_map(Message::turn);
     if !omitted.extras && mentions(&message, api.names_of_extras) {
         omitted.extras = true;
         Some("fields that only some models take")
     } else if !omitted.container
+        && matches!(error.status(), Some(400..500))
         && message.contains("container")
         && turns.any(|turn| turn.container.is_some())
     {
@@ -93,8 +90,8 @@ pub(super) fn omit_refused(
     } else if body.has_strict_schemas && is_invalid && mentions(&message, SCHEMA_WORDS) {
         omitted.strict = true;
         Some("strict schemas")
-    } else if error.status() == Some(413) || mentions(&message, attachment_words) {
-        let suspects = next_attachments(request, &omitted.attachments)?;
+    } else if blames_file(error) {
+        let suspects = next_suspects(request, exchanges.recipient.model, &omitted.attachments)?;
         omitted.attachments.extend(suspects);
         Some("an image or a document")
     } else {
@@ -102,29 +99,27 @@ pub(super) fn omit_refused(
     }
 }
 
-/// The files to suspect: those that the server has never accepted, and then all. The latest prompt
-/// is never answered without its files.
-fn next_attachments(request: &ModelRequest, omitted: &[String]) -> Option<Vec<String>> {
-    let history = request.history();
-    let latest_prompt = history.iter().rposition(|message| message.turn().is_none());
-    let keys_from = |first: usize| {
-        let messages = history.iter().enumerate().skip(first);
-        let earlier = messages.filter(|(place, _)| Some(*place) != latest_prompt);
-        let keys = earlier.flat_map(|(_, message)| attachment_keys(message));
-        keys.filter(|key| !omitted.contains(key)).collect::<Vec<_>>()
-    };
-    let last_turn = history.iter().rposition(|message| message.turn().is_some()).unwrap_or(0);
-    [last_turn, 0].into_iter().map(keys_from).find(|keys| !keys.is_empty())
+/// The end of an outage would be credited to whatever was left out last.
+fn may_be_refusal(error: &Error) -> bool {
+    error.kind() == ErrorKind::Provider && !matches!(error.status(), Some(408 | 409 | 501..))
 }
 
-fn attachment_keys(message: &Message) -> Vec<String> {
-    match message {
-        Message::User(prompt) => {
-            Vec::from_iter(prompt.has_attachments().then(|| prompt.attachments_key()))
+pub(super) fn blames_file(error: &Error) -> bool {
+    let is_clients_fault = matches!(error.status(), Some(400..500));
+    let words = if is_clients_fault { FILE_WORDS } else { PLAIN_FILE_WORDS };
+    may_be_refusal(error) && (error.status() == Some(413) || has_word(error.message(), words))
+}
+
+/// Whether `message` has one of these lowercase words whole, or its plural. A name such as
+/// `image_url` or `imageUrl` is two words.
+fn has_word(message: &str, words: &[&str]) -> bool {
+    let mut spaced = String::from(" ");
+    for (previous, next) in " ".chars().chain(message.chars()).zip(message.chars()) {
+        if previous.is_lowercase() && next.is_uppercase() {
+            spaced.push(' ');
         }
-        Message::Assistant(turn) => {
-            let has_files = |call: &&ToolCall| call.outcome().is_some_and(Outcome::has_attachments);
-            turn.calls.iter().filter(has_files).map(|call| call.key.clone()).collect()
-        }
+        spaced.push(if next.is_ascii_alphabetic() { next.to_ascii_lowercase() } else { ' ' });
     }
+    spaced.push(' ');
+    words.iter().any(|word| ["", "s"].iter().any(|end| spaced.contains(&format!(" {word}{end} "))))
 }

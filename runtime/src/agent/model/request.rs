@@ -28,7 +28,7 @@ pub struct ModelRequest {
     pub(in crate::agent) prefix: Option<String>,
     /// The endpoints that have refused strict schemas in this conversation.
     pub(in crate::agent) not_strict: Vec<String>,
-    /// For each endpoint, the keys of the calls whose images and documents it refused.
+    /// For each endpoint, the keys of the images and documents that it refused.
     pub(in crate::agent) refused_attachments: BTreeMap<String, Vec<String>>,
     pub(in crate::agent) is_for_summary: bool,
     /// How many turns a summary stands for, so that a scripted model keeps its place.

@@ -1,0 +1,172 @@
+//! A file is left out for good only if the server really refuses it.
+
+use std::time::Duration;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::json;
+use toolwright::{Agent, Conversation, Format, Input, Message, Model, Output, Turn, tool};
+
+use super::{agent, count_starting, logging_events, reloaded};
+use crate::support::{
+    provider, registry,
+    server::{Answer, Request, Server},
+};
+
+const TOO_WIDE: &str = "At least one of the image dimensions exceed max allowed size: 8000 pixels";
+
+fn failure(status: u16, message: &str) -> Answer {
+    Answer::status(status, "", json!({"error": {"message": message}}).to_string())
+}
+
+fn saying(text: &str) -> Answer {
+    Answer::ok(provider::saying(Format::Chat, text))
+}
+
+fn model(server: &Server) -> Model {
+    provider::model(Format::Chat, &server.url).max_retry_wait(Duration::ZERO)
+}
+
+fn has(request: &Request, image: &str) -> bool {
+    request.text.contains(&format!(",{}\"", BASE64_STANDARD.encode(image)))
+}
+
+/// One answered prompt for each image.
+fn shown(images: &[&str]) -> Conversation {
+    Conversation::from_messages(images.iter().flat_map(|image| {
+        let prompt = Input::from("See.").with_image("image/png", *image);
+        [Message::User(prompt), Message::Assistant(Turn::saying("Yes."))]
+    }))
+}
+
+/// The requests of the run after this one, which has the conversation from storage.
+async fn next_requests(agent: &Agent, server: &Server, after: &Conversation) -> Vec<Request> {
+    let before = server.requests().len();
+    agent.run(&mut reloaded(after), "Again?").await.unwrap();
+    server.requests().split_off(before)
+}
+
+#[tokio::test]
+async fn an_outage_of_any_length_in_any_words_costs_no_image() {
+    for (status, message) in [
+        (400, "Please retry immediately."),
+        (404, "No capacity is provisioned."),
+        (400, "Could not process image."),
+        (413, "Request too large."),
+        (500, "failed to pull image"),
+        (502, "The image service is down."),
+    ] {
+        for failures in 1..=7 {
+            let answers = vec![failure(status, message); failures];
+            let server = Server::answering(answers.into_iter().chain([saying("Hi")]));
+            let (agent, mut conversation) = (agent(model(&server)).0, shown(&["cat"]));
+            while agent.run(&mut conversation, "And?").await.is_err() {}
+            let next = next_requests(&agent, &server, &conversation).await;
+            assert!(has(&next[0], "cat"), "{failures} of {message}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_server_that_fails_every_other_request_costs_no_image() {
+    let server = Server::new(|number, _| match number % 2 {
+        0 => failure(400, "failed to pull image"),
+        _ => saying("Hi"),
+    });
+    agent(model(&server)).0.run(&mut shown(&["cat"]), "And?").await.unwrap();
+    assert!(server.requests().iter().all(|request| has(request, "cat")));
+}
+
+#[tokio::test]
+async fn a_word_inside_another_blames_no_file() {
+    let server = Server::answering([failure(400, "Your provisioned profile ends immediately.")]);
+    agent(model(&server)).0.run(&mut shown(&["cat"]), "And?").await.unwrap_err();
+    assert_eq!(server.requests().len(), 1);
+}
+
+#[tokio::test]
+async fn after_an_outage_only_the_answer_that_saw_the_image_is_shown_and_both_are_counted() {
+    let server = Server::new(|number, request| match number {
+        0..3 => failure(500, "failed to pull image"),
+        _ => saying(if has(request, "cat") { "A cat." } else { "No idea." }),
+    });
+    let (agent, events) = logging_events(agent(model(&server)).0);
+    let reply = agent.run(&mut shown(&["cat"]), "And?").await.unwrap();
+    assert_eq!((reply.text(), reply.usage().total_tokens()), (Some("A cat."), 220));
+    let mut told = events.all();
+    told.retain(|event| event.starts_with("Text") || event.starts_with("Warning"));
+    assert_eq!(told, [r#"Text("A cat.")"#]);
+}
+
+#[tokio::test]
+async fn a_check_that_meets_a_rate_limit_proves_nothing() {
+    let mut answers = vec![failure(400, TOO_WIDE), failure(400, TOO_WIDE), saying("Hi")];
+    answers.extend([failure(429, "Slow down."), saying("Hi")]);
+    let server = Server::answering(answers);
+    let (agent, mut conversation) = (agent(model(&server).max_retries(0)).0, shown(&["cat"]));
+    agent.run(&mut conversation, "And?").await.unwrap();
+    assert!(has(&next_requests(&agent, &server, &conversation).await[0], "cat"));
+}
+
+#[tokio::test]
+async fn of_many_images_only_the_refused_one_is_left_out() {
+    let images = ["ant", "big", "cat", "dog", "eel"];
+    for status in [400, 500] {
+        let server = Server::new(move |_, request| match has(request, "big") {
+            true => failure(status, TOO_WIDE),
+            false => saying("Hi"),
+        });
+        let (agent, mut conversation) = (agent(model(&server)).0, shown(&images));
+        agent.run(&mut conversation, "And?").await.unwrap();
+        let next = next_requests(&agent, &server, &conversation).await;
+        assert_eq!(images.map(|image| has(&next[0], image)), [true, false, true, true, true]);
+    }
+}
+
+#[tokio::test]
+async fn a_refused_image_of_a_result_becomes_a_note_and_its_other_image_stays() {
+    /// Draw.
+    #[tool]
+    async fn draw() -> Output {
+        Output::image("image/png", "big").with_image("image/png", "low")
+    }
+    let server = Server::new(|number, request| match number {
+        0 => Answer::ok(provider::calling(Format::Chat, &[("draw", json!({}))])),
+        _ if has(request, "big") => failure(400, TOO_WIDE),
+        _ => saying("Done"),
+    });
+    let (agent, events) = logging_events(Agent::new(model(&server), registry([draw_tool()])));
+    let mut conversation = Conversation::new();
+    agent.run(&mut conversation, "Draw.").await.unwrap();
+    let next = next_requests(&agent, &server, &conversation).await;
+    assert!(has(&next[0], "low") && next[0].text.contains("cannot be sent to you"));
+    assert_eq!((next.len(), count_starting(&events, "Warning")), (1, 1));
+}
+
+#[tokio::test]
+async fn a_model_that_takes_no_image_is_soon_sent_none() {
+    let server = Server::new(|_, request| match request.text.contains("image_url") {
+        true => failure(400, "unknown variant `image_url`, expected `text`"),
+        false => saying("Hi"),
+    });
+    let images: Vec<_> = (0..20).map(|number| number.to_string()).collect();
+    let mut conversation = shown(&Vec::from_iter(images.iter().map(String::as_str)));
+    let agent = agent(model(&server)).0;
+    for _ in 0..3 {
+        let before = server.requests().len();
+        agent.run(&mut conversation, "And?").await.unwrap();
+        assert!(server.requests().len() - before <= 20);
+    }
+    assert_eq!(next_requests(&agent, &server, &conversation).await.len(), 1);
+}
+
+#[tokio::test]
+async fn another_model_on_the_same_server_gets_the_image() {
+    let server = Server::new(|_, request| match request.json["model"] != "vision" {
+        true if has(request, "cat") => failure(400, "This model takes no images."),
+        _ => saying("Hi"),
+    });
+    let mut conversation = shown(&["cat"]);
+    agent(model(&server)).0.run(&mut conversation, "And?").await.unwrap();
+    let other = agent(Model::chat("vision").base_url(&server.url)).0;
+    assert!(has(&next_requests(&other, &server, &conversation).await[0], "cat"));
+}
