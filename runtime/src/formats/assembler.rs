@@ -134,6 +134,13 @@ impl Assembler {
         self.reading.reader.only_usage_follows_stop_reason() && self.reading.draft.ending.is_some()
     }
 
+    /// How many blocks have arrived. Some give no event, such as hidden reasoning or a provider's
+    /// own search.
+    #[cfg(feature = "agent")]
+    pub(crate) fn blocks(&self) -> usize {
+        self.reading.reader.blocks()
+    }
+
     fn take_events(&mut self) -> Vec<Event> {
         self.reading.draft.events.as_mut().map(std::mem::take).unwrap_or_default()
     }

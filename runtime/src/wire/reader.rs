@@ -45,6 +45,12 @@ pub(crate) trait Reader: Send + Sync {
         false
     }
 
+    /// How many blocks have arrived, in a format that streams its answer as blocks.
+    #[cfg_attr(not(feature = "agent"), expect(dead_code))]
+    fn blocks(&self) -> usize {
+        0
+    }
+
     /// Completes the draft when nothing more will come.
     fn end(&mut self, _: &mut Draft) -> Result<(), Error> {
         Ok(())

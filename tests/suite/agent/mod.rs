@@ -23,6 +23,7 @@ mod requests;
 mod routing;
 mod saved;
 mod second_driver;
+mod stalls;
 mod steps;
 mod streams;
 mod summaries;

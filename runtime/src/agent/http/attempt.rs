@@ -4,13 +4,16 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::{Client, Response, header::HeaderMap};
 
-use super::{config::HttpConfig, credentials::HttpRequest, failed_generation::recover};
+use super::{
+    config::HttpConfig, credentials::HttpRequest, failed_generation::recover, stall::StallClock,
+};
 use crate::{
     agent::model::{backend::EventSink, custom::emit_whole},
     error::{Error, ErrorKind},
     formats::assembler::Assembler,
     message::{Event, Turn},
     text::{clip, with_causes},
+    wire::payload::is_json,
 };
 
 const MAX_ERROR_BYTES: usize = 64 << 10;
@@ -18,6 +21,10 @@ const REQUEST_IDS: [&str; 4] =
     ["x-request-id", "request-id", "x-amzn-requestid", "apim-request-id"];
 const WHOLE_RESPONSE: Duration = Duration::from_secs(600);
 const SILENCE_IN_STREAM: Duration = Duration::from_secs(300);
+/// An error's body comes with its head. That of a server's failure only explains it, while that of
+/// any other can change what happens next, as when it tells of an overflow.
+const BODY_OF_SERVER_ERROR: Duration = Duration::from_secs(1);
+const BODY_OF_OTHER_ERROR: Duration = Duration::from_secs(5);
 
 /// What an attempt showed, apart from its result.
 #[derive(Default)]
@@ -26,6 +33,8 @@ pub(super) struct Attempt {
     pub headers: HeaderMap,
     /// Part of the answer, and not only of its reasoning, reached the listeners.
     pub has_emitted: bool,
+    /// The stream stayed open for its whole limit with nothing in it.
+    pub has_stalled: bool,
     /// The headers that the credentials hook gave.
     credentials: Vec<(String, String)>,
 }
@@ -94,6 +103,7 @@ impl Attempt {
         if let Some(bytes) = config.max_response_bytes {
             assembler = assembler.max_response_bytes(bytes);
         }
+        let mut clock = StallClock::start(idle);
         while !assembler.is_complete() {
             let next = within(idle, "sent nothing", response.chunk()).await;
             let chunk = match next.and_then(|chunk| chunk.map_err(transport)) {
@@ -101,9 +111,18 @@ impl Attempt {
                 Err(error) if !assembler.lacks_only_usage() => return Err(error),
                 _ => break,
             };
-            for event in assembler.feed(&chunk)? {
+            let new_events = assembler.feed(&chunk)?;
+            for event in &new_events {
                 self.has_emitted |= !matches!(event, Event::Reasoning(_));
-                events.emit(&event);
+                events.emit(event);
+            }
+            match clock.check(&new_events, &assembler) {
+                Err(_) if assembler.lacks_only_usage() => break,
+                Err(error) if stream => {
+                    self.has_stalled = true;
+                    return Err(error);
+                }
+                _ => {}
             }
         }
         let (turn, last_events) = assembler.finish_with_events()?;
@@ -149,10 +168,18 @@ impl Attempt {
 
 async fn read_error(mut response: Response, idle: Duration) -> Error {
     let (status, mut body) = (response.status(), Vec::new());
-    while body.len() < MAX_ERROR_BYTES
-        && let Ok(Ok(Some(chunk))) = tokio::time::timeout(idle, response.chunk()).await
-    {
-        body.extend_from_slice(&chunk);
+    let limit = if status.is_server_error() { BODY_OF_SERVER_ERROR } else { BODY_OF_OTHER_ERROR };
+    let reading = async {
+        while body.len() < MAX_ERROR_BYTES
+            && let Ok(Some(chunk)) = response.chunk().await
+        {
+            body.extend_from_slice(&chunk);
+        }
+    };
+    let is_late = tokio::time::timeout(limit.min(idle), reading).await.is_err();
+    if is_late && !is_json(&String::from_utf8_lossy(&body)) {
+        // The last word may be half of a secret, which would not be recognised.
+        body.truncate(body.iter().rposition(u8::is_ascii_whitespace).unwrap_or(0));
     }
     if status.is_redirection() {
         let advice = "the server redirects elsewhere, and the key stays here; correct the base URL";

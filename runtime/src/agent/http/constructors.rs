@@ -83,13 +83,16 @@ impl Model {
 
     /// The longest silence from the server. The default is 300 seconds for a stream; a response
     /// that is not streamed may be silent for its whole [`timeout`](Self::timeout).
+    ///
+    /// A stream that sends only pings or empty pieces ends after six times this limit, which is 30
+    /// minutes by default. That leaves room for a model that thinks without showing it.
     #[must_use]
     pub fn idle_timeout(self, limit: Duration) -> Self {
         self.with_config(|config| config.idle_timeout = Some(limit))
     }
 
     /// The time allowed for each attempt at a request. The default is 600 seconds, but a stream has
-    /// none: only [silence](Self::idle_timeout) ends it.
+    /// none: only [silence or a lack of progress](Self::idle_timeout) ends it.
     #[must_use]
     pub fn timeout(self, limit: Duration) -> Self {
         self.with_config(|config| config.timeout = Some(limit))

@@ -13,6 +13,7 @@ mod files;
 mod refusals;
 mod retry;
 mod span;
+mod stall;
 
 use std::fmt;
 

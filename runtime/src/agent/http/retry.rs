@@ -56,6 +56,8 @@ fn may_retry(attempt: &Attempt, error: &Error) -> bool {
         attempt.headers.get("x-should-retry").and_then(|value| value.to_str().ok()?.parse().ok());
     match (error.kind(), attempt.status) {
         (ErrorKind::QuotaExhausted, _) => false,
+        // Another attempt would take as long, and keep a fallback waiting.
+        _ if attempt.has_stalled => false,
         _ if error.code() == Some("schema_enforcement_failed") => true,
         (_, Some(status @ 300..)) => advice.unwrap_or(matches!(status, 408 | 409 | 429 | 500..)),
         (ErrorKind::Connection | ErrorKind::Timeout, _) => !attempt.has_emitted,

@@ -38,6 +38,10 @@ impl Reader for AnthropicReader {
         &[&["content", "input"], &["message", "content", "input"], &["content_block", "input"]]
     }
 
+    fn blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
     fn whole(&mut self, mut body: Value, draft: &mut Draft) -> Result<(), Error> {
         if body["content"].is_array() {
             self.start(&mut body, draft)?;

@@ -34,6 +34,10 @@ impl Reader for ConverseReader {
         &[&["output", "message", "content", "toolUse", "input"]]
     }
 
+    fn blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
     fn whole(&mut self, mut body: Value, draft: &mut Draft) -> Result<(), Error> {
         let mut message = take(&mut take(&mut body, "output"), "message");
         if !message.is_object() && body["stopReason"].is_null() {

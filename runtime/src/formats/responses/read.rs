@@ -31,6 +31,10 @@ impl Reader for ResponsesReader {
         &[&["output", "arguments"], &["response", "output", "arguments"], &["item", "arguments"]]
     }
 
+    fn blocks(&self) -> usize {
+        self.done.len()
+    }
+
     fn whole(&mut self, body: Value, draft: &mut Draft) -> Result<(), Error> {
         if !body["output"].is_array() && body["object"] != "response" {
             return Ok(());
