@@ -189,21 +189,21 @@ async fn a_saved_run_keeps_the_kind_of_its_summarys_error() {
 
 #[tokio::test]
 async fn parts_grow_again_once_they_fit() {
-    let (agent, requests) = with_window(100_000, |number| (number < 10).then(overflow));
-    agent.run(&mut long_history(300_000), "And?").await.unwrap();
-    assert_eq!(letters_read(&requests), 300_000);
+    let (agent, requests) = with_window(30_000, |number| (number < 7).then(overflow));
+    agent.run(&mut long_history(60_000), "And?").await.unwrap();
+    assert_eq!(letters_read(&requests), 60_000);
     assert!(requests.all().len() < 30, "{}", requests.all().len());
 }
 
 #[tokio::test]
 async fn a_run_sends_a_hundred_requests_for_a_summary_and_the_next_run_goes_on() {
-    let (agent, requests) = with_window(WINDOW_BYTES, |_| None);
-    let mut conversation = long_history(300_000);
+    let (agent, requests) = with_window(1200, |_| None);
+    let mut conversation = long_history(60_000);
     let error = agent.run(&mut conversation, "And?").await.unwrap_err();
     assert!(error.message().contains("unfinished after 100 requests"), "{error}");
     assert_eq!(requests.all().len(), 100);
     agent.resume(&mut conversation).await.unwrap();
-    assert_eq!(letters_read(&requests), 300_000);
+    assert_eq!(letters_read(&requests), 60_000);
 }
 
 #[tokio::test]
