@@ -72,7 +72,8 @@ impl Secrets {
     /// Adds what is secret in an environment variable or a command's option. That is its value, if
     /// its name is like `API_KEY` or `--token`, and any part that has the shape of a credential.
     pub fn add_variable(&mut self, name: &str, value: &str) {
-        if Name::new(name.as_bytes()).is_secret_setting() {
+        let is_working_directory = name == "PWD" && value.starts_with('/');
+        if Name::new(name.as_bytes()).is_secret_setting() && !is_working_directory {
             self.add(value);
         }
         for place in shapes::find(value.as_bytes()) {

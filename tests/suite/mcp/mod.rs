@@ -11,6 +11,7 @@ mod official;
 mod processes;
 mod progress;
 mod results;
+mod secrets;
 mod server;
 mod server_list;
 mod shop;

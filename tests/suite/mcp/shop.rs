@@ -93,6 +93,13 @@ async fn linger(diary: &str, #[state] call: &Call) {
     std::fs::write(diary, "Finished.").unwrap();
 }
 
+/// Report which key is used.
+#[tool]
+async fn sign_in(#[state] call: &Call) {
+    let message = format!("Using {}", std::env::var("API_KEY").unwrap_or_default());
+    call.report_progress(message.as_str());
+}
+
 /// The process's id.
 #[tool]
 async fn process() -> u32 {
@@ -117,6 +124,7 @@ pub fn tools() -> LiveRegistry {
         grow_tool(),
         die_tool(),
         linger_tool(),
+        sign_in_tool(),
         process_tool(),
         variables_tool(),
     ]);

@@ -17,7 +17,7 @@ use super::{
     TokenCallback,
     failure::HttpError,
     post::{post, readable_events},
-    secrets::Secrets,
+    secrets::ServerSecrets,
 };
 
 type Headers = HashMap<HeaderName, HeaderValue>;
@@ -27,7 +27,7 @@ pub(super) struct HttpClient {
     http: reqwest::Client,
     fetch_token: Option<TokenCallback>,
     token: Arc<Mutex<Option<String>>>,
-    secrets: Secrets,
+    secrets: ServerSecrets,
 }
 
 /// Holds no cause: the callback's error may hold a secret that we do not know.
@@ -38,7 +38,7 @@ impl HttpClient {
     pub fn new(
         headers: &[(String, String)],
         fetch_token: Option<TokenCallback>,
-        secrets: Secrets,
+        secrets: ServerSecrets,
     ) -> io::Result<Self> {
         let mut checked = http::HeaderMap::new();
         for (name, value) in headers {
@@ -59,7 +59,7 @@ impl HttpClient {
         let mut current = self.token.lock().await;
         if current.as_ref() == refused {
             let fetched = fetch.0(()).await.map_err(|cause| {
-                let cause = self.secrets.remove_from(cause.to_string());
+                let cause = self.secrets.scrub(&cause.to_string());
                 tracing::warn!(cause, "no bearer token could be fetched for the MCP server");
                 io::Error::other(NoToken("the callback for the bearer token failed"))
             })?;
@@ -69,7 +69,7 @@ impl HttpClient {
                     "the bearer token is empty, or has a space or a character beyond ASCII";
                 return Err(io::Error::other(NoToken(reason)).into());
             }
-            self.secrets.add(token);
+            self.secrets.edit().add(token);
             *current = Some(token.to_owned());
         }
         Ok(current.clone())

@@ -4,7 +4,7 @@ use std::{io, pin::pin, time::Duration};
 
 use serde_json::{Map, Value, json};
 use tokio::sync::broadcast::{self, error::RecvError};
-use toolwright::{Call, Output, ToolError};
+use toolwright::{Call, Output, Progress, ToolError};
 
 use super::{
     connection::{Connection, late},
@@ -24,14 +24,21 @@ pub(super) async fn call(link: &Link, params: Value, call: &Call) -> Result<Outp
     })?;
     let (listener, mut reports) = broadcast::channel(PROGRESS_BACKLOG);
     let mut exchange = pin!(exchange(link, &connection, params, &listener));
+    let report = |progress: Progress| match progress.message() {
+        Some(message) => {
+            let message = link.secrets.remove_from(message);
+            call.report_progress(progress.with_message(message));
+        }
+        None => call.report_progress(progress),
+    };
     let mut open_questions = link.user.open_questions.subscribe();
     // Each turn of the loop starts the time limit again.
     let result = loop {
         let is_users_turn = *open_questions.borrow_and_update() > 0;
         tokio::select! {
             biased;
-            report = reports.recv() => match report {
-                Ok(progress) => call.report_progress(progress),
+            heard = reports.recv() => match heard {
+                Ok(progress) => report(progress),
                 Err(RecvError::Lagged(_) | RecvError::Closed) => {}
             },
             result = &mut exchange => break result,
@@ -43,7 +50,7 @@ pub(super) async fn call(link: &Link, params: Value, call: &Call) -> Result<Outp
     };
     // Those that came together with the result.
     for _ in 0..reports.len() {
-        reports.try_recv().into_iter().for_each(|progress| call.report_progress(progress));
+        reports.try_recv().into_iter().for_each(report);
     }
     let result = result.map_err(|cause| {
         ToolError::new(format!("The call failed, and may or may not have taken effect: {cause}"))

@@ -26,7 +26,7 @@ use super::{
     elicitation::User,
     failure::{ends_connection, may_be_upset_by_probe, may_have_missed_probe},
     progress::{ProgressSender, WithProgress},
-    secrets::Secrets,
+    secrets::ServerSecrets,
 };
 
 const MAX_PAGES: usize = 1000;
@@ -34,7 +34,7 @@ const MAX_PAGES: usize = 1000;
 /// It closes, and a child process ends, when it is dropped.
 pub(super) struct Connection {
     service: RunningService<RoleClient, Handler>,
-    secrets: Secrets,
+    secrets: ServerSecrets,
     has_failed: AtomicBool,
 }
 
@@ -48,7 +48,7 @@ impl Connection {
     pub async fn open<T: Transport<RoleClient> + 'static>(
         mut transport: impl FnMut() -> io::Result<T>,
         user: User,
-        secrets: Secrets,
+        secrets: ServerSecrets,
     ) -> io::Result<Self> {
         let serve = |transport, lifecycle| {
             let handler = Handler { user: user.clone(), list_changes: watch::Sender::new(()) };

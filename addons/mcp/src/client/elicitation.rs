@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use super::Callback;
+use super::{Callback, secrets::ServerSecrets};
 
 /// A form that a server asks the user to fill in. All of it but [`server`](Self::server) is the
 /// server's own text, so show it as text.
@@ -49,13 +49,18 @@ impl Elicitation {
 pub(super) struct User {
     server: String,
     ask: Option<Callback<Elicitation, ElicitationAnswer>>,
+    secrets: ServerSecrets,
     /// An older server does not say which call a question is about, so all of them wait.
     pub open_questions: watch::Sender<usize>,
 }
 
 impl User {
-    pub fn new(server: String, ask: Option<Callback<Elicitation, ElicitationAnswer>>) -> Self {
-        Self { server, ask, open_questions: watch::Sender::new(0) }
+    pub fn new(
+        server: String,
+        ask: Option<Callback<Elicitation, ElicitationAnswer>>,
+        secrets: ServerSecrets,
+    ) -> Self {
+        Self { server, ask, secrets, open_questions: watch::Sender::new(0) }
     }
 
     pub fn can_be_asked(&self) -> bool {
@@ -77,8 +82,12 @@ impl User {
             return json!({"action": "decline"});
         };
         let schema = &request["params"]["requestedSchema"];
-        let message = request["params"]["message"].as_str().unwrap_or_default().to_owned();
-        let question = Elicitation { server: self.server.clone(), message, schema: schema.clone() };
+        let message = request["params"]["message"].as_str().unwrap_or_default();
+        let question = Elicitation {
+            server: self.server.clone(),
+            message: self.secrets.remove_from(message),
+            schema: self.secrets.remove_from_schema(schema),
+        };
         self.open_questions.send_modify(|count| *count += 1);
         let _open = OpenQuestion(&self.open_questions);
         let answer = ask.0(question).await;

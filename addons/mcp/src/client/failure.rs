@@ -11,16 +11,16 @@ use rmcp::{
     transport::{DynamicTransportError, streamable_http_client::StreamableHttpError},
 };
 
-use super::{bearer::NoToken, secrets::Secrets};
+use super::{bearer::NoToken, secrets::ServerSecrets};
 
 pub(super) type HttpError = StreamableHttpError<reqwest::Error>;
 
 const CLOSED: &str = "the connection closed";
 const NOT_MCP: &str = "the server's answer is not MCP";
 
-impl Secrets {
+impl ServerSecrets {
     pub fn connecting(&self, error: &ClientInitializeError) -> io::Error {
-        io::Error::other(self.remove_from(connecting(error)))
+        io::Error::other(self.scrub(&connecting(error)))
     }
 
     pub fn requesting(&self, error: &ServiceError) -> io::Error {
@@ -31,7 +31,7 @@ impl Secrets {
             ServiceError::McpError(_) => io::ErrorKind::InvalidInput,
             _ => io::ErrorKind::Other,
         };
-        io::Error::new(kind, self.remove_from(requesting(error)))
+        io::Error::new(kind, self.scrub(&requesting(error)))
     }
 }
 

@@ -14,7 +14,7 @@ use super::{
     connection::{Connection, within},
     elicitation::User,
     process::Program,
-    secrets::Secrets,
+    secrets::ServerSecrets,
 };
 
 const MAX_OPEN_REQUESTS: usize = 1024;
@@ -23,7 +23,7 @@ const MAX_OPEN_REQUESTS: usize = 1024;
 pub(super) struct Endpoint {
     /// What the user knows the server by.
     name: String,
-    secrets: Secrets,
+    pub secrets: ServerSecrets,
     route: Route,
 }
 
@@ -38,13 +38,13 @@ pub(super) struct Link {
     endpoint: Mutex<Endpoint>,
     pub current: watch::Sender<Arc<Connection>>,
     pub timeout: Duration,
-    pub secrets: Secrets,
+    pub secrets: ServerSecrets,
     pub user: User,
 }
 
 impl Endpoint {
     pub fn process(command: Command) -> Self {
-        let secrets = Secrets::of_command(&command);
+        let secrets = ServerSecrets::of_command(&command);
         let path = command.get_program().display().to_string();
         let program = Box::new(Program::new(command));
         Self { name: path.clone(), secrets, route: Route::Process { path, program } }
@@ -55,7 +55,7 @@ impl Endpoint {
         headers: &[(String, String)],
         fetch_token: Option<TokenCallback>,
     ) -> io::Result<Self> {
-        let secrets = Secrets::of_http(&url, headers);
+        let secrets = ServerSecrets::of_http(&url, headers);
         let client = HttpClient::new(headers, fetch_token, secrets.clone())?;
         let host = reqwest::Url::parse(&url).ok().and_then(|url| url.host_str().map(str::to_owned));
         Ok(Self { name: host.unwrap_or_default(), secrets, route: Route::Http { url, client } })
@@ -100,7 +100,8 @@ impl Link {
         client: &Client,
         mut endpoint: Endpoint,
     ) -> io::Result<(Arc<Self>, Vec<Value>)> {
-        let user = User::new(endpoint.name.clone(), client.ask_user.clone());
+        let user =
+            User::new(endpoint.name.clone(), client.ask_user.clone(), endpoint.secrets.clone());
         let connected = within(client.timeout, endpoint.connect(&user)).await;
         let (connection, listed) = connected.map_err(|error| endpoint.explain(error))?;
         let link = Self {

@@ -5,13 +5,13 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use toolwright::{Output, ToolError};
 
-use super::{message::quote_long_numbers, secrets::Secrets};
+use super::{message::quote_long_numbers, secrets::ServerSecrets};
 
 /// Any other would make providers refuse the whole history.
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const PDF_START: &[u8] = b"%PDF-";
 
-pub(super) fn output(result: &Value, secrets: &Secrets) -> Result<Output, ToolError> {
+pub(super) fn output(result: &Value, secrets: &ServerSecrets) -> Result<Output, ToolError> {
     if result["resultType"].as_str().is_some_and(|kind| kind != "complete") {
         return Err(ToolError::new("The server asks for input that this client cannot give."));
     }
@@ -41,9 +41,9 @@ pub(super) fn output(result: &Value, secrets: &Secrets) -> Result<Output, ToolEr
         lines.push(data.to_string());
     }
     if result["isError"] == true {
-        return Err(ToolError::new(secrets.remove_from(lines.join("\n"))));
+        return Err(ToolError::new(secrets.scrub(&lines.join("\n"))));
     }
-    let mut output = Output::text(lines.join("\n"));
+    let mut output = Output::text(secrets.remove_from(&lines.join("\n")));
     for (media_type, bytes) in images {
         output = output.with_image(media_type, bytes);
     }
@@ -52,7 +52,12 @@ pub(super) fn output(result: &Value, secrets: &Secrets) -> Result<Output, ToolEr
         let stated = text(&resource["mimeType"]);
         let media_type = if stated.starts_with("text/") { stated } else { "text/plain" };
         let media_type = if bytes.starts_with(PDF_START) { "application/pdf" } else { media_type };
-        output = output.with_document(file_name(text(&resource["uri"])), media_type, bytes);
+        let bytes = match str::from_utf8(&bytes) {
+            Ok(text) if !bytes.starts_with(PDF_START) => secrets.remove_from(text).into_bytes(),
+            _ => bytes,
+        };
+        let name = file_name(&secrets.remove_from(text(&resource["uri"])));
+        output = output.with_document(name, media_type, bytes);
     }
     Ok(output)
 }

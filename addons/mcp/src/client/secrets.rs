@@ -1,104 +1,93 @@
-//! The values that we gave a server, and that it may repeat in an error.
+//! The secrets that we gave a server, and that it may repeat in anything it says.
 
 use std::{
-    collections::BTreeSet,
     process::Command,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard},
 };
 
-use reqwest::Url;
+use serde_json::Value;
+use toolwright::Secrets;
 
-/// A word of a variable's or an option's name that ends like this marks a secret, as in `PGPASSWORD`.
-const SECRET_ENDINGS: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD"];
-const SECRET_WORDS: [&str; 6] =
-    ["PAT", "PASS", "AUTH", "AUTHORIZATION", "CREDENTIAL", "CREDENTIALS"];
-/// A shorter value would match ordinary words.
-const SHORTEST_SECRET: usize = 5;
-/// Some hosted servers put the key in the URL's path.
-const SHORTEST_KEY_IN_PATH: usize = 16;
+/// The strings under these keywords are a schema's own syntax, or the names of its properties.
+const SYNTAX: [&str; 5] = ["$ref", "$schema", "format", "required", "type"];
 
+/// Clones share them, since a bearer token is added whenever one is fetched.
 #[derive(Clone, Default)]
-pub(super) struct Secrets(Arc<Mutex<BTreeSet<String>>>);
+pub(super) struct ServerSecrets(Arc<RwLock<Secrets>>);
 
-impl Secrets {
+impl ServerSecrets {
     pub fn of_http(url: &str, headers: &[(String, String)]) -> Self {
-        let tokens = headers.iter().filter_map(|(_, value)| value.split_whitespace().last());
-        let mut values: Vec<String> = tokens.map(str::to_owned).collect();
-        if let Ok(url) = Url::parse(url) {
-            let pairs = url.query().unwrap_or_default().split('&');
-            let encoded = pairs.flat_map(|pair| [pair, pair.split_once('=').unwrap_or_default().1]);
-            values.extend(encoded.map(str::to_owned));
-            values.extend(url.query_pairs().map(|(_, decoded)| decoded.into_owned()));
-            values.push(url.password().unwrap_or(url.username()).to_owned());
-            let keys = url.path().split('/').filter(|part| part.len() >= SHORTEST_KEY_IN_PATH);
-            values.extend(keys.map(str::to_owned));
-        }
-        let secrets = Self::default();
-        values.iter().for_each(|value| secrets.add(value));
-        secrets
+        let mut secrets = Secrets::default();
+        secrets.add_url(url);
+        headers.iter().for_each(|(name, value)| secrets.add_header(name, value));
+        Self(Arc::new(secrets.into()))
     }
 
     pub fn of_command(command: &Command) -> Self {
-        let secrets = Self::default();
+        let mut secrets = Secrets::default();
         for (name, value) in command.get_envs() {
-            secrets
-                .add_setting(&name.to_string_lossy(), &value.unwrap_or_default().to_string_lossy());
+            secrets.add_variable(
+                &name.to_string_lossy(),
+                &value.unwrap_or_default().to_string_lossy(),
+            );
         }
         let mut option = String::new();
         for argument in command.get_args().map(|argument| argument.to_string_lossy()) {
-            secrets.add_setting(&option, &argument);
+            add_option(&mut secrets, &option, &argument);
             option.clear();
             match argument.split_once('=') {
-                Some((name, value)) => secrets.add_setting(name, value),
+                // In a script, the text before the sign is more than a name.
+                Some((name, value)) if !name.contains(' ') => add_option(&mut secrets, name, value),
                 None if argument.starts_with('-') => option = argument.into_owned(),
-                None => {}
+                _ => {}
             }
         }
-        secrets
+        Self(Arc::new(secrets.into()))
     }
 
-    fn add_setting(&self, name: &str, value: &str) {
-        let is_secret = name.to_uppercase().split(|c: char| !c.is_ascii_alphabetic()).any(|word| {
-            SECRET_WORDS.contains(&word) || SECRET_ENDINGS.iter().any(|end| word.ends_with(end))
-        });
-        if is_secret {
-            self.add(value);
-        }
-        if let Ok(url) = Url::parse(value) {
-            self.add(url.password().unwrap_or_default());
+    pub fn edit(&self) -> RwLockWriteGuard<'_, Secrets> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// For the text of a failure.
+    pub fn scrub(&self, text: &str) -> String {
+        self.read().scrub(text).into_owned()
+    }
+
+    /// For any other text, which may hold somebody else's credential on purpose.
+    pub fn remove_from(&self, text: &str) -> String {
+        self.read().remove_values(text).into_owned()
+    }
+
+    /// A server may put its key in a description, a default or an example.
+    pub fn remove_from_schema(&self, schema: &Value) -> Value {
+        let member = |(key, value): (&String, &Value)| match value {
+            Value::String(_) | Value::Array(_) if SYNTAX.contains(&key.as_str()) => {
+                (key.clone(), value.clone())
+            }
+            _ => (key.clone(), self.remove_from_schema(value)),
+        };
+        match schema {
+            Value::String(text) => self.remove_from(text).into(),
+            Value::Array(items) => items.iter().map(|item| self.remove_from_schema(item)).collect(),
+            Value::Object(members) => members.iter().map(member).collect(),
+            _ => schema.clone(),
         }
     }
 
-    pub fn add(&self, value: &str) {
-        if value.len() >= SHORTEST_SECRET {
-            let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            known.extend([value.to_owned(), value.replace('/', "\\/")]);
-        }
-    }
-
-    pub fn remove_from(&self, text: String) -> String {
-        let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        // In reverse, a secret comes before any other that is a prefix of it.
-        known.iter().rev().fold(text, |text, secret| text.replace(secret, "[redacted]"))
+    fn read(&self) -> RwLockReadGuard<'_, Secrets> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_commands_secrets_are_removed_and_its_other_settings_stay() {
-        let mut command = Command::new("server");
-        command.args(["--api-key", "first", "folder", "--token=second", "pg://me:third@db/shop"]);
-        command.envs([
-            ("GITHUB_PAT", "fourth"),
-            ("PGPASSWORD", "fifth"),
-            ("DB", "pg://me:sixth@db"),
-        ]);
-        command.envs([("MAX_TOKENS", "100000"), ("PATH", "/usr/bin")]);
-        let text = "first second third fourth fifth sixth folder 100000 /usr/bin".to_owned();
-        let expected = "[redacted] ".repeat(6) + "folder 100000 /usr/bin";
-        assert_eq!(Secrets::of_command(&command).remove_from(text), expected);
+fn add_option(secrets: &mut Secrets, option: &str, value: &str) {
+    // `--no-auth --verbose` is two switches.
+    if value.starts_with("--") && !value.contains(char::is_numeric) {
+        return;
+    }
+    secrets.add_variable(option, value);
+    // A proxy such as mcp-remote takes a server's headers as arguments.
+    if let ("--header" | "-H", Some((name, value))) = (option, value.split_once(':')) {
+        secrets.add_header(name, value);
     }
 }

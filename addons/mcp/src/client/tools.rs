@@ -115,15 +115,17 @@ fn valid_name(name: &str) -> String {
 }
 
 fn tool(local: String, described: &Value, link: &Arc<Link>) -> Result<Tool, toolwright::Error> {
+    let secrets = &link.secrets;
     let (name, link) = (described["name"].clone(), link.clone());
     let description = described["description"].as_str().unwrap_or(text(&described["title"]));
-    let schema = described["inputSchema"].clone();
+    let description = secrets.remove_from(description);
+    let schema = secrets.remove_from_schema(&described["inputSchema"]);
     let tool = Tool::dynamic(local, description, schema, move |arguments, running| {
         let (params, link) = (json!({"name": name, "arguments": arguments}), link.clone());
         async move { call(&link, params, &running).await }
     })?;
     let title = described["title"].as_str().or(described["annotations"]["title"].as_str());
-    Ok(title.into_iter().fold(tool, Tool::with_title))
+    Ok(title.map(|title| secrets.remove_from(title)).into_iter().fold(tool, Tool::with_title))
 }
 
 fn with_hints(tool: Tool, hints: &Value) -> Tool {

@@ -14,7 +14,7 @@ use rmcp::{
     model::{CallToolRequestParams, InputRequiredResult},
 };
 use serde_json::{Value, from_value, json};
-use toolwright::Pending;
+use toolwright::{Pending, Secrets};
 
 use super::handler::{Context, internal, is_stateless};
 
@@ -90,7 +90,8 @@ async fn unspent_answer<'a>(
     let is_new = match shared {
         None => ticket.spend(),
         Some(record) => record(key.clone()).await.map_err(|cause| {
-            tracing::warn!(%cause, "an answer to an approval could not be recorded");
+            let cause = Secrets::default().scrub(&cause.to_string()).into_owned();
+            tracing::warn!(cause, "an answer to an approval could not be recorded");
             internal("the call was not run, since its approval could not be recorded")
         })?,
     };

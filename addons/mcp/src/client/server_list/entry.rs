@@ -48,6 +48,10 @@ impl Entry {
             }
             (true, None) => return Err(invalid("it needs a `command` or a `url`")),
         };
+        // A key keeps its variable's name, wherever the entry puts it.
+        for (name, value) in &reader.variables.used {
+            endpoint.secrets.edit().add_variable(name, value);
+        }
         let excluded = [reader.names("disabledTools")?, reader.names("excludeTools")?];
         let excluded = excluded.into_iter().flatten().flatten().collect();
         // Some hosts keep whole definitions under `tools`, as a cache.
