@@ -9,7 +9,7 @@ use super::borrowing::BorrowCheck;
 use crate::{
     decode::{self, DecodeSettings},
     rustdoc::{ParameterDoc, unindent},
-    schema::{ALIASES, ARG_OPTIONS, Kind, Schema, Shape, Types, read_derived},
+    schema::{ALIASES, ARG_OPTIONS, Kind, Schema, Shape, Types, read_derived, restore_bounds},
     text::add_line,
 };
 
@@ -60,15 +60,19 @@ impl Claim {
 /// A schema as serde reads its types, and as serde writes them.
 pub(super) fn both_contracts(build: &dyn Fn(&mut SchemaGenerator) -> Value) -> [Value; 2] {
     let settings = SchemaSettings::draft2020_12;
-    [settings().for_deserialize(), settings().for_serialize()].map(|settings| {
-        let mut generator = settings.into_generator();
-        let root = build(&mut generator);
-        json!({"allOf": [root], "$defs": generator.take_definitions(true)})
-    })
+    [settings().for_deserialize(), settings().for_serialize()].map(|it| generate(it, build))
+}
+
+fn generate(settings: SchemaSettings, build: &dyn Fn(&mut SchemaGenerator) -> Value) -> Value {
+    let mut generator = settings.into_generator();
+    let root = build(&mut generator);
+    json!({"allOf": [root], "$defs": generator.take_definitions(true)})
 }
 
 fn read(build: &dyn Fn(&mut SchemaGenerator) -> Value) -> Result<Schema, String> {
-    let [schema, hint] = both_contracts(build);
+    let [mut schema, hint] = both_contracts(build);
+    let in_place = SchemaSettings::draft2020_12().with(|it| it.inline_subschemas = true);
+    restore_bounds(&mut schema, || generate(in_place, build))?;
     read_derived(&schema, &hint)
 }
 
@@ -231,7 +235,10 @@ impl Spec {
         if self.flatten {
             return schema.into();
         }
-        let required = Vec::from_iter((!self.optional && !self.has_default).then_some(self.name));
+        // As for a struct's field, the serialising contract lists it even if it is optional.
+        let is_listed =
+            (!self.optional && !self.has_default) || generator.contract().is_serialize();
+        let required = Vec::from_iter(is_listed.then_some(self.name));
         json!({"properties": {self.name: schema}, "required": required})
     }
 }

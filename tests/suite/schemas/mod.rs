@@ -5,6 +5,7 @@ mod dynamic;
 pub mod foreign;
 pub mod generate;
 mod limits;
+mod newtype_bounds;
 mod nulls;
 mod numbers;
 mod one_pass;

@@ -30,6 +30,12 @@ pub async fn call(tool: Tool, arguments: &str) -> Outcome {
     registry([tool]).call(Format::Chat, &name, arguments).await
 }
 
+/// A call in natural JSON, with no wire form.
+pub async fn call_naturally(tool: Tool, arguments: &str) -> Outcome {
+    let name = tool.name().to_owned();
+    registry([tool]).repairs(false).call(Format::Mcp, &name, arguments).await
+}
+
 pub fn schema(tool: Tool, format: Format) -> Value {
     registry([tool]).definitions(format).iter().next().unwrap().schema()
 }

@@ -16,6 +16,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+pub(super) use self::part::percent_decoded;
 use self::part::{Identity, Part, UNIONS};
 pub(crate) use self::{
     field::{ALIASES, THREE_STATES},

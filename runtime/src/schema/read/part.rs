@@ -207,7 +207,7 @@ fn bytes(value: &Value) -> usize {
     }
 }
 
-fn percent_decoded(text: &str) -> Option<String> {
+pub(in crate::schema) fn percent_decoded(text: &str) -> Option<String> {
     let mut pieces = text.split('%');
     let mut bytes = pieces.next()?.as_bytes().to_vec();
     for piece in pieces {
