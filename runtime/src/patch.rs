@@ -4,7 +4,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Visitor, ser::Error as _};
 use serde_json::json;
 
-use crate::schema::THREE_STATES;
+use crate::{decode::direct::Checkpoint, schema::THREE_STATES};
 
 /// One value of an update: leave it alone, clear it, or set it.
 ///
@@ -77,8 +77,10 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Patch<T> {
         // request for a newtype gets "missing field", and never reaches the visitor.
         let is_present = Cell::new(false);
         let visitor = Present { is_present: &is_present, value: PhantomData };
+        let checkpoint = Checkpoint::new();
         match deserializer.deserialize_newtype_struct("Patch", visitor) {
             Err(error) if !is_present.get() && error.to_string().starts_with("missing field") => {
+                checkpoint.restore();
                 Ok(Self::Keep)
             }
             read => read,

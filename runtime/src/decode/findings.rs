@@ -79,8 +79,8 @@ impl Findings {
         }
     }
 
-    pub fn mismatch(&mut self, Mismatch { message, node, others, .. }: Mismatch) {
-        self.problem(node.unwrap_or_default(), 0, ProblemKind::Invalid, || message.into());
+    pub fn mismatch(&mut self, Mismatch { kind, message, node, others, .. }: Mismatch) {
+        self.problem(node.unwrap_or_default(), 0, kind, || message.into());
         others.into_iter().for_each(|other| self.mismatch(other));
     }
 

@@ -3,15 +3,20 @@
 //! `direct` decodes the usual call in one pass, and gives up silently at anything else.
 //! [`checked`] then builds a tree, makes the repairs and gathers every problem.
 
+mod aliases;
+mod asking;
 mod check;
 pub(crate) mod direct;
+mod dropped;
 mod encode;
 mod findings;
 mod kept;
+mod merged;
 mod missing;
 mod natural;
 mod parsed;
 mod shown;
+mod spelling;
 mod swallowed;
 mod syntax;
 mod template;
@@ -19,9 +24,11 @@ mod tree;
 
 use serde::de::DeserializeOwned;
 
+use self::asking::Complaints;
 #[cfg(feature = "agent-core")]
 pub(crate) use self::syntax::syntax_repairs;
 pub(crate) use self::{
+    aliases::refuse_stolen_names,
     encode::encode,
     findings::Refusal,
     natural::{Mismatch, Natural},
@@ -100,17 +107,9 @@ pub(crate) fn checked<T>(
     mut convert: impl FnMut(&Natural<'_>) -> Result<T, Mismatch>,
 ) -> Result<(T, Notes), Refusal> {
     let (root, mut repairs) = syntax::read_arguments(text, settings)?;
-    let (natural, mut findings, notes, later) =
+    let (natural, mut findings, notes, doubts) =
         check::check(&root, &schema.root, schema, settings, text.len());
-    let attempt = |natural: &Natural<'_>| {
-        swallowed::reset();
-        let value = convert(natural)?;
-        if let Some((_, node)) = later.misread.iter().find(|(at, _)| swallowed::is_marked(*at)) {
-            let message = "a value in it is not valid for this form, and the next form would not keep all of it";
-            return Err(Mismatch { node: Some(*node), ..Mismatch::new(message) });
-        }
-        Ok((value, later.other_defaults.iter().any(|at| swallowed::is_marked(*at))))
-    };
+    let attempt = |natural: &_| convert_without_loss(natural, &doubts, &mut convert);
     if findings.count() == 0 {
         match missing::convert_supplying_nulls(natural, schema, attempt) {
             Ok((value, variant_in_doubt)) => {
@@ -121,6 +120,34 @@ pub(crate) fn checked<T>(
         }
     }
     Err(findings.into_refusal(&root))
+}
+
+/// Converts the arguments, unless serde would lose a part of them in silence. Also says whether
+/// serde may have taken an untagged variant with other defaults.
+fn convert_without_loss<'t, T>(
+    natural: &Natural<'t>,
+    doubts: &check::Doubts<'t>,
+    convert: &mut impl FnMut(&Natural<'_>) -> Result<T, Mismatch>,
+) -> Result<(T, bool), Mismatch> {
+    swallowed::reset();
+    let (converted, swallowed) = match doubts.droppable.is_empty() && doubts.entries.is_empty() {
+        true => (convert(natural), Complaints::new()),
+        false => asking::record(|| convert(natural)),
+    };
+    let value = converted?;
+    if let Some((_, node)) = doubts.misread.iter().find(|(at, _)| swallowed::is_marked(*at)) {
+        let message =
+            "a value in it is not valid for this form, and the next form would not keep all of it";
+        return Err(Mismatch { node: Some(*node), ..Mismatch::new(message) });
+    }
+    let has_other_defaults = doubts.other_defaults.iter().any(|at| swallowed::is_marked(*at));
+    let mut ask = |varied: &Natural<'t>| match asking::record(|| convert(varied)) {
+        (Ok(_), swallowed) => Ok(swallowed),
+        (Err(_), all) => Err(all),
+    };
+    dropped::refuse_dropped(natural, &doubts.droppable, &swallowed, &mut ask)?;
+    merged::refuse_merged(natural, &doubts.entries, &swallowed, &mut ask)?;
+    Ok((value, has_other_defaults))
 }
 
 /// What one position of a schema makes of a value, if it takes it. No Rust type is asked.

@@ -11,8 +11,14 @@ use serde::{
 };
 use serde_json::Value;
 
-use super::{Source, swallowed, tree::Node};
+use super::{
+    Source,
+    asking::{self, Complaint},
+    swallowed,
+    tree::Node,
+};
 use crate::{
+    message::ProblemKind,
     schema::{Choices, Digits, Field, Object, Types},
     text::{clip, quote},
 };
@@ -162,13 +168,7 @@ impl<'t> Natural<'t> {
         }
         let mut all = violations.into_iter().map(|(pointer, message)| {
             let place = pointer.split('/').skip(1).try_fold(self, step).unwrap_or(self);
-            Mismatch {
-                message,
-                node: Some(place.source.address()),
-                missing: None,
-                is_wrong_type: false,
-                others: Vec::new(),
-            }
+            Mismatch { message, node: Some(place.source.address()), ..Mismatch::new("") }
         });
         all.next().map_or(Ok(()), |first| Err(Mismatch { others: all.collect(), ..first }))
     }
@@ -242,6 +242,7 @@ impl Source<'_> for &Natural<'_> {
 /// A problem that only the type's own `Deserialize` finds, worded without Rust's type names.
 #[derive(Debug)]
 pub(crate) struct Mismatch {
+    pub(super) kind: ProblemKind,
     pub(super) message: String,
     pub(super) node: Option<usize>,
     pub(super) missing: Option<Missing>,
@@ -270,7 +271,21 @@ impl std::error::Error for Mismatch {}
 impl Mismatch {
     pub(super) fn new(message: impl Display) -> Self {
         let message = clip(&message.to_string(), 300).into_owned();
-        Self { message, node: None, missing: None, is_wrong_type: false, others: Vec::new() }
+        Self {
+            kind: ProblemKind::Invalid,
+            message,
+            node: None,
+            missing: None,
+            is_wrong_type: false,
+            others: Vec::new(),
+        }
+    }
+
+    /// serde's refusal of a value.
+    fn refusal(message: impl Display) -> Self {
+        let refusal = Self::new(message);
+        asking::note(|| Complaint::Refused(refusal.message.clone()));
+        refusal
     }
 }
 
@@ -280,22 +295,30 @@ impl de::Error for Mismatch {
         let is_untagged = text.contains("any variant of untagged enum");
         if is_untagged || text.contains("no variant of enum") {
             let missing = is_untagged.then_some(Missing::Unknown);
-            return Self { missing, ..Self::new("fits no allowed form") };
+            return Self { missing, ..Self::refusal("fits no allowed form") };
         }
         swallowed::note_refusal();
-        Self::new(text)
+        Self::refusal(text)
+    }
+
+    fn duplicate_field(name: &'static str) -> Self {
+        asking::note(|| Complaint::Duplicate(name));
+        swallowed::note_refusal();
+        Self::new(format_args!("duplicate field `{name}`"))
     }
 
     fn unknown_field(name: &str, _: &'static [&'static str]) -> Self {
-        Self::new(format_args!("unknown property {}", quote(name)))
+        Self::refusal(format_args!("unknown property {}", quote(name)))
     }
 
     fn missing_field(name: &'static str) -> Self {
+        asking::note(|| Complaint::Missing(name));
         let missing = Some(Missing::Named(name));
         Self { missing, ..Self::new(format_args!("missing field `{name}`")) }
     }
 
-    fn invalid_type(found: Unexpected<'_>, _: &dyn Expected) -> Self {
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        asking::note(|| Complaint::WrongType { expected: expected.to_string() });
         Self { is_wrong_type: true, ..Self::new(format_args!("{found} is not allowed here")) }
     }
 
@@ -304,12 +327,12 @@ impl de::Error for Mismatch {
     }
 
     fn invalid_length(length: usize, _: &dyn Expected) -> Self {
-        Self::new(format_args!("a length of {length} is not allowed"))
+        Self::refusal(format_args!("a length of {length} is not allowed"))
     }
 
     fn unknown_variant(_: &str, expected: &'static [&'static str]) -> Self {
         let names: Vec<_> = expected.iter().map(|name| quote(name)).collect();
-        Self::new(format_args!("expected one of {}", names.join(", ")))
+        Self::refusal(format_args!("expected one of {}", names.join(", ")))
     }
 }
 

@@ -10,10 +10,11 @@ mod pattern;
 mod refused_types;
 
 pub use drift::assert_current;
+pub(crate) use example::made_up_value;
 pub use lint::Lint;
 pub use lint_kind::{LintKind, Severity};
 #[cfg(feature = "snapshot")]
 pub(crate) use {
     drift::{UPDATE, requested_update, write_dump},
-    example::{made_up_object, made_up_value, text_guesses},
+    example::{made_up_object, text_guesses},
 };

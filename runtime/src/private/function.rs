@@ -1,6 +1,9 @@
 //! A `#[tool]` function as a [`Tool`].
 
-use std::any::{Any, TypeId, type_name};
+use std::{
+    any::{Any, TypeId, type_name},
+    panic::{AssertUnwindSafe, catch_unwind},
+};
 
 use serde::de::Error as _;
 use serde_json::Value;
@@ -11,7 +14,7 @@ use super::{
     spec::{Claim, Spec, arguments_schema},
 };
 use crate::{
-    decode::{Mismatch, Natural, Slots, direct::Pass},
+    decode::{Mismatch, Natural, Slots, direct::Pass, refuse_stolen_names},
     message::Outcome,
     registry::{
         body::{Body, Decoded, Handler},
@@ -55,7 +58,19 @@ impl Signature {
         self
     }
 
-    fn into_tool(self, schema: Result<Schema, String>, handler: Box<dyn Handler>) -> Tool {
+    /// `is_flattened` says that a parameter's own fields are properties of the arguments.
+    fn into_tool(
+        self,
+        schema: Result<Schema, String>,
+        is_flattened: bool,
+        handler: Box<dyn Handler>,
+    ) -> Tool {
+        let schema = schema.and_then(|schema| {
+            let mut convert = |natural: &Natural<'_>| {
+                let _ = catch_unwind(AssertUnwindSafe(|| handler.try_checked(natural)));
+            };
+            refuse_stolen_names(&schema, is_flattened, &mut convert).map(|()| schema)
+        });
         let tool = Tool::new(self.name, self.description, Body::new(schema, handler));
         tool.edit(|tool| {
             tool.needs = self.needs;
@@ -109,7 +124,9 @@ pub(super) fn build<P: Params>(signature: Signature, params: P, start: Start<P::
     let mut specs = Vec::new();
     params.specs(&mut specs);
     let (schema, layout, notes) = read_parameters(&specs, &signature.listed);
-    let tool = signature.into_tool(schema, Box::new(Function { params, layout, start }));
+    let is_flattened = specs.iter().any(|spec| spec.flatten);
+    let tool =
+        signature.into_tool(schema, is_flattened, Box::new(Function { params, layout, start }));
     tool.edit(|tool| tool.signature_notes = notes)
 }
 
@@ -182,7 +199,7 @@ where
         Box::pin(async move { crate::message::Output::text(text).into() })
     }));
     let function = Function { params, layout, start };
-    Signature::new(name, &[description], None).into_tool(schema, Box::new(function))
+    Signature::new(name, &[description], None).into_tool(schema, true, Box::new(function))
 }
 
 impl Layout {

@@ -67,6 +67,14 @@ pub(crate) trait Handler: Send + Sync {
     ) -> Result<Decoded, Mismatch>;
 }
 
+impl dyn Handler {
+    /// Decodes for no call, to see whether the types take these arguments.
+    pub fn try_checked(&self, arguments: &Natural<'_>) -> Result<(), Mismatch> {
+        let call = Call::new(Arc::default(), Arc::default(), Arc::default(), None);
+        self.checked(arguments, &CallContext::of(&call)).map(drop)
+    }
+}
+
 impl Body {
     pub fn new(schema: Result<Schema, String>, handler: Box<dyn Handler>) -> Self {
         let empty = || Schema {

@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::Value;
 
-use super::{call::Call, context::CallContext, tool::Tool};
+use super::tool::Tool;
 use crate::{
     decode::{self, DecodeSettings, Mismatch, encode},
     format::Format,
@@ -50,11 +50,10 @@ impl Tool {
         text: &str,
         on_mismatch: &mut dyn FnMut(&Mismatch),
     ) -> Result<Value, Outcome> {
-        let call = Call::new(self.0.name.clone(), Arc::default(), Arc::default(), None);
         let checked = || {
             decode::checked(text, schema, DecodeSettings::EXACT, |natural| {
-                let decoded = self.0.body.handler.checked(natural, &CallContext::of(&call));
-                decoded.inspect_err(|mismatch| on_mismatch(mismatch)).map(|_| natural.to_value())
+                let decoded = self.0.body.handler.try_checked(natural);
+                decoded.inspect_err(|mismatch| on_mismatch(mismatch)).map(|()| natural.to_value())
             })
         };
         let decoded = catch_unwind(AssertUnwindSafe(checked)).map_err(Outcome::panicked)?;

@@ -111,6 +111,8 @@ pub(crate) struct Field {
     pub clear_key: Option<String>,
     /// The field holds a flattened map, whose entries belong to the enclosing object.
     pub spread: bool,
+    /// It may be in a flattened `Option<Struct>`, which serde drops whole at any error.
+    pub may_be_dropped: bool,
 }
 
 /// A default as rules and approvers see it: with its decimals as numbers, where serde writes strings.
@@ -332,6 +334,7 @@ impl Field {
             null_stands_for_absence: false,
             clear_key: None,
             spread: false,
+            may_be_dropped: false,
         }
     }
 }

@@ -116,6 +116,7 @@ fn property(field: &Field, schema: &Schema) -> Node {
         null_stands_for_absence: _,
         clear_key: _,
         spread: _,
+        may_be_dropped: _,
     } = field;
     let mut node = node(shape, schema);
     node.name = Some(name.clone());

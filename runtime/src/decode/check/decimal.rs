@@ -77,7 +77,9 @@ pub(in crate::decode) fn exact_decimal(
     Ok(DecimalText { text, digits, is_wide })
 }
 
-fn fits_rust_decimal(digits: &Digits) -> bool {
+pub(in crate::decode) fn fits_rust_decimal(digits: &Digits) -> bool {
     let unscaled = || digits.to_string().replace(['-', '.'], "").parse::<u128>();
-    digits.fraction_digits() <= MAX_SCALE && unscaled().is_ok_and(|number| number <= MAX_UNSCALED)
+    digits.fraction_digits() <= MAX_SCALE
+        && digits.whole_digits() <= MAX_SCALE + 1
+        && unscaled().is_ok_and(|number| number <= MAX_UNSCALED)
 }

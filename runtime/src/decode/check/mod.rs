@@ -9,28 +9,35 @@ mod untagged;
 
 use std::collections::{HashMap, HashSet};
 
-pub(super) use self::decimal::exact_decimal;
+pub(super) use self::decimal::{exact_decimal, fits_rust_decimal};
 use super::{
     DecodeSettings, Notes,
     findings::{Explanation, Findings},
+    merged::{Doubt, Seen},
     natural::{Natural, NaturalValue},
     tree::Flaw,
     tree::{Node, Quoted},
 };
 use crate::{
     message::{ProblemKind, RepairKind},
-    schema::{ANY, Kind, List, Schema, Shape, Types, expectation},
+    schema::{ANY, Field, Kind, List, Schema, Shape, Types, expectation},
 };
 
 /// serde_json gives keys and type names with this prefix a meaning of their own.
 pub(super) const SERDE_JSON_PRIVATE: &str = "$serde_json::private::";
 
-/// The nodes that a later untagged variant than the checker's would also take.
+/// Where serde may read the arguments otherwise than the checker did. Only decoding can tell.
 #[derive(Default)]
-pub(super) struct LaterVariants {
-    /// It would drop a property, or break a constraint. The second address is where to say so.
+pub(super) struct Doubts<'a> {
+    /// A later untagged variant would take this node, and drop a property or break a constraint.
+    /// The second address is where to say so.
     pub misread: Vec<(usize, usize)>,
+    /// A later untagged variant would take this node, with other defaults.
     pub other_defaults: Vec<usize>,
+    /// The fields that were given and may be dropped, each once.
+    pub droppable: Vec<&'a Field>,
+    /// The keys and the items of sets that may be merged or rounded.
+    pub entries: Vec<Doubt<'a>>,
 }
 
 /// The natural value means nothing if there are problems.
@@ -40,13 +47,13 @@ pub(super) fn check<'a>(
     schema: &'a Schema,
     settings: DecodeSettings,
     bytes: usize,
-) -> (Natural<'a>, Findings, Notes, LaterVariants) {
+) -> (Natural<'a>, Findings, Notes, Doubts<'a>) {
     let mut checker = Checker {
         schema,
         settings,
         findings: Findings::default(),
         notes: Notes::default(),
-        later_variants: LaterVariants::default(),
+        doubts: Doubts::default(),
         trial: None,
         in_untagged: false,
         chosen: HashMap::new(),
@@ -54,7 +61,7 @@ pub(super) fn check<'a>(
         readings: HashMap::new(),
         serde_steps_left: untagged::step_limit(bytes),
     };
-    (checker.check(root, shape), checker.findings, checker.notes, checker.later_variants)
+    (checker.check(root, shape), checker.findings, checker.notes, checker.doubts)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,7 +76,7 @@ struct Checker<'a> {
     settings: DecodeSettings,
     findings: Findings,
     notes: Notes,
-    later_variants: LaterVariants,
+    doubts: Doubts<'a>,
     /// While a branch is only being tried, how well it fits so far. Nothing is reported then.
     trial: Option<Fit>,
     /// Inside a variant of an untagged enum, where serde hides its errors.
@@ -221,6 +228,7 @@ impl<'a> Checker<'a> {
             self.mismatch(node, shape);
         }
         let (mut checked, mut seen) = (Vec::with_capacity(items.len()), HashSet::new());
+        let mut spellings = Seen::default();
         for (item, item_shape) in items.iter().zip(list.positions()) {
             let problems = self.findings.count();
             let natural = self.check(item, item_shape);
@@ -229,6 +237,8 @@ impl<'a> Checker<'a> {
             if list.unique && comparable && !seen.insert(natural.identity(self.schema.derived)) {
                 let message = || format!("{item} is already in the array; list each item once");
                 self.problem(item, list, ProblemKind::Repeated, message);
+            } else if list.unique && comparable && self.schema.derived {
+                spellings.add(address(list), &natural, &mut self.doubts.entries);
             }
             checked.push(natural);
         }

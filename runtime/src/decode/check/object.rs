@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     decode::{
+        merged::Seen,
         natural::{Entry, Members},
         template::Edit,
     },
@@ -21,6 +22,7 @@ const MAX_SPELLING_CHECKS: usize = 64;
 pub(super) struct Map<'a> {
     pub entries: Vec<Entry<'a>>,
     keys: HashSet<String>,
+    spellings: Seen<'a>,
 }
 
 impl<'a> Checker<'a> {
@@ -54,6 +56,7 @@ impl<'a> Checker<'a> {
             } else if !field.spread {
                 let key = Natural { value: NaturalValue::Str(field.natural_name()), source: key };
                 entries.push((key, self.field(value, field)));
+                self.note_if_droppable(field);
             } else if let Some(NaturalValue::Map(spread)) = self.value(value, &field.shape) {
                 for (key, value) in spread.entries {
                     if matches!(key.value, NaturalValue::Str(name) if object.natural_field(name).is_some())
@@ -62,7 +65,7 @@ impl<'a> Checker<'a> {
                             || format!("{} is a property of its own; give it there", key.source);
                         self.problem(key.source, field, ProblemKind::Repeated, message);
                     }
-                    self.add_entry(&mut others, key, value);
+                    self.add_entry(&mut others, address(field), key, value);
                 }
             }
         }
@@ -106,6 +109,16 @@ impl<'a> Checker<'a> {
             self.notes.three_states = true;
         }
         Members { entries, object: Some(object), left_out, in_doubt: false }
+    }
+
+    fn note_if_droppable(&mut self, field: &'a Field) {
+        let known = &mut self.doubts.droppable;
+        if field.may_be_dropped
+            && self.trial.is_none()
+            && !known.iter().any(|known| std::ptr::eq(*known, field))
+        {
+            known.push(field);
+        }
     }
 
     fn is_left_out_by_null(&self, field: &Field) -> bool {
@@ -166,11 +179,12 @@ impl<'a> Checker<'a> {
         };
         let value = self.check(value, value_shape);
         if let Some(checked) = checked {
-            self.add_entry(map, Natural { value: checked, source: key }, value);
+            self.add_entry(map, address(key_shape), Natural { value: checked, source: key }, value);
         }
     }
 
-    fn add_entry(&mut self, map: &mut Map<'a>, key: Natural<'a>, value: Natural<'a>) {
+    /// `shape` is the address of the part of the schema that describes the keys.
+    fn add_entry(&mut self, map: &mut Map<'a>, shape: usize, key: Natural<'a>, value: Natural<'a>) {
         let text = key.key_text();
         if text.starts_with(SERDE_JSON_PRIVATE) {
             self.problem(key.source, &SERDE_JSON_PRIVATE, ProblemKind::Invalid, || {
@@ -178,6 +192,8 @@ impl<'a> Checker<'a> {
             });
         } else if !map.keys.insert(text) {
             self.repeated(key.source);
+        } else if self.trial.is_none() && self.schema.derived {
+            map.spellings.add(shape, &key, &mut self.doubts.entries);
         }
         map.entries.push((key, value));
     }
@@ -204,7 +220,7 @@ impl<'a> Checker<'a> {
             if let Ok([(_, key), (_, value)]) = <[Entry<'a>; 2]>::try_from(members)
                 && !matches!(key.value, NaturalValue::Null)
             {
-                self.add_entry(&mut map, key, value);
+                self.add_entry(&mut map, address(list), key, value);
             }
         }
         map.entries.into()

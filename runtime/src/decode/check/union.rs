@@ -113,12 +113,12 @@ impl<'a> Checker<'a> {
         let later = union.branches[index + 1..].iter();
         let readings: Vec<_> = later.map(|later| prediction.read(&natural, later)).collect();
         if readings.contains(&Reading::Wrong) {
-            self.later_variants.misread.push((natural.lasting_address(), node.address()));
+            self.doubts.misread.push((natural.lasting_address(), node.address()));
         }
         if readings.contains(&Reading::WithDefault)
             || readings.contains(&Reading::Faithful) && has_default()
         {
-            self.later_variants.other_defaults.push(natural.lasting_address());
+            self.doubts.other_defaults.push(natural.lasting_address());
             natural.visit_mut(&mut |inner| {
                 if let NaturalValue::Map(members) = &mut inner.value {
                     members.in_doubt = true;

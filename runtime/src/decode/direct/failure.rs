@@ -18,7 +18,7 @@ thread_local! {
 #[repr(usize)]
 pub(crate) enum Failure {
     GaveUp,
-    /// `Patch` tells absence by serde's message for this, so making it leaves no mark.
+    /// `Patch` tells absence by serde's message for this.
     MissingField,
 }
 
@@ -28,6 +28,22 @@ pub(super) type Result<T> = std::result::Result<T, Failure>;
 pub(super) fn mark() -> Failure {
     HAS_FAILED.set(true);
     Failure::GaveUp
+}
+
+/// Whether the pass has failed, as it stood before a `Patch` asked for its field.
+pub(crate) struct Checkpoint(bool);
+
+impl Checkpoint {
+    #[inline]
+    pub fn new() -> Self {
+        Self(HAS_FAILED.get())
+    }
+
+    /// Takes back the mark of the missing field, since absence is a value of a `Patch`.
+    #[inline]
+    pub fn restore(self) {
+        HAS_FAILED.set(self.0);
+    }
 }
 
 /// The value of `pass`, unless it failed or left a mark.
@@ -53,6 +69,7 @@ impl de::Error for Failure {
     }
 
     fn missing_field(_: &'static str) -> Self {
+        mark();
         Self::MissingField
     }
 }

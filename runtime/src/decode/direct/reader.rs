@@ -3,7 +3,11 @@
 use std::{borrow::Cow, cell::OnceCell, hash::Hasher, mem};
 
 use super::{GaveUp, Result, scalar::Scalar, scanner::Scanner};
-use crate::{hash::Fnv, schema::Schema};
+use crate::{
+    decode::{merged::is_wide, spelling::usual_spelling},
+    hash::Fnv,
+    schema::Schema,
+};
 
 pub(super) struct Reader<'de> {
     pub scanner: Scanner<'de>,
@@ -90,7 +94,13 @@ impl<'de> Reader<'de> {
     pub fn add_distinct(&mut self, value: &Scalar<'_>) -> Result<()> {
         let mut hash = Fnv::default();
         match value {
-            Scalar::Text(text) => hash.write(text.as_bytes()),
+            Scalar::Text(text) if !self.schema.derived => hash.write(text.as_bytes()),
+            // A Rust type may round a number, or read two spellings as one value.
+            Scalar::Text(text) if is_wide(text) => return Err(GaveUp),
+            Scalar::Text(text) => match usual_spelling(text) {
+                Some((_, usual)) => hash.write(usual.as_bytes()),
+                None => hash.write(text.as_bytes()),
+            },
             Scalar::Integer(integer) => hash.write_i128(*integer),
             // Only the checker knows which other values are equal.
             _ => return Err(GaveUp),

@@ -32,10 +32,19 @@ impl<'a> Reader<'a> {
                 Kind::Object(Object { rest: Some(rest), length, ..Object::default() }).into(),
             ));
         }
+        if let Some(name) = shared_name(parts).filter(|_| self.derived) {
+            return self.fail(format!(
+                "two fields, or a field and an enum's tag, have the name `{name}`, and serde \
+                 fills only one of them; rename one"
+            ));
+        }
         let key = self.read_key(parts)?;
         let conditionals = self.conditionals(parts)?;
         let required: HashSet<_> =
             parts.iter().flat_map(|part| required_names(part.schema)).collect();
+        // The serialising contract requires an `Option` field too, unless it is flattened away.
+        let always_written: HashSet<_> =
+            parts.iter().flat_map(|part| required_names(part.hint)).collect();
         let (mut fields, mut forbidden) = (Vec::new(), BTreeSet::new());
         for (name, mut own) in properties_in_order(parts, &conditionals) {
             let is_declared = !own.is_empty();
@@ -47,9 +56,10 @@ impl<'a> Reader<'a> {
             let shape = self.read_property(name, &own, is_declared, &conditionals)?;
             match shape.filter(|_| is_allowed) {
                 Some(shape) => {
-                    fields.push(
-                        self.read_field(Field { required, ..Field::required(name, shape) }, &own)?,
-                    );
+                    let may_be_dropped =
+                        self.derived && !required && !always_written.contains(name);
+                    let field = Field { required, may_be_dropped, ..Field::required(name, shape) };
+                    fields.push(self.read_field(field, &own)?);
                 }
                 None if required && self.depth > 1 => return Ok(None),
                 None if required => return self.fail(format!("no value fits `{name}`")),
@@ -276,6 +286,23 @@ impl<'a> Reader<'a> {
             Kind::Choice(entries.iter().map(|(name, _)| choice(name)).collect::<Vec<_>>().into());
         Ok(self.child("[]", &[*value])?.map(|value| Box::new((key.into(), value))))
     }
+}
+
+/// A name that two parts of one Rust type use, through `flatten` or an enum's tag.
+fn shared_name<'a>(parts: &[Part<'a>]) -> Option<&'a str> {
+    fn repeated<'a>(mut names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+        let mut seen = HashSet::new();
+        names.find(|name| !seen.insert(*name))
+    }
+    // schemars merges a flattened struct into its parent, and only `required` keeps both names.
+    let merged = parts.iter().flat_map(|part| [part.schema, part.hint]);
+    // A hand-written part without a `type` only narrows the properties of another.
+    let objects = parts.iter().filter(|part| part.schema["type"] == "object");
+    let declared = objects.flat_map(|part| part.entries("properties")).map(|(name, _)| name);
+    merged
+        .into_iter()
+        .find_map(|schema| repeated(required_names(schema)))
+        .or_else(|| repeated(declared))
 }
 
 fn admits_key(key: &Shape, name: &str) -> bool {
