@@ -23,7 +23,6 @@ pub use call::{Pending, ToolCall};
 pub use content::{Input, Message};
 pub use event::Event;
 pub use feedback::{Problem, ProblemKind, Repair, RepairKind};
-pub(crate) use outcome::UNIT_RESULT;
 pub use outcome::{Outcome, OutcomeKind};
 pub use output::{Output, ToolError};
 pub use progress::Progress;

@@ -17,8 +17,8 @@ use crate::{
 };
 
 const NO_OUTPUT: &str = "(no output)";
-/// The text of a function that returns `()`.
-pub(crate) const UNIT_RESULT: &str = "Done.";
+/// The room for the note about an edit where no tool's limit is known.
+const SHORT_NOTE_BYTES: usize = 1024;
 
 /// The one result of a call: what the model reads, and what the application may want to know.
 ///
@@ -32,6 +32,9 @@ pub struct Outcome {
     images: Vec<Image>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     documents: Vec<Document>,
+    /// The tool gave no text, and `text` only stands in for that.
+    #[serde(skip)]
+    is_placeholder: bool,
     #[serde(skip)]
     private: Option<Box<Private>>,
 }
@@ -89,7 +92,8 @@ pub enum OutcomeKind {
 impl Outcome {
     #[inline]
     pub(crate) fn new(kind: OutcomeKind, text: impl Into<String>) -> Self {
-        Self { kind, text: text.into(), images: Vec::new(), documents: Vec::new(), private: None }
+        let (images, documents) = (Vec::new(), Vec::new());
+        Self { kind, text: text.into(), images, documents, is_placeholder: false, private: None }
     }
 
     /// The result of a call that may not run, for a [hook](crate::Registry::wrap) to return.
@@ -157,7 +161,7 @@ impl Outcome {
     }
 
     pub(crate) fn has_output(&self) -> bool {
-        self.text != NO_OUTPUT && self.text != UNIT_RESULT
+        !self.is_placeholder
     }
 
     /// Whether the call ended in anything but success.
@@ -231,7 +235,11 @@ impl Outcome {
         use OutcomeKind as Kind;
         match self.kind {
             Kind::InvalidArguments | Kind::UnknownTool => return self,
-            Kind::Success | Kind::Suspended => self.text = text.into(),
+            Kind::Success | Kind::Suspended => {
+                let text = text.into();
+                self.is_placeholder &= text == self.text;
+                self.text = text;
+            }
             Kind::Failed
             | Kind::Fatal
             | Kind::Panicked
@@ -259,11 +267,23 @@ impl Outcome {
 
     /// Tells the model that the call ran on other arguments than it wrote, if so.
     pub(crate) fn noting_edit(mut self, edited: Option<&Value>) -> Self {
-        if let Some(edited) = edited.filter(|_| self.kind != OutcomeKind::Suspended) {
-            self.text
-                .insert_str(0, &format!("[The approver changed the arguments to {edited}.]\n"));
+        if let Some(edited) = edited {
+            self.text.insert_str(0, &edit_note(edited, SHORT_NOTE_BYTES));
         }
         self
+    }
+
+    /// Like [`fit`](Self::fit), with the note about an edit inside the limit. Where both are long,
+    /// the note and the text get half each.
+    #[cold]
+    pub(crate) fn fit_with_edit(&mut self, edited: &Value, limit: usize) {
+        if self.kind == OutcomeKind::Suspended {
+            return self.fit(limit);
+        }
+        self.fit(usize::MAX);
+        let note = edit_note(edited, limit.saturating_sub(self.text.len()).max(limit / 2));
+        self.fit(limit.saturating_sub(note.len()));
+        self.text.insert_str(0, &note);
     }
 
     pub(crate) fn shared_error(&self) -> Option<&SharedError> {
@@ -280,6 +300,7 @@ impl Outcome {
         if self.text.len() > limit {
             self.cut(limit);
         } else if self.text.trim_start().is_empty() {
+            self.is_placeholder = true;
             self.text = match (&*self.images, &*self.documents) {
                 ([], []) => NO_OUTPUT,
                 ([], _) => "(document)",
@@ -314,11 +335,22 @@ impl Outcome {
     }
 }
 
+/// A line of at most `room` bytes, unless that is too little to say that there was an edit.
+fn edit_note(edited: &Value, room: usize) -> String {
+    let note = |shown: &str| format!("[The approver changed the arguments to {shown}.]\n");
+    let (json, cut) = (edited.to_string(), "... (cut)");
+    if note("").len() + json.len() <= room || json.len() <= cut.len() {
+        return note(&json);
+    }
+    let end = json.floor_char_boundary(room.saturating_sub(note(cut).len()));
+    note(&[&json[..end], cut].concat())
+}
+
 impl From<Output> for Outcome {
     #[inline]
-    fn from(Output { text, images, documents, failed }: Output) -> Self {
+    fn from(Output { text, images, documents, failed, is_unit }: Output) -> Self {
         let kind = if failed { OutcomeKind::Failed } else { OutcomeKind::Success };
-        Self { kind, text, images, documents, private: None }
+        Self { kind, text, images, documents, is_placeholder: is_unit, private: None }
     }
 }
 

@@ -24,13 +24,20 @@ pub struct Output {
     pub(super) documents: Vec<Document>,
     /// Set when `text` says why the value could not be serialised.
     pub(super) failed: bool,
+    /// Set when the function returned `()`, so that `text` is ours.
+    pub(super) is_unit: bool,
 }
 
 impl Output {
     /// Text, which the model reads as it is.
     #[inline]
     pub fn text(text: impl Into<String>) -> Self {
-        Self { text: text.into(), images: Vec::new(), documents: Vec::new(), failed: false }
+        let (images, documents) = (Vec::new(), Vec::new());
+        Self { text: text.into(), images, documents, failed: false, is_unit: false }
+    }
+
+    pub(crate) fn unit() -> Self {
+        Self { is_unit: true, ..Self::text("Done.") }
     }
 
     /// A value as compact JSON. One that cannot be serialised becomes an error result.

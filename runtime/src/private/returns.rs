@@ -71,7 +71,7 @@ impl SentAsText for Output {
 
 impl SentAsText for () {
     fn into_output(self) -> Output {
-        Output::text(crate::message::UNIT_RESULT)
+        Output::unit()
     }
 }
 

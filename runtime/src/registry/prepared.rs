@@ -114,8 +114,12 @@ impl PreparedCall {
             outcome.set_repairs(std::mem::take(&mut self.repairs));
         }
         let own_limit = self.tool.as_ref().and_then(|tool| tool.0.max_result_bytes);
-        outcome.fit(own_limit.unwrap_or(self.limits.result_bytes));
-        outcome.noting_edit(self.edited_arguments.as_ref())
+        let limit = own_limit.unwrap_or(self.limits.result_bytes);
+        match &self.edited_arguments {
+            Some(edited) => outcome.fit_with_edit(edited, limit),
+            None => outcome.fit(limit),
+        }
+        outcome
     }
 
     pub(super) fn needs_approval(&self) -> bool {

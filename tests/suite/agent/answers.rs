@@ -174,3 +174,17 @@ async fn where_nothing_can_wait_the_function_does_not_run() {
     assert_eq!(caller.run(&mut Conversation::new(), "Go.").await.unwrap().stop(), Stop::Done);
     assert!(log.all().is_empty());
 }
+
+#[tokio::test]
+async fn the_preview_is_whatever_text_the_function_returned() {
+    /// Ask the user.
+    #[tool(answered_later)]
+    async fn say(text: String) -> String {
+        text
+    }
+    for (text, preview) in [("Done.", true), ("(no output)", true), (" ", false)] {
+        let model = script(&[&[("say", json!({"text": text}))]]);
+        let (conversation, _) = paused(&agent(model, registry([say_tool()])).0).await;
+        assert_eq!(conversation.suspended()[0].preview(), preview.then_some(text));
+    }
+}

@@ -130,3 +130,21 @@ async fn a_callback_is_not_asked_in_place_of_a_refused_edit() {
         (Stop::NeedsApproval, vec![])
     );
 }
+
+#[tokio::test]
+async fn a_large_edit_and_its_result_share_the_size_limit() {
+    /// Send a mail.
+    #[toolwright::tool(confirm)]
+    async fn send(body: String, echo: bool) -> String {
+        if echo { format!("{body} Sent.") } else { "Sent.".to_owned() }
+    }
+    for echo in [false, true] {
+        let model = script(&[&[("send", json!({"body": "Hi.", "echo": false}))]]);
+        let agent = Agent::new(model, registry([send_tool()]).max_result_bytes(500));
+        let edit = json!({"body": "é".repeat(5000), "echo": echo});
+        let (conversation, _) = edited(&agent, edit).await;
+        let told = texts(&conversation)[0];
+        assert!(told.len() <= 500, "{told}");
+        assert!(told.starts_with("[The approver changed") && told.contains("Sent."), "{told}");
+    }
+}
