@@ -135,6 +135,8 @@ pub enum ErrorKind {
     Conflict,
     /// A run's change is stored, and its workers could not be told or awaited.
     WorkersUnreachable,
+    /// An answer came for a call of a run that already has its answer or its result.
+    AlreadyAnswered,
 }
 
 impl Error {

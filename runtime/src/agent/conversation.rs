@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{
     compaction::{draft::SummaryDraft, view::Summary},
     history::History,
     model::body::drop_bound_blocks,
+    parts::Skipped,
+    stamp::Stamp,
 };
 use crate::{
     error::{Error, ErrorKind},
@@ -30,6 +32,9 @@ pub struct Conversation {
     state: State,
     /// The revision that the application's store holds, as far as this process knows.
     pub(super) stored: u64,
+    pub(super) stamp: Stamp,
+    /// The first messages, where a store has not loaded them.
+    pub(super) skipped: Skipped,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -222,32 +227,7 @@ pub(super) fn turn_mut(message: &mut Message) -> Option<&mut Turn> {
 }
 
 impl Conversation {
-    /// The saved form as JSON in parts, for a store that writes only what changed: a header, and
-    /// each message. [`from_parts`](Self::from_parts) opens them in any later release.
-    pub fn to_parts(&self) -> (String, Vec<String>) {
-        let header = State { messages: History::default(), ..self.state.clone() };
-        (to_json(&self.saved(&header)), self.messages().iter().map(to_json).collect())
-    }
-
-    /// Opens what [`to_parts`](Self::to_parts) gave.
-    ///
-    /// # Errors
-    /// Those of [`from_json`](Self::from_json).
-    pub fn from_parts(
-        header: &str,
-        messages: impl IntoIterator<Item = impl AsRef<str>>,
-    ) -> Result<Self, Error> {
-        let join = || {
-            let mut saved: Map<String, Value> = serde_json::from_str(header)?;
-            let messages =
-                messages.into_iter().map(|it| serde_json::from_str::<Value>(it.as_ref()));
-            saved.insert("messages".into(), messages.collect::<Result<_, _>>()?);
-            Self::deserialize(Value::Object(saved))
-        };
-        join().map_err(cannot_open)
-    }
-
-    fn saved<'a>(&self, state: &'a State) -> impl Serialize + use<'a> {
+    pub(super) fn saved<'a>(&self, state: &'a State) -> impl Serialize + use<'a> {
         #[derive(Serialize)]
         struct Saved<'a> {
             version: u64,
@@ -265,7 +245,7 @@ pub(super) fn to_json(saved: &impl Serialize) -> String {
     serde_json::to_string(saved).unwrap_or_default()
 }
 
-fn cannot_open(cause: serde_json::Error) -> Error {
+pub(super) fn cannot_open(cause: serde_json::Error) -> Error {
     Error::new(ErrorKind::Load, format!("cannot open the conversation: {cause}"))
 }
 
@@ -277,24 +257,31 @@ impl Serialize for Conversation {
 
 impl<'de> Deserialize<'de> for Conversation {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::open(Value::deserialize(deserializer)?, Skipped::default()).map_err(D::Error::custom)
+    }
+}
+
+impl Conversation {
+    pub(super) fn open(saved: Value, skipped: Skipped) -> serde_json::Result<Self> {
         // The version is read first, since it says what the rest means.
-        let saved = Value::deserialize(deserializer)?;
-        let state: State = match saved["version"].as_u64() {
+        let mut state: State = match saved["version"].as_u64() {
             Some(1..=VERSION) => serde_json::from_value(saved).map_err(|cause| {
-                D::Error::custom(format!("the saved conversation is damaged: {cause}"))
+                serde_json::Error::custom(format!("the saved conversation is damaged: {cause}"))
             })?,
             Some(newer) if newer > VERSION => return Err(too_new("conversation", newer)),
             _ => {
-                return Err(D::Error::custom(
+                return Err(serde_json::Error::custom(
                     "not a saved conversation: it has no valid `version`",
                 ));
             }
         };
-        if state.summary.as_ref().is_some_and(|summary| !summary.fits(&state.messages)) {
-            return Err(D::Error::custom(
+        if let Some(summary) = &mut state.summary
+            && !(summary.skip(skipped.messages) && summary.fits(&state.messages))
+        {
+            return Err(serde_json::Error::custom(
                 "the saved conversation is damaged: its summary does not fit its messages",
             ));
         }
-        Ok(Self { stored: state.revision, state })
+        Ok(Self { stored: state.revision, state, stamp: Stamp::default(), skipped })
     }
 }

@@ -217,6 +217,7 @@ impl<'a> Driver<'a> {
     fn begin_save(&mut self) {
         self.needs_save = false;
         let mut snapshot = self.run.conversation().clone();
+        snapshot.stamp = self.run.conversation.stamp.shared();
         let revision = snapshot.revision();
         let replaces = mem::replace(&mut snapshot.stored, revision);
         let Some(hook) = self.agent.settings.save.as_ref().filter(|_| revision != replaces) else {

@@ -8,8 +8,8 @@ use crate::{
 
 impl Conversation {
     /// Gives a call the result that its run could not save, if the call
-    /// [is started](ToolCall::is_started) or was given up with "outcome unknown". Otherwise this gives
-    /// `false`. Replacing an outcome changes the history, so the provider's cache misses once.
+    /// [is started](ToolCall::is_started), was given up with "outcome unknown", or was suspended
+    /// without word from its function. Otherwise this gives `false`. Replacing an outcome changes the history, so the provider's cache misses once.
     ///
     /// The revision stays, so that a store can do this at each load until the next save.
     pub fn record_late_result(&mut self, result: CallResult) -> bool {
@@ -37,8 +37,16 @@ impl Conversation {
 
 fn takes(call: &ToolCall, result: &CallResult) -> bool {
     let is_unknown = |kind| kind == OutcomeKind::Interrupted;
-    let was_given_up = call.outcome().is_some_and(|outcome| is_unknown(outcome.kind()));
-    // The model has gone on, so the call can no longer wait for an answer.
-    let is_better = !is_unknown(result.outcome.kind()) && result.suspended.is_none();
-    call.key == result.key() && (call.is_started() || was_given_up && is_better)
+    let is_known = !is_unknown(result.outcome.kind());
+    call.key == result.key()
+        && match &call.status {
+            Status::Started => true,
+            Status::Suspended(shown) => {
+                let is_news = result.suspended.as_ref().is_none_or(|late| late.preview.is_some());
+                is_known && is_news && shown.preview.is_none()
+            }
+            // The model has gone on, so the call can no longer wait for an answer.
+            Status::Done(done) => is_unknown(done.kind()) && is_known && result.suspended.is_none(),
+            _ => false,
+        }
 }

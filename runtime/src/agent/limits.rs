@@ -1,6 +1,9 @@
 //! The limits that count calls in the conversation.
 
-use std::cell::LazyCell;
+use std::{
+    cell::LazyCell,
+    hash::{Hash, Hasher},
+};
 
 use serde_json::Value;
 
@@ -11,6 +14,7 @@ use super::{
     toolset::ANSWER,
 };
 use crate::{
+    hash::Fnv,
     message::{Message, Outcome, OutcomeKind, ToolCall, Turn},
     registry::request::ReachedLimit,
 };
@@ -29,18 +33,23 @@ impl Agent {
         if !has_limits || call.status.has_started() {
             return Vec::new();
         }
-        let turns = run.conversation.messages().iter().filter_map(Message::turn);
-        let past = turns.flat_map(Turn::calls).filter(|call| has_run(call));
-        let names = past.chain(run.progress.schedule.accepted_calls(turn)).map(ToolCall::tool_name);
-        let counted: Vec<_> = names.filter(|name| !self.is_answer_tool(name)).collect();
+        let accepted = run.progress.schedule.accepted_calls(turn);
+        let calls = calls_that_ran(run.conversation.messages()).chain(accepted);
+        let skipped = run.conversation.skipped.calls.iter().map(|(name, count)| (&**name, *count));
+        let all = calls.map(|call| (call.tool_name(), 1)).chain(skipped);
+        let counted: Vec<_> = all.filter(|(name, _)| !self.is_answer_tool(name)).collect();
+        let count = |tool: Option<&str>| {
+            let of_tool = counted.iter().filter(|(name, _)| tool.is_none_or(|tool| tool == *name));
+            of_tool.fold(0, |sum: usize, (_, count)| sum.saturating_add(*count))
+        };
 
         let mut reached = Vec::new();
-        if let Some(most) = settings.max_calls.filter(|most| counted.len() >= *most) {
+        if let Some(most) = settings.max_calls.filter(|most| count(None) >= *most) {
             let reason = format!("the limit is {most} calls in this conversation");
             reached.push(ReachedLimit { tool: None, reason });
         }
         for (tool, most) in &settings.max_calls_of {
-            if counted.iter().filter(|name| *name == tool).count() >= *most {
+            if count(Some(tool)) >= *most {
                 let reason = format!("the limit is {most} calls of {tool} in this conversation");
                 reached.push(ReachedLimit { tool: Some(tool.clone()), reason });
             }
@@ -58,13 +67,29 @@ impl Agent {
     /// Whether a call that just failed has failed `max_repeated_failures` times since the prompt.
     pub(super) fn has_failed_too_often(&self, conversation: &Conversation) -> bool {
         let Some(most) = self.settings.max_repeated_failures else { return false };
-        let newest_first = conversation.messages().iter().rev();
-        let since_prompt =
-            newest_first.filter(|message| message.text() != REMINDER).map_while(Message::turn);
-        let all = LazyCell::new(|| since_prompt.flat_map(failures).collect::<Vec<_>>());
+        let earlier = &conversation.skipped.failures;
+        let all = LazyCell::new(|| failures_since_prompt(earlier, conversation.messages()));
         let mut latest = conversation.last_turn().into_iter().flat_map(failures);
         latest.any(|failure| all.iter().filter(|other| **other == failure).count() >= most)
     }
+}
+
+pub(super) fn calls_that_ran(messages: &[Message]) -> impl Iterator<Item = &ToolCall> {
+    messages.iter().filter_map(Message::turn).flat_map(Turn::calls).filter(|call| has_run(call))
+}
+
+/// `earlier` is what this gave for the messages before these.
+pub(super) fn failures_since_prompt(earlier: &[u64], messages: &[Message]) -> Vec<u64> {
+    let is_prompt = |message: &Message| message.turn().is_none() && message.text() != REMINDER;
+    let (earlier, since) = match messages.iter().rposition(is_prompt) {
+        Some(prompt) => (&[][..], &messages[prompt..]),
+        None => (earlier, messages),
+    };
+    earlier
+        .iter()
+        .copied()
+        .chain(since.iter().filter_map(Message::turn).flat_map(failures))
+        .collect()
 }
 
 fn has_run(call: &ToolCall) -> bool {
@@ -81,10 +106,13 @@ fn has_run(call: &ToolCall) -> bool {
     }
 }
 
-/// The tool and the arguments of each failed call. Arguments that are not JSON stay text.
-fn failures(turn: &Turn) -> impl Iterator<Item = (&str, Result<Value, &str>)> {
+/// A hash of the tool and the arguments of each failed call. Arguments that are not JSON stay text.
+fn failures(turn: &Turn) -> impl Iterator<Item = u64> {
     let failed = turn.calls.iter().filter(|call| call.outcome().is_some_and(Outcome::is_error));
     failed.map(|call| {
-        (call.tool_name(), serde_json::from_str(&call.arguments).or(Err(&*call.arguments)))
+        let arguments = serde_json::from_str::<Value>(&call.arguments).or(Err(&call.arguments));
+        let mut hash = Fnv::default();
+        (call.tool_name(), arguments).hash(&mut hash);
+        hash.finish()
     })
 }

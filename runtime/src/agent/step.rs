@@ -163,7 +163,8 @@ impl Agent {
         }
         if self.settings.ranker.is_some() && conversation.state().offered.is_none() {
             let prompt = conversation.messages().iter().find(|message| message.turn().is_none());
-            return Ok(Step::Route(prompt.map_or("", Message::text).to_owned()));
+            let query = prompt.map(Message::text).or(conversation.summary());
+            return Ok(Step::Route(query.unwrap_or_default().to_owned()));
         }
         if let Some(step) = conversation.last_turn().and_then(|turn| self.step_for_calls(run, turn))
         {
@@ -241,7 +242,8 @@ impl Agent {
         request.instructions = self.settings.instructions.clone();
         request.history = run.conversation.history_to_send();
         let summarised = &state.messages[..run.conversation.summarised_count()];
-        request.summarised_turns = summarised.iter().filter_map(Message::turn).count();
+        request.summarised_turns =
+            run.conversation.skipped.turns + summarised.iter().filter_map(Message::turn).count();
         request.prefix = state.prefix.clone();
         request.not_strict = state.not_strict.clone();
         request.refused_attachments = state.refused_attachments.clone();

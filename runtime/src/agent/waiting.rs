@@ -57,15 +57,21 @@ impl Conversation {
         answer: impl Into<Outcome>,
     ) -> Result<(), Error> {
         let key = key.as_ref();
-        let mut calls = self.last_turn_mut().into_iter().flat_map(|turn| &mut turn.calls);
-        let Some(call) = calls.find(|call| call.key == key && call.status.suspended().is_some())
-        else {
+        let is_it = |call: &ToolCall| call.key == key && call.status.suspended().is_some();
+        if !self.last_calls().iter().any(is_it) {
             let message = format!("no call with the key {} waits for an answer", quote(key));
             return Err(Error::new(ErrorKind::UnknownCall, message));
-        };
-        call.status = Status::Answered(answer.into().into_answer());
-        self.raise_revision();
+        }
+        self.set_answer(key, answer.into());
         Ok(())
+    }
+
+    pub(super) fn set_answer(&mut self, key: &str, answer: Outcome) {
+        let mut calls = self.last_turn_mut().into_iter().flat_map(|turn| &mut turn.calls);
+        if let Some(call) = calls.find(|call| call.key == key) {
+            call.status = Status::Answered(answer.into_answer());
+            self.raise_revision();
+        }
     }
 
     /// A prompt would close the calls that wait, and let an answer past the hooks.

@@ -164,6 +164,8 @@ pub struct Review {
     pub(super) tool: Option<String>,
     pub(super) is_exclusive: bool,
     pub(super) is_read_only: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_answered_later: bool,
     pub(super) three_states: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) edited_arguments: Option<Value>,

@@ -139,6 +139,7 @@ impl Session {
             tool: prepared.tool.as_ref().map(|tool| tool.name().to_owned()),
             is_exclusive: unfinished_tool.is_some_and(Tool::is_exclusive),
             is_read_only: prepared.tool_to_run().is_some_and(Tool::is_read_only),
+            is_answered_later: prepared.will_suspend(),
             three_states: prepared.three_states,
             edited_arguments: prepared.edited_arguments.clone(),
             skip_decoding: request.skip_decoding,
@@ -200,6 +201,21 @@ impl Session {
         })
     }
 
+    /// How many slots the call would take: none if it is refused, and all if it is exclusive.
+    pub fn slots_needed(&self, request: &CallRequest) -> usize {
+        let prepared = self.prepare(request);
+        let all = (ALL_PERMITS / self.permits_per_call) as usize;
+        let of = |tool: &Tool| if tool.is_exclusive() { all } else { 1 };
+        let needed = prepared.tool_to_run().map_or(0, of);
+        request.decoded.replace(Some((self.number, prepared)));
+        needed
+    }
+
+    /// How many slots no call has. Blocking code that has timed out keeps its slots until it ends.
+    pub fn free_slots(&self) -> usize {
+        self.slots.available_permits() / self.permits_per_call as usize
+    }
+
     /// Waits for slots. Our own drivers do this first, so that a call which waits is not yet started.
     pub(crate) async fn reserve(&self, needed: SlotsNeeded) -> Slots {
         let count = match needed {
@@ -235,6 +251,8 @@ impl Session {
         }
         if !request.can_pause {
             prepared.refuse_to_suspend();
+        } else if call.is_started() {
+            prepared.suspend_if_lost();
         }
         prepared
     }

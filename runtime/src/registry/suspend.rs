@@ -11,6 +11,9 @@ impl Tool {
     /// `Conversation::suspended`, and goes on after `Conversation::answer`. The function's own text
     /// is the [preview](Pending::preview) there, and the model never sees it.
     ///
+    /// If the process dies while the function runs, the work may have begun. So the call is
+    /// suspended all the same, without a preview.
+    ///
     /// Only an agent's run can wait. Anywhere else, a sub-agent included, the call is refused before
     /// the function runs.
     #[must_use]
@@ -26,7 +29,18 @@ impl Tool {
 
 impl PreparedCall {
     pub(super) fn will_suspend(&self) -> bool {
-        self.tool_to_run().is_some_and(Tool::is_answered_later)
+        self.tool.as_ref().is_some_and(Tool::is_answered_later)
+            && self.refusal.as_ref().is_none_or(|it| it.kind() == OutcomeKind::Suspended)
+    }
+
+    /// For a call that started and never reported. Its answer can still come, and has the outcome.
+    pub(super) fn suspend_if_lost(&mut self) {
+        if self.tool.as_ref().is_some_and(Tool::is_answered_later)
+            && self.arguments.is_some()
+            && self.refusal.as_ref().is_some_and(|it| it.kind() == OutcomeKind::Interrupted)
+        {
+            self.refuse(Outcome::new(OutcomeKind::Suspended, ""));
+        }
     }
 
     /// For a caller that cannot pause.

@@ -76,7 +76,7 @@ impl CompactionState {
             SummaryOutcome::Finished { text, keep } => match conversation.compact(&text, keep) {
                 Ok(()) => {
                     *self = Self::default();
-                    let messages = conversation.summarised_count();
+                    let messages = conversation.skipped.messages + conversation.summarised_count();
                     return Some(Event::Compacted { summary: text, messages });
                 }
                 Err(error) => error,

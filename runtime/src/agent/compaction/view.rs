@@ -24,6 +24,18 @@ impl Summary {
     pub fn fits(&self, messages: &[Message]) -> bool {
         self.replaces <= self.made_at && self.made_at <= messages.len()
     }
+
+    /// Counts from this message on. It gives `false` if it does not stand for all before that.
+    pub fn skip(&mut self, messages: usize) -> bool {
+        let moved = self.replaces.checked_sub(messages).zip(self.made_at.checked_sub(messages));
+        moved.map(|moved| (self.replaces, self.made_at) = moved).is_some()
+    }
+
+    /// Takes back [`skip`](Self::skip).
+    pub fn unskip(&mut self, messages: usize) {
+        self.replaces += messages;
+        self.made_at += messages;
+    }
 }
 
 impl Conversation {

@@ -3,13 +3,18 @@
 use serde_json::Value;
 
 use super::Run;
-use crate::{error::Error, message::Outcome, registry::schedule::Effect};
+use crate::{
+    error::{Error, ErrorKind},
+    message::{Message, Outcome, Status, Turn},
+    registry::schedule::Effect,
+    text::quote,
+};
 
 impl Run {
     /// [`Conversation::approve`](crate::Conversation::approve) within the run.
     ///
     /// # Errors
-    /// [`ErrorKind::UnknownCall`](crate::ErrorKind::UnknownCall) if no pending call has this key.
+    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
     pub fn approve(&mut self, key: impl AsRef<str>) -> Result<(), Error> {
         self.conversation.approve(&key)?;
         self.review_again(key.as_ref());
@@ -19,7 +24,7 @@ impl Run {
     /// [`Conversation::approve_edited`](crate::Conversation::approve_edited) within the run.
     ///
     /// # Errors
-    /// [`ErrorKind::UnknownCall`](crate::ErrorKind::UnknownCall) if no pending call has this key.
+    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
     pub fn approve_edited(&mut self, key: impl AsRef<str>, arguments: Value) -> Result<(), Error> {
         self.conversation.approve_edited(&key, arguments)?;
         self.review_again(key.as_ref());
@@ -29,24 +34,39 @@ impl Run {
     /// [`Conversation::deny`](crate::Conversation::deny) within the run.
     ///
     /// # Errors
-    /// [`ErrorKind::UnknownCall`](crate::ErrorKind::UnknownCall) if no pending call has this key.
+    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
     pub fn deny(&mut self, key: impl AsRef<str>, reason: impl Into<String>) -> Result<(), Error> {
         self.conversation.deny(&key, reason)?;
         self.review_again(key.as_ref());
         Ok(())
     }
 
-    /// [`Conversation::answer`](crate::Conversation::answer) within the run.
+    /// [`Conversation::answer`](crate::Conversation::answer) within the run. The answer can come
+    /// while the call's function still runs. It then stands even if the function fails, unless that
+    /// failure is fatal.
     ///
     /// # Errors
-    /// [`ErrorKind::UnknownCall`](crate::ErrorKind::UnknownCall) if no suspended call has this key.
+    /// [`ErrorKind::AlreadyAnswered`] if the call has its answer or its result, and
+    /// [`ErrorKind::UnknownCall`] if no call with this key takes an answer.
     pub fn answer(
         &mut self,
         key: impl AsRef<str>,
         answer: impl Into<Outcome>,
     ) -> Result<(), Error> {
-        self.conversation.answer(&key, answer)?;
-        self.review_again(key.as_ref());
+        let key = key.as_ref();
+        let turns = self.conversation.messages().iter().rev().filter_map(Message::turn);
+        let mut calls = turns.map(Turn::calls).flat_map(|calls| calls.iter().enumerate());
+        match calls.find(|(_, call)| call.key == key).map(|(index, call)| (index, &call.status)) {
+            Some((_, Status::Answered(_) | Status::Done(_))) => {
+                let message = format!("the call {} already has its result", quote(key));
+                return Err(Error::new(ErrorKind::AlreadyAnswered, message));
+            }
+            Some((index, Status::Started)) if self.progress.schedule.is_answered_later(index) => {
+                self.conversation.set_answer(key, answer.into());
+            }
+            _ => self.conversation.answer(key, answer)?,
+        }
+        self.review_again(key);
         Ok(())
     }
 

@@ -234,7 +234,8 @@ impl Run {
     }
 
     /// Gives up on a [running](Self::running_calls) call, as after a crash. It runs again only if it
-    /// is read-only and needs no approval. Otherwise the model is told that its outcome is unknown.
+    /// is read-only and needs no approval. Otherwise the model is told that its outcome is unknown,
+    /// unless the call is [answered later](crate::Tool::answered_later): that one waits for its answer.
     pub fn record_lost(&mut self, request: &CallRequest) {
         let Some(turn) = self.conversation.last_turn() else { return };
         let effect = self.progress.schedule.record_lost(turn, request);
@@ -243,7 +244,8 @@ impl Run {
 
     /// Takes the result of a call that has started, and gives its [`Event::CallFinished`], or an
     /// [`Event::CallNeedsAnswer`] if it is suspended. The first result of a call counts, even if the
-    /// call was [lost](Self::record_lost); any other gives `None`.
+    /// call was [lost](Self::record_lost); any other gives `None`. So does a call whose
+    /// [answer](Self::answer) came first, which is then reviewed again.
     pub fn record_result(&mut self, mut result: CallResult) -> Option<Event> {
         let (usage, fatal_cause) = (result.usage.clone(), result.fatal_cause.take());
         let turn = self.conversation.last_turn_mut()?;
@@ -260,10 +262,11 @@ impl Run {
             });
         }
         self.count_change(Effect::ChangedTurn);
-        Some(match call.status {
-            Status::Suspended(call) => Event::CallNeedsAnswer(call),
-            _ => Event::CallFinished { index, call },
-        })
+        match call.status {
+            Status::Suspended(call) => Some(Event::CallNeedsAnswer(call)),
+            Status::Answered(_) => None,
+            _ => Some(Event::CallFinished { index, call }),
+        }
     }
 
     fn add_usage(&mut self, cost: &UsageByModel) {

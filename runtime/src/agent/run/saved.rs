@@ -10,6 +10,7 @@ use super::{Progress, Run};
 use crate::{
     agent::conversation::{Conversation, to_json},
     error::{Error, ErrorKind},
+    message::{Message, Turn},
 };
 
 /// The run's conversation has a version of its own.
@@ -35,6 +36,20 @@ impl Run {
     /// [in parts](Conversation::to_parts).
     pub fn progress_json(&self) -> String {
         to_json(&Saved { version: VERSION, conversation: (), progress: &self.progress })
+    }
+
+    /// A run that has only this [running call](Self::running_calls), and what its
+    /// [session](crate::Agent::session) needs. Send it to a worker in place of the whole run.
+    pub fn for_call(&self, key: &str) -> Option<Self> {
+        let turn = self.conversation.last_turn()?;
+        let (index, call) = turn.calls.iter().enumerate().find(|(_, call)| call.key == key)?;
+        let schedule = self.progress.schedule.of_running_call(index)?;
+        let turn = Turn { calls: vec![call.clone()], ..Turn::empty(turn.format) };
+        let mut conversation = Conversation::from_messages([Message::Assistant(turn)]);
+        conversation.edit().offered.clone_from(&self.conversation.state().offered);
+        let Progress { usage, wants_typed_answer, .. } = self.progress;
+        let progress = Progress { usage, wants_typed_answer, schedule, ..Progress::default() };
+        Some(Self { conversation, progress })
     }
 
     /// Joins the [progress](Self::progress_json) and the conversation that were saved together.

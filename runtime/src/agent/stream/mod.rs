@@ -80,9 +80,7 @@ impl RunStream {
             let reply = agent.run_to_stop(&mut *lent.lock().await, prompt).await;
             writer.0.push(match &reply {
                 Ok(reply) => Event::RunStopped(reply.stop()),
-                Err(error) => {
-                    Event::RunFailed { kind: error.kind(), message: error.message().to_owned() }
-                }
+                Err(error) => Event::run_failed(error),
             });
             drop(writer);
             reply

@@ -99,10 +99,10 @@ pub enum Event {
         /// How many of the conversation's first messages it stands for.
         messages: usize,
     },
-    /// The last event of a [`RunStream`](crate::RunStream) whose run stopped.
+    /// The last event of a [`RunStream`](crate::RunStream), or of a stored job, whose run stopped.
     #[cfg(feature = "agent-core")]
     RunStopped(super::Stop),
-    /// The last event of a [`RunStream`](crate::RunStream) whose run ended in an error.
+    /// The last event of a [`RunStream`](crate::RunStream), or of a stored job, whose run failed.
     #[cfg(feature = "agent-core")]
     #[non_exhaustive]
     RunFailed {
@@ -114,6 +114,12 @@ pub enum Event {
 }
 
 impl Event {
+    /// The [`RunFailed`](Self::RunFailed) for this error, for a driver of your own to emit.
+    #[cfg(feature = "agent-core")]
+    pub fn run_failed(error: &crate::Error) -> Self {
+        Self::RunFailed { kind: error.kind(), message: error.message().to_owned() }
+    }
+
     /// The [key](ToolCall::key) of the call that this event is about.
     pub fn call_key(&self) -> Option<&str> {
         match self {

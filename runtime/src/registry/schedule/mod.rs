@@ -40,6 +40,9 @@ struct Entry {
     index: usize,
     is_exclusive: bool,
     is_read_only: bool,
+    /// Its function only starts the work, so its answer can come while it runs.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_answered_later: bool,
     /// Its tool has run, so nothing may refuse it now.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_suspended: bool,
@@ -185,6 +188,7 @@ impl Schedule {
         }
         entry.is_exclusive = review.is_exclusive;
         entry.is_read_only = review.is_read_only;
+        entry.is_answered_later = review.is_answered_later;
         entry.skip_decoding = review.skip_decoding;
         self.enqueue(entry);
         if has_changed { Effect::ChangedTurn } else { Effect::ChangedSchedule }
@@ -226,6 +230,18 @@ impl Schedule {
         let entry = take(&mut self.running, turn, &result.key)
             .or_else(|| self.take_lost(turn, &result.key))?;
         let index = entry.index;
+        if matches!(turn.calls[index].status, Status::Answered(_)) {
+            // The answer came before the function returned. It has yet to pass the hooks.
+            if entry.is_answered_later && result.outcome.kind() != OutcomeKind::Fatal {
+                self.reset(&entry);
+                return Some(index);
+            }
+            // The answer is passing the hooks, and this is the function's late report.
+            if result.suspended.is_some() {
+                insert(&mut self.running, entry);
+                return None;
+            }
+        }
         if let Some(shown) = result.suspended {
             turn.calls[index].status = Status::Suspended(shown);
             self.enqueue(Entry { is_suspended: true, refusal: None, status_before: None, ..entry });
@@ -246,6 +262,13 @@ impl Schedule {
         turn.calls.iter().find(|call| call.key == key && matches!(call.status, Status::Started))?;
         let lists = [&mut self.unreviewed, &mut self.refused, &mut self.queued];
         lists.into_iter().find_map(|list| take(list, turn, key))
+    }
+
+    /// Has the call reviewed again.
+    fn reset(&mut self, entry: &Entry) {
+        let Entry { index, attempt, is_answered_later, .. } = *entry;
+        let unreviewed = Entry { index, attempt, is_answered_later, ..Entry::default() };
+        insert(&mut self.unreviewed, unreviewed);
     }
 
     fn request(&self, entry: &Entry, turn: &Turn) -> Option<CallRequest> {

@@ -1,8 +1,8 @@
 //! What only a run that can pause or crash needs of its schedule.
 
-use super::{Effect, Entry, Schedule, insert, take};
+use super::{Effect, Entry, Schedule, take};
 use crate::{
-    message::{ToolCall, Turn},
+    message::{Status, ToolCall, Turn},
     registry::request::CallRequest,
 };
 
@@ -10,6 +10,11 @@ impl Schedule {
     /// Takes back the start of a call that was never executed.
     pub fn undo_start(&mut self, turn: &mut Turn, request: &CallRequest) -> Effect {
         let Some(mut entry) = self.take_attempt(turn, request) else { return Effect::Ignored };
+        if entry.is_answered_later && matches!(turn.calls[entry.index].status, Status::Answered(_))
+        {
+            self.reset(&entry);
+            return Effect::ChangedSchedule;
+        }
         if let Some(status) = entry.status_before.take() {
             turn.calls[entry.index].status = status;
         }
@@ -20,7 +25,9 @@ impl Schedule {
     /// A running call will never report. Its review decides whether it may run again.
     pub fn record_lost(&mut self, turn: &Turn, request: &CallRequest) -> Effect {
         match self.take_attempt(turn, request) {
-            Some(entry) if entry.refusal.is_some() => self.enqueue(entry),
+            Some(entry) if entry.refusal.is_some() && !entry.is_answered_later => {
+                self.enqueue(entry)
+            }
             Some(entry) => self.reset(&entry),
             None => return Effect::Ignored,
         }
@@ -29,14 +36,24 @@ impl Schedule {
 
     /// For a waiting call that was approved, denied or answered.
     pub fn review_again(&mut self, turn: &Turn, key: &str) {
-        if let Some(entry) = take(&mut self.queued, turn, key) {
+        let entry =
+            take(&mut self.queued, turn, key).or_else(|| take(&mut self.refused, turn, key));
+        if let Some(entry) = entry {
             self.reset(&entry);
         }
     }
 
-    fn reset(&mut self, entry: &Entry) {
-        let unreviewed = Entry { index: entry.index, attempt: entry.attempt, ..Entry::default() };
-        insert(&mut self.unreviewed, unreviewed);
+    /// Whether the result of the call at this position comes from the application.
+    pub fn is_answered_later(&self, index: usize) -> bool {
+        let lists = [&self.unreviewed, &self.refused, &self.queued, &self.running];
+        lists.into_iter().flatten().any(|entry| entry.index == index && entry.is_answered_later)
+    }
+
+    /// The schedule of a turn that has only the running call at this position.
+    pub fn of_running_call(&self, index: usize) -> Option<Self> {
+        let entry = self.running.iter().find(|entry| entry.index == index)?;
+        let running = [Entry { index: 0, ..entry.clone() }].into();
+        Some(Self { running, can_pause: self.can_pause, ..Self::default() })
     }
 
     fn take_attempt(&mut self, turn: &Turn, request: &CallRequest) -> Option<Entry> {

@@ -15,6 +15,7 @@ fn reviewed(calls: &str, can_pause: bool) -> (Schedule, Turn) {
             _ => Verdict::Ready,
         };
         let review = Review {
+            is_answered_later: false,
             edited_arguments: None,
             key: call.key,
             tool: None,
