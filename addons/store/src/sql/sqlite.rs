@@ -8,7 +8,7 @@ use std::{
 };
 
 use rusqlite::{Connection, ErrorCode, TransactionBehavior, params};
-use tokio::{sync::Mutex, task::spawn_blocking};
+use tokio::{sync::Mutex, task::spawn_blocking, time};
 use toolwright::{Error, ErrorKind};
 
 use super::{end_of, migrations_after};
@@ -19,10 +19,17 @@ use crate::{
 
 const MIGRATIONS: &[&str] = &[include_str!("sqlite-1.sql")];
 const LONGEST_WAIT_FOR_LOCK: Duration = Duration::from_secs(30);
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 
 /// A SQLite file, which the processes of one machine can share. Feature `sqlite`.
 #[derive(Clone, Debug)]
-pub struct Sqlite(Arc<Mutex<Connection>>);
+pub struct Sqlite {
+    writer: Shared,
+    /// Reads never wait behind a write.
+    reader: Shared,
+}
+
+type Shared = Arc<Mutex<Connection>>;
 
 impl Store {
     /// A store in [this file](Sqlite::open). Feature `sqlite`.
@@ -49,23 +56,36 @@ impl Sqlite {
                 "SQLite needs the path of a file, not a URL",
             ));
         }
-        let connection = connect(path).map_err(|cause| {
+        connect(path).map_err(|cause| {
             let what = format!("cannot open the store at `{}`", path.display());
             Error::new(ErrorKind::Load, what).with_source(cause)
-        })?;
-        Ok(Self(Arc::new(Mutex::new(connection))))
-    }
-
-    async fn with_connection<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
-    ) -> Result<T, DatabaseError> {
-        let mut connection = self.0.clone().lock_owned().await;
-        Ok(spawn_blocking(move || work(&mut connection)).await??)
+        })
     }
 }
 
-fn connect(path: &Path) -> Result<Connection, DatabaseError> {
+/// Tries again while another program has the lock. The pauses leave the connection to others, so
+/// that their waits do not add up.
+async fn with_connection<T: Send + 'static>(
+    shared: &Shared,
+    work: impl Fn(&mut Connection) -> rusqlite::Result<T> + Send + Sync + 'static,
+) -> Result<T, DatabaseError> {
+    let (work, began, mut pause) = (Arc::new(work), time::Instant::now(), Duration::from_millis(1));
+    loop {
+        let (work, mut connection) = (work.clone(), shared.clone().lock_owned().await);
+        match spawn_blocking(move || work(&mut connection)).await? {
+            Err(error) if is_busy(&error) && began.elapsed() < LONGEST_WAIT_FOR_LOCK => {}
+            done => return Ok(done?),
+        }
+        time::sleep(pause).await;
+        pause = LONGEST_PAUSE.min(pause * 2);
+    }
+}
+
+fn is_busy(error: &rusqlite::Error) -> bool {
+    error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
+}
+
+fn connect(path: &Path) -> Result<Sqlite, DatabaseError> {
     // SQLite would open a temporary file, and lose everything at the end.
     if path.as_os_str().is_empty() {
         return Err("the path is empty".into());
@@ -76,7 +96,14 @@ fn connect(path: &Path) -> Result<Connection, DatabaseError> {
     // A claim that a power cut takes back would let its call run twice.
     connection.pragma_update(None, "synchronous", "FULL")?;
     migrate(&mut connection)?;
-    Ok(connection)
+    let share = |connection: Connection| {
+        connection.busy_timeout(Duration::ZERO).map(|()| Arc::new(Mutex::new(connection)))
+    };
+    // A database in memory belongs to one connection.
+    let is_in_memory = connection.path() == Some("");
+    let writer = share(connection)?;
+    let reader = if is_in_memory { writer.clone() } else { share(Connection::open(path)?)? };
+    Ok(Sqlite { writer, reader })
 }
 
 /// SQLite does not wait for this lock by itself when two processes create one file.
@@ -84,10 +111,7 @@ fn use_write_ahead_log(connection: &Connection) -> rusqlite::Result<()> {
     let began = Instant::now();
     loop {
         match connection.pragma_update(None, "journal_mode", "WAL") {
-            Err(error)
-                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
-                    && began.elapsed() < LONGEST_WAIT_FOR_LOCK =>
-            {
+            Err(error) if is_busy(&error) && began.elapsed() < LONGEST_WAIT_FOR_LOCK => {
                 sleep(Duration::from_millis(10));
             }
             result => return result,
@@ -96,11 +120,15 @@ fn use_write_ahead_log(connection: &Connection) -> rusqlite::Result<()> {
 }
 
 fn migrate(connection: &mut Connection) -> Result<(), DatabaseError> {
+    let query = "SELECT coalesce(max(version), 0) FROM toolwright_versions";
+    // Tables that are up to date need no write lock.
+    if connection.query_row(query, [], |row| row.get(0)) == Ok(MIGRATIONS.len() as i64) {
+        return Ok(());
+    }
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     transaction.execute_batch(
         "CREATE TABLE IF NOT EXISTS toolwright_versions (version INTEGER NOT NULL)",
     )?;
-    let query = "SELECT coalesce(max(version), 0) FROM toolwright_versions";
     let version: i64 = transaction.query_row(query, [], |row| row.get(0))?;
     for (script, version) in migrations_after(version, MIGRATIONS)?.iter().zip(version + 1..) {
         transaction.execute_batch(script)?;
@@ -136,13 +164,15 @@ fn apply(connection: &Connection, id: &str, change: &Change) -> rusqlite::Result
 impl Database for Sqlite {
     async fn read(&self, id: &str, prefix: &str) -> Result<Vec<Row>, DatabaseError> {
         let values = [id.to_owned(), prefix.to_owned(), end_of(prefix)];
-        self.with_connection(move |connection| {
+        with_connection(&self.reader, move |connection| {
             let mut query = connection.prepare_cached(
                 "SELECT name, tag, body FROM toolwright_rows
                  WHERE conversation = ? AND name >= ? AND name < ?",
             )?;
             query
-                .query_map(values, |it| Ok(Row::new(it.get(0)?, it.get(1)?, it.get(2)?)))?
+                .query_map(values.each_ref(), |it| {
+                    Ok(Row::new(it.get(0)?, it.get(1)?, it.get(2)?))
+                })?
                 .collect()
         })
         .await
@@ -150,17 +180,17 @@ impl Database for Sqlite {
 
     async fn tags(&self, id: &str) -> Result<Vec<(String, String)>, DatabaseError> {
         let id = id.to_owned();
-        self.with_connection(move |connection| {
+        with_connection(&self.reader, move |connection| {
             let mut query = connection
                 .prepare_cached("SELECT name, tag FROM toolwright_rows WHERE conversation = ?")?;
-            query.query_map([id], |row| row.try_into())?.collect()
+            query.query_map([&id], |row| row.try_into())?.collect()
         })
         .await
     }
 
     async fn write(&self, id: &str, changes: Vec<Change>) -> Result<bool, DatabaseError> {
         let id = id.to_owned();
-        self.with_connection(move |connection| {
+        with_connection(&self.writer, move |connection| {
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             for change in &changes {
@@ -180,13 +210,13 @@ impl Database for Sqlite {
         limit: u32,
     ) -> Result<Vec<String>, DatabaseError> {
         let values = (mark.to_owned(), after.to_owned(), limit);
-        self.with_connection(move |connection| {
+        with_connection(&self.reader, move |connection| {
             let mut query = connection.prepare_cached(
                 "SELECT conversation FROM toolwright_rows
                  WHERE substr(name, 1, 5) = 'mark/' AND name = ? AND conversation > ?
                  ORDER BY conversation LIMIT ?",
             )?;
-            query.query_map(values, |row| row.get(0))?.collect()
+            query.query_map(values.clone(), |row| row.get(0))?.collect()
         })
         .await
     }
