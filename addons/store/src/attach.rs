@@ -3,6 +3,7 @@
 use std::{
     collections::HashMap,
     sync::{Arc, OnceLock},
+    time::Duration,
 };
 
 use tokio::sync::watch;
@@ -10,11 +11,14 @@ use toolwright::{Agent, CallResult, Conversation, Error, Event, Message};
 
 use crate::{
     Store,
-    format::STATE,
-    lease::Lease,
+    format::{CLAIM, STATE},
+    lease::{Ending, Lease},
     rows::Rows,
     store::{Claims, check_revision},
 };
+
+/// How long the attempts to store a result go on. The caller waits, and has the result too.
+const PATIENCE_FOR_RESULT: Duration = Duration::from_secs(120);
 
 impl Store {
     /// A copy of the agent that saves its runs under this id, in place of any
@@ -64,12 +68,16 @@ struct Calls {
 
 impl Saver {
     async fn start(store: Store, id: String, conversation: &Conversation) -> Result<Self, Error> {
-        let rows = Rows::read(&store, &id, STATE).await?;
-        rows.check_nothing_runs(None).await?;
+        let mut rows = Rows::read(&store, &id, STATE).await?;
+        if rows.find_abandoned(CLAIM, None).await? {
+            rows = Rows::read(&store, &id, STATE).await?;
+        }
+        rows.check_nothing_runs(None)?;
         // A copy that is ahead has changes to save, such as an approval.
         let stored = rows.head()?.map_or(0, |head| head.revision);
         check_revision(&id, stored, conversation.revision().min(stored))?;
-        let (lease, inherited) = (Lease::start(&store, &id), started_calls(conversation));
+        rows.check_origin(conversation).await?;
+        let (lease, inherited) = (Lease::start(&store, &id, CLAIM)?, started_calls(conversation));
         let incarnation = rows.incarnation()?.map(OnceLock::from).unwrap_or_default();
         Ok(Self { store, id, incarnation, lease, inherited, calls: watch::Sender::default() })
     }
@@ -111,7 +119,9 @@ impl Saver {
             let result = changes.wait_for(|calls| next(calls).is_some()).await.map(|it| next(&it));
             let Ok(Some(result)) = result else { return };
             awaited.retain(|key| key != result.key());
-            if let Err(error) = self.lease.finish(&result).await {
+            let incarnation = self.incarnation.get().map_or("", String::as_str);
+            let ending = Ending { result: &result, incarnation, occupied_slots: 0 };
+            if let Err(error) = self.lease.finish(&ending, PATIENCE_FOR_RESULT).await {
                 tracing::error!(?error, key = result.key(), "a call's result was not stored");
             }
         }

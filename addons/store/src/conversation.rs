@@ -1,14 +1,16 @@
 //! Puts a conversation into rows, and takes it out again.
 
 use serde_json::value::RawValue;
-use toolwright::{CallResult, Conversation, Error, Message, OutcomeKind, Run, ToolCall};
+use toolwright::{
+    CallRequest, CallResult, Conversation, Error, Message, OutcomeKind, Run, ToolCall,
+};
 
 use crate::{
     format::{
-        ACTIVE, HEAD, Head, JobState, MESSAGE, Phase, RESULT, VERSION, WAITING, message_name,
+        ACTIVE, CANCELLED, HEAD, Head, JobState, MESSAGE, Phase, RESULT, VERSION, WAITING,
+        message_name, result_name,
     },
-    lease::random_name,
-    rows::{Rows, unwritable},
+    rows::{Rows, random_name, unwritable},
 };
 
 impl Rows<'_> {
@@ -29,27 +31,35 @@ impl Rows<'_> {
         };
         let mut conversation = self.as_saved(head)?;
         for result in self.results()? {
-            if find_call(&conversation, result.key()).is_some_and(was_given_up) {
+            let is_preview = result.outcome().kind() == OutcomeKind::Suspended
+                && is_suspended(&conversation, result.key());
+            if is_preview || find_call(&conversation, result.key()).is_some_and(was_given_up) {
                 conversation.record_late_result(result);
             }
         }
         Run::from_parts(progress.get(), conversation).map(Some)
     }
 
-    fn as_saved(&self, head: &Head) -> Result<Conversation, Error> {
-        let names = (0..head.messages).map(message_name);
+    pub fn as_saved(&self, head: &Head) -> Result<Conversation, Error> {
+        let names = (self.skipped..head.messages).map(message_name);
         let messages = names.map(|name| self.body(&name).ok_or_else(|| self.damaged(&name)));
-        Conversation::from_parts(head.conversation.get(), messages.collect::<Result<Vec<_>, _>>()?)
+        let (header, messages) =
+            (head.conversation.get(), messages.collect::<Result<Vec<_>, _>>()?);
+        match self.skipped {
+            0 => Conversation::from_parts(header, messages),
+            _ => Conversation::from_recent_parts(header, messages),
+        }
     }
 
     pub fn results(&self) -> Result<Vec<CallResult>, Error> {
         let keys = self.names_under(RESULT);
-        keys.iter().filter_map(|key| self.get(&format!("{RESULT}{key}")).transpose()).collect()
+        keys.iter().filter_map(|key| self.get(&result_name(key)).transpose()).collect()
     }
 
     pub fn put_run(&mut self, run: &Run, job: JobState) -> Result<(), Error> {
         let progress = RawValue::from_string(run.progress_json()).map_err(unwritable)?;
-        self.put_conversation(run.conversation(), Some(JobState { run: Some(progress), ..job }))
+        let job = Some(JobState { run: Some(progress), ..job });
+        self.put_parts(run.conversation(), job, &run.running_calls())
     }
 
     pub fn put_conversation(
@@ -57,29 +67,37 @@ impl Rows<'_> {
         conversation: &Conversation,
         job: Option<JobState>,
     ) -> Result<(), Error> {
+        self.put_parts(conversation, job, &[])
+    }
+
+    fn put_parts(
+        &mut self,
+        conversation: &Conversation,
+        job: Option<JobState>,
+        running: &[CallRequest],
+    ) -> Result<(), Error> {
         let (header, messages) = conversation.to_parts();
-        let count = messages.len();
-        for position in count..self.names_under(MESSAGE).len() {
+        let count = self.skipped + messages.len();
+        for position in count..self.skipped + self.names_under(MESSAGE).len() {
             self.remove(&message_name(position));
         }
-        for (position, message) in messages.into_iter().enumerate() {
+        for (position, message) in (self.skipped..).zip(messages) {
             self.put_json(&message_name(position), message)?;
         }
         // A result that came after the load stays for the next one. So does every result while the
         // revision stands, since a copy that was loaded without it can still be saved.
         let is_newer = self.head()?.is_none_or(|head| head.revision < conversation.revision());
         for result in self.results()?.into_iter().filter(|_| is_newer) {
-            let is_real = result.outcome().kind() != OutcomeKind::Interrupted;
-            let call = find_call(conversation, result.key());
-            if !call.is_some_and(|call| call.is_started() || is_real && was_given_up(call)) {
-                self.remove(&format!("{RESULT}{}", result.key()));
+            if !awaits(conversation, &result) && !running.iter().any(|it| it.key() == result.key())
+            {
+                self.remove(&result_name(result.key()));
             }
         }
         let waits = !conversation.pending().is_empty() || !conversation.suspended().is_empty();
         self.mark(WAITING, waits)?;
         self.put_head(&Head {
             version: VERSION,
-            incarnation: self.incarnation()?.unwrap_or_else(random_name),
+            incarnation: self.incarnation()?.map_or_else(random_name, Ok)?,
             revision: conversation.revision(),
             messages: count,
             conversation: RawValue::from_string(header).map_err(unwritable)?,
@@ -89,6 +107,7 @@ impl Rows<'_> {
 
     pub fn put_head(&mut self, head: &Head) -> Result<(), Error> {
         self.mark(ACTIVE, head.active_job().is_some())?;
+        self.mark(CANCELLED, head.active_job().is_some_and(|job| job.is_cancelled))?;
         self.put(HEAD, head)
     }
 
@@ -104,7 +123,20 @@ impl Head {
     }
 }
 
-fn find_call<'a>(conversation: &'a Conversation, key: &str) -> Option<&'a ToolCall> {
+/// Whether the next load would still give this result to its call.
+fn awaits(conversation: &Conversation, result: &CallResult) -> bool {
+    let Some(call) = find_call(conversation, result.key()) else { return false };
+    let is_outcome =
+        !matches!(result.outcome().kind(), OutcomeKind::Interrupted | OutcomeKind::Suspended);
+    call.is_started()
+        || is_outcome && (was_given_up(call) || is_suspended(conversation, call.key()))
+}
+
+fn is_suspended(conversation: &Conversation, key: &str) -> bool {
+    conversation.suspended().iter().any(|call| call.key() == key)
+}
+
+pub(crate) fn find_call<'a>(conversation: &'a Conversation, key: &str) -> Option<&'a ToolCall> {
     let turns = conversation.messages().iter().rev().filter_map(Message::turn);
     turns.flat_map(|turn| turn.calls()).find(|call| call.key() == key)
 }

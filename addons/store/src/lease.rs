@@ -1,34 +1,25 @@
-//! Claims on calls, which last for as long as their holder renews them.
+//! Keeps the claims of one holder alive, and ends them with a result.
 
-use std::{
-    hash::{BuildHasher, RandomState},
-    time::Duration,
-};
+use std::time::Duration;
 
 use tokio::{
     task::AbortHandle,
-    time::{Instant, sleep},
+    time::{Instant, sleep, sleep_until, timeout},
 };
-use toolwright::{CallResult, Error, ErrorKind, OutcomeKind};
+use toolwright::{CallResult, Error, OutcomeKind};
 
 use crate::{
     Store,
-    format::{CLAIM, Claim, RESULT, STATE},
-    rows::{MAX_ATTEMPTS, Rows, too_many_attempts, unreadable},
+    format::{Claim, HEAD, OVERRUN, Overrun, claim_name, result_name},
+    rows::{MAX_ATTEMPTS, Rows, random_name, too_many_attempts, unwritable},
 };
 
-/// How long the attempts to store a result go on. It exists nowhere else.
-const PATIENCE_FOR_RESULT: Duration = Duration::from_secs(120);
+/// A renewal that takes longer is given up, and tried again on another connection.
+pub(crate) const LONGEST_RENEWAL: Duration = Duration::from_secs(10);
+/// Well within the time that a holder gets after an outage.
+const PAUSE_AFTER_FAILED_RENEWAL: Duration = Duration::from_millis(200);
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
-
-pub(crate) enum ClaimState {
-    /// No worker has taken the call, so it has not run.
-    Offered,
-    Held,
-    /// Its holder is taken for dead.
-    Expired,
-}
 
 /// Renews the claims of one holder in one conversation, until it is dropped.
 pub(crate) struct Lease {
@@ -38,24 +29,35 @@ pub(crate) struct Lease {
     renewal: AbortHandle,
 }
 
+/// How a claimed call ended.
+pub(crate) struct Ending<'a> {
+    pub result: &'a CallResult,
+    /// That of the call's conversation.
+    pub incarnation: &'a str,
+    /// The slots that its blocking code still has, after a timeout.
+    pub occupied_slots: usize,
+}
+
 impl Lease {
-    pub fn start(store: &Store, id: &str) -> Self {
-        let (store, id, holder) = (store.clone(), id.to_owned(), random_name());
+    /// A lease for claims whose names have this prefix.
+    pub fn start(store: &Store, id: &str, prefix: &str) -> Result<Self, Error> {
+        let (store, id, holder) = (store.clone(), id.to_owned(), random_name()?);
         // In a task of its own, since a tool may keep its own task busy.
-        let renewal = tokio::spawn(keep_renewing(store.clone(), id.clone(), holder.clone()));
-        Self { store, id, holder, renewal: renewal.abort_handle() }
+        let renewing = keep_renewing(store.clone(), id.clone(), prefix.to_owned(), holder.clone());
+        Ok(Self { store, id, holder, renewal: tokio::spawn(renewing).abort_handle() })
     }
 
     pub fn holder(&self) -> &str {
         &self.holder
     }
 
-    /// Ends the claim on a call, and stores its result, even if the claim has expired.
-    pub async fn finish(&self, result: &CallResult) -> Result<(), Error> {
+    /// Ends the claim on a call, and stores its result even if the claim was lost. It tries for as
+    /// long as `patience`, and says whether the claim was still this holder's.
+    pub async fn finish(&self, ending: &Ending<'_>, patience: Duration) -> Result<bool, Error> {
         let (began, mut pause) = (Instant::now(), FIRST_PAUSE);
         loop {
-            match self.try_to_finish(result).await {
-                Err(error) if began.elapsed() < PATIENCE_FOR_RESULT => {
+            match self.try_to_finish(ending).await {
+                Err(error) if began.elapsed() < patience => {
                     tracing::warn!(?error, "a call's result is not stored yet");
                 }
                 ended => return ended,
@@ -65,26 +67,46 @@ impl Lease {
         }
     }
 
-    async fn try_to_finish(&self, result: &CallResult) -> Result<(), Error> {
-        let (key, name) = (result.key(), format!("{RESULT}{}", result.key()));
+    async fn try_to_finish(&self, ending: &Ending<'_>) -> Result<bool, Error> {
+        let Ending { result, incarnation, occupied_slots } = *ending;
+        let (claim, name) = (claim_name(result.key()), result_name(result.key()));
         for _ in 0..MAX_ATTEMPTS {
-            let mut rows = Rows::read(&self.store, &self.id, STATE).await?;
-            if rows.head()?.is_none() {
-                return Ok(());
+            let mut rows = Rows::read(&self.store, &self.id, &claim).await?;
+            let is_held = rows.get::<Claim>(&claim)?.is_some_and(|it| it.holder == self.holder);
+            if is_held {
+                rows.remove(&claim);
+            } else {
+                // Without the claim, only the head can show that the conversation was deleted.
+                rows.read_more(&[HEAD]).await?;
+                if rows.incarnation()?.as_deref() != Some(incarnation) {
+                    return Ok(false);
+                }
             }
-            // The first result counts, but any is better than "outcome unknown".
-            let first: Option<CallResult> = rows.get(&name)?;
-            if first.is_none_or(|first| first.outcome().kind() == OutcomeKind::Interrupted) {
+            rows.read_more(&[&name]).await?;
+            if rows.get(&name)?.is_none_or(|first| replaces(result, &first, is_held)) {
                 rows.put(&name, result)?;
             }
-            let is_written = if rows.claim(key)?.is_some_and(|claim| claim.holder == self.holder) {
-                rows.remove_claim(key);
-                rows.commit().await?
-            } else {
-                // Nothing else would notice that the conversation was deleted just now.
-                rows.commit_under_head().await?
-            };
-            if is_written {
+            if occupied_slots > 0 {
+                let name = overrun_name(&self.holder);
+                // An earlier attempt may have written it, and lost the database's answer.
+                rows.read_more(&[&name]).await?;
+                let overrun = Overrun { slots: occupied_slots, nonce: String::new() };
+                rows.hold(&name, &self.holder, Some(overrun)).await?;
+            }
+            if rows.commit_under_head().await? {
+                return Ok(is_held);
+            }
+        }
+        Err(too_many_attempts(&self.id))
+    }
+
+    /// Gives back the slots that an [`Ending`] had occupied.
+    pub async fn free_slots(self) -> Result<(), Error> {
+        let name = overrun_name(&self.holder);
+        for _ in 0..MAX_ATTEMPTS {
+            let mut rows = Rows::read(&self.store, &self.id, &name).await?;
+            rows.remove(&name);
+            if rows.commit().await? {
                 return Ok(());
             }
         }
@@ -98,21 +120,44 @@ impl Drop for Lease {
     }
 }
 
-async fn keep_renewing(store: Store, id: String, holder: String) {
-    loop {
-        sleep(store.lease() / 3).await;
-        if let Err(error) = renew(&store, &id, &holder).await {
-            tracing::warn!(?error, "the lease on a running call was not renewed");
-        }
+/// The first result of a call counts, unless it only stands in for one.
+fn replaces(new: &CallResult, first: &CallResult, is_held: bool) -> bool {
+    match (first.outcome().kind(), new.outcome().kind()) {
+        (OutcomeKind::Interrupted, _) => true,
+        (OutcomeKind::Suspended, OutcomeKind::Interrupted) => false,
+        // The holder that was taken for dead is the one that ran the function, and has its preview.
+        (OutcomeKind::Suspended, OutcomeKind::Suspended) => !is_held,
+        (first, _) => first == OutcomeKind::Suspended,
     }
 }
 
-async fn renew(store: &Store, id: &str, holder: &str) -> Result<(), Error> {
+fn overrun_name(holder: &str) -> String {
+    format!("{OVERRUN}{holder}")
+}
+
+async fn keep_renewing(store: Store, id: String, prefix: String, holder: String) {
+    let (mut began, mut has_failed) = (Instant::now(), false);
+    loop {
+        let pause = store.lease() / 3;
+        sleep_until(began + if has_failed { pause.min(PAUSE_AFTER_FAILED_RENEWAL) } else { pause })
+            .await;
+        began = Instant::now();
+        let renewed = timeout(LONGEST_RENEWAL, renew(&store, &id, &prefix, &holder)).await;
+        let renewed = store.watch(renewed).map_err(unwritable).flatten();
+        if let (Err(error), false) = (&renewed, has_failed) {
+            tracing::warn!(?error, "the lease on a running call was not renewed");
+        }
+        has_failed = renewed.is_err();
+    }
+}
+
+async fn renew(store: &Store, id: &str, prefix: &str, holder: &str) -> Result<(), Error> {
     for _ in 0..MAX_ATTEMPTS {
-        let mut rows = Rows::read(store, id, CLAIM).await?;
-        for key in rows.names_under(CLAIM) {
-            if rows.claim(&key)?.is_some_and(|claim| claim.holder == holder) {
-                rows.hold(&key, holder).await?;
+        let mut rows = Rows::read(store, id, prefix).await?;
+        rows.read_more(&[overrun_name(holder)]).await?;
+        for (name, claim) in rows.claims("")? {
+            if claim.holder == holder {
+                rows.hold(&name, holder, claim.overrun).await?;
             }
         }
         if rows.commit().await? {
@@ -120,62 +165,4 @@ async fn renew(store: &Store, id: &str, holder: &str) -> Result<(), Error> {
         }
     }
     Err(too_many_attempts(id))
-}
-
-impl Rows<'_> {
-    fn claim(&self, key: &str) -> Result<Option<Claim>, Error> {
-        self.get(&format!("{CLAIM}{key}"))
-    }
-
-    pub async fn claim_state(&self, key: &str) -> Result<Option<ClaimState>, Error> {
-        let Some(claim) = self.claim(key)? else { return Ok(None) };
-        Ok(Some(match claim.until {
-            None => ClaimState::Offered,
-            Some(until) if until > self.now().await? => ClaimState::Held,
-            Some(_) => ClaimState::Expired,
-        }))
-    }
-
-    pub fn offer(&mut self, key: &str) -> Result<(), Error> {
-        self.put(&format!("{CLAIM}{key}"), &Claim { holder: random_name(), until: None })
-    }
-
-    pub async fn hold(&mut self, key: &str, holder: &str) -> Result<(), Error> {
-        let length = i64::try_from(self.store.lease().as_millis()).unwrap_or(i64::MAX);
-        let until = Some(self.now().await?.saturating_add(length));
-        self.put(&format!("{CLAIM}{key}"), &Claim { holder: holder.to_owned(), until })
-    }
-
-    pub fn remove_claim(&mut self, key: &str) {
-        self.remove(&format!("{CLAIM}{key}"));
-    }
-
-    /// Fails while a job is active, or anyone but `holder` runs a call.
-    pub async fn check_nothing_runs(&self, holder: Option<&str>) -> Result<(), Error> {
-        if self.head()?.is_some_and(|head| head.active_job().is_some()) {
-            return Err(self.still_running("a run"));
-        }
-        for key in self.names_under(CLAIM) {
-            if self.claim(&key)?.is_some_and(|claim| Some(&*claim.holder) != holder)
-                && matches!(self.claim_state(&key).await?, Some(ClaimState::Held))
-            {
-                return Err(self.still_running(&format!("the call {key}")));
-            }
-        }
-        Ok(())
-    }
-
-    fn still_running(&self, what: &str) -> Error {
-        let message = format!("{what} of conversation {:?} is still running", self.id);
-        Error::new(ErrorKind::StillRunning, message)
-    }
-
-    async fn now(&self) -> Result<i64, Error> {
-        self.store.database.now().await.map_err(unreadable)
-    }
-}
-
-/// Each `RandomState` has new keys that descend from the operating system's randomness.
-pub(crate) fn random_name() -> String {
-    format!("{:016x}", RandomState::new().hash_one(0))
 }

@@ -25,14 +25,17 @@
 //! | `postgres` | `Store::postgres` |
 
 mod attach;
+mod claims;
 mod conversation;
 mod database;
 mod format;
 mod job;
 mod lease;
+mod recent;
 mod rows;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod sql;
+mod stamp;
 mod store;
 
 /// The pool that [`Postgres::with_pool`] takes.

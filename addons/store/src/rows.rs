@@ -1,7 +1,8 @@
 //! A conversation's rows as they were read, and the changes that will replace them.
 
-use std::{collections::BTreeMap, mem};
+use std::{collections::BTreeMap, mem, time::Duration};
 
+use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
 use toolwright::{Error, ErrorKind};
 
@@ -18,6 +19,8 @@ const MAX_ID_BYTES: usize = 512;
 pub(crate) struct Rows<'a> {
     pub store: &'a Store,
     pub id: &'a str,
+    /// How many of the first messages were not read, since they are compacted.
+    pub skipped: usize,
     /// The tags in the database, which a commit expects.
     tags: BTreeMap<String, String>,
     /// The bodies that were read. A commit keeps those under [`STATE`] up to date.
@@ -30,18 +33,27 @@ impl<'a> Rows<'a> {
     pub async fn read(store: &'a Store, id: &'a str, prefix: &str) -> Result<Self, Error> {
         check_id(id)?;
         let (tags, bodies, changes) = Default::default();
-        let mut rows = Self { store, id, tags, bodies, changes };
-        for row in store.database.read(id, prefix).await.map_err(unreadable)? {
-            rows.tags.insert(row.name.clone(), row.tag);
-            rows.bodies.insert(row.name, row.body);
-        }
+        let mut rows = Self { store, id, skipped: 0, tags, bodies, changes };
+        rows.read_more(&[prefix]).await?;
         Ok(rows)
+    }
+
+    /// Adds the rows with these prefixes. Each prefix is read at a moment of its own.
+    pub async fn read_more(&mut self, prefixes: &[impl AsRef<str>]) -> Result<(), Error> {
+        let reads =
+            prefixes.iter().map(|prefix| self.store.database.read(self.id, prefix.as_ref()));
+        let read = try_join_all(Vec::from_iter(reads)).await;
+        for row in self.store.watch(read).map_err(unreadable)?.into_iter().flatten() {
+            self.tags.insert(row.name.clone(), row.tag);
+            self.bodies.insert(row.name, row.body);
+        }
+        Ok(())
     }
 
     /// Enough to replace any row, without the bodies of the messages.
     pub async fn read_for_save(store: &'a Store, id: &'a str) -> Result<Self, Error> {
         let mut rows = Self::read(store, id, STATE).await?;
-        let tags = store.database.tags(id).await.map_err(unreadable)?;
+        let tags = store.watch(store.database.tags(id).await).map_err(unreadable)?;
         // A tag must be as old as the body that was read with it.
         rows.tags.extend(tags.into_iter().filter(|(name, _)| !name.starts_with(STATE)));
         Ok(rows)
@@ -50,6 +62,10 @@ impl<'a> Rows<'a> {
     /// The rest of each name that has this prefix, in order.
     pub fn names_under(&self, prefix: &str) -> Vec<String> {
         self.tags.keys().filter_map(|name| name.strip_prefix(prefix)).map(Into::into).collect()
+    }
+
+    pub fn tag(&self, name: &str) -> Option<&str> {
+        self.tags.get(name).map(String::as_str)
     }
 
     pub fn body(&self, name: &str) -> Option<&str> {
@@ -117,14 +133,18 @@ impl<'a> Rows<'a> {
         self.names_under(prefix).iter().for_each(|rest| self.remove(&format!("{prefix}{rest}")));
     }
 
+    /// Has the row written, even if it does not change.
+    pub fn touch(&mut self, name: &str) {
+        if let (Some(tag), Some(body)) = (self.tags.get(name), self.bodies.get(name)) {
+            let same = || Some(Row::new(name.to_owned(), tag.clone(), body.clone()));
+            self.changes.entry(name.to_owned()).or_insert_with(same);
+        }
+    }
+
     /// Like [`commit`](Self::commit), and the head must be as it was even if it does not change.
     pub async fn commit_under_head(&mut self) -> Result<bool, Error> {
-        if !self.changes.is_empty()
-            && !self.changes.contains_key(HEAD)
-            && let (Some(tag), Some(body)) = (self.tags.get(HEAD), self.bodies.get(HEAD))
-        {
-            let same = Row::new(HEAD.to_owned(), tag.clone(), body.clone());
-            self.changes.insert(HEAD.to_owned(), Some(same));
+        if !self.changes.is_empty() {
+            self.touch(HEAD);
         }
         self.commit().await
     }
@@ -148,8 +168,25 @@ impl<'a> Rows<'a> {
         if changes.is_empty() {
             return Ok(true);
         }
-        self.store.database.write(self.id, changes).await.map_err(unwritable)
+        self.store.watch(self.store.database.write(self.id, changes).await).map_err(unwritable)
     }
+
+    pub async fn now(&self) -> Result<i64, Error> {
+        self.store.watch(self.store.database.now().await).map_err(unreadable)
+    }
+}
+
+/// Spreads out the writers of one conversation, such as a webhook for each call of a turn.
+pub(crate) async fn back_off(attempt: usize) {
+    let longest_ms = 1 << attempt.min(9);
+    let pause = Duration::from_millis(getrandom::u64().unwrap_or(u64::MAX) % longest_ms);
+    tokio::time::sleep(pause).await;
+}
+
+pub(crate) fn random_name() -> Result<String, Error> {
+    getrandom::u64()
+        .map(|bits| format!("{bits:016x}"))
+        .map_err(|cause| unwritable(cause.to_string()))
 }
 
 fn check_id(id: &str) -> Result<(), Error> {

@@ -2,15 +2,16 @@
 
 use std::{
     fmt,
-    sync::{Arc, OnceLock},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
     time::Duration,
 };
 
+use tokio::time::Instant;
 use toolwright::{Conversation, Error, ErrorKind};
 
 use crate::{
     database::{Database, DynDatabase},
-    format::{ACTIVE, CLAIM, PROMPT, WAITING},
+    format::{ACTIVE, CLAIM, PROMPT, WAITING, claim_name},
     rows::{MAX_ATTEMPTS, Rows, too_many_attempts, unreadable},
 };
 
@@ -22,6 +23,7 @@ use crate::{
 pub struct Store {
     pub(crate) database: Arc<dyn DynDatabase>,
     lease: Duration,
+    last_failure: Arc<Mutex<Option<Instant>>>,
 }
 
 /// What a run saves with its conversation.
@@ -37,11 +39,13 @@ pub(crate) struct Claims<'a> {
 impl Store {
     /// A store in this database, with a lease of 30 seconds.
     pub fn new(database: impl Database) -> Self {
-        Self { database: Arc::new(database), lease: Duration::from_secs(30) }
+        let (database, lease) = (Arc::new(database), Duration::from_secs(30));
+        Self { database, lease, last_failure: Arc::default() }
     }
 
     /// Takes a call for lost this long after its process last gave a sign of life. A live process
-    /// renews the lease three times in that span, so a call may run for much longer.
+    /// renews the lease three times in that span, so a call may run for much longer. Whoever finds a
+    /// lease ended waits a few seconds more, since the database may have been down.
     ///
     /// It is kept between 100 milliseconds and a day.
     #[must_use]
@@ -54,20 +58,39 @@ impl Store {
         self.lease
     }
 
+    /// Notes when the database fails.
+    pub(crate) fn watch<T, E>(&self, answer: Result<T, E>) -> Result<T, E> {
+        answer.inspect_err(|_| {
+            *self.last_failure.lock().unwrap_or_else(PoisonError::into_inner) =
+                Some(Instant::now());
+        })
+    }
+
+    pub(crate) fn last_failure(&self) -> Option<Instant> {
+        *self.last_failure.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// The conversation, if there is one. A result that came late is in its place there.
     ///
     /// # Errors
     /// [`ErrorKind::Load`] if it is damaged, or a newer release wrote it.
     pub async fn load(&self, id: &str) -> Result<Option<Conversation>, Error> {
-        Rows::read(self, id, "").await?.conversation()
+        let rows = Rows::read(self, id, "").await?;
+        let conversation = rows.conversation()?;
+        conversation.iter().try_for_each(|conversation| rows.stamp(conversation))?;
+        Ok(conversation)
     }
 
     /// Saves a change that you made outside a run, if the store still has the
     /// [revision](Conversation::revision) `replaces`: the one you loaded, or 0 for a new
     /// conversation. Only the messages that changed are written. Load it again before you run it.
     ///
+    /// A [job](Self::job) that has stopped stays as it is, unless you have added a message or decided
+    /// one of its calls.
+    ///
     /// # Errors
-    /// [`ErrorKind::Conflict`] if the store has another revision, and [`ErrorKind::StillRunning`]
+    /// [`ErrorKind::Conflict`] if the store has another revision, or another conversation since the
+    /// id was deleted, and [`ErrorKind::StillRunning`]
     /// while a call or a [job](Self::job) runs. Nothing is written then.
     pub async fn save(
         &self,
@@ -93,25 +116,36 @@ impl Store {
                 let message = format!("conversation {id:?} was deleted during the run");
                 return Err(Error::new(ErrorKind::Conflict, message));
             }
-            rows.check_nothing_runs(claims.map(|claims| claims.holder)).await?;
+            rows.check_stamp(conversation)?;
+            let holder = claims.map(|claims| claims.holder);
+            if rows.find_abandoned(CLAIM, holder).await? {
+                continue;
+            }
+            rows.check_nothing_runs(holder)?;
             let stored = rows.head()?.map_or(0, |head| head.revision);
             // A revision that went back could later be mistaken for one that someone has loaded.
             for revision in [replaces, conversation.revision().min(stored)] {
                 check_revision(id, stored, revision)?;
             }
-            rows.put_conversation(conversation, None)?;
-            rows.remove(PROMPT);
+            let job = match claims {
+                Some(_) => None,
+                None => rows.job_that_outlasts(conversation).await?,
+            };
+            if job.is_none() {
+                rows.remove(PROMPT);
+            }
+            rows.put_conversation(conversation, job)?;
             rows.remove_under(CLAIM);
             if let Some(Claims { holder, keys, .. }) = claims {
                 for key in keys {
-                    rows.hold(key, holder).await?;
+                    rows.hold(&claim_name(key), holder, None).await?;
                 }
             }
             if rows.commit_under_head().await? {
                 if let Some((claims, saved)) = claims.zip(rows.incarnation()?) {
                     claims.incarnation.get_or_init(|| saved);
                 }
-                return Ok(());
+                return rows.stamp(conversation);
             }
         }
         Err(too_many_attempts(id))

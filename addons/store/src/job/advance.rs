@@ -1,9 +1,13 @@
 //! Takes a job's run as far as it can go without running a call.
 
-use std::pin::pin;
+use std::{collections::HashMap, pin::pin};
 
 use futures_util::future::{Either, select};
-use toolwright::{Agent, Error, ErrorKind, Step, SummaryResult, ToolCall, Turn};
+use serde_json::json;
+use toolwright::{
+    Agent, CallRequest, Error, ErrorKind, Event, OutcomeKind, Review, Step, SummaryResult,
+    ToolCall, Turn,
+};
 
 use super::{
     Job,
@@ -34,30 +38,40 @@ enum Answer {
     Abandoned,
 }
 
+/// What approval callbacks have decided, by the JSON of the call that they were asked about. After a
+/// conflict, nobody is asked again.
+type Decisions = HashMap<String, Review>;
+
 impl Job {
     /// Records the results that are stored, asks the model at most once, and marks the calls that
-    /// can run as started. The agent's listeners get the events, and its `on_save` is not used.
+    /// can run as started. The agent's listeners get the events, with one for the end of the run, and its `on_save` is not used.
     ///
     /// # Errors
     /// Only if the store fails: try again, and [`fail`](Self::fail) the run if you give up. An error
     /// of the model or the agent ends the run, and is in its [reply](Self::reply).
     pub async fn advance(&self, agent: &Agent) -> Result<Next, Error> {
-        let (mut answer, mut asked_in) = (None, None);
+        let (mut answer, mut asked_in, mut decisions) = (None, None, Decisions::new());
         for _ in 0..MAX_ATTEMPTS {
             let mut work = match self.load_work().await? {
                 Loaded::Idle => return Ok(Next::Stopped),
                 Loaded::Begun(work) => *work,
                 Loaded::Asked(rows, state) => match Work::begin(rows, state, agent)? {
                     Ok(work) => work,
-                    Err(error) => return self.fail(&error).await.map(|()| Next::Stopped),
+                    Err(error) => {
+                        self.fail(&error).await?;
+                        agent.emit(&Event::run_failed(&error));
+                        return Ok(Next::Stopped);
+                    }
                 },
             };
             // The conversation was deleted during the request, and its id is in use again.
             if answer.is_some() && asked_in != work.incarnation()? {
                 return Ok(Next::Advance);
             }
-            work.collect().await?;
-            while let Some(step) = settle(self, &mut work, agent, answer.as_mut()).await? {
+            work.collect()?;
+            while let Some(step) =
+                settle(self, &mut work, agent, answer.as_mut(), &mut decisions).await?
+            {
                 match step {
                     Settled::Next(next) => return Ok(next),
                     Settled::NeedsModel(_) if answer.is_some() => return Ok(Next::Advance),
@@ -81,8 +95,8 @@ impl Job {
             let is_written = match self.load_work().await? {
                 Loaded::Idle => true,
                 Loaded::Begun(mut work) => {
-                    work.collect().await?;
-                    work.fail(error).await?;
+                    work.collect()?;
+                    work.fail(error)?;
                     work.save().await?
                 }
                 Loaded::Asked(mut rows, state) => {
@@ -127,34 +141,63 @@ enum Settled {
     NeedsModel(Step),
 }
 
-/// Records the answer, takes the quick steps, and saves. It gives `None` if the job must be loaded
-/// again, after a conflict or a cancel.
+/// Records the answer, takes the steps that need neither the model nor a call, and saves. It gives
+/// `None` if the job must be loaded again, after a conflict or a cancel.
 async fn settle(
     job: &Job,
     work: &mut Work<'_>,
     agent: &Agent,
     answer: Option<&mut Answer>,
+    decisions: &mut Decisions,
 ) -> Result<Option<Settled>, Error> {
-    let step = match answer.map_or(Ok(()), |answer| record(work, agent, answer)) {
-        // An approval callback can wait for a person.
-        Ok(()) => match job.unless_cancelled(work.take_quick_steps(agent)).await {
-            Some(step) => step,
-            None => return Ok(None),
-        },
-        Err(error) => Err(error),
+    // A review can wait for a person, so the model's turn and each decision are saved before it.
+    let mut needs_save = answer.is_some();
+    let mut taken = answer.map_or(Ok(()), |answer| record(work, agent, answer));
+    let settled = loop {
+        let step = match taken.and_then(|()| work.next_step(agent)) {
+            Ok(Step::Route(query)) => {
+                let ranked = job.unless_cancelled(agent.rank_tools(&query)).await;
+                ranked.map(|tools| tools.map(|tools| work.run.record_route(tools)))
+            }
+            Ok(Step::Review(call)) => {
+                if needs_save && !work.save_and_emit(agent).await? {
+                    return Ok(None);
+                }
+                let reviewed = job.unless_cancelled(review(work, agent, &call, decisions)).await;
+                reviewed.map(|is_decided| is_decided.map(|is_decided| needs_save = is_decided))
+            }
+            step => break step.and_then(|step| follow(work, step)),
+        };
+        let Some(step) = step else { return Ok(None) };
+        taken = step;
     };
-    let settled = match step.and_then(|step| follow(work, step)) {
-        Ok(settled) => settled,
-        Err(error) => {
-            work.fail(&error).await?;
-            Settled::Next(Next::Stopped)
-        }
+    let settled =
+        settled.or_else(|error| work.fail(&error).map(|()| Settled::Next(Next::Stopped)))?;
+    Ok(work.save_and_emit(agent).await?.then_some(settled))
+}
+
+/// Reviews the call, and says whether a callback may have decided it.
+async fn review(
+    work: &mut Work<'_>,
+    agent: &Agent,
+    call: &CallRequest,
+    decisions: &mut Decisions,
+) -> Result<bool, Error> {
+    let asked = json!(call.call()).to_string();
+    let review = match decisions.get(&asked) {
+        Some(review) => review.clone(),
+        None => agent.session(&work.run)?.review(call).await,
     };
-    if !work.save().await? {
-        return Ok(None);
+    let revision = work.run.conversation().revision();
+    work.events.extend(work.run.record_review(review.clone()));
+    let is_decided = match review.refusal() {
+        Some(refusal) => refusal.kind() == OutcomeKind::Denied,
+        None => review.pending().is_none() && work.run.conversation().revision() != revision,
+    };
+    if is_decided {
+        decisions.insert(asked, review);
     }
-    work.events.drain(..).for_each(|event| agent.emit(&event));
-    Ok(Some(settled))
+    Ok(is_decided)
 }
 
 fn record(work: &mut Work<'_>, agent: &Agent, answer: &mut Answer) -> Result<(), Error> {

@@ -1,7 +1,7 @@
 //! What the application decides about a job's run.
 
 use serde_json::{Value, json};
-use toolwright::{Error, Outcome, Run, Stop};
+use toolwright::{Conversation, Error, ErrorKind, Outcome, Pending, Run, Stop};
 
 use super::{Job, agent_for_checks};
 use crate::{
@@ -13,9 +13,8 @@ impl Job {
     /// [Approves](Run::approve) a call, and lets the run go on.
     ///
     /// # Errors
-    /// [`UnknownCall`](toolwright::ErrorKind::UnknownCall) if no such call waits, as for the second
-    /// of two decisions, and [`Config`](toolwright::ErrorKind::Config) if there is no such
-    /// conversation.
+    /// [`ErrorKind::UnknownCall`] if no such call waits, as for the second of two decisions, and
+    /// [`ErrorKind::Config`] if there is no such conversation.
     pub async fn approve(&self, key: &str) -> Result<(), Error> {
         self.decide(|run| run.approve(key)).await
     }
@@ -30,10 +29,21 @@ impl Job {
         self.decide(|run| run.deny(key, reason)).await
     }
 
-    /// Like [`approve`](Self::approve), but [answers](Run::answer) a suspended call.
+    /// [Answers](Run::answer) a call, at any time after its function has begun, and lets the run go on.
+    ///
+    /// # Errors
+    /// [`ErrorKind::AlreadyAnswered`] for a second answer, [`ErrorKind::UnknownCall`] if no call with
+    /// this key takes an answer, and [`ErrorKind::Config`] if there is no such conversation.
     pub async fn answer(&self, key: &str, answer: impl Into<Outcome>) -> Result<(), Error> {
         let answer = answer.into();
-        self.decide(|run| run.answer(key, answer.clone())).await
+        let unknown = match self.decide(|run| run.answer(key, answer.clone())).await {
+            Err(error) if error.kind() == ErrorKind::UnknownCall => error,
+            decided => return decided,
+        };
+        // The call may be among the compacted messages, which the run has not read.
+        let whole = self.store.load(&self.id).await?.filter(|it| it.summary().is_some());
+        let Some(whole) = whole else { return Err(unknown) };
+        agent_for_checks()?.start_resumed_run(&whole)?.answer(key, answer).and(Err(unknown))
     }
 
     /// Asks the run to stop with [`Stop::Cancelled`], if it is under way or waits. Running calls
@@ -41,7 +51,7 @@ impl Job {
     /// has begun outside, so it still needs its answer, which starts a new run.
     ///
     /// # Errors
-    /// [`Config`](toolwright::ErrorKind::Config) if there is no such conversation.
+    /// [`ErrorKind::Config`] if there is no such conversation.
     pub async fn cancel(&self) -> Result<(), Error> {
         self.change(|rows, idle| {
             let head = self.head(rows)?;
@@ -69,6 +79,25 @@ impl Job {
 
     fn head(&self, rows: &Rows<'_>) -> Result<Head, Error> {
         rows.head()?.ok_or_else(|| self.missing("does not exist"))
+    }
+}
+
+impl Rows<'_> {
+    /// The job that has stopped, if it still describes the conversation after the application's edit.
+    pub async fn job_that_outlasts(
+        &self,
+        edited: &Conversation,
+    ) -> Result<Option<JobState>, Error> {
+        let head = self.head()?.filter(|head| head.messages == edited.messages().len());
+        let Some(job) = head.and_then(|head| head.job) else { return Ok(None) };
+        let (Phase::Stopped(_), Some(progress)) = (&job.phase, &job.run) else {
+            return Ok(Some(job));
+        };
+        let stored = Rows::read_recent(self.store, self.id).await?.conversation()?;
+        let waiting = |it: &Conversation| -> [Vec<Pending>; 2] { [it.pending(), it.suspended()] };
+        let fits = stored.is_some_and(|stored| waiting(&stored) == waiting(edited))
+            && Run::from_parts(progress.get(), edited.clone()).is_ok();
+        Ok(fits.then_some(job))
     }
 }
 

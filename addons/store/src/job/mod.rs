@@ -3,6 +3,7 @@
 pub(crate) mod advance;
 mod decisions;
 mod execute;
+mod slots;
 mod work;
 
 use std::time::Duration;
@@ -12,8 +13,8 @@ use toolwright::{Agent, Conversation, Error, ErrorKind, Input, Model, Registry, 
 
 use crate::{
     Store,
-    format::{CLAIM, HEAD, JobState, PROMPT, Phase},
-    rows::{MAX_ATTEMPTS, Rows, too_many_attempts},
+    format::{ACTIVE, CANCELLED, CLAIM, HEAD, JobState, MARK, PROMPT, Phase},
+    rows::{MAX_ATTEMPTS, Rows, back_off, too_many_attempts},
 };
 
 /// The run of one conversation, for workers in any number of processes.
@@ -77,7 +78,12 @@ impl Job {
     /// The kind and message of the error that ended the run, and [`ErrorKind::Config`] if nothing
     /// was submitted.
     pub async fn reply(&self) -> Result<Option<Reply>, Error> {
-        let rows = self.read_all().await?;
+        let is_active =
+            |rows: Rows<'_>| Ok(rows.head()?.is_some_and(|it| it.active_job().is_some()));
+        if self.read(HEAD).await.and_then(is_active)? {
+            return Ok(None);
+        }
+        let rows = self.read_recent().await?;
         let no_job = || self.missing("has no run for workers");
         let head = rows.head()?.ok_or_else(no_job)?;
         match head.job.as_ref().ok_or_else(no_job)?.phase.clone() {
@@ -98,32 +104,41 @@ impl Job {
         &self,
         edit: impl Fn(&mut Rows<'_>, Result<(), Error>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        for _ in 0..MAX_ATTEMPTS {
-            let mut rows = self.read_all().await?;
-            let idle = rows.check_nothing_runs(None).await;
+        for attempt in 0..MAX_ATTEMPTS {
+            let mut rows = self.read_recent().await?;
+            // An active job's claims are its workers' business.
+            if rows.tag(ACTIVE).is_none() && rows.find_abandoned(CLAIM, None).await? {
+                continue;
+            }
+            let idle = rows.check_nothing_runs(None);
             edit(&mut rows, idle)?;
             if rows.commit_under_head().await? {
                 return Ok(());
             }
+            back_off(attempt).await;
         }
         Err(too_many_attempts(&self.id))
     }
 
-    async fn read_all(&self) -> Result<Rows<'_>, Error> {
-        Rows::read(&self.store, &self.id, "").await
+    async fn read(&self, prefix: &str) -> Result<Rows<'_>, Error> {
+        Rows::read(&self.store, &self.id, prefix).await
+    }
+
+    async fn read_recent(&self) -> Result<Rows<'_>, Error> {
+        Rows::read_recent(&self.store, &self.id).await
+    }
+
+    /// Whether the job is active, and not cancelled.
+    async fn goes_on(&self) -> Result<bool, Error> {
+        let marks = self.read(MARK).await?;
+        Ok(marks.tag(ACTIVE).is_some() && marks.tag(CANCELLED).is_none())
     }
 
     /// Ends once the run is cancelled or over. Workers hear of a cancel through the store alone.
     async fn until_cancelled(&self) {
         loop {
             self.pause().await;
-            if let Ok(rows) = Rows::read(&self.store, &self.id, HEAD).await
-                && let Ok(head) = rows.head()
-                && head
-                    .as_ref()
-                    .and_then(|head| head.active_job())
-                    .is_none_or(|job| job.is_cancelled)
-            {
+            if matches!(self.goes_on().await, Ok(false)) {
                 return;
             }
         }

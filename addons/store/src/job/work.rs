@@ -5,8 +5,8 @@ use toolwright::{Agent, Error, ErrorKind, Event, Input, Run, Step, Stop};
 
 use super::{Job, decisions::deny_as_cancelled};
 use crate::{
-    format::{JobState, PROMPT, Phase, RESULT},
-    lease::ClaimState,
+    claims::ClaimState,
+    format::{CLAIM, JobState, PROMPT, Phase, claim_name, result_name},
     rows::Rows,
 };
 
@@ -31,7 +31,10 @@ pub(super) enum Loaded<'a> {
 
 impl Job {
     pub(super) async fn load_work(&self) -> Result<Loaded<'_>, Error> {
-        let rows = self.read_all().await?;
+        let mut rows = self.read_recent().await?;
+        if rows.find_abandoned(CLAIM, None).await? {
+            rows = self.read_recent().await?;
+        }
         let Some(head) = rows.head()? else { return Ok(Loaded::Idle) };
         let Some(state) = head.active_job().cloned() else { return Ok(Loaded::Idle) };
         Ok(match rows.run(&head)? {
@@ -58,27 +61,28 @@ impl<'a> Work<'a> {
     }
 
     /// Records what the calls' workers and the application have stored since the last save.
-    pub async fn collect(&mut self) -> Result<(), Error> {
+    pub fn collect(&mut self) -> Result<(), Error> {
         for result in self.rows.results()? {
             let key = result.key().to_owned();
-            if let Some(event) = self.run.record_result(result) {
-                self.events.push(event);
-                self.rows.remove(&format!("{RESULT}{key}"));
-                self.rows.remove_claim(&key);
+            let revision = self.run.revision();
+            self.events.extend(self.run.record_result(result));
+            if self.run.revision() != revision {
+                self.rows.remove(&result_name(&key));
+                self.rows.remove(&claim_name(&key));
                 self.state.losses.remove(&key);
             }
         }
         for call in self.run.running_calls() {
-            match self.rows.claim_state(call.key()).await? {
+            match self.rows.claim_state(call.key())? {
                 Some(ClaimState::Offered) if self.state.is_cancelled => self.run.undo_start(&call),
                 Some(ClaimState::Offered | ClaimState::Held) => continue,
-                Some(ClaimState::Expired) | None => {
+                Some(ClaimState::Abandoned) | None => {
                     self.run.record_lost(&call);
                     let losses = self.state.losses.entry(call.key().to_owned()).or_default();
                     *losses = losses.saturating_add(1);
                 }
             }
-            self.rows.remove_claim(call.key());
+            self.rows.remove(&claim_name(call.key()));
         }
         if self.state.is_cancelled {
             self.run.cancel();
@@ -87,24 +91,18 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
-    /// Takes every step that needs neither the model nor a call, and gives the first that does. An
-    /// error here ends the run.
-    pub async fn take_quick_steps(&mut self, agent: &Agent) -> Result<Step, Error> {
+    /// Offers the calls that can start, and gives the step after that. An error here ends the run.
+    pub fn next_step(&mut self, agent: &Agent) -> Result<Step, Error> {
         if let Some((key, _)) = self.state.losses.iter().find(|(_, n)| **n >= MAX_LOSSES_OF_CALL) {
             let message = format!("the call {key} lost its worker {MAX_LOSSES_OF_CALL} times");
             return Err(Error::new(ErrorKind::Fatal, message));
         }
         loop {
             match agent.next_step(&self.run)? {
-                Step::Route(query) => self.run.record_route(agent.rank_tools(&query).await?),
-                Step::Review(call) => {
-                    let review = agent.session(&self.run)?.review(&call).await;
-                    self.events.extend(self.run.record_review(review));
-                }
                 Step::Execute(keys) => {
                     for key in keys {
                         if self.run.start_call(&key).is_some() {
-                            self.rows.offer(&key)?;
+                            self.rows.offer(&self.run, &key)?;
                         }
                     }
                 }
@@ -119,19 +117,20 @@ impl<'a> Work<'a> {
 
     pub fn stop(&mut self, stop: Stop) {
         self.state.phase = Phase::Stopped(json!(stop));
+        self.events.push(Event::RunStopped(stop));
     }
 
     /// Calls that are running keep their claims, and their results are in the next load.
-    pub async fn fail(&mut self, error: &Error) -> Result<(), Error> {
+    pub fn fail(&mut self, error: &Error) -> Result<(), Error> {
         for call in self.run.running_calls() {
             // A call without a stored claim was started after the last save.
-            if matches!(self.rows.claim_state(call.key()).await?, Some(ClaimState::Offered) | None)
-            {
+            if matches!(self.rows.claim_state(call.key())?, Some(ClaimState::Offered) | None) {
                 self.run.undo_start(&call);
-                self.rows.remove_claim(call.key());
+                self.rows.remove(&claim_name(call.key()));
             }
         }
         self.state.phase = failed(error);
+        self.events.push(Event::run_failed(error));
         Ok(())
     }
 
@@ -139,6 +138,13 @@ impl<'a> Work<'a> {
     pub async fn save(&mut self) -> Result<bool, Error> {
         self.rows.put_run(&self.run, self.state.clone())?;
         self.rows.commit_under_head().await
+    }
+
+    /// Like [`save`](Self::save), and then tells the listeners what was saved.
+    pub async fn save_and_emit(&mut self, agent: &Agent) -> Result<bool, Error> {
+        let is_saved = self.save().await?;
+        self.events.drain(..).filter(|_| is_saved).for_each(|event| agent.emit(&event));
+        Ok(is_saved)
     }
 }
 

@@ -11,7 +11,7 @@ use std::{
 
 use futures_util::future::join_all;
 use serde_json::json;
-use tokio::{sync::Notify, task::JoinHandle};
+use tokio::{sync::Notify, task::JoinHandle, time::sleep};
 use toolwright::{
     Agent, Compaction, Error, ErrorKind, Event, Format, Model, Registry, Reply, Stop, Turn,
 };
@@ -46,16 +46,20 @@ on_both_databases![
     a_deleted_jobs_turn_is_not_recorded_in_a_new_conversation_of_its_id,
     a_cancelled_call_cannot_be_approved_whoever_paused_it,
     a_call_of_an_unknown_conversation_is_an_error,
+    listeners_hear_how_each_run_ended,
+    a_holder_gets_time_to_renew_after_an_outage,
+    a_waiting_job_outlasts_a_compaction,
+    a_failed_job_and_its_prompt_outlast_a_save,
 ];
 
-async fn submit(place: &Place, prompt: &str) -> Job {
+pub async fn submit(place: &Place, prompt: &str) -> Job {
     let job = place.open().await.job(ID);
     job.submit(prompt).await.unwrap();
     job
 }
 
 /// Advances until calls can run, and gives their keys, or none if the run has stopped.
-async fn next_calls(job: &Job, agent: &Agent) -> Vec<String> {
+pub async fn next_calls(job: &Job, agent: &Agent) -> Vec<String> {
     loop {
         match job.advance(agent).await.unwrap() {
             Next::Advance => {}
@@ -72,21 +76,21 @@ pub async fn work(job: &Job, agent: &Agent) -> Result<Reply, Error> {
     job.reply().await.map(Option::unwrap)
 }
 
-async fn start_slow_call(job: &Job, shop: &Shop, key: &str) -> JoinHandle<()> {
+pub async fn start_slow_call(job: &Job, shop: &Shop, key: &str) -> JoinHandle<()> {
     let (job, agent, key) = (job.clone(), shop.agent(), key.to_owned());
     let call = tokio::spawn(async move { job.execute(&agent, &key).await.unwrap() });
     shop.until_call_runs().await;
     call
 }
 
-async fn lose_next_calls(place: &Place, job: &Job, shop: &Shop) {
+pub async fn lose_next_calls(place: &Place, job: &Job, shop: &Shop) {
     for key in next_calls(job, &shop.agent()).await {
         start_slow_call(job, shop, &key).await.abort();
     }
     place.end_leases();
 }
 
-async fn pending_key(place: &Place) -> String {
+pub async fn pending_key(place: &Place) -> String {
     load(&place.open().await).await.pending()[0].key().to_owned()
 }
 
@@ -361,4 +365,72 @@ async fn a_cancelled_call_cannot_be_approved_whoever_paused_it(place: Place) {
 async fn a_call_of_an_unknown_conversation_is_an_error(place: Place) {
     let error = place.open().await.job(ID).execute(&Shop::new().agent(), "key").await.unwrap_err();
     assert!(error.message().ends_with("is in another database"), "{error:?}");
+}
+
+async fn listeners_hear_how_each_run_ended(place: Place) {
+    let heard = Arc::new(Mutex::new(Vec::new()));
+    let (shop, job) = (Shop::new(), submit(&place, "refund").await);
+    let run = async |agent: Agent| {
+        let heard = heard.clone();
+        let agent = agent.on_event(move |event| match event {
+            Event::RunStopped(stop) => heard.lock().unwrap().push(format!("{stop:?}")),
+            Event::RunFailed { kind, .. } => heard.lock().unwrap().push(format!("{kind:?}")),
+            _ => {}
+        });
+        _ = work(&job, &agent).await;
+        job.advance(&agent).await.unwrap();
+    };
+    run(shop.agent()).await;
+    job.approve(&pending_key(&place).await).await.unwrap();
+    run(shop.agent_with(Model::try_from_fn(|_| Err(Error::new(ErrorKind::Timeout, ""))))).await;
+    job.resume().await.unwrap();
+    run(shop.agent()).await;
+    assert_eq!(*heard.lock().unwrap(), ["NeedsApproval", "Timeout", "Done"]);
+}
+
+async fn a_holder_gets_time_to_renew_after_an_outage(place: Place) {
+    place.stop_clock();
+    let (job, shop) = (submit(&place, "ship").await, Shop::new());
+    let key = next_calls(&job, &shop.agent()).await.remove(0);
+    let holder = place.open().await.with_lease(Duration::from_secs(1)).job(ID);
+    let call = start_slow_call(&holder, &shop, &key).await;
+    place.meter.refuses_writes.store(true, SeqCst);
+    place.end_leases();
+    while place.meter.refused_writes.load(SeqCst) == 0 {
+        sleep(Duration::from_millis(10)).await;
+    }
+    // No time passes for the holder while only reads work.
+    job.advance(&shop.agent()).await.unwrap_err();
+    place.meter.refuses_writes.store(false, SeqCst);
+    job.advance(&shop.agent()).await.unwrap();
+    let finishing = async {
+        sleep(Duration::from_millis(300)).await;
+        shop.let_call_end();
+        call.await.unwrap();
+    };
+    let agent = shop.agent();
+    assert_eq!(tokio::join!(work(&job, &agent), finishing).0.unwrap().text(), Some("shipped"));
+}
+
+async fn a_waiting_job_outlasts_a_compaction(place: Place) {
+    let (job, store) = (submit(&place, "refund").await, place.open().await);
+    let agent = Shop::new().agent().max_steps(1);
+    work(&job, &agent).await.unwrap();
+    let mut conversation = load(&store).await;
+    let loaded = conversation.revision();
+    conversation.compact("They want a refund.", 0).unwrap();
+    store.save(ID, &conversation, loaded).await.unwrap();
+    assert_eq!(job.reply().await.unwrap().unwrap().stop(), Stop::NeedsApproval);
+    job.approve(&pending_key(&place).await).await.unwrap();
+    assert_eq!(work(&job, &agent).await.unwrap().stop(), Stop::StepLimit);
+}
+
+async fn a_failed_job_and_its_prompt_outlast_a_save(place: Place) {
+    let (job, store) = (submit(&place, "pay").await, place.open().await);
+    work(&job, &Shop::new().agent().max_calls_of("pai", 1)).await.unwrap_err();
+    let conversation = load(&store).await;
+    store.save(ID, &conversation, conversation.revision()).await.unwrap();
+    assert!(job.reply().await.unwrap_err().message().contains("pai"));
+    job.resume().await.unwrap();
+    assert_eq!(work(&job, &Shop::new().agent()).await.unwrap().text(), Some("paid"));
 }

@@ -1,5 +1,5 @@
-//! One suite for both databases. The tests on PostgreSQL are ignored: `.ci/durable` starts a server,
-//! names it in `TOOLWRIGHT_POSTGRES`, and runs them.
+//! One suite for both databases. The tests on PostgreSQL are ignored: `.ci/durable` starts a server
+//! with TLS and a PgBouncer in front of it, names them in the environment, and runs those tests.
 
 /// Makes a test on each database of each function, which takes a [`place::Place`].
 macro_rules! on_both_databases {
@@ -17,12 +17,26 @@ macro_rules! on_both_databases {
                 super::$name(crate::place::Place::postgres().await).await;
             }
         )*}
+        mod pgbouncer {$(
+            #[tokio::test]
+            #[ignore = "needs a PostgreSQL server"]
+            async fn $name() {
+                super::$name(crate::place::Place::pgbouncer().await).await;
+            }
+        )*}
     };
 }
 
+mod answers;
 mod formats;
 mod jobs;
 mod leases;
+mod locks;
 mod place;
+mod reading;
+mod reuse;
+mod reviews;
 mod saving;
 mod shop;
+mod slots;
+mod urls;

@@ -20,6 +20,14 @@ use toolwright_store::{
 /// No test lasts long enough for this lease to be renewed or to end by itself.
 const LEASE: Duration = Duration::from_hours(3);
 
+/// As a URL has it. `.ci/durable` sets it.
+pub const PASSWORD: &str = "p%40s%3Fs%2Fw%26rd";
+
+/// What `.ci/durable` has put in `TOOLWRIGHT_<name>`.
+pub fn setting(name: &str) -> String {
+    env::var(format!("TOOLWRIGHT_{name}")).expect("`.ci/durable` must run this test")
+}
+
 pub struct Place {
     address: Address,
     pub meter: Arc<Meter>,
@@ -27,16 +35,23 @@ pub struct Place {
 
 enum Address {
     Folder(TempDir),
-    Url(String),
+    Schema { name: String, url: String },
 }
 
 #[derive(Default)]
 pub struct Meter {
     pub bytes_written: AtomicUsize,
+    pub bytes_read: AtomicUsize,
     pub writes: AtomicUsize,
+    pub refused_writes: AtomicUsize,
+    pub refuses_writes: AtomicBool,
     pub refuses_next_write: AtomicBool,
     is_clock_stopped: AtomicBool,
     skipped_ms: AtomicI64,
+}
+
+pub fn take(count: &AtomicUsize) -> usize {
+    count.swap(0, SeqCst)
 }
 
 impl Place {
@@ -45,11 +60,23 @@ impl Place {
     }
 
     pub async fn postgres() -> Self {
-        let server = env::var("TOOLWRIGHT_POSTGRES").expect("TOOLWRIGHT_POSTGRES must be a URL");
-        let schema = format!("test_{:x}", RandomState::new().hash_one(0));
-        let url = format!("{server}?options=-csearch_path%3D{schema}");
-        let place = Self { address: Address::Url(url), meter: Arc::default() };
-        place.execute(&format!("CREATE SCHEMA {schema}")).await;
+        Self::schema("POSTGRES_TLS", "authority", "options=-csearch_path%3D").await
+    }
+
+    /// The pooler's certificate is self-signed.
+    pub async fn pgbouncer() -> Self {
+        Self::schema("PGBOUNCER", "pooler", "pgbouncer=true&schema=").await
+    }
+
+    async fn schema(server: &str, root: &str, before_name: &str) -> Self {
+        let (server, folder) = (setting(server), setting("CERTIFICATES"));
+        let name = format!("test_{:x}", RandomState::new().hash_one(0));
+        let tls = format!("sslmode=verify-full&sslrootcert={folder}/{root}.crt");
+        let url =
+            format!("postgres://toolwright:{PASSWORD}@{server}/postgres?{tls}&{before_name}{name}");
+        let create = format!("CREATE SCHEMA {name}");
+        let place = Self { address: Address::Schema { name, url }, meter: Arc::default() };
+        place.execute(&create).await;
         place
     }
 
@@ -64,7 +91,9 @@ impl Place {
             Address::Folder(folder) => {
                 Store::new(Metered(Sqlite::open(folder.path().join("store.db"))?, meter))
             }
-            Address::Url(url) => Store::new(Metered(Postgres::connect(url).await?, meter)),
+            Address::Schema { url, .. } => {
+                Store::new(Metered(Postgres::connect(url).await?, meter))
+            }
         };
         Ok(store.with_lease(LEASE))
     }
@@ -79,12 +108,23 @@ impl Place {
                 let connection = rusqlite::Connection::open(folder.path().join("store.db"));
                 connection.unwrap().execute_batch(sql).unwrap();
             }
-            Address::Url(url) => {
-                let (client, connection) = connect(url, NoTls).await.unwrap();
+            Address::Schema { name, .. } => {
+                let (client, connection) = connect(&setting("POSTGRES"), NoTls).await.unwrap();
                 tokio::spawn(connection);
-                client.batch_execute(sql).await.unwrap();
+                client.batch_execute(&format!("SET search_path = {name}; {sql}")).await.unwrap();
             }
         }
+    }
+
+    /// The body of every row.
+    pub async fn bodies(&self, id: &str) -> String {
+        let rows = match &self.address {
+            Address::Folder(folder) => {
+                Sqlite::open(folder.path().join("store.db")).unwrap().read(id, "").await
+            }
+            Address::Schema { url, .. } => Postgres::connect(url).await.unwrap().read(id, "").await,
+        };
+        rows.unwrap().iter().map(Row::body).collect()
     }
 
     pub fn stop_clock(&self) {
@@ -101,15 +141,21 @@ struct Metered<D>(D, Arc<Meter>);
 
 impl<D: Database> Database for Metered<D> {
     async fn read(&self, id: &str, prefix: &str) -> Result<Vec<Row>, DatabaseError> {
-        self.0.read(id, prefix).await
+        let rows = self.0.read(id, prefix).await?;
+        let bytes = rows.iter().map(|row| row.tag().len() + row.body().len()).sum();
+        self.1.bytes_read.fetch_add(bytes, SeqCst);
+        Ok(rows)
     }
 
     async fn tags(&self, id: &str) -> Result<Vec<(String, String)>, DatabaseError> {
-        self.0.tags(id).await
+        let tags = self.0.tags(id).await?;
+        self.1.bytes_read.fetch_add(tags.iter().map(|it| it.0.len() + it.1.len()).sum(), SeqCst);
+        Ok(tags)
     }
 
     async fn write(&self, id: &str, changes: Vec<Change>) -> Result<bool, DatabaseError> {
-        if self.1.refuses_next_write.swap(false, SeqCst) {
+        if self.1.refuses_next_write.swap(false, SeqCst) || self.1.refuses_writes.load(SeqCst) {
+            self.1.refused_writes.fetch_add(1, SeqCst);
             return Err("the disk is full".into());
         }
         for change in &changes {

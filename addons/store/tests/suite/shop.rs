@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 use tokio::sync::Semaphore;
-use toolwright::{Agent, Call, Conversation, Message, Model, Registry, Turn, tool};
+use toolwright::{Agent, Call, Conversation, Message, Model, Registry, ToolError, Turn, tool};
 use toolwright_store::Store;
 
 pub const ID: &str = "chat";
@@ -22,20 +22,29 @@ impl Shop {
         Self { effects: Arc::default(), began: closed(), may_end: closed() }
     }
 
-    /// Each word of the prompt is a call. The answer lists the results.
     pub fn agent(&self) -> Agent {
-        self.agent_with(Model::from_fn(|history| match history.last() {
+        self.agent_with_tools(self.tools())
+    }
+
+    /// Each word of the prompt is a call. The answer lists the results.
+    pub fn agent_with_tools(&self, tools: Registry) -> Agent {
+        let model = Model::from_fn(|history| match history.last() {
             Some(Message::User(prompt)) => {
                 Turn::calling(prompt.text().split(' ').map(|name| (name, json!({}))))
             }
             last => Turn::saying(results(last).join(", ")),
-        }))
+        });
+        Agent::new(model, tools).with_state(self.clone())
     }
 
     pub fn agent_with(&self, model: Model) -> Agent {
-        let tools =
-            [pay_tool(), refund_tool(), ship_tool(), search_tool(), ask_tool(), watch_tool()];
-        Agent::new(model, Registry::new(tools).unwrap()).with_state(self.clone())
+        Agent::new(model, self.tools()).with_state(self.clone())
+    }
+
+    pub fn tools(&self) -> Registry {
+        let quick = [pay_tool(), refund_tool(), ask_tool()];
+        let slow = [ship_tool(), search_tool(), watch_tool(), order_tool(), order_in_vain_tool()];
+        Registry::new(quick.into_iter().chain(slow)).unwrap().with_state(self.clone())
     }
 
     pub fn effects(&self) -> Vec<String> {
@@ -92,6 +101,18 @@ async fn search(#[state] shop: &Shop) -> String {
 #[tool(answered_later)]
 fn ask(#[state] shop: &Shop) -> String {
     shop.cause("asked")
+}
+
+/// Place an order, slowly. A webhook confirms it.
+#[tool(answered_later)]
+async fn order(#[state] shop: &Shop) -> String {
+    shop.cause_slowly("ordered").await
+}
+
+/// Fail to place an order, slowly.
+#[tool(answered_later)]
+async fn order_in_vain(#[state] shop: &Shop) -> Result<(), ToolError> {
+    Err(shop.cause_slowly("sold out").await.into())
 }
 
 /// Watch until told to stop.
