@@ -1,6 +1,12 @@
 //! The steps of a stored run, as activities. What they take and give is in Temporal's history.
 
-use std::{convert::Infallible, panic::AssertUnwindSafe, pin::pin, sync::Arc, time::Duration};
+use std::{
+    convert::Infallible,
+    panic::AssertUnwindSafe,
+    pin::pin,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use futures::{
     FutureExt,
@@ -12,8 +18,8 @@ use temporalio_sdk::{
     ApplicationFailure,
     activities::{ActivityContext, ActivityError},
 };
-use toolwright::{Error, ErrorKind};
-use toolwright_store::Next;
+use toolwright::{Agent, Error, ErrorKind, Event};
+use toolwright_store::{Job, Next};
 
 use crate::{worker::Worker, workflow::MAX_ATTEMPTS};
 
@@ -48,7 +54,8 @@ impl Activities {
         ctx: ActivityContext,
         id: String,
     ) -> Result<Plan, ActivityError> {
-        Ok(self.attempt(&ctx, &id, self.plan(&id)).await?.unwrap_or(Plan::Stop))
+        let step = Step::new(&self.0, &id);
+        Ok(step.attempt(&ctx, step.plan()).await?.unwrap_or(Plan::Stop))
     }
 
     #[activity(name = "toolwright.execute.v1")]
@@ -57,35 +64,73 @@ impl Activities {
         ctx: ActivityContext,
         call: CallId,
     ) -> Result<(), ActivityError> {
-        let CallId { id, key } = &call;
-        let work = async { self.0.store.job(id).execute(&self.0.agent(id).await?, key).await };
-        self.attempt(&ctx, id, work).await.map(drop)
+        let step = Step::new(&self.0, &call.id);
+        let work = async { step.job.execute(step.agent().await?, &call.key).await };
+        step.attempt(&ctx, work).await.map(drop)
     }
 
-    /// For a step whose last attempt could not say why it failed.
+    /// For a step whose last attempt could not end the run. It gives `None` once the run has ended,
+    /// and a plan if the run should go on.
     #[activity(name = "toolwright.give_up.v1")]
     pub(crate) async fn give_up(
         self: Arc<Self>,
         ctx: ActivityContext,
         id: String,
-    ) -> Result<(), ActivityError> {
-        let message = format!("a step failed on {MAX_ATTEMPTS} attempts; see the workers' logs");
-        let (job, error) = (self.0.store.job(&id), Error::new(ErrorKind::Fatal, message));
-        self.attempt(&ctx, &id, job.fail(&error)).await.map(drop)
+    ) -> Result<Option<Plan>, ActivityError> {
+        let step = Step::new(&self.0, &id);
+        let work = async {
+            // The first attempt failed too, so the store was down. The run goes on once it is back.
+            if ctx.info().attempt > 1 {
+                return self.0.store.load(&id).await.map(|_| Some(Plan::Advance));
+            }
+            // Only its listeners need the agent, and building it may be what failed.
+            _ = AssertUnwindSafe(step.agent()).catch_unwind().await;
+            let message =
+                format!("a step failed on {MAX_ATTEMPTS} attempts; see the workers' logs");
+            step.fail(&Error::new(ErrorKind::Fatal, message)).await.map(|()| None)
+        };
+        step.attempt(&ctx, work).await.map(Option::flatten)
     }
 }
 
-impl Activities {
-    async fn plan(&self, id: &str) -> Result<Plan, Error> {
-        let agent = self.0.agent(id).await?;
-        match self.0.store.job(id).advance(&agent).await? {
+/// One attempt of an activity.
+struct Step<'a> {
+    worker: &'a Worker,
+    id: &'a str,
+    job: Job,
+    agent: OnceLock<Agent>,
+}
+
+impl<'a> Step<'a> {
+    fn new(worker: &'a Worker, id: &'a str) -> Self {
+        Self { worker, id, job: worker.store.job(id), agent: OnceLock::new() }
+    }
+
+    async fn agent(&self) -> Result<&Agent, Error> {
+        let agent = self.worker.agent(self.id).await?;
+        Ok(self.agent.get_or_init(|| agent))
+    }
+
+    /// Ends the run if it is under way, and tells the listeners if the agent could be built.
+    async fn fail(&self, error: &Error) -> Result<(), Error> {
+        let was_under_way = matches!(self.job.reply().await, Ok(None));
+        self.job.fail(error).await?;
+        if let Some(agent) = self.agent.get().filter(|_| was_under_way) {
+            agent.emit(&Event::run_failed(error));
+        }
+        Ok(())
+    }
+
+    async fn plan(&self) -> Result<Plan, Error> {
+        let agent = self.agent().await?;
+        match self.job.advance(agent).await? {
             Next::Advance => Ok(Plan::Advance),
             Next::Stopped => Ok(Plan::Stop),
             Next::Execute(calls) => {
                 let tools = agent.tools()?;
                 let routed = calls.iter().map(|call| RoutedCall {
                     key: call.key().to_owned(),
-                    task_queue: tools.get(call.tool_name()).and_then(|it| self.0.task_queue_of(it)),
+                    task_queue: self.worker.task_queue_of(tools.get(call.tool_name())),
                 });
                 Ok(Plan::Execute(routed.collect()))
             }
@@ -100,7 +145,6 @@ impl Activities {
     async fn attempt<T>(
         &self,
         ctx: &ActivityContext,
-        id: &str,
         work: impl Future<Output = Result<T, Error>>,
     ) -> Result<Option<T>, ActivityError> {
         // Temporal's SDK would put the panic's text in the history.
@@ -113,9 +157,9 @@ impl Activities {
             Either::Left((Err(error), _)) => error,
         };
         let attempt = ctx.info().attempt;
-        tracing::warn!(?error, conversation = id, attempt, "a step of a run failed");
+        tracing::warn!(?error, conversation = self.id, attempt, "a step of a run failed");
         let is_final = attempt >= MAX_ATTEMPTS || error.kind() == ErrorKind::Config;
-        if is_final && self.0.store.job(id).fail(&error).await.is_ok() {
+        if is_final && self.fail(&error).await.is_ok() {
             return Ok(None);
         }
         // The message could quote a prompt or a key, so the history gets only the kind.

@@ -79,7 +79,7 @@ impl Client {
         self.wake(id).await
     }
 
-    /// [`Run::answer`](toolwright::Run::answer).
+    /// [`Job::answer`](toolwright_store::Job::answer). The answer can come while the function still runs.
     pub async fn answer(
         &self,
         id: &str,
@@ -98,6 +98,8 @@ impl Client {
 
     /// Waits until the run stops, also for approval, and gives its reply or the error that ended it.
     /// Any process can ask, at any later time. Dropping the future changes nothing.
+    ///
+    /// It [wakes](Self::wake) a run that has no workflow, unless an operator has stopped that.
     pub async fn reply(&self, id: &str) -> Result<Reply, Error> {
         let job = self.store.job(id);
         if let Some(reply) = job.reply().await? {
@@ -105,6 +107,7 @@ impl Client {
         }
         let workflow =
             self.temporal.get_workflow_handle::<ConversationWorkflow>(self.workflow_id(id));
+        let mut has_failed = false;
         for _ in 0..MAX_FRUITLESS_WAKES {
             let ended = workflow.get_result(WorkflowGetResultOptions::default()).await;
             if let Some(reply) = job.reply().await? {
@@ -112,9 +115,12 @@ impl Client {
             }
             match ended {
                 // Whoever changed the store has not told Temporal, or not yet.
-                Ok(()) | Err(WorkflowGetResultError::NotFound(_)) => self.wake(id).await?,
+                Ok(()) | Err(WorkflowGetResultError::NotFound(_)) => {}
+                // The workflow did not outlast an outage of the store.
+                Err(WorkflowGetResultError::Failed(_)) if !has_failed => has_failed = true,
                 Err(cause) => return Err(unfinished(id).with_source(cause)),
             }
+            self.wake(id).await?;
         }
         let message = format!(
             "the workers find no run in conversation {id:?}; do they use the client's database?"

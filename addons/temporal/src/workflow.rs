@@ -19,7 +19,7 @@ use temporalio_sdk::{
 
 use crate::activities::{Activities, CallId, Plan, RoutedCall};
 
-/// With the default lease, the pauses double from a second, so an outage of two minutes ends no run.
+/// With the default lease, the pauses double from a second, and add up to two minutes.
 pub(crate) const MAX_ATTEMPTS: u32 = 8;
 /// Temporal demands a limit. A dead worker is noticed much sooner, by its heartbeat.
 const LONGEST_ACTIVITY: Duration = Duration::from_hours(7 * 24);
@@ -51,7 +51,7 @@ impl ConversationWorkflow {
                 Err(cancelled @ ActivityExecutionError::Cancelled(_)) => {
                     return Err(cancelled.into());
                 }
-                Err(_) => driver.give_up().await.map(|()| true)?,
+                Err(_) => driver.give_up().await?.is_none(),
             };
             if is_stopped {
                 if !driver.ctx.state(|state| state.is_woken) {
@@ -129,7 +129,7 @@ impl Driver<'_> {
         Ok(())
     }
 
-    async fn give_up(&self) -> Result<(), ActivityExecutionError> {
+    async fn give_up(&self) -> Result<Option<Plan>, ActivityExecutionError> {
         self.ctx
             .execute_activity(Activities::give_up, self.start.id.clone(), self.options(None))
             .await

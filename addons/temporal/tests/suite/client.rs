@@ -115,3 +115,17 @@ async fn workers_on_another_database_are_named_as_the_cause() {
     let error = cluster.reply("ann").await.unwrap_err();
     assert!(error.message().ends_with("do they use the client's database?"), "{error:?}");
 }
+
+#[tokio::test]
+#[ignore = "needs servers"]
+async fn answers_that_come_while_their_functions_run_reach_the_model() {
+    let cluster = Cluster::start().await;
+    let _workers = cluster.two_workers();
+    cluster.client.send("ann", ["order"; 16].join(" ")).await.unwrap();
+    cluster.until_noted("hold", 16).await;
+    let calls = cluster.notes("hold");
+    let answers = calls.iter().map(|call| cluster.client.answer("ann", &call.key, "ok"));
+    futures::future::try_join_all(answers).await.unwrap();
+    cluster.release("ann");
+    assert_eq!(cluster.text("ann").await, ["ok"; 16].join(", "));
+}

@@ -44,6 +44,32 @@ async fn a_retry_repeats_a_read_only_call() {
     assert_eq!(kill_once("after-effect", "look").await, ("look for ann".into(), 2));
 }
 
+#[tokio::test]
+#[ignore = "needs servers"]
+async fn a_run_goes_on_by_itself_after_an_outage_that_used_up_a_steps_attempts() {
+    let cluster = Cluster::start_with(SHORT_LEASE, &[]).await;
+    let lease = LONG_LEASE.as_secs().to_string();
+    let _worker = cluster.worker("only", &[("FAILING_READS", "13"), ("LEASE", &lease)]);
+    cluster.client.send("ann", "pay").await.unwrap();
+    cluster.temporal.history("ann").await;
+    assert_eq!(
+        cluster.store.job("ann").reply().await.unwrap().unwrap().text(),
+        Some("pay for ann")
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs servers"]
+async fn waiting_for_the_reply_wakes_a_run_whose_workflow_an_outage_ended() {
+    let cluster = Cluster::start_with(SHORT_LEASE, &[]).await;
+    let mut cut_off = cluster.worker("cut-off", &[("FAILING_READS", "1000000")]);
+    cluster.client.send("ann", "pay").await.unwrap();
+    cluster.temporal.workflow("ann").get_result(Default::default()).await.unwrap_err();
+    cut_off.kill().await.unwrap();
+    let _worker = cluster.worker("second", &[("LEASE", &LONG_LEASE.as_secs().to_string())]);
+    assert_eq!(cluster.text("ann").await, "pay for ann");
+}
+
 /// Drives one run to its end as an application would, and gives the key that it approved, if any.
 async fn converse(cluster: &Cluster, id: &str, rival_denies: bool) -> Option<String> {
     let client = &cluster.client;

@@ -117,3 +117,30 @@ async fn a_worker_in_an_unknown_namespace_says_so() {
         worker.run(temporal, crate::servers::TASK_QUEUE, std::future::pending()).await.unwrap_err();
     assert!(error.message().contains("misspelt"), "{error:?}");
 }
+
+#[tokio::test]
+#[ignore = "needs servers"]
+async fn long_calls_do_not_keep_a_new_prompt_waiting() {
+    let cluster = Cluster::start().await;
+    let _worker = cluster.worker("only", &[]);
+    for user in 0..7 {
+        cluster.client.send(&format!("busy{user}"), ["hold"; 16].join(" ")).await.unwrap();
+    }
+    cluster.until_noted("hold", 7 * 16).await;
+    cluster.client.send("ann", "pay").await.unwrap();
+    assert_eq!(cluster.text("ann").await, "pay for ann");
+    // No number of calls can take the slots of the workflow's own queue.
+    let history = cluster.temporal.history("ann").await.into_events().await.unwrap();
+    assert!(format!("{history:?}").contains("agents/calls"));
+}
+
+#[tokio::test]
+#[ignore = "needs servers"]
+async fn listeners_hear_that_the_run_stopped() {
+    let cluster = Cluster::start().await;
+    let _worker = cluster.worker("only", &[]);
+    cluster.client.approve("heard", &cluster.pause("heard", "refund").await).await.unwrap();
+    cluster.until_noted("stopped", 2).await;
+    let stops = cluster.notes("stopped").into_iter().map(|note| note.key);
+    assert_eq!(Vec::from_iter(stops), ["NeedsApproval", "Done"]);
+}

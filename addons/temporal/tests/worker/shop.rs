@@ -38,6 +38,7 @@ pub fn agent(id: String) -> Result<Agent, Error> {
         pay_tool().with_name("audit").exclusive(),
         refund_tool(),
         hold_tool(),
+        hold_tool().with_name("order").answered_later(),
         fail_tool(),
         draw_tool(),
     ])?;
@@ -45,6 +46,9 @@ pub fn agent(id: String) -> Result<Agent, Error> {
     Ok(agent.with_state(Customer(id.clone())).on_event(move |event| {
         if let Event::CallFinished { call, .. } = event {
             note("finished", &id, call.key());
+        }
+        if let (Event::RunStopped(stop), "heard") = (event, &*id) {
+            note("stopped", &id, &format!("{stop:?}"));
         }
     }))
 }

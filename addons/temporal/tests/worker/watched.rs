@@ -1,5 +1,10 @@
 //! A database that notes each stored result, with a point to die at on both sides of a write.
 
+use std::{
+    env,
+    sync::atomic::{AtomicUsize, Ordering::SeqCst},
+};
+
 use toolwright::CallResult;
 use toolwright_store::{Change, Database, DatabaseError, Postgres, Row};
 
@@ -23,6 +28,12 @@ impl Database for Watched {
     }
 
     async fn read(&self, id: &str, prefix: &str) -> Result<Vec<Row>, DatabaseError> {
+        static READS: AtomicUsize = AtomicUsize::new(0);
+        if env::var("FAILING_READS")
+            .is_ok_and(|it| READS.fetch_add(1, SeqCst) < it.parse().unwrap())
+        {
+            return Err("the database is down".into());
+        }
         self.0.read(id, prefix).await
     }
 
