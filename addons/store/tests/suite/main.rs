@@ -37,6 +37,7 @@ mod reading;
 mod reuse;
 mod reviews;
 mod saving;
+mod secrets;
 mod shop;
 mod slots;
 mod urls;
