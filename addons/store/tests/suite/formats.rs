@@ -9,25 +9,33 @@ use crate::{
     shop::{Shop, results},
 };
 
-/// A dump of SQLite. It never changes: a new version gets a file of its own.
+// Dumps of SQLite. They never change: a new version gets a file of its own.
 const VERSION_1: &str = include_str!("../fixtures/version-1.sql");
+const VERSION_1_COMPACTED: &str = include_str!("../fixtures/version-1-compacted.sql");
+const VERSION_2: &str = include_str!("../fixtures/version-2.sql");
 
 on_both_databases![
     a_conversation_of_version_1_takes_its_approval,
     a_job_of_version_1_goes_on_from_its_claims_and_results,
     a_prompt_of_version_1_is_taken_up,
+    a_compacted_job_of_version_1_goes_on,
+    a_compacted_job_of_version_2_goes_on,
+    a_job_of_version_2_goes_on_from_its_offer_and_its_early_answer,
     newer_tables_are_refused,
     a_newer_conversation_is_refused_and_not_overwritten,
     a_missing_message_is_named,
 ];
 
 async fn restore(place: &Place) -> Store {
+    restore_from(place, VERSION_1).await
+}
+
+async fn restore_from(place: &Place, dump: &str) -> Store {
     if place.is_sqlite() {
-        place.execute(VERSION_1).await;
+        place.execute(dump).await;
     } else {
         place.open().await;
-        let rows =
-            VERSION_1.lines().filter(|line| line.starts_with("INSERT INTO \"toolwright_rows\""));
+        let rows = dump.lines().filter(|line| line.starts_with("INSERT INTO \"toolwright_rows\""));
         place.execute(&rows.collect::<String>()).await;
     }
     place.open().await
@@ -53,6 +61,32 @@ async fn a_job_of_version_1_goes_on_from_its_claims_and_results(place: Place) {
 async fn a_prompt_of_version_1_is_taken_up(place: Place) {
     let job = restore(&place).await.job("submitted");
     assert_eq!(work(&job, &Shop::new().agent()).await.unwrap().text(), Some("paid"));
+}
+
+/// After a compacted call of `pay`, one call waits for approval and one for its answer.
+async fn finish_compacted_job(store: Store) {
+    let (job, agent) = (store.job("compacted"), Shop::new().agent().max_calls_of("pay", 1));
+    let waiting = store.load("compacted").await.unwrap().unwrap();
+    job.approve(waiting.pending()[0].key()).await.unwrap();
+    job.answer(waiting.suspended()[0].key(), "Blue.").await.unwrap();
+    work(&job, &agent).await.unwrap();
+    job.submit("pay").await.unwrap();
+    work(&job, &agent).await.unwrap();
+    let done = store.load("compacted").await.unwrap().unwrap();
+    assert_eq!(results(done.messages()), ["paid", "refunded", "Blue.", "NotRun"]);
+}
+
+async fn a_compacted_job_of_version_1_goes_on(place: Place) {
+    finish_compacted_job(restore_from(&place, VERSION_1_COMPACTED).await).await;
+}
+
+async fn a_compacted_job_of_version_2_goes_on(place: Place) {
+    finish_compacted_job(restore_from(&place, VERSION_2).await).await;
+}
+
+async fn a_job_of_version_2_goes_on_from_its_offer_and_its_early_answer(place: Place) {
+    let job = restore_from(&place, VERSION_2).await.job("offered");
+    assert_eq!(work(&job, &Shop::new().agent()).await.unwrap().text(), Some("Blue., paid"));
 }
 
 async fn newer_tables_are_refused(place: Place) {
