@@ -241,6 +241,18 @@ fn settings_that_are_no_secrets_stay() {
     assert_eq!(secrets.remove_values(&text), "[redacted] ".repeat(4) + plain);
 }
 
+#[test]
+fn a_long_setting_under_an_ordinary_name_leaves_only_failures() {
+    let mut secrets = Secrets::default();
+    secrets.add_header("X-Tenant", "acme-holdings");
+    secrets.add_url("https://shop.test/mcp?project_ref=k3j2h1g0f9");
+    let text = "acme-holdings has k3j2h1g0f9";
+    assert_eq!(
+        [secrets.remove_values(text), secrets.scrub(text)],
+        [text, "[redacted] has [redacted]"]
+    );
+}
+
 /// Quadratic work on any of these would take hours.
 #[test]
 fn a_long_text_of_beginnings_is_scrubbed_to_its_end() {

@@ -4,7 +4,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 
 use super::{
     Secrets, escapes,
-    names::{Name, is_listed, is_secret_value},
+    names::{Name, Secrecy, is_listed},
     shapes,
 };
 
@@ -18,30 +18,31 @@ const SHORTEST_KEY_IN_PATH: usize = 16;
 impl Secrets {
     /// Adds a secret. A value under five bytes is left out, since it would match ordinary text.
     pub fn add(&mut self, value: &str) {
-        let value = value.trim();
-        if !is_listed(PLACEHOLDERS, value) {
-            let forms = escapes::forms(value.as_bytes());
-            self.values.extend(forms.filter(|form| form.len() >= SHORTEST_SECRET));
-        }
+        self.add_as(Secrecy::Secret, value);
     }
 
     /// Adds what is secret in an HTTP header: a key, the credential after a scheme such as `Bearer`,
-    /// a session's cookie, or any long value.
+    /// a session's cookie, or a value that looks generated. Any other long value is removed only
+    /// from [failures](Self::scrub).
     pub fn add_header(&mut self, name: &str, value: &str) {
         if !name.eq_ignore_ascii_case("cookie") {
             let credential = value.split_whitespace().last().unwrap_or_default();
-            self.add_named(name, credential);
+            self.add_as(Secrecy::of(name.as_bytes(), credential.as_bytes()), credential);
             let basic = BASE64_STANDARD.decode(credential).ok();
             let login = basic.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
             self.add(login.split_once(':').unwrap_or_default().1);
         }
         for (name, value) in value.split([';', ',']).filter_map(|part| part.split_once('=')) {
-            self.add_named(name.trim(), value.trim().trim_matches('"'));
+            // The model has no use for any cookie, so each that may be a secret is one.
+            let value = value.trim().trim_matches('"');
+            if Secrecy::of(name.as_bytes(), value.as_bytes()) != Secrecy::Public {
+                self.add(value);
+            }
         }
     }
 
-    /// Adds what is secret in a server's URL: its password, its query's keys and long values, and a
-    /// key in its path.
+    /// Adds what is secret in a server's URL: its password, a key in its path, and the values in
+    /// its query as for a [header](Self::add_header).
     pub fn add_url(&mut self, url: &str) {
         let Some((_, rest)) = url.trim().split_once("://") else { return };
         let rest = rest.split('#').next().unwrap_or_default();
@@ -63,9 +64,8 @@ impl Secrets {
             let (name, value) = pair.split_once('=').unwrap_or(("", pair));
             // With its name, even a short key can be told from ordinary text.
             let is_short = (1..SHORTEST_SECRET).contains(&value.len());
-            if is_secret_value(name.as_bytes(), value.as_bytes()) {
-                self.add(if is_short { pair } else { value });
-            }
+            let secrecy = Secrecy::of(name.as_bytes(), value.as_bytes());
+            self.add_as(secrecy, if is_short { pair } else { value });
         }
     }
 
@@ -81,9 +81,14 @@ impl Secrets {
         }
     }
 
-    fn add_named(&mut self, name: &str, value: &str) {
-        if is_secret_value(name.as_bytes(), value.as_bytes()) {
-            self.add(value);
-        }
+    fn add_as(&mut self, secrecy: Secrecy, value: &str) {
+        let values = match secrecy {
+            _ if is_listed(PLACEHOLDERS, value.trim()) => return,
+            Secrecy::Public => return,
+            Secrecy::Unknown => &mut self.suspects,
+            Secrecy::Secret => &mut self.values,
+        };
+        let forms = escapes::forms(value.trim().as_bytes());
+        values.extend(forms.filter(|form| form.len() >= SHORTEST_SECRET));
     }
 }

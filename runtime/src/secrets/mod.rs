@@ -27,6 +27,8 @@ const REDACTED: &str = "[redacted]";
 pub struct Secrets {
     /// Each value as it was given, and with its own escapes undone.
     values: BTreeSet<Vec<u8>>,
+    /// The same for settings that may be secrets. A failure loses these, and a result keeps them.
+    suspects: BTreeSet<Vec<u8>>,
 }
 
 impl Secrets {
@@ -36,7 +38,7 @@ impl Secrets {
         if self.values.is_empty() {
             return text.into();
         }
-        redact(text, |text| self.find_values(text))
+        redact(text, |text| find_values(&self.values, text))
     }
 
     /// `text` without the added values, and without anything that has the shape of a credential. Use
@@ -47,15 +49,18 @@ impl Secrets {
     /// too: `?api_key=…`, `password=…` or `"client_secret": "…"`. A bare `key` or `token` is such a
     /// name only in a URL's query or as a command's option.
     pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        redact(text, |text| [self.find_values(text), shapes::find(text)].concat())
+        redact(text, |text| {
+            [find_values(&self.values, text), find_values(&self.suspects, text), shapes::find(text)]
+                .concat()
+        })
     }
+}
 
-    fn find_values(&self, text: &[u8]) -> Vec<Range<usize>> {
-        let places = self.values.iter().flat_map(|value| {
-            memmem::find_iter(text, value).map(move |start| start..start + value.len())
-        });
-        places.collect()
-    }
+fn find_values(values: &BTreeSet<Vec<u8>>, text: &[u8]) -> Vec<Range<usize>> {
+    let places = values.iter().flat_map(|value| {
+        memmem::find_iter(text, value).map(move |start| start..start + value.len())
+    });
+    places.collect()
 }
 
 impl fmt::Debug for Secrets {

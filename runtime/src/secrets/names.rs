@@ -15,6 +15,8 @@ const PLAIN_KINDS: &str = "sort primary partition foreign project space issue ca
 /// A name that ends like this is of something about a secret, as in `TOKEN_FILE`.
 const ABOUT_A_SECRET: &str = "file path dir url uri endpoint host domain mode type method name \
     header prefix enabled version user username provider timeout limit ttl length";
+/// A name that ends like this identifies something, however random its value is.
+const NAMES_A_THING: &str = "id ref tenant workspace project org organization account team region";
 /// No name is longer, and a longer word is not worth splitting.
 const LONGEST_NAME: usize = 80;
 
@@ -75,12 +77,30 @@ pub(super) fn looks_generated(value: &[u8]) -> bool {
     value.len() >= 7 && value.split(|byte| !byte.is_ascii_alphanumeric()).any(is_mixed)
 }
 
-/// Whether the value of a header, a cookie or a query's parameter should be kept secret.
-pub(super) fn is_secret_value(name: &[u8], value: &[u8]) -> bool {
-    // A shorter value is a setting, unless its name or its look says otherwise.
-    const SHORTEST_UNNAMED: usize = 12;
-    let name = Name::new(name);
-    let is_public = name.ends_in("accept type agent version beta referer origin title language");
-    name.is_secret_setting()
-        || (!is_public && (value.len() >= SHORTEST_UNNAMED || looks_generated(value)))
+/// What a header, a cookie or a query's parameter holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Secrecy {
+    Public,
+    /// A long value under an ordinary name. It may be a key, or a tenant that results need to name.
+    Unknown,
+    Secret,
+}
+
+impl Secrecy {
+    pub fn of(name: &[u8], value: &[u8]) -> Self {
+        // A shorter value is a setting, unless its name or its look says otherwise.
+        const SHORTEST_UNNAMED: usize = 12;
+        let name = Name::new(name);
+        if name.is_secret_setting() {
+            Self::Secret
+        } else if name.ends_in("accept type agent version beta referer origin title language") {
+            Self::Public
+        } else if looks_generated(value) && !name.ends_in(NAMES_A_THING) {
+            Self::Secret
+        } else if looks_generated(value) || value.len() >= SHORTEST_UNNAMED {
+            Self::Unknown
+        } else {
+            Self::Public
+        }
+    }
 }

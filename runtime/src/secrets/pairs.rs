@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     REDACTED,
-    names::{Name, is_listed, is_secret_value, looks_generated},
+    names::{Name, Secrecy, is_listed, looks_generated},
     shapes::is_in_word,
     take_while,
 };
@@ -192,7 +192,8 @@ fn cookies(text: &[u8], mut at: usize) -> Vec<Range<usize>> {
         let value =
             take_while(rest, |byte| !byte.is_ascii_whitespace() && !b";\"'\\".contains(&byte));
         let start = text.len() - rest.len();
-        if value.len() > LONGEST_REMARK || (is_secret_value(name, value) && !is_placeholder(value))
+        if value.len() > LONGEST_REMARK
+            || (Secrecy::of(name, value) != Secrecy::Public && !is_placeholder(value))
         {
             places.push(start..start + value.len());
         }
