@@ -59,6 +59,13 @@ const LEAKS: &[&str] = &[
     r#"Config { user: "ann", password: Some("K"), api_key: Secret("K") }"#,
     "Config {\n    password: Some(\n        \"K\",\n    ),\n}",
     "{'db_password': 'K'}",
+    "Authorization: DeepL-Auth-Key K",
+    "Url { path: \"/v1\", query: Some(\"key=K&q=1\"), fragment: None }",
+    "Command '['mysqldump', '--password', 'K', 'shop']' failed",
+    r#"Config { stripe_key: "K", api_keys: ["K", "K"], api_key: ApiKey { value: "K" } }"#,
+    "<wsse:Password>K</wsse:Password>",
+    "Incorrect API key provided: K. The access token 'K' is invalid",
+    "404 for url (https://hooks.slack.com/services/K)",
     "näme ✓ secret=K ✓",
 ];
 
@@ -85,8 +92,27 @@ async fn a_credential_with_a_shape_of_its_own_needs_no_name() {
 }
 
 #[tokio::test]
+async fn a_key_in_place_of_a_urls_user_is_removed() {
+    for password in ["", ":", ":x-oauth-basic"] {
+        let text = format!("https://{KEY}{password}@git.test/a@b");
+        assert_eq!(read_by_the_model(&text).await, "https://[redacted]@git.test/a@b");
+    }
+}
+
+#[tokio::test]
 async fn a_password_is_removed_whole_whatever_it_holds() {
-    for password in ["pw", "hunter", "p@ss:w0rd", "a/b?c#d", "x;y,z&w", "pä%41ß+", "$ecret"] {
+    for password in [
+        "pw",
+        "hunter",
+        "p@ss:w0rd",
+        "a/b?c#d",
+        "2024/Winter",
+        "p@ss#w0rd",
+        "{x7;k",
+        "x;y,z&w",
+        "pä%41ß+",
+        "$ecret",
+    ] {
         let text = format!("mysql://app:{password}@db password={password} at=1");
         assert_eq!(
             read_by_the_model(&text).await,
@@ -119,6 +145,13 @@ async fn an_error_that_only_mentions_a_secret_is_unchanged() {
         "http://localhost:8080/@ann and ssh://git@git.test:22/x and http://[::1]/a@b",
         "Authorization: Bearer token required; authorization: denied; use Basic authentication",
         "Bearer authentication failed",
+        r#"{"password": ["This password is entirely numeric."], "api_key": "has been revoked"}"#,
+        "failed to refresh access_token: ConnectionRefusedError(111)",
+        "failed to read private_key: /etc/keys/id_ed25519: No such file",
+        "arn:aws:secretsmanager:eu-west-1:1:secret:prod/db-AbC123x",
+        r#"expected one of ("password", "oauth"); --password requires an argument"#,
+        r#"OpenAI(api_key=os.environ["OPENAI_API_KEY"], secret=settings.secret)"#,
+        "expected -----BEGIN PRIVATE KEY----- but found a certificate",
         "sk-learn-compatible-estimator, hf_hub_download_error, task-1234567890123456",
         "order 550e8400-e29b-41d4-a716-446655440000 at commit 3ad4e7e963ea80e3a24873ad4e7e963ea80e3a24",
         "Secret::new failed where password == confirmation, with PWD=/srv/shop",
@@ -216,29 +249,61 @@ fn a_given_value_is_removed_however_it_is_escaped() {
 
 #[test]
 fn values_that_overlap_leave_no_part_of_either() {
-    let secrets = given(&["abcde", "abcdefgh", "fghijk", "zzabcde"]);
-    assert_eq!(secrets.remove_values("abcdefghijk, zzabcdefgh"), "[redacted], [redacted]");
+    let secrets = given(&["ABCDE", "ABCDEFGH", "FGHIJK", "ZZABCDE"]);
+    assert_eq!(secrets.remove_values("ABCDEFGHIJK, ZZABCDEFGH"), "[redacted], [redacted]");
+}
+
+fn after_variable(name: &str, value: &str, result: &str) -> String {
+    let mut secrets = Secrets::default();
+    secrets.add_variable(name, value);
+    secrets.remove_values(result).into_owned()
 }
 
 #[test]
-fn settings_that_are_no_secrets_stay() {
-    let mut secrets = Secrets::default();
+fn the_secret_in_a_variable_is_removed_from_a_result() {
+    for name in ["GITHUB_PAT", "PGPASSWORD", "--api-key", "CACHE_PASSWORD", "DB_PW", "SHOP_KEY"] {
+        assert_eq!(after_variable(name, "swordfish", "swordfish"), "[redacted]", "{name}");
+    }
     for (name, value) in [
-        ("GITHUB_PAT", "first"),
-        ("PGPASSWORD", "second"),
-        ("--api-key", "third"),
-        ("DATABASE_URL", "pg://me:fourth@db"),
+        ("FB_PAGE_TOKEN", "#"),
+        ("API_KEYS", "0ther0ther,#"),
+        ("NEO4J_AUTH", "neo4j/#"),
+        ("AUTH_HEADER", "Token #"),
+        ("COOKIE", "theme=dark; li_at=#"),
+        ("DATABASE_URL", "pg://me:#@db"),
+        ("DSN", "app:#@tcp(db:3306)/shop"),
+        ("", "https://mcp.test/s/#/mcp"),
+        ("--config", r##"{"token": "#"}"##),
+        ("-c", "TOKEN=# exec server"),
+    ] {
+        assert_eq!(after_variable(name, &value.replace('#', KEY), KEY), "[redacted]", "{value}");
+    }
+}
+
+#[test]
+fn an_ordinary_variable_stays_in_a_result() {
+    for (name, value) in [
         ("MAX_TOKENS", "100000"),
         ("USE_AUTH", "false"),
-        ("TOKEN_FILE", "/run/token"),
+        ("--auth", "oauth"),
+        ("MONGO_AUTH_SOURCE", "admin"),
+        ("SESSION_TIMEOUT_MS", "30000"),
+        ("DESKTOP_SESSION", "ubuntu"),
         ("JIRA_PROJECT_KEY", "SHOPS"),
+        ("--ssh-key", "/home/ann/.ssh/id_ed25519"),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "/etc/shop.json"),
+        ("DATABASE_URL", "postgres://postgres:postgres@db/sales-reports-2027"),
     ] {
-        secrets.add_variable(name, value);
+        assert_eq!(after_variable(name, value, value), value);
     }
-    secrets.add_header("Accept", "application/json");
-    let plain = "100000 false /run/token SHOPS application/json";
-    let text = format!("first second third fourth {plain}");
-    assert_eq!(secrets.remove_values(&text), "[redacted] ".repeat(4) + plain);
+}
+
+#[test]
+fn a_weak_password_is_not_removed_from_inside_a_word_of_a_result() {
+    assert_eq!(
+        after_variable("PASSWORD", "admin", "admin, administrator"),
+        "[redacted], administrator"
+    );
 }
 
 #[test]

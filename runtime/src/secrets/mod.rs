@@ -5,6 +5,7 @@ mod given;
 mod names;
 mod pairs;
 mod shapes;
+mod values;
 
 use std::{borrow::Cow, collections::BTreeSet, fmt, ops::Range};
 
@@ -38,7 +39,11 @@ impl Secrets {
         if self.values.is_empty() {
             return text.into();
         }
-        redact(text, |text| find_values(&self.values, text))
+        redact(text, |text| {
+            let mut places = find_values(&self.values, text);
+            places.retain(|place| !is_part_of_a_word(text, place));
+            places
+        })
     }
 
     /// `text` without the added values, and without anything that has the shape of a credential. Use
@@ -54,6 +59,15 @@ impl Secrets {
                 .concat()
         })
     }
+}
+
+/// A weak password such as `admin` is also the start of `administrator`.
+fn is_part_of_a_word(text: &[u8], place: &Range<usize>) -> bool {
+    let value = &text[place.clone()];
+    let neighbours = [text[..place.start].last(), text.get(place.end)];
+    value.len() <= 8
+        && (value.iter().all(u8::is_ascii_lowercase) || value.iter().all(u8::is_ascii_digit))
+        && neighbours.into_iter().flatten().any(u8::is_ascii_alphanumeric)
 }
 
 fn find_values(values: &BTreeSet<Vec<u8>>, text: &[u8]) -> Vec<Range<usize>> {

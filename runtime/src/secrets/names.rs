@@ -2,19 +2,22 @@
 
 /// A name that ends in one of these, as one word or as two, is a secret's wherever it stands.
 const SECRETS: &str = "password passwd pwd passphrase passcode pgpassword dbpass smtppass secret \
-    apikey accesskey secretkey privatekey authkey accountkey appkey clientkey masterkey licensekey \
-    signingkey encryptionkey subscriptionkey accesstoken refreshtoken authtoken apitoken idtoken \
-    sessiontoken bearertoken bottoken privatetoken securitytoken secrettoken oauthtoken csrftoken \
-    githubtoken gitlabtoken slacktoken vaulttoken sharedaccesssignature";
-/// These words name a secret in settings: a URL's query, a header, a variable or an option.
-const IN_SETTINGS: &str = "key token auth authorization credential credentials pat pass jwt sig \
-    signature appid session sessionid sid";
-/// A key or a token of these kinds is no secret.
-const PLAIN_KINDS: &str = "sort primary partition foreign project space issue cache object public \
-    idempotency page next continuation sync";
+    keybase accesssignature";
+/// So is the name of a key or a token of one of these kinds.
+const SECRET_KINDS: &str = "api access secret private auth account app client master license signing \
+    encryption subscription refresh id session bearer bot security oauth csrf admin server service \
+    functions webhook jwt hmac anthropic aws azure discord github gitlab google hf jira notion npm \
+    openai rapidapi sendgrid sentry slack stripe telegram twilio vault";
+/// A setting whose name ends in one of these is a secret.
+const LAST_WORDS: &str = "key token pat pass pw jwt bearer authorization sig signature appid";
+/// These words are in the names of secrets, and of ordinary settings such as `AUTH_REGION`.
+const HINTS: &str = "keys tokens secrets auth credential credentials session sessionid sid";
+/// A key or a token of these kinds is seldom a secret.
+const PLAIN_KINDS: &str = "sort primary partition foreign project space issue team cache object \
+    public idempotency page next continuation sync routing lookup row dedup";
 /// A name that ends like this is of something about a secret, as in `TOKEN_FILE`.
 const ABOUT_A_SECRET: &str = "file path dir url uri endpoint host domain mode type method name \
-    header prefix enabled version user username provider timeout limit ttl length";
+    prefix enabled version username email provider timeout limit ttl length";
 /// A name that ends like this identifies something, however random its value is.
 const NAMES_A_THING: &str = "id ref tenant workspace project org organization account team region";
 /// No name is longer, and a longer word is not worth splitting.
@@ -35,24 +38,36 @@ impl Name {
     /// Whether the value after this name is a secret in any text.
     pub fn is_secret(&self) -> bool {
         let last_two = self.0[self.0.len().saturating_sub(2)..].concat();
-        self.ends_in(SECRETS) || is_listed(SECRETS, &last_two)
-    }
-
-    /// Whether a setting of this name is a secret.
-    pub fn is_secret_setting(&self) -> bool {
-        let marks_a_secret = |(at, word): (usize, &String)| {
-            let is_plain = self.0[..at].last().is_some_and(|kind| is_listed(PLAIN_KINDS, kind));
-            // As in `PGPASSWORD` and `OPENAIKEY`.
-            let ends_so =
-                ["key", "token", "secret", "password"].iter().any(|it| word.ends_with(it));
-            !is_plain && (ends_so || is_listed(SECRETS, word) || is_listed(IN_SETTINGS, word))
+        let is_of_secret_kind = |name: &str| {
+            let kind = ["key", "keys", "token"].iter().find_map(|it| name.strip_suffix(it));
+            kind.is_some_and(|kind| is_listed(SECRET_KINDS, kind))
         };
-        !self.ends_in(ABOUT_A_SECRET) && self.0.iter().enumerate().any(marks_a_secret)
+        let is_listed = |name: &String| is_listed(SECRETS, name) || is_of_secret_kind(name);
+        self.0.last().is_some_and(is_listed) || is_listed(&last_two)
     }
 
-    /// Whether the value after this name is a secret in a URL's query that we were not given.
-    pub fn is_secret_in_query(&self) -> bool {
-        self.is_secret() || (self.ends_in(IN_SETTINGS) && self.is_secret_setting())
+    /// Whether a setting of this name is a secret, whatever its value looks like.
+    pub fn is_secret_setting(&self) -> bool {
+        // As in `PGPASSWORD` and `OPENAIKEY`.
+        let has_ending = |word: &String, all: [&str; 2]| all.iter().any(|it| word.ends_with(it));
+        let is_password =
+            |word| has_ending(word, ["password", "secret"]) || is_listed(SECRETS, word);
+        let is_key = self.0.split_last().is_some_and(|(last, kinds)| {
+            (has_ending(last, ["key", "token"]) || is_listed(LAST_WORDS, last))
+                && !kinds.last().is_some_and(|kind| is_listed(PLAIN_KINDS, kind))
+        });
+        is_key || (self.0.iter().any(is_password) && !self.ends_in(ABOUT_A_SECRET))
+    }
+
+    /// Whether a setting of this name is a secret if its value looks like one.
+    fn hints_at_a_secret(&self) -> bool {
+        let is_hint = |word: &String| is_listed(LAST_WORDS, word) || is_listed(HINTS, word);
+        self.0.iter().any(is_hint) && !self.ends_in(ABOUT_A_SECRET)
+    }
+
+    /// Whether the whole name is one of `words`, which spaces separate.
+    pub fn is_one_of(&self, words: &str) -> bool {
+        self.0.len() == 1 && self.ends_in(words)
     }
 
     /// Whether the last word is one of `words`, which spaces separate.
@@ -77,30 +92,49 @@ pub(super) fn looks_generated(value: &[u8]) -> bool {
     value.len() >= 7 && value.split(|byte| !byte.is_ascii_alphanumeric()).any(is_mixed)
 }
 
-/// What a header, a cookie or a query's parameter holds.
+/// What a setting holds.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Secrecy {
     Public,
-    /// A long value under an ordinary name. It may be a key, or a tenant that results need to name.
+    /// It may be a key, or something that results need to name, such as a tenant.
     Unknown,
     Secret,
 }
 
 impl Secrecy {
-    pub fn of(name: &[u8], value: &[u8]) -> Self {
-        // A shorter value is a setting, unless its name or its look says otherwise.
-        const SHORTEST_UNNAMED: usize = 12;
+    /// For a header, a cookie or a query's parameter. A server may take its key under any name.
+    pub fn of_request_part(name: &[u8], value: &[u8]) -> Self {
         let name = Name::new(name);
-        if name.is_secret_setting() {
+        if name.is_secret_setting() || name.ends_in("auth session sessionid sid") {
             Self::Secret
         } else if name.ends_in("accept type agent version beta referer origin title language") {
             Self::Public
-        } else if looks_generated(value) && !name.ends_in(NAMES_A_THING) {
+        } else {
+            Self::by_look(&name, value)
+        }
+    }
+
+    /// For an environment variable or an option. Most of these are ordinary settings.
+    pub fn of_variable(name: &[u8], value: &[u8]) -> Self {
+        let name = Name::new(name);
+        let is_path = [&b"/"[..], b"~/", b"./"].iter().any(|start| value.starts_with(start))
+            && !value.split(|byte| *byte == b'/').any(|it| it.len() >= 16 && looks_generated(it));
+        if is_path && !name.ends_in("password secret") {
+            Self::Public
+        } else if name.is_secret_setting() {
             Self::Secret
-        } else if looks_generated(value) || value.len() >= SHORTEST_UNNAMED {
-            Self::Unknown
+        } else if name.hints_at_a_secret() {
+            Self::by_look(&name, value)
         } else {
             Self::Public
+        }
+    }
+
+    fn by_look(name: &Name, value: &[u8]) -> Self {
+        match (looks_generated(value), value.len() >= 12) {
+            (true, true) if !name.ends_in(NAMES_A_THING) => Self::Secret,
+            (false, false) => Self::Public,
+            _ => Self::Unknown,
         }
     }
 }
