@@ -4,7 +4,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Visitor, ser::Error as _};
 use serde_json::json;
 
-use crate::{decode::direct::Checkpoint, schema::THREE_STATES};
+use crate::{decode::Checkpoint, schema::THREE_STATES};
 
 /// One value of an update: leave it alone, clear it, or set it.
 ///

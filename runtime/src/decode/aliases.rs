@@ -1,6 +1,7 @@
-//! Finds a `#[serde(alias)]` that takes the name of another field, which then never gets its value.
+//! Finds a field that never gets its value, because another field or an alias takes its name.
 //!
-//! A schema shows no alias. But when a key is given twice, serde names the field that it fills.
+//! A schema shows no alias. But when a key is given twice, serde names the field that it fills. And
+//! a field in a flattened `Option` is called missing, though its name was given.
 
 use std::collections::HashSet;
 
@@ -77,6 +78,10 @@ impl Search<'_> {
             members.insert(name.to_owned(), value);
             Value::Object(members)
         };
+        let can_miss_a_field = object.fields.iter().any(|field| !field.shape.nullable);
+        if can_miss_a_field && self.tries < MAX_TRIES {
+            self.try_whole(shape, object, surround)?;
+        }
         for field in &object.fields {
             if object.fields.len() > 1 && self.tries < MAX_TRIES {
                 let mut twice = with(&field.name, self.made_up(&field.shape));
@@ -89,6 +94,43 @@ impl Search<'_> {
         let key = self.made_up(key);
         let key = key.as_str().map_or_else(|| key.to_string(), str::to_owned);
         self.visit(values, &|value| surround(with(&key, value)))
+    }
+
+    fn try_whole(
+        &mut self,
+        shape: &Shape,
+        of: &Object,
+        surround: Surround<'_>,
+    ) -> Result<(), String> {
+        self.tries += 1;
+        let whole = made_up_value(self.schema, shape, true, 0);
+        let whole = whole.and_then(|json| serde_json::to_value(json).ok()).unwrap_or_default();
+        let arguments = surround(whole.clone());
+        let ((), complaints) = asking::record(|| (self.convert)(&natural(&arguments).0));
+        for complaint in complaints.into_keys() {
+            // serde does not say which object it means, so the name must be that of no other.
+            if let Complaint::Missing(name) = complaint
+                && of.field(name).and(whole.get(name)).is_some()
+                && self.declarations(name) == 1
+            {
+                return Err(format!(
+                    "two fields have the name `{name}`, and serde fills only one of them; rename one"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// How many objects of the schema have a field of this name.
+    fn declarations(&self, name: &str) -> usize {
+        let definitions = self.schema.definitions.iter().map(|definition| &definition.shape);
+        let (mut waiting, mut count) = (Vec::from_iter(definitions.chain([&self.schema.root])), 0);
+        while let Some(shape) = waiting.pop() {
+            count +=
+                usize::from(matches!(&shape.kind, Kind::Object(it) if it.field(name).is_some()));
+            waiting.extend(shape.children());
+        }
+        count
     }
 
     fn try_twice(&mut self, arguments: &Value, field: &Field, of: &Object) -> Result<(), String> {

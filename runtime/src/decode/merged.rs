@@ -4,6 +4,7 @@
 //! [spelt alike](super::spelling), and serde is asked whether their type parses that notation.
 
 use std::collections::{HashMap, hash_map::Entry};
+use std::path::Path;
 
 use super::{
     Mismatch, Natural,
@@ -15,8 +16,6 @@ use super::{
 };
 use crate::message::ProblemKind;
 
-/// No type that parses its text takes this.
-const NONSENSE: &str = "\0 ?";
 /// Each question costs a few decodings. Past this many, entries that are spelt alike are refused.
 const MAX_QUESTIONS: usize = 64;
 
@@ -29,6 +28,8 @@ struct Spelt<'t> {
     node: &'t Node,
     text: &'t str,
     notation: Option<Notation>,
+    /// As a path, it equals the string that it is compared with.
+    is_same_path: bool,
 }
 
 /// The entries of one map or set so far, by their usual spelling.
@@ -62,9 +63,8 @@ impl<'t> Seen<'t> {
         for (earlier, theirs) in alike.iter().rev().take(MAX_COMPARED) {
             let pairs = strings.iter().zip(theirs).enumerate();
             let differing = pairs.filter(|(_, (own, other))| own.text != other.text);
-            // `docs` has no notation of its own, and equals the path `docs/`.
             let differing = differing.map(|(at, (own, other))| {
-                (at, Spelt { notation: own.notation.or(other.notation), ..*own })
+                (at, Spelt { is_same_path: Path::new(own.text) == Path::new(other.text), ..*own })
             });
             doubts.push(doubt(Some(*earlier), differing.collect()));
         }
@@ -82,7 +82,8 @@ fn respell<'t>(value: &Natural<'t>, strings: &mut Vec<Spelt<'t>>) -> String {
     let (kind, parts): (_, Vec<_>) = match &value.value {
         NaturalValue::Str(text) => {
             let (notation, usual) = usual_spelling(text).unzip();
-            strings.push(Spelt { node: value.source, text, notation });
+            let notation = notation.flatten();
+            strings.push(Spelt { node: value.source, text, notation, is_same_path: false });
             return format!("{:?}", usual.as_deref().unwrap_or(text));
         }
         NaturalValue::Seq(items) => {
@@ -103,14 +104,15 @@ pub(super) fn refuse_merged<'t>(
     arguments: &Natural<'t>,
     doubts: &[Doubt<'t>],
     swallowed: &Complaints,
-    ask: Ask<'_, 't>,
+    ask: Ask<'_>,
 ) -> Result<(), Mismatch> {
     let mut types = Types { arguments, complaints: swallowed.values().sum(), ask };
     let mut answers = HashMap::new();
     for doubt in doubts {
         let mut is_lost = |(place, string): &(usize, Spelt<'t>)| {
+            let kind = (string.notation, string.is_same_path);
             let is_past_limit = answers.len() >= MAX_QUESTIONS;
-            match answers.entry((doubt.shape, *place, string.notation, doubt.earlier.is_some())) {
+            match answers.entry((doubt.shape, *place, kind, doubt.earlier.is_some())) {
                 Entry::Occupied(known) => *known.get(),
                 Entry::Vacant(_) if is_past_limit => true,
                 Entry::Vacant(new) if doubt.earlier.is_some() => *new.insert(types.parses(string)),
@@ -137,43 +139,54 @@ struct Types<'a, 't> {
     arguments: &'a Natural<'t>,
     /// How many errors serde swallows in the arguments as they are.
     complaints: usize,
-    ask: Ask<'a, 't>,
+    ask: Ask<'a>,
 }
 
 impl<'t> Types<'_, 't> {
+    /// A string that only checks its characters, such as a postcode, keeps spellings apart. So the
+    /// type must refuse nonsense that is made of the notation's own characters.
     fn parses(&mut self, string: &Spelt<'t>) -> bool {
-        match string.notation {
-            // A path takes any text, so only its words for a wrong type tell.
-            Some(Notation::Path) => {
-                let (Ok(all) | Err(all)) = self.try_instead(string, NaturalValue::Bool(true));
-                all.keys().any(|it| matches!(it, Complaint::WrongType { expected } if expected.contains("path")))
-            }
-            // A version or a postcode refuses these, and tells `1.10` from `1.1`.
+        let is_parsed = match string.notation {
             Some(Notation::Number) => {
-                !self.takes(string, NONSENSE)
-                    && (self.takes(string, ".5") || self.takes(string, "+1"))
+                ["1.2.3", "1+1"].iter().all(|nonsense| !self.takes(string, nonsense))
+                    && [".5", "+1"].iter().any(|number| self.takes(string, number))
             }
-            _ => !self.takes(string, NONSENSE),
-        }
+            Some(Notation::Url) => !self.takes(string, &string.text.replace(':', "")),
+            Some(Notation::Other) => !self.takes(string, &string.text.repeat(2)),
+            None => false,
+        };
+        is_parsed || (string.is_same_path && self.is_path(string))
+    }
+
+    /// A path takes any text, so only its words for a wrong type tell.
+    fn is_path(&mut self, string: &Spelt<'t>) -> bool {
+        let (Ok(all) | Err(all)) = self.try_instead(string, NaturalValue::Bool(true));
+        all.keys()
+            .any(|it| matches!(it, Complaint::WrongType { expected } if expected.contains("path")))
     }
 
     /// rust_decimal rounds a wide number in silence, but refuses one with an exponent.
     fn rounds(&mut self, string: &Spelt<'t>) -> bool {
-        self.takes(string, ".5") && !self.takes(string, "100000000000000000000000000000001e-32")
+        self.parses(string)
+            && self.takes(string, ".5")
+            && !self.takes(string, "100000000000000000000000000000001e-32")
     }
 
-    fn takes(&mut self, string: &Spelt<'t>, text: &'t str) -> bool {
+    fn takes(&mut self, string: &Spelt<'t>, text: &str) -> bool {
         let swallowed = self.try_instead(string, NaturalValue::Str(text));
         swallowed.is_ok_and(|swallowed| swallowed.values().sum::<usize>() <= self.complaints)
     }
 
-    fn try_instead(
+    fn try_instead<'v>(
         &mut self,
         string: &Spelt<'t>,
-        other: NaturalValue<'t>,
-    ) -> Result<Complaints, Complaints> {
-        let mut varied = self.arguments.clone();
-        let replace = |it: &mut Natural<'t>| {
+        other: NaturalValue<'v>,
+    ) -> Result<Complaints, Complaints>
+    where
+        't: 'v,
+    {
+        let mut varied: Natural<'v> = self.arguments.clone();
+        let replace = |it: &mut Natural<'v>| {
             if std::ptr::eq(it.source, string.node) && matches!(it.value, NaturalValue::Str(_)) {
                 it.value = other.clone();
             }

@@ -29,6 +29,7 @@ use self::asking::Complaints;
 pub(crate) use self::syntax::syntax_repairs;
 pub(crate) use self::{
     aliases::refuse_stolen_names,
+    asking::Checkpoint,
     encode::encode,
     findings::Refusal,
     natural::{Mismatch, Natural},
@@ -141,7 +142,7 @@ fn convert_without_loss<'t, T>(
         return Err(Mismatch { node: Some(*node), ..Mismatch::new(message) });
     }
     let has_other_defaults = doubts.other_defaults.iter().any(|at| swallowed::is_marked(*at));
-    let mut ask = |varied: &Natural<'t>| match asking::record(|| convert(varied)) {
+    let mut ask = |varied: &Natural<'_>| match asking::record(|| convert(varied)) {
         (Ok(_), swallowed) => Ok(swallowed),
         (Err(_), all) => Err(all),
     };

@@ -312,7 +312,7 @@ impl de::Error for Mismatch {
     }
 
     fn missing_field(name: &'static str) -> Self {
-        asking::note(|| Complaint::Missing(name));
+        asking::note_missing(name);
         let missing = Some(Missing::Named(name));
         Self { missing, ..Self::new(format_args!("missing field `{name}`")) }
     }

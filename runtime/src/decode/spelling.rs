@@ -11,27 +11,32 @@ use crate::schema::Digits;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Notation {
     Number,
-    Path,
-    /// An address, a UUID, a URL, a date or a time.
+    Url,
+    /// An address, a UUID, a date or a time.
     Other,
 }
 
-/// The one spelling of `text` and of all that may equal it, if `text` is in such a notation.
+/// The one spelling of `text` and of all that may equal it, unless that is `text` itself. A path
+/// has no notation, since any text is one.
 #[inline]
-pub(super) fn usual_spelling(text: &str) -> Option<(Notation, String)> {
+pub(super) fn usual_spelling(text: &str) -> Option<(Option<Notation>, String)> {
     let is_plain_word = text.len() < 32
         && text.starts_with(char::is_alphabetic)
         && !text.bytes().any(|byte| byte == b':' || byte == b'/');
     if is_plain_word { None } else { respelt(text) }
 }
 
-fn respelt(text: &str) -> Option<(Notation, String)> {
-    let other =
-        || uuid(text).or_else(|| address(text)).or_else(|| moment(text)).or_else(|| url(text));
-    let path = || Path::new(text).components().collect::<PathBuf>().to_string_lossy().into_owned();
-    (other().map(|usual| (Notation::Other, usual)))
-        .or_else(|| number(text).map(|digits| (Notation::Number, digits.scientific())))
-        .or_else(|| text.contains('/').then(|| (Notation::Path, path())))
+fn respelt(text: &str) -> Option<(Option<Notation>, String)> {
+    if let Some(usual) = url(text) {
+        return Some((Some(Notation::Url), usual));
+    }
+    let path = text.contains('/').then(|| Path::new(text).components().collect::<PathBuf>());
+    let path = path.map(|path| path.to_string_lossy().into_owned());
+    let text = path.as_deref().unwrap_or(text);
+    let other = uuid(text).or_else(|| address(text)).or_else(|| moment(text));
+    (other.map(|usual| (Some(Notation::Other), usual)))
+        .or_else(|| number(text).map(|digits| (Some(Notation::Number), digits.scientific())))
+        .or_else(|| path.clone().map(|usual| (None, usual)))
 }
 
 /// Decimal types also take `+1`, `01`, `.5`, `1.` and `1_000`.
@@ -68,12 +73,12 @@ fn moment(text: &str) -> Option<String> {
     };
     let alone = if text.contains(':') { ("0-1-1", text) } else { (text, "0:0") };
     let (date, time) = text.split_once(['T', 't', ' ']).unwrap_or(alone);
-    let (time, zone) = time.split_at(time.find(['Z', 'z', '+', '-']).unwrap_or(time.len()));
-    let offset = match zone.split_at_checked(1) {
-        Some(("+", clock)) => seconds_of(clock)?,
-        Some(("-", clock)) => -seconds_of(clock)?,
-        _ => 0,
-    };
+    let (time, zone) = time.split_at(time.find(['Z', 'z', '+', '-', ' ']).unwrap_or(time.len()));
+    // An offset is `+01:00`, `+0100` or `+01`, and a zone's name may follow it.
+    let digits = zone.split('[').next()?.replace(|c: char| !c.is_ascii_digit(), "");
+    let clock = i64::from(format!("{digits:0<4}").parse::<u16>().ok()?);
+    let is_west = zone.trim_start().starts_with('-');
+    let offset = (clock / 100 * 3600 + clock % 100 * 60) * if is_west { -1 } else { 1 };
     let [year, month @ 1..=12, day] = *numbers(date, '-')? else { return None };
     // The year starts in March here, so that a leap day comes last.
     let (year, month) = (year + 400 - i64::from(month < 3), (month + 9) % 12);
@@ -91,7 +96,11 @@ fn url(text: &str) -> Option<String> {
     let (host, rest) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
     let (path, query) = rest.split_at(rest.find(['?', '#']).unwrap_or(rest.len()));
     let (scheme, host) = (scheme.to_ascii_lowercase(), host.to_lowercase());
-    let usual_port = if scheme.ends_with('s') { ":443" } else { ":80" };
+    let host = match &*scheme {
+        "http" | "ws" => host.trim_end_matches(":80"),
+        "https" | "wss" => host.trim_end_matches(":443"),
+        _ => &host,
+    };
     let mut segments = Vec::new();
     for segment in path.split('/').skip(1) {
         match segment {
@@ -100,8 +109,12 @@ fn url(text: &str) -> Option<String> {
             _ => segments.push(segment),
         }
     }
-    let (host, path) = (host.trim_end_matches(usual_port), segments.join("/").replace(' ', "%20"));
-    Some(format!("{scheme}://{host}/{path}{query}"))
+    let escape = |byte: u8| match byte.is_ascii_graphic() && !b"\"<>".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    let rest: String = (segments.join("/") + query).bytes().map(escape).collect();
+    Some(format!("{scheme}://{host}/{rest}"))
 }
 
 #[cfg(test)]
@@ -124,6 +137,10 @@ mod tests {
             ("2028-03-01T00:30:00+01:00", "2028-02-29 23:30:00.000z"),
             ("2027-01-01T00:00:00Z", "2026-12-31T19:00:00-05:00"),
             ("2027-1-5", "2027-01-05"),
+            ("2027-01-01T01:00:00+0100", "2027-01-01 00:00:00 UTC"),
+            ("2027-01-01T01:00:00+01", "2027-01-01T00:00:00Z"),
+            ("https://shop.test/é?q=a b", "https://shop.test/%C3%A9?q=a%20b"),
+            ("2027/", "2027"),
             ("9:00", "09:00:00"),
             ("HTTPS://Shop.test:443", "https://shop.test/a/../"),
             ("docs/", "docs"),
@@ -145,6 +162,7 @@ mod tests {
             ("09:00:00.5", "09:00:00.05"),
             ("https://shop.test/a", "https://shop.test/a/"),
             ("a/../b", "b"),
+            ("redis://cache:443/", "redis://cache/"),
         ] {
             assert!(!are_alike(a, b), "{a} {b}");
         }

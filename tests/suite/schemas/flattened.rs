@@ -2,7 +2,7 @@
 
 #![expect(dead_code, reason = "the values are read through `Debug`")]
 
-use std::net::SocketAddr;
+use std::{collections::BTreeMap, net::SocketAddr};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
@@ -35,6 +35,18 @@ types! {
     struct Span { from: u8, to: u8 }
     #[serde(try_from = "Span")]
     struct Forward(Span);
+    struct Ship { carrier: String, #[serde(flatten)] to: Span }
+    struct Billing { amount: u8, #[serde(flatten)] route: Route }
+    enum By { Email(String), Phone(String) }
+    struct Notify { when: u8, #[serde(flatten)] by: By }
+    struct Extra { kind: u8, #[serde(flatten)] rest: BTreeMap<String, Value> }
+    struct Maybe<T> { id: Option<u8>, #[serde(flatten)] part: Option<T> }
+    struct Beside {
+        #[serde(flatten)] span: Option<Span>,
+        #[serde(flatten)] by: Option<By>,
+        #[serde(flatten)] route: Option<Route>,
+    }
+    struct BesideMap { #[serde(flatten)] span: Option<Span>, #[serde(flatten)] rest: BTreeMap<String, Value> }
     struct Query { #[serde(flatten)] span: Option<Forward> }
 }
 
@@ -61,6 +73,37 @@ async fn a_part_of_an_optional_struct_is_refused_with_the_missing_field() {
     ] {
         let text = text(taking!(v: Order), value).await;
         assert!(text.contains(&format!("- v: missing field `{missing}`")), "{text}");
+    }
+}
+
+#[tokio::test]
+async fn a_struct_that_flattens_something_itself_runs_only_whole() {
+    for (tool, first, second) in [
+        (taking!(v: Maybe<Ship>), json!({"carrier": "C"}), json!({"from": 1, "to": 2})),
+        (taking!(v: Maybe<Billing>), json!({"amount": 5}), json!({"via": "Direct"})),
+        (taking!(v: Maybe<Notify>), json!({"when": 5}), json!({"Email": "a"})),
+    ] {
+        let parts = [&first, &second].map(|part| part.as_object().unwrap().clone());
+        let whole = text(tool.clone(), parts.into_iter().flatten().collect()).await;
+        assert!(whole.contains("part: Some("), "{whole}");
+        for part in [first, second] {
+            let text = text(tool.clone(), part).await;
+            assert!(text.contains("missing"), "{text}");
+        }
+    }
+    let text = text(taking!(v: Maybe<Extra>), json!({"x": 1})).await;
+    assert!(text.contains("missing field `kind`"), "{text}");
+}
+
+#[tokio::test]
+async fn an_enum_or_a_map_beside_an_absent_struct_runs() {
+    for (tool, value) in [
+        (taking!(v: Beside), json!({"Email": "a"})),
+        (taking!(v: Beside), json!({"via": "Relay", "relay": "[::1]:80"})),
+        (taking!(v: BesideMap), json!({"x": 1})),
+    ] {
+        let text = text(tool, value).await;
+        assert!(text.contains("{ span: None"), "{text}");
     }
 }
 
@@ -113,6 +156,7 @@ types! {
     struct MaybePaging { limit: Option<u32> }
     struct Twice { #[schemars(range(max = 50))] limit: u32, #[serde(flatten)] paging: Paging }
     struct TwiceOptional { limit: Option<u32>, #[serde(flatten)] paging: MaybePaging }
+    struct TwiceInOption { limit: u32, #[serde(flatten)] paging: Option<Paging> }
     struct Siblings { #[serde(flatten)] a: Paging, #[serde(flatten)] b: MaybePaging }
     #[serde(tag = "limit")]
     enum TagOverField { Page(Paging), All }
@@ -133,6 +177,7 @@ fn a_name_that_two_fields_share_is_an_error_at_registration() {
         taking!(v: Twice),
         taking!(#[arg(flatten)] v: Twice),
         taking!(v: Vec<TwiceOptional>),
+        taking!(v: TwiceInOption),
         taking!(v: Siblings),
         taking!(v: TagOverField),
         taking!(v: BesideVariant),

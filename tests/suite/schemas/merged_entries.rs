@@ -34,7 +34,7 @@ impl TryFrom<String> for Version {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let is_valid = text.starts_with(|c: char| c.is_ascii_digit());
+        let is_valid = text.chars().all(|c| c.is_ascii_digit() || c == '.');
         if is_valid { Ok(Self(text)) } else { Err("not a version") }
     }
 }
@@ -71,6 +71,7 @@ async fn two_spellings_of_one_value_are_refused() {
         both!(DateTime<Utc>, "2027-01-01T00:00:00Z", "2027-01-01T01:00:00+01:00"),
         both!(Url, "https://shop.test", "https://SHOP.test/"),
         both!(PathBuf, "docs", "docs/"),
+        both!(PathBuf, "2027/", "2027"),
         [
             (taking!(v: BTreeSet<(u8, IpAddr)>), json!([[1, "::1"], [1, "0::1"]])),
             (
@@ -103,6 +104,7 @@ async fn strings_that_differ_stay_different() {
         both!(String, "docs", "docs/"),
         both!(String, WIDE, "1"),
         both!(Version, "1.1", "1.10"),
+        both!(Version, WIDE, "1"),
         both!(PathBuf, "1.0", "1.00"),
         both!(BigDecimal, WIDE, "1"),
         [

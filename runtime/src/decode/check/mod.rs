@@ -12,6 +12,7 @@ use std::collections::{HashMap, HashSet};
 pub(super) use self::decimal::{exact_decimal, fits_rust_decimal};
 use super::{
     DecodeSettings, Notes,
+    dropped::Droppable,
     findings::{Explanation, Findings},
     merged::{Doubt, Seen},
     natural::{Natural, NaturalValue},
@@ -20,7 +21,7 @@ use super::{
 };
 use crate::{
     message::{ProblemKind, RepairKind},
-    schema::{ANY, Field, Kind, List, Schema, Shape, Types, expectation},
+    schema::{ANY, Kind, List, Schema, Shape, Types, expectation},
 };
 
 /// serde_json gives keys and type names with this prefix a meaning of their own.
@@ -34,8 +35,8 @@ pub(super) struct Doubts<'a> {
     pub misread: Vec<(usize, usize)>,
     /// A later untagged variant would take this node, with other defaults.
     pub other_defaults: Vec<usize>,
-    /// The fields that were given and may be dropped, each once.
-    pub droppable: Vec<&'a Field>,
+    /// The parts that were given and may be dropped, each once.
+    pub droppable: Vec<Droppable<'a>>,
     /// The keys and the items of sets that may be merged or rounded.
     pub entries: Vec<Doubt<'a>>,
 }

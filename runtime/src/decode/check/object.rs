@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     decode::{
+        dropped::Droppable,
         merged::Seen,
         natural::{Entry, Members},
         template::Edit,
@@ -56,7 +57,9 @@ impl<'a> Checker<'a> {
             } else if !field.spread {
                 let key = Natural { value: NaturalValue::Str(field.natural_name()), source: key };
                 entries.push((key, self.field(value, field)));
-                self.note_if_droppable(field);
+                if field.may_be_dropped {
+                    self.note_droppable(Droppable { object, field: Some(field) });
+                }
             } else if let Some(NaturalValue::Map(spread)) = self.value(value, &field.shape) {
                 for (key, value) in spread.entries {
                     if matches!(key.value, NaturalValue::Str(name) if object.natural_field(name).is_some())
@@ -100,6 +103,9 @@ impl<'a> Checker<'a> {
                 Explanation::missing(&field.name, expectation(schema, &field.shape))
             });
         }
+        if !others.entries.is_empty() && fields.iter().any(|field| field.may_be_dropped) {
+            self.note_droppable(Droppable { object, field: None });
+        }
         entries.append(&mut others.entries);
         if !object.length.admits(entries.len()) {
             self.mismatch(node, shape);
@@ -111,13 +117,10 @@ impl<'a> Checker<'a> {
         Members { entries, object: Some(object), left_out, in_doubt: false }
     }
 
-    fn note_if_droppable(&mut self, field: &'a Field) {
+    fn note_droppable(&mut self, part: Droppable<'a>) {
         let known = &mut self.doubts.droppable;
-        if field.may_be_dropped
-            && self.trial.is_none()
-            && !known.iter().any(|known| std::ptr::eq(*known, field))
-        {
-            known.push(field);
+        if self.trial.is_none() && !known.iter().any(|known| known.is_same(&part)) {
+            known.push(part);
         }
     }
 

@@ -9,7 +9,7 @@ use std::{cell::Cell, fmt};
 use serde::de;
 
 thread_local! {
-    static HAS_FAILED: Cell<bool> = const { Cell::new(false) };
+    pub(in crate::decode) static HAS_FAILED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// The error of this decoder. The checker finds the cause.
@@ -28,22 +28,6 @@ pub(super) type Result<T> = std::result::Result<T, Failure>;
 pub(super) fn mark() -> Failure {
     HAS_FAILED.set(true);
     Failure::GaveUp
-}
-
-/// Whether the pass has failed, as it stood before a `Patch` asked for its field.
-pub(crate) struct Checkpoint(bool);
-
-impl Checkpoint {
-    #[inline]
-    pub fn new() -> Self {
-        Self(HAS_FAILED.get())
-    }
-
-    /// Takes back the mark of the missing field, since absence is a value of a `Patch`.
-    #[inline]
-    pub fn restore(self) {
-        HAS_FAILED.set(self.0);
-    }
 }
 
 /// The value of `pass`, unless it failed or left a mark.

@@ -18,13 +18,14 @@ mod shown;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
+pub(super) use self::failure::HAS_FAILED;
+pub(crate) use self::reach::is_within_reach;
 use self::{
     deserializer::Guided,
     failure::{Failure, Failure::GaveUp, Result, unless_marked},
     fields::Fields,
     reader::{Reader, Texts},
 };
-pub(crate) use self::{failure::Checkpoint, reach::is_within_reach};
 use super::{DecodeSettings, Slots, Source};
 use crate::schema::{ANY, Kind, Schema};
 

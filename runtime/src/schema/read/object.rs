@@ -56,8 +56,9 @@ impl<'a> Reader<'a> {
             let shape = self.read_property(name, &own, is_declared, &conditionals)?;
             match shape.filter(|_| is_allowed) {
                 Some(shape) => {
+                    let is_unlisted = !required && !always_written.contains(name);
                     let may_be_dropped =
-                        self.derived && !required && !always_written.contains(name);
+                        self.derived && (is_unlisted || is_in_optional_enum(parts, name));
                     let field = Field { required, may_be_dropped, ..Field::required(name, shape) };
                     fields.push(self.read_field(field, &own)?);
                 }
@@ -286,6 +287,16 @@ impl<'a> Reader<'a> {
             Kind::Choice(entries.iter().map(|(name, _)| choice(name)).collect::<Vec<_>>().into());
         Ok(self.child("[]", &[*value])?.map(|value| Box::new((key.into(), value))))
     }
+}
+
+/// schemars writes a flattened `Option` that holds an enum as an `anyOf` with an empty last branch.
+fn is_in_optional_enum(parts: &[Part<'_>], name: &str) -> bool {
+    let is_optional = |part: &Part<'_>| {
+        let last = part.members("anyOf").next_back();
+        last.is_some_and(|last| last.schema.as_object().is_some_and(|rules| rules.is_empty()))
+    };
+    let is_of_a_variant = |part: &Part<'_>| part.schema["properties"].get(name).is_some();
+    parts.iter().skip_while(|part| !is_optional(part)).skip(1).any(is_of_a_variant)
 }
 
 /// A name that two parts of one Rust type use, through `flatten` or an enum's tag.
