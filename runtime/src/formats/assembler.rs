@@ -134,11 +134,11 @@ impl Assembler {
         self.reading.reader.only_usage_follows_stop_reason() && self.reading.draft.ending.is_some()
     }
 
-    /// How many blocks have arrived. Some give no event, such as hidden reasoning or a provider's
-    /// own search.
+    /// How many blocks and hidden pieces have arrived. They show progress that gives no event, such
+    /// as hidden reasoning or a provider's own search.
     #[cfg(feature = "agent")]
-    pub(crate) fn blocks(&self) -> usize {
-        self.reading.reader.blocks()
+    pub(crate) fn parts(&self) -> usize {
+        self.reading.reader.blocks() + self.reading.draft.hidden_pieces
     }
 
     fn take_events(&mut self) -> Vec<Event> {

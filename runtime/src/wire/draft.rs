@@ -26,6 +26,8 @@ pub(crate) struct Draft {
     pub closed: bool,
     /// The response has arguments in a place that belongs to no call.
     pub has_unplaced_arguments: bool,
+    /// How many pieces with content gave no event, such as the arguments of a provider's own tool.
+    pub hidden_pieces: usize,
     /// One for each call.
     progress: Vec<CallProgress>,
     announced_up_to: usize,
@@ -82,6 +84,7 @@ impl Draft {
             ending: None,
             closed: false,
             has_unplaced_arguments: false,
+            hidden_pieces: 0,
             progress: Vec::new(),
             announced_up_to: 0,
         }
@@ -147,6 +150,10 @@ impl Draft {
         if !text.is_empty() {
             self.emit(|_| Event::Reasoning(text.to_owned()));
         }
+    }
+
+    pub fn count_hidden(&mut self, piece: &Value) {
+        self.hidden_pieces += usize::from(!text(piece).trim().is_empty());
     }
 
     /// Begins a call, and gives its position.

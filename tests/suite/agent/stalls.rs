@@ -80,6 +80,20 @@ async fn reasoning_is_progress_even_where_it_is_hidden() {
 }
 
 #[tokio::test]
+async fn the_arguments_of_a_providers_own_tool_are_progress() {
+    let block =
+        r#"data: {"type": "content_block_start", "content_block": {"type": "server_tool_use"}}"#;
+    let input = concat!(
+        r#"data: {"type": "content_block_delta", "#,
+        r#""delta": {"type": "input_json_delta", "partial_json": "x"}}"#,
+        "\n\n",
+    );
+    assert!(stream_for(10, Format::Anthropic, &format!("{block}\n\n"), input).await.1.is_none());
+    let code = "data: {\"type\": \"response.mcp_call_arguments.delta\", \"delta\": \"x\"}\n\n";
+    assert!(stream_for(10, Format::Responses, "", code).await.1.is_none());
+}
+
+#[tokio::test]
 async fn pings_after_the_finish_reason_do_not_cost_the_answer() {
     let whole = provider::streamed(Format::Chat, "Fine", &[]).replace("data: [DONE]", "");
     assert_eq!(stream_for(100, Format::Chat, &whole, PING).await.1.unwrap().unwrap(), "Fine");

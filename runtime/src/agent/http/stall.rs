@@ -17,18 +17,18 @@ const IDLE_LIMITS_OF_THINKING: u32 = 6;
 pub(super) struct StallClock {
     idle: Duration,
     last_progress: Instant,
-    blocks: usize,
+    parts: usize,
 }
 
 impl StallClock {
     pub fn start(idle: Duration) -> Self {
-        Self { idle, last_progress: Instant::now(), blocks: 0 }
+        Self { idle, last_progress: Instant::now(), parts: 0 }
     }
 
     /// Takes the events that the assembler gave for the latest bytes.
     pub fn check(&mut self, events: &[Event], assembler: &Assembler) -> Result<(), Error> {
-        let blocks_before = std::mem::replace(&mut self.blocks, assembler.blocks());
-        if self.blocks > blocks_before || events.iter().any(has_content) {
+        let parts_before = std::mem::replace(&mut self.parts, assembler.parts());
+        if self.parts > parts_before || events.iter().any(has_content) {
             self.last_progress = Instant::now();
         }
         let may_think = !assembler.lacks_only_usage();

@@ -197,6 +197,7 @@ impl Block {
                 draft.fail(ErrorKind::InvalidResponse, STRAY_FRAGMENT)
             }
             ("input_json_delta", None) => {
+                draft.count_hidden(&delta["partial_json"]);
                 self.streamed_input.push_str(text(&delta["partial_json"]))
             }
             ("citations_delta", _) => {
@@ -206,6 +207,8 @@ impl Block {
             (kind, _) => {
                 draft.show_reasoning(text(&delta["thinking"]));
                 draft.add_text(if kind == "text_delta" { text(&delta["text"]) } else { "" });
+                // The provider's own compaction streams its summary here.
+                draft.count_hidden(&delta["content"]);
                 let is_known = matches!(kind, "text_delta" | "thinking_delta" | "signature_delta");
                 let is_own = kind.strip_suffix("_delta") == self.native["type"].as_str();
                 if let Value::Object(pieces) = delta

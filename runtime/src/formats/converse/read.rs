@@ -168,7 +168,10 @@ impl Block {
                     draft.fail(ErrorKind::InvalidResponse, STRAY_FRAGMENT);
                 }
                 ("toolUse", Some(call)) => draft.add_arguments(call, text(&piece["input"])),
-                ("toolUse", None) => append(&mut own, "input", take(&mut piece, "input")),
+                ("toolUse", None) => {
+                    draft.count_hidden(&piece["input"]);
+                    append(&mut own, "input", take(&mut piece, "input"));
+                }
                 ("toolResult", _) => append(&mut own, "content", piece),
                 ("reasoningContent", _) => {
                     draft.show_reasoning(text(&piece["text"]));

@@ -89,7 +89,7 @@ impl Reader for ResponsesReader {
                 self.conclude(response, draft)?;
                 draft.closed = true;
             }
-            _ => {}
+            _ => draft.count_hidden(&event["delta"]),
         }
         Ok(())
     }
