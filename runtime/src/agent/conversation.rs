@@ -54,6 +54,9 @@ pub(super) struct State {
     /// For each endpoint, the keys of the images and documents that it refused.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub refused_attachments: BTreeMap<String, Vec<String>>,
+    /// Those of the refused keys whose files are sent again with the next prompt.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    refused_until_prompt: Vec<String>,
     /// The tools that routing chose at the first prompt.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub offered: Option<Vec<String>>,
@@ -201,7 +204,15 @@ impl Conversation {
                 call.finish(call.result().into_owned());
             }
         }
-        self.edit().messages.push(message);
+        let state = self.edit();
+        if message.turn().is_none() {
+            let expired = std::mem::take(&mut state.refused_until_prompt);
+            state.refused_attachments.retain(|_, keys| {
+                keys.retain(|key| !expired.contains(key));
+                !keys.is_empty()
+            });
+        }
+        state.messages.push(message);
     }
 
     /// Takes the backend's notes off a turn that is about to be added, and remembers them.
@@ -212,7 +223,9 @@ impl Conversation {
         }
         if let Some(origin) = turn.origin.clone().filter(|_| !notes.refused_attachments.is_empty())
         {
-            self.edit().refused_attachments.insert(origin, notes.refused_attachments);
+            let state = self.edit();
+            state.refused_attachments.insert(origin, notes.refused_attachments);
+            state.refused_until_prompt.extend(notes.refused_until_prompt);
         }
         if notes.prefix.is_some() && notes.prefix != self.state.prefix {
             let state = self.edit();

@@ -64,6 +64,9 @@ pub(crate) struct RequestNotes {
     pub refused_tool_search: bool,
     /// The keys of the images and documents that the endpoint refused.
     pub refused_attachments: Vec<String>,
+    /// Those of the newly refused keys whose files are sent again with the next prompt.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refused_until_prompt: Vec<String>,
     /// The tokens of the answers that failed or were discarded before this one.
     pub wasted: UsageByModel,
 }

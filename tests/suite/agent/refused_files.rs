@@ -30,6 +30,10 @@ fn has(request: &Request, image: &str) -> bool {
     request.text.contains(&format!(",{}\"", BASE64_STANDARD.encode(image)))
 }
 
+fn image_count(request: &Request) -> usize {
+    request.text.matches("data:image").count()
+}
+
 /// One answered prompt for each image.
 fn shown(images: &[&str]) -> Conversation {
     Conversation::from_messages(images.iter().flat_map(|image| {
@@ -143,20 +147,99 @@ async fn a_refused_image_of_a_result_becomes_a_note_and_its_other_image_stays() 
 }
 
 #[tokio::test]
-async fn a_model_that_takes_no_image_is_soon_sent_none() {
-    let server = Server::new(|_, request| match request.text.contains("image_url") {
-        true => failure(400, "unknown variant `image_url`, expected `text`"),
-        false => saying("Hi"),
-    });
-    let images: Vec<_> = (0..20).map(|number| number.to_string()).collect();
-    let mut conversation = shown(&Vec::from_iter(images.iter().map(String::as_str)));
-    let agent = agent(model(&server)).0;
-    for _ in 0..3 {
-        let before = server.requests().len();
+async fn a_model_that_takes_no_image_is_sent_none_after_one_step() {
+    for (status, message) in [
+        (400, "unknown variant `image_url`, expected `text`"),
+        (400, "This model does not support image input"),
+        (500, "image input is not supported - hint: you may need to provide the mmproj"),
+    ] {
+        let server = Server::new(move |_, request| match image_count(request) {
+            0 => saying("Hi"),
+            _ => failure(status, message),
+        });
+        let images: Vec<_> = (0..60).map(|number| number.to_string()).collect();
+        let mut conversation = shown(&Vec::from_iter(images.iter().map(String::as_str)));
+        let agent = agent(model(&server).max_retries(0)).0;
         agent.run(&mut conversation, "And?").await.unwrap();
-        assert!(server.requests().len() - before <= 20);
+        assert!(server.requests().len() <= 4, "{message}");
+        assert_eq!(next_requests(&agent, &server, &conversation).await.len(), 1, "{message}");
     }
-    assert_eq!(next_requests(&agent, &server, &conversation).await.len(), 1);
+}
+
+#[tokio::test]
+async fn an_outage_of_the_image_path_alone_costs_no_image() {
+    for (status, message) in [
+        (400, "Image processing is temporarily unavailable. Please try again later."),
+        (400, "Image input is not supported right now."),
+        (400, "Could not process image."),
+        (500, "failed to process image: vision encoder unavailable, try again later"),
+        (500, "failed to pull image"),
+    ] {
+        for failures in [4, 6, 7, 18] {
+            let server = Server::new(move |number, request| match image_count(request) {
+                1.. if number < failures => failure(status, message),
+                _ => saying("Hi"),
+            });
+            let agent = agent(model(&server)).0;
+            let mut conversation = shown(&["ant", "cat", "dog"]);
+            while server.requests().len() < failures {
+                agent.run(&mut conversation, "And?").await.unwrap();
+            }
+            let next = next_requests(&agent, &server, &conversation).await;
+            assert_eq!(image_count(&next[0]), 3, "{failures} of {message}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_outage_that_pauses_for_one_request_costs_no_image() {
+    let server = Server::new(|number, _| match number {
+        0..=2 | 4..=6 => failure(500, "failed to pull image"),
+        _ => saying("Hi"),
+    });
+    let (agent, mut conversation) = (agent(model(&server)).0, shown(&["cat"]));
+    agent.run(&mut conversation, Input::from("And?").with_image("image/png", "dog")).await.unwrap();
+    assert!(has(&next_requests(&agent, &server, &conversation).await[0], "cat"));
+}
+
+#[tokio::test]
+async fn a_vague_refusal_lasts_if_the_server_takes_another_image() {
+    for message in ["Could not process image.", "This model does not support image/bmp."] {
+        let server = Server::new(move |_, request| match has(request, "odd") {
+            true => failure(400, message),
+            false => saying("Hi"),
+        });
+        let (agent, mut conversation) = (agent(model(&server)).0, shown(&["odd", "cat"]));
+        agent.run(&mut conversation, "And?").await.unwrap();
+        let next = next_requests(&agent, &server, &conversation).await;
+        assert_eq!(["odd", "cat"].map(|image| has(&next[0], image)), [false, true]);
+    }
+}
+
+#[tokio::test]
+async fn over_a_limit_on_their_number_the_oldest_images_go_first() {
+    /// Take a screenshot.
+    #[tool]
+    async fn shoot(number: usize) -> Output {
+        Output::image("image/png", number.to_string().as_str())
+    }
+    for message in ["At most 3 image(s) may be provided in one request.", "Too many images."] {
+        let server = Server::new(move |_, request| {
+            let number = request.text.matches("tool_call_id").count();
+            let call = [("shoot", json!({"number": number}))];
+            match number {
+                _ if image_count(request) > 3 => failure(400, message),
+                0..7 => Answer::ok(provider::calling(Format::Chat, &call)),
+                _ => saying("Done"),
+            }
+        });
+        let agent = Agent::new(model(&server), registry([shoot_tool()]));
+        agent.run(&mut Conversation::new(), "Go.").await.unwrap();
+        let mut answered = server.requests();
+        answered.retain(|request| image_count(request) <= 3);
+        assert_eq!(answered.len(), 8, "{message}");
+        assert!(["4", "5", "6"].iter().all(|image| has(&answered[7], image)), "{message}");
+    }
 }
 
 #[tokio::test]

@@ -2,43 +2,122 @@
 //!
 //! An outage can use the words of a refusal, and can end just as a file is left out. So a file
 //! counts as refused only if the server takes the request without it, and after that still
-//! refuses the request with it.
+//! refuses the request with it. An outage of the server's image path does that too, so the refusal
+//! holds only until the next prompt unless it [is lasting](is_lasting).
 
 use super::{
     exchange::{Exchange, Exchanges},
-    refusals::blames_file,
+    file_errors::{blames_file, count_limit, denies_vision, is_lasting},
 };
-use crate::{agent::model::request::ModelRequest, message::Message, wire::file_keys};
+use crate::{
+    error::Error,
+    message::{Document, Message, attachment::Attachment},
+    wire::{file_keys, request::Omitted},
+};
 
 /// The files that are still in doubt after this many requests are tried again at the next step.
 const MAX_CHECKS: usize = 16;
 
-/// The files to suspect: those that the server has never accepted, and then all. The latest prompt
-/// is never answered without its files.
-pub(super) fn next_suspects(
-    request: &ModelRequest,
-    model: &str,
-    omitted: &[String],
-) -> Option<Vec<String>> {
-    let history = request.history();
-    let latest_prompt = history.iter().rposition(|message| message.turn().is_none());
-    let keys_from = |first: usize| {
-        let messages = history.iter().enumerate().skip(first);
-        let earlier = messages.filter(|(place, _)| Some(*place) != latest_prompt);
-        let keys = earlier.flat_map(|(_, message)| keys_in(message, model));
-        keys.filter(|key| !omitted.contains(key)).collect::<Vec<_>>()
-    };
-    let last_turn = history.iter().rposition(|message| message.turn().is_some()).unwrap_or(0);
-    [last_turn, 0].into_iter().map(keys_from).find(|keys| !keys.is_empty())
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Image,
+    Pdf,
+    Other,
 }
 
-fn keys_in(message: &Message, model: &str) -> Vec<String> {
-    match message {
-        Message::User(prompt) => file_keys::of_prompt(prompt, model),
-        Message::Assistant(turn) => {
-            turn.calls.iter().flat_map(|call| file_keys::of_result(call, model)).collect()
+struct File {
+    key: String,
+    kind: Kind,
+    /// The place of its message in the history.
+    place: usize,
+    /// The latest prompt is never answered without its files.
+    is_required: bool,
+}
+
+/// The files of a request, oldest first.
+struct Files(Vec<File>);
+
+impl Files {
+    fn of(exchanges: &Exchanges<'_>) -> Self {
+        let (history, model) = (exchanges.request.history(), exchanges.recipient.model);
+        let latest_prompt = history.iter().rposition(|message| message.turn().is_none());
+        let mut files = Vec::new();
+        for (place, message) in history.iter().enumerate() {
+            let mut add = |keys: Vec<String>, images: usize, documents: &[Document]| {
+                let kinds = std::iter::repeat_n(Kind::Image, images);
+                let kinds = kinds.chain(documents.iter().map(kind_of));
+                let is_required = Some(place) == latest_prompt;
+                let file = |(key, kind)| File { key, kind, place, is_required };
+                files.extend(keys.into_iter().zip(kinds).map(file));
+            };
+            if let Message::User(prompt) = message {
+                add(file_keys::of_prompt(prompt, model), prompt.images().len(), prompt.documents());
+            }
+            for call in message.turn().into_iter().flat_map(|turn| turn.calls()) {
+                let Some(result) = call.outcome() else { continue };
+                add(file_keys::of_result(call, model), result.images().len(), result.documents());
+            }
+        }
+        Self(files)
+    }
+
+    fn sent<'a>(&'a self, omitted: &'a Omitted) -> impl Iterator<Item = &'a File> {
+        self.0.iter().filter(|file| file.is_required || !omitted.attachments.contains(&file.key))
+    }
+
+    /// The files that `error` rules out by their number or their kind, with no need for a search.
+    fn ruled_out(&self, omitted: &Omitted, error: &Error) -> Vec<String> {
+        let of_kind = |is_image: bool| {
+            self.sent(omitted).filter(move |file| (file.kind == Kind::Image) == is_image)
+        };
+        if let Some(limit) = count_limit(error) {
+            let count = of_kind(limit.is_on_images).count();
+            let stated = limit.most.filter(|most| *most < count).map(|most| count - most);
+            let mut oldest = optional_keys(of_kind(limit.is_on_images));
+            oldest.truncate(stated.unwrap_or(count.div_ceil(4)));
+            oldest
+        } else if denies_vision(error) {
+            optional_keys(of_kind(true))
+        } else {
+            Vec::new()
         }
     }
+
+    /// Whether a request without the `omitted` files has another file of the same kind as this one.
+    fn has_another_like(&self, key: &str, omitted: &Omitted) -> bool {
+        let kind = self.0.iter().find(|file| file.key == key).map(|file| file.kind);
+        self.sent(omitted).any(|file| Some(file.kind) == kind)
+    }
+}
+
+fn kind_of(document: &Document) -> Kind {
+    if matches!(document.to_attachment(), Attachment::Pdf(_)) { Kind::Pdf } else { Kind::Other }
+}
+
+fn optional_keys<'a>(files: impl Iterator<Item = &'a File>) -> Vec<String> {
+    files.filter(|file| !file.is_required).map(|file| file.key.clone()).collect()
+}
+
+/// The files to suspect: those that `error` rules out, or else those that the server has never
+/// accepted, or else all.
+pub(super) fn next_suspects(
+    exchanges: &Exchanges<'_>,
+    omitted: &Omitted,
+    error: &Error,
+) -> Option<Vec<String>> {
+    let (files, history) = (Files::of(exchanges), exchanges.request.history());
+    let last_turn = history.iter().rposition(|message| message.turn().is_some()).unwrap_or(0);
+    let keys_from = |first| optional_keys(files.sent(omitted).filter(|file| file.place >= first));
+    let choices = [files.ruled_out(omitted, error), keys_from(last_turn), keys_from(0)];
+    choices.into_iter().find(|keys| !keys.is_empty())
+}
+
+/// The keys of the files that the checks found.
+#[derive(Default)]
+pub(super) struct RefusedFiles {
+    pub all: Vec<String>,
+    /// Those of them that are sent again with the next prompt.
+    pub until_next_prompt: Vec<String>,
 }
 
 /// Puts the `suspects` back into a request that was `accepted` without them: all at once, and then
@@ -47,20 +126,38 @@ pub(super) async fn check_suspects(
     exchanges: &mut Exchanges<'_>,
     mut accepted: Exchange,
     suspects: &[String],
-) -> (Exchange, Vec<String>) {
-    let (mut groups, mut refused) = (vec![suspects], Vec::new());
+) -> (Exchange, RefusedFiles) {
+    let files = Files::of(exchanges);
+    let (mut groups, mut refused) = (vec![suspects.to_vec()], RefusedFiles::default());
     for _ in 0..MAX_CHECKS {
-        let Some(group) = groups.pop() else { break };
+        let Some(mut group) = groups.pop() else { break };
         let mut omitted = accepted.omitted.clone();
         omitted.attachments.retain(|key| !group.contains(key));
         let Ok(check) = exchanges.send_unseen(omitted).await else { break };
-        match check.refusal() {
-            None => exchanges.discard(std::mem::replace(&mut accepted, check)),
-            Some(error) if !blames_file(error) => break,
-            Some(_) if group.len() == 1 => refused.extend_from_slice(group),
-            // The newer half is tried first.
-            Some(_) => groups.extend(<[_; 2]>::from(group.split_at(group.len() / 2))),
+        let Some(error) = check.refusal() else {
+            exchanges.discard(std::mem::replace(&mut accepted, check));
+            continue;
+        };
+        if !blames_file(error) {
+            break;
         }
+        let ruled_out = files.ruled_out(&check.omitted, error);
+        let is_alone = group.len() == 1;
+        let found: Vec<_> =
+            group.extract_if(.., |key| is_alone || ruled_out.contains(key)).collect();
+        let Some(first) = found.first() else {
+            // The newer half is tried first.
+            let newer = group.split_off(group.len() / 2);
+            groups.extend([group, newer]);
+            continue;
+        };
+        let takes_others = files.has_another_like(first, &accepted.omitted);
+        // A file that is one too many may fit in a later request.
+        if count_limit(error).is_some() || !is_lasting(error, takes_others) {
+            refused.until_next_prompt.extend_from_slice(&found);
+        }
+        refused.all.extend(found);
+        groups.extend((!group.is_empty()).then_some(group));
     }
     (accepted, refused)
 }

@@ -9,6 +9,7 @@ pub(crate) mod credentials;
 mod env;
 mod exchange;
 mod failed_generation;
+mod file_errors;
 mod files;
 mod refusals;
 mod retry;
@@ -20,7 +21,7 @@ use std::fmt;
 use self::{
     config::HttpConfig,
     exchange::{Exchange, Exchanges},
-    files::check_suspects,
+    files::{RefusedFiles, check_suspects},
     refusals::omit_refused,
 };
 use super::model::{
@@ -58,7 +59,7 @@ impl Backend for HttpBackend {
             return exchange.answer;
         }
         let suspects = exchange.omitted.attachments[at_first.attachments.len()..].to_vec();
-        let mut refused = Vec::new();
+        let mut refused = RefusedFiles::default();
         if !suspects.is_empty() {
             (exchange, refused) = check_suspects(&mut exchanges, exchange, &suspects).await;
         }
@@ -68,7 +69,7 @@ impl Backend for HttpBackend {
         if omitted.attachments.len() > at_first.attachments.len() {
             events.warn("the provider refused an image or a document, and the model got a note in its place".to_owned());
         }
-        omitted.attachments.retain(|key| !suspects.contains(key) || refused.contains(key));
+        omitted.attachments.retain(|key| !suspects.contains(key) || refused.all.contains(key));
         if let Some(turn) = turn_of(&mut answer) {
             if omitted.container {
                 turn.container.get_or_insert_default();
@@ -78,6 +79,7 @@ impl Backend for HttpBackend {
                 refused_strict: omitted.strict && !at_first.strict,
                 refused_tool_search: omitted.tool_search,
                 refused_attachments: omitted.attachments,
+                refused_until_prompt: refused.until_next_prompt,
                 wasted: exchanges.wasted,
             }));
         }

@@ -4,7 +4,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{exchange::Exchanges, files::next_suspects};
+use super::{exchange::Exchanges, file_errors::blames_file, files::next_suspects};
 use crate::{
     agent::model::{body::Body, request::ModelRequest},
     error::{Error, ErrorKind},
@@ -27,11 +27,6 @@ const SCHEMA_WORDS: &[&str] = &[
     "tools[",
     "' type, ",
 ];
-const FILE_WORDS: &[&str] =
-    &["image", "document", "pdf", "file", "media", "multimodal", "vision", "content block"];
-/// Local servers refuse a file with a 500, and others inside a stream. So do their outages, which
-/// leaves only the plainest words.
-const PLAIN_FILE_WORDS: &[&str] = &["image", "pdf"];
 
 /// What a model takes in no conversation. Its clones share this, so each refusal costs one request.
 #[derive(Default)]
@@ -91,7 +86,7 @@ pub(super) fn omit_refused(
         omitted.strict = true;
         Some("strict schemas")
     } else if blames_file(error) {
-        let suspects = next_suspects(request, exchanges.recipient.model, &omitted.attachments)?;
+        let suspects = next_suspects(exchanges, omitted, error)?;
         omitted.attachments.extend(suspects);
         Some("an image or a document")
     } else {
@@ -100,26 +95,6 @@ pub(super) fn omit_refused(
 }
 
 /// The end of an outage would be credited to whatever was left out last.
-fn may_be_refusal(error: &Error) -> bool {
+pub(super) fn may_be_refusal(error: &Error) -> bool {
     error.kind() == ErrorKind::Provider && !matches!(error.status(), Some(408 | 409 | 501..))
-}
-
-pub(super) fn blames_file(error: &Error) -> bool {
-    let is_clients_fault = matches!(error.status(), Some(400..500));
-    let words = if is_clients_fault { FILE_WORDS } else { PLAIN_FILE_WORDS };
-    may_be_refusal(error) && (error.status() == Some(413) || has_word(error.message(), words))
-}
-
-/// Whether `message` has one of these lowercase words whole, or its plural. A name such as
-/// `image_url` or `imageUrl` is two words.
-fn has_word(message: &str, words: &[&str]) -> bool {
-    let mut spaced = String::from(" ");
-    for (previous, next) in " ".chars().chain(message.chars()).zip(message.chars()) {
-        if previous.is_lowercase() && next.is_uppercase() {
-            spaced.push(' ');
-        }
-        spaced.push(if next.is_ascii_alphabetic() { next.to_ascii_lowercase() } else { ' ' });
-    }
-    spaced.push(' ');
-    words.iter().any(|word| ["", "s"].iter().any(|end| spaced.contains(&format!(" {word}{end} "))))
 }
