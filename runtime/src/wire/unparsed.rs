@@ -13,6 +13,7 @@ const TAG_PARTS: &[&str] = &[
     "toolcall",
     "tooluse",
     "usetool",
+    "usemcptool",
     "toolrequest",
     "toolcode",
     "toolsprefix",
@@ -28,9 +29,6 @@ const MAX_TAG_BYTES: usize = 100;
 /// What opens a call, where that is not a tag with a name of its own.
 const OPENERS: &[&str] = &[
     "<function=",
-    "<function>",
-    "<tool>",
-    "<tools>",
     "functools[",
     "to=functions.",
     "commentary to=",
@@ -38,27 +36,52 @@ const OPENERS: &[&str] = &[
     "✿FUNCTION✿",
     "\nAction Input:",
 ];
-const NAME_KEYS: &[&str] = &["name", "tool", "tool_name", "function", "action", "recipient_name"];
-const ARGUMENT_KEYS: &[&str] =
-    &["arguments", "parameters", "args", "params", "input", "tool_input", "action_input"];
-const WRAPPER_KEYS: &[&str] =
-    &["function", "function_call", "functionCall", "tool_call", "tool_calls", "tool_uses"];
-/// Keeps the search for JSON linear in the text.
-const MAX_FALSE_STARTS: usize = 100;
+/// Tags that ordinary XML has too.
+const COMMON_TAGS: &[&str] = &["<function>", "<tool>", "<tools>"];
 
+/// Whether an answer is surely a call. Any answer can hold code or JSON, so those need more
+/// evidence than the text gives.
 pub(crate) fn holds_call(text: &str) -> bool {
-    let bare = unfenced(text);
-    has_call_markup(text) || has_json_call(bare) || is_named_call(bare) || ends_in_call_list(bare)
+    has_call_markup(text) || begins_with_json_call(text)
 }
 
 fn has_call_markup(text: &str) -> bool {
-    let tags = text.match_indices(['<', '[']).filter_map(|(start, _)| {
-        let length = call_tag_length(&text[start..])?;
-        Some((start, start + length))
-    });
+    let opens_call = |(start, _): (usize, &str)| {
+        let (before, rest) = text.split_at(start);
+        if let Some(after) = COMMON_TAGS.iter().find_map(|tag| rest.strip_prefix(tag)) {
+            return !is_quoted(before) && begins_with_arguments(after);
+        }
+        call_tag_length(rest).is_some_and(|length| {
+            let (tag, after) = rest.split_at(length);
+            is_in_use(before, after) && !is_type_argument(before, tag) && !is_heading(after)
+        })
+    };
     let mut openers = OPENERS.iter().flat_map(|opener| text.match_indices(opener));
     openers.any(|(start, _)| !is_quoted(&text[..start]))
-        || tags.into_iter().any(|(start, end)| is_in_use(&text[..start], &text[end..]))
+        || text.match_indices(['<', '[']).any(opens_call)
+}
+
+/// Whether a tag's content is JSON, or a name and then arguments.
+fn begins_with_arguments(content: &str) -> bool {
+    let content = content.trim_start();
+    let rest = after_name(content).unwrap_or(content);
+    let rest = ["</function>", "</tool>"].iter().fold(rest, |it, end| it.trim_start_matches(end));
+    rest.starts_with('(')
+        || ["{", "[{", "<arg", "<param"].iter().any(|start| rest.trim_start().starts_with(start))
+}
+
+/// As in `Vec<ToolCall>`.
+fn is_type_argument(before: &str, tag: &str) -> bool {
+    before.ends_with(|c: char| c.is_ascii_alphanumeric())
+        && tag[1..].starts_with(char::is_uppercase)
+        && tag.contains(char::is_lowercase)
+}
+
+/// Whether a tag holds only words, as in `<tool_calls>look, pay</tool_calls>`.
+fn is_heading(after: &str) -> bool {
+    after
+        .find(['<', '[', '{', '(', '=', ':'])
+        .is_some_and(|end| after[end..].starts_with("</") && after[..end].trim().contains(' '))
 }
 
 /// The length of the tag that `text` begins with, if that tag opens a call.
@@ -94,73 +117,20 @@ fn is_quoted(before: &str) -> bool {
     before.strip_suffix(['`', '"', '\'']).is_some_and(|before| before.ends_with([' ', '(']))
 }
 
-/// The text without a code fence at either end.
-fn unfenced(text: &str) -> &str {
-    let text = text.trim();
-    let fenced = text.strip_prefix("```").map(|rest| rest.trim_start_matches(char::is_alphabetic));
-    fenced.unwrap_or(text).trim_matches('`').trim()
-}
-
-/// Whether the text begins or ends with a call in JSON. One in the middle is being talked about.
-fn has_json_call(text: &str) -> bool {
-    let (mut start, mut false_starts) = (0, 0);
-    while let Some(found) = text[start..].find(['{', '['])
-        && false_starts < MAX_FALSE_STARTS
-    {
-        start += found;
-        let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>();
-        match values.next() {
-            Some(Ok(value)) => {
-                let end = start + values.byte_offset();
-                if (start == 0 || end == text.len()) && is_call(&value) {
-                    return true;
-                }
-                start = end;
-            }
-            _ => (start, false_starts) = (start + 1, false_starts + 1),
-        }
-    }
-    false
-}
-
-fn is_call(value: &Value) -> bool {
-    let item = value.get(0).unwrap_or(value);
-    let has_name = NAME_KEYS.iter().any(|key| item[key].is_string());
-    has_name && ARGUMENT_KEYS.iter().any(|key| item.get(key).is_some())
-        || WRAPPER_KEYS.iter().filter_map(|key| item.get(key)).any(is_call)
-}
-
-/// Whether all of the text is a name and its arguments, as in `look(id=7)` or `look {"id": 7}`.
-fn is_named_call(text: &str) -> bool {
-    let text = ["Call: ", "call:", ">>>"].iter().fold(text, |it, lead| it.trim_start_matches(lead));
-    let Some(rest) = after_name(text).filter(|_| text.starts_with(char::is_lowercase)) else {
-        return false;
-    };
-    let object = rest.trim_start_matches("[ARGS]").trim_start();
-    is_one_group(rest, '(', ')') || is_one_group(object, '{', '}')
-}
-
-/// Whether the text ends in calls as Python writes them: `[look(id=7), pay(cents=5)]`.
-fn ends_in_call_list(text: &str) -> bool {
-    let last_line = text.lines().next_back().unwrap_or_default();
-    let opens_call = |(start, _): (usize, &str)| {
-        after_name(&last_line[start + 1..]).is_some_and(|rest| rest.starts_with('('))
-    };
-    text.ends_with(")]") && last_line.match_indices('[').any(opens_call)
+fn begins_with_json_call(text: &str) -> bool {
+    let unfenced = text.trim().trim_start_matches('`').trim_start_matches("json");
+    let first = serde_json::Deserializer::from_str(unfenced).into_iter::<Value>().next();
+    first.and_then(Result::ok).is_some_and(|value| {
+        let list = value.get("tool_calls").unwrap_or(&value);
+        let item = list.get(0).unwrap_or(list);
+        let call = item.get("function").unwrap_or(item);
+        let has_arguments = ["arguments", "parameters"].iter().any(|key| call.get(key).is_some());
+        call["name"].is_string() && has_arguments
+    })
 }
 
 /// What follows the name of a tool that `text` begins with.
-fn after_name(text: &str) -> Option<&str> {
+pub(crate) fn after_name(text: &str) -> Option<&str> {
     let rest = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_-.".contains(c));
-    (rest.len() < text.len()).then_some(rest)
-}
-
-/// Whether the bracket that `text` begins with is closed by its last character.
-fn is_one_group(text: &str, open: char, close: char) -> bool {
-    let mut depth = 0_isize;
-    let end = text.find(|c| {
-        depth += isize::from(c == open) - isize::from(c == close);
-        depth <= 0
-    });
-    text.starts_with(open) && end == Some(text.len() - 1)
+    text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_').then_some(rest)
 }

@@ -57,6 +57,22 @@ async fn call_markup_is_a_failed_summary() {
         "<|tool_call>call:look{id:7}<tool_call|>",
         "```tool_code\nprint(look(id=7))\n```",
         "functools[JSON]",
+        "<tool>JSON</tool>",
+        "<function>look</function>{}",
+        "<use_mcp_tool>\n<server_name>shop</server_name>\n</use_mcp_tool>",
+        "<look>\n<id>7</id>\n</look>",
+        "Call: look {\"id\": 7}\nCall: pay {\"cents\": 5}",
+        "Call: find {\"id\": 7}\nResult: seen",
+        "[Calling tool look with arguments {\"id\": 7}]",
+        "JSON\nOne moment please.",
+        "```json\nJSON\n```\nOne moment please.",
+        r#"{"name":"find","arguments":{"id":"#,
+        r#"{"type":"tool_use","id":"t1","name":"find","input":{}}"#,
+        r#"{"name":"look"}"#,
+        "{'name': 'find', 'arguments': {'id': 7}}",
+        "GetWeather(city=\"Oslo\")",
+        "look(id=7)",
+        "```python\nprint(default_api.look(id=7))\n```",
         "Action: look\nAction Input: 7",
     ] {
         for remark in ["", "Let me check. ", "Let me check.\n\n"] {
@@ -80,6 +96,11 @@ async fn a_bare_call_or_unfinished_reasoning_is_a_failed_summary() {
         "[THINK]The user wants",
         "<|channel|>analysis<|message|>The user wants",
         "...",
+        "I'm sorry, but I can't help with that.",
+        "Assistant: One moment.\nCall: find {\"id\": 7}\nResult: seen",
+        "Checking.\n{\"name\": \"find\", \"arguments\": {}}",
+        "Ich sehe nach.\nlook(7)",
+        "好的。{\"name\": \"look\", \"arguments\": {}}\n请稍等。",
     ] {
         assert_eq!(after_answer(Turn::saying(text)).await, (None, 1), "{text}");
     }
@@ -102,6 +123,20 @@ async fn a_summary_can_mention_tools_calls_and_tags() {
         "The user asks why Qwen writes <tool_call> and <think> tags.",
         "The parser must take `<tool_call>{…}</tool_call>`, `<function=…>` and `<think>`.",
         r#"{"name": "Ada", "wants": "a refund", "actions": ["look"]}"#,
+        "The user wants the <tool> element renamed in pom.xml.",
+        "The user has an XML file with a <function> element per handler.",
+        "<summary>\n<goal>Refund</goal>\n<tools>look, pay</tools>\n</summary>",
+        "Ada wants a refund.\n<tool_calls_made>\nlook, pay\n</tool_calls_made>",
+        "The user changed the field to Vec<ToolCall>\nand the build passes.",
+        "The user asked to change line 3 to xs = [len(x)]",
+        "Ada wants a refund. Tools used: [look(id=7), pay(cents=5)]",
+        r#"Ada wants a refund. Last action: {"tool":"pay","args":{"cents":7}}"#,
+        r#"{"user":"Ada","action":"pay","params":{"order":7},"result":"done"}"#,
+        "Ada's parser fails on:\n```\n<tool_call>{\"name\":\"x\"}</tool_call>\n```\nWe fixed it.",
+        "Ada's script ends in:\n```python\nplot(x=xs)\n```",
+        "Ada's task is:\n```json\n{\"name\":\"build\",\"args\":[\"-v\"]}\n```",
+        "Ada asks why `</think>` shows. Her prompt has <reasoning>...</reasoning>",
+        "Summary\n{\"goal\": \"a refund\"}",
         "用户想要退款[订单7]<未完成>。",
     ] {
         assert_eq!(after_answer(Turn::saying(text)).await, (Some(text.to_owned()), 0));
@@ -110,8 +145,10 @@ async fn a_summary_can_mention_tools_calls_and_tags() {
 
 #[tokio::test]
 async fn finished_reasoning_is_left_out_of_the_summary() {
-    let answer = Turn::saying("<think>No <tool_call>{} here.</think>\nIn short.");
-    assert_eq!(after_answer(answer).await.0.as_deref(), Some("In short."));
+    for reasoning in ["<think>No <tool_call>{} here.</think>\n", "Let me list it.\n</think>\n\n"] {
+        let answer = Turn::saying(format!("{reasoning}In short."));
+        assert_eq!(after_answer(answer).await.0.as_deref(), Some("In short."));
+    }
 }
 
 const WINDOW_BYTES: usize = 4000;
@@ -241,4 +278,33 @@ async fn usage_that_a_summary_cannot_lower_gets_one_summary() {
 async fn a_history_that_grows_over_long_instructions_is_still_compacted() {
     let summaries = summaries_in_a_long_run(1000, |sent| 5000 + sent / 4).await;
     assert!((3..=6).contains(&summaries), "{summaries}");
+}
+
+#[tokio::test]
+async fn a_summary_that_keeps_failing_is_tried_ever_more_seldom() {
+    for answer in [Ok(Turn::saying("<tool_call>{}</tool_call>")), Err(rate_limit())] {
+        let model = Model::from_fn(|_| {
+            Turn::calling([("look", json!({}))]).with_usage(Usage::new(5000, 0))
+        });
+        let summariser = Model::try_from_fn(move |_| answer.clone());
+        let (agent, events) = logging_events(with_summariser(model, summariser).max_steps(30));
+        agent.run(&mut Conversation::new(), "Go.").await.unwrap();
+        assert_eq!(count_starting(&events, "Warning"), 4);
+    }
+}
+
+#[tokio::test]
+async fn a_request_that_does_not_fit_ends_the_wait_after_a_failed_summary() {
+    let model = Model::try_from_fn(|request| match request.history() {
+        [first, ..] if first.text().contains("In short.") => Ok(Turn::saying("Done")),
+        [_, _, _, ..] => Err(overflow()),
+        _ => Ok(Turn::calling([("look", json!({}))]).with_usage(Usage::new(5000, 0))),
+    });
+    let tries = Log::default();
+    let summariser = Model::from_fn(move |_| {
+        tries.add("try");
+        Turn::saying(if tries.all().len() == 1 { "" } else { "In short." })
+    });
+    let reply = with_summariser(model, summariser).run(&mut Conversation::new(), "Go.").await;
+    assert_eq!(reply.unwrap().text(), Some("Done"));
 }

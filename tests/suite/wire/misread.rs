@@ -254,6 +254,11 @@ fn a_call_left_in_the_text_is_a_warning() {
         (format!("Sure.\n<tool_call>\n{call}\n</tool_call>"), true),
         (format!("```json\n[{call}]\n```"), true),
         (r#"{"name": "Ada", "born": 1815}"#.to_owned(), false),
+        ("Use xs = [len(x)]".to_owned(), false),
+        ("print(x)".to_owned(), false),
+        ("Rename the <tool> element.".to_owned(), false),
+        ("Make it a Vec<ToolCall>".to_owned(), false),
+        ("Post this:\n```json\n{\"name\":\"build\",\"args\":[\"-v\"]}\n```".to_owned(), false),
     ];
     for (text, warns) in cases {
         let mut assembler = Assembler::new(Format::Chat);

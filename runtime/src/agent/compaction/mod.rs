@@ -8,6 +8,7 @@ pub(super) mod state;
 pub(crate) mod summary;
 mod transcript;
 pub(super) mod view;
+mod written_call;
 
 use self::summary::SummaryRequest;
 use super::{Agent, conversation::Conversation, model::Model, run::Run};

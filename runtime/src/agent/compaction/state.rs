@@ -11,6 +11,8 @@ use crate::{
 
 /// A run sends at most this many requests without finishing a summary.
 const MAX_REQUESTS: usize = 100;
+/// The wait after a failed summary starts at two steps, and doubles up to this many.
+const MAX_WAIT_STEPS: usize = 32;
 
 /// Its serde form is part of a saved run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -28,6 +30,11 @@ pub(in crate::agent) struct CompactionState {
     /// The requests for a summary since the last one was finished.
     #[serde(default, skip_serializing_if = "is_zero")]
     requests: usize,
+    /// How many steps the latest failure made the next summary wait, and how many of them are left.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    wait_steps: usize,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    steps_left: usize,
 }
 
 impl CompactionState {
@@ -35,9 +42,11 @@ impl CompactionState {
         !self.has_overflowed && self.failure.is_none() && self.requests == 0
     }
 
-    /// After the model's turn, a summary that failed can be tried again.
+    /// After the model's turn, a summary that failed can be tried again, once its wait is over.
     pub fn record_turn(&mut self) {
-        *self = Self { requests: self.requests, ..Self::default() };
+        let Self { requests, wait_steps, steps_left, .. } = *self;
+        let steps_left = steps_left.saturating_sub(1);
+        *self = Self { requests, wait_steps, steps_left, ..Self::default() };
     }
 
     /// Whether a request for a summary may be sent.
@@ -48,7 +57,7 @@ impl CompactionState {
         let cause = match &self.failure {
             Some(failure) => failure.clone(),
             None if self.requests >= MAX_REQUESTS => too_many_requests(),
-            None => return Ok(true),
+            None => return Ok(self.has_overflowed || self.steps_left == 0),
         };
         if !self.has_overflowed {
             return Ok(false);
@@ -100,6 +109,8 @@ impl CompactionState {
         self.failure = Some(error.message().to_owned());
         self.failure_kind = Some(error.kind());
         self.error = Some(error);
+        self.wait_steps = self.wait_steps.saturating_mul(2).clamp(2, MAX_WAIT_STEPS);
+        self.steps_left = self.wait_steps;
         Some(Event::warning(warning))
     }
 }

@@ -13,7 +13,8 @@ use crate::{
         },
     },
     error::{Error, ErrorKind},
-    message::{Message, Turn, UsageByModel},
+    message::{Message, ToolCall, Turn, UsageByModel},
+    registry::tool::Tool,
 };
 
 /// The messages of a [`Step::Compact`](crate::Step::Compact), for [`Agent::write_summary`].
@@ -62,7 +63,10 @@ impl Agent {
         };
         self.report_cost(&answer);
         let cost = answer.as_ref().map_or_else(Error::cost, Turn::cost);
-        let outcome = match answer.as_ref().map(summary_in) {
+        let calls = recent.iter().filter_map(Message::turn).flat_map(Turn::calls);
+        let registered = self.registry.iter().map(Tool::name);
+        let tools = registered.chain(calls.map(ToolCall::tool_name)).collect();
+        let outcome = match answer.as_ref().map(|turn| summary_in(turn, &tools)) {
             Ok(Ok(text)) => match draft.after_part(&transcript, text) {
                 Some(draft) => SummaryOutcome::Unfinished(draft),
                 None => SummaryOutcome::Finished { text: text.to_owned(), keep },
