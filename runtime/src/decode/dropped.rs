@@ -8,7 +8,8 @@
 use super::{
     Mismatch, Natural,
     asking::{Ask, Complaint, Complaints},
-    natural::{Members, Missing, NaturalValue},
+    mismatch::Missing,
+    natural::{Members, NaturalValue},
     swallowed,
     tree::Node,
 };

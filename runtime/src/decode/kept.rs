@@ -3,7 +3,8 @@
 use serde::Deserialize;
 
 use super::{
-    natural::{DecimalText, Mismatch, Natural, NaturalValue},
+    Mismatch,
+    natural::{DecimalText, Natural, NaturalValue},
     tree::Node,
 };
 

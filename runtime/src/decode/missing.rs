@@ -1,10 +1,7 @@
 //! An `Option` field with `deserialize_with` and no default is optional in the schema, and still
 //! missing to serde when it is absent. Such a field gets `null`, which only serde can ask for.
 
-use super::{
-    Mismatch, Natural,
-    natural::{Missing, NaturalValue},
-};
+use super::{Mismatch, Natural, mismatch::Missing, natural::NaturalValue};
 use crate::schema::{Field, NullRole, Schema};
 
 /// Converts `natural`, and tries again with `null` for each field that serde calls missing. The

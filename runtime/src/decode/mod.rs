@@ -12,6 +12,7 @@ mod encode;
 mod findings;
 mod kept;
 mod merged;
+mod mismatch;
 mod missing;
 mod natural;
 mod parsed;
@@ -32,7 +33,8 @@ pub(crate) use self::{
     asking::Checkpoint,
     encode::encode,
     findings::Refusal,
-    natural::{Mismatch, Natural},
+    mismatch::Mismatch,
+    natural::Natural,
     shown::{View, same_value},
     syntax::sendable,
 };
