@@ -46,6 +46,14 @@ async fn transfer(#[state] log: &Log, #[state] call: &Call) {
     log.add("credit");
 }
 
+/// Never return.
+#[tool]
+async fn stuck(#[state] log: &Log, #[state] call: &Call) {
+    call.cancelled().await;
+    log.add("told");
+    std::future::pending::<()>().await;
+}
+
 struct Tools {
     registry: Registry,
     ran: Log,
@@ -56,7 +64,7 @@ struct Tools {
 
 fn tools() -> Tools {
     let (ran, arrived, permits) = (Log::default(), Log::default(), Arc::new(Semaphore::new(0)));
-    let all = registry([slow_tool(), quick_tool(), alone_tool(), transfer_tool()]);
+    let all = registry([slow_tool(), quick_tool(), alone_tool(), transfer_tool(), stuck_tool()]);
     let log = arrived.clone();
     let registry =
         all.with_state(ran.clone()).with_state(permits.clone()).confirm_if(move |_, _| {
@@ -85,6 +93,17 @@ async fn a_tool_whose_http_client_disconnects_is_told_and_finishes() {
         tools.start(&url, version, "transfer").await.abort();
         until(|| tools.ran.all() == ["debit", "credit"]).await;
     }
+}
+
+#[tokio::test]
+async fn a_cancelled_tool_that_never_returns_loses_its_slot() {
+    let tools = tools();
+    let url = listen(Server::new(tools.registry.clone()).max_wait(1000 * HOUR)).await;
+    tools.start(&url, NEW, "stuck").await.abort();
+    until(|| tools.ran.all() == ["told"]).await;
+    let alone = tools.start(&url, NEW, "alone").await;
+    skip(Duration::from_secs(21)).await;
+    assert_eq!(alone.await.unwrap()["isError"], false);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Answers a client's requests.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
@@ -22,6 +22,10 @@ use super::{
     arguments, content, progress,
     structured::OutputSchema,
 };
+
+/// How long a cancelled tool may go on. It is less than the default `max_wait`, so that a call which
+/// comes after the cancel gets the slot.
+const TIME_TO_FINISH: Duration = Duration::from_secs(20);
 
 pub(super) type Context = RequestContext<RoleServer>;
 
@@ -169,7 +173,18 @@ impl Handler {
         }
         // A tool that was dropped at a cancel or a disconnect would be left half done.
         let executing = session.execute_or_cancel(&call, context.ct.cancelled());
-        let outcome = progress::forward(reports, executing).await.into_outcome();
+        let overdue = async {
+            context.ct.cancelled().await;
+            tokio::time::sleep(TIME_TO_FINISH).await;
+        };
+        let outcome = tokio::select! {
+            biased;
+            result = progress::forward(reports, executing) => result.into_outcome(),
+            () = overdue => {
+                tracing::warn!(tool = &*request.name, "a cancelled tool did not end, and was dropped");
+                return Err(internal("the request was cancelled, and its tool did not end in time"));
+            }
+        };
         if outcome.kind() == OutcomeKind::UnknownTool {
             return Err(ErrorData::invalid_params(outcome.text().to_owned(), None));
         }

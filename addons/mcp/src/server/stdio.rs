@@ -29,7 +29,7 @@ use crate::lines::MappedLines;
 
 impl Server {
     /// Serves one client on stdin and stdout, until stdin closes and the running calls have ended.
-    /// Tools must not print to stdout.
+    /// A call that still runs then is cancelled, and has 20 seconds to finish. Tools must not print to stdout.
     ///
     /// # Errors
     /// If a tool's state is missing, or the client does not speak MCP.
