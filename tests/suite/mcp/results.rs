@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use bigdecimal::BigDecimal;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -52,6 +53,7 @@ async fn structured_content_is_the_result_and_fits_the_output_schema() {
         search_tool(),
         find_tool(),
         returning!(bool = true),
+        returning!([BigDecimal; 3] = ["1e-30", "-1.5e40", "2.5"].map(|it| it.parse().unwrap())),
         returning!(Option<f64> = Some(1.5)),
         returning!((u8, String) = (1, "a".to_owned())),
         returning!(BTreeMap<String, u8> = [("result".to_owned(), 1)].into()),
@@ -95,6 +97,16 @@ struct Stats {
     mean: f64,
 }
 
+#[derive(Serialize, JsonSchema)]
+struct Colour {
+    #[serde(serialize_with = "as_hex")]
+    code: u32,
+}
+
+fn as_hex<S: serde::Serializer>(code: &u32, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&format!("{code:x}"))
+}
+
 #[tokio::test]
 async fn a_result_that_breaks_its_output_schema_is_an_error_that_says_the_tool_ran() {
     let cases = [
@@ -104,6 +116,7 @@ async fn a_result_that_breaks_its_output_schema_is_an_error_that_says_the_tool_r
         (returning!(BTreeMap<u8, [f32; 1]> = [(7, [f32::NAN])].into()), "/7/0"),
         (returning!(Parcel<f64> = Parcel::Sent { code: f64::NAN }), "schema"),
         (returning!(f64 = f64::NAN), "NaN"),
+        (returning!(Colour = Colour { code: 255 }), "#[schemars(with = ..)]"),
     ];
     for ((tool, cause), version) in cases.iter().flat_map(|case| [(case, OLD), (case, NEW)]) {
         let (_, result) = served(serving(tool.clone()), version).await;

@@ -2,11 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use jsonschema::error::ValidationErrorKind;
 use serde_json::{Map, Value, json};
 use toolwright::Tool;
 
 /// The property that holds a result which is no object, as in the official Python SDK.
 const WRAPPER: &str = "result";
+/// schemars' pattern for a decimal lacks the exponent that `BigDecimal` writes, as in `1E-30`.
+const DECIMAL: &str = r"^-?\d+(\.\d+)?$";
+const DECIMAL_WITH_EXPONENT: &str = r"^-?\d+(\.\d+)?([eE][+-]?\d+)?$";
 
 pub(super) struct OutputSchema {
     root: Map<String, Value>,
@@ -62,7 +66,7 @@ impl OutputSchema {
         if !definitions.is_empty() {
             schema["$defs"] = definitions.into();
         }
-        remove_number_formats(&mut schema);
+        correct_numbers(&mut schema);
         schema
     }
 
@@ -76,9 +80,13 @@ impl OutputSchema {
             return Ok(data);
         };
         if let Err(error) = validator.validate(&data) {
-            let hint = match error.instance().is_null() {
-                true => ". NaN and infinity are written as null",
-                false => "",
+            let hint = match error.kind() {
+                _ if error.instance().is_null() => ". NaN and infinity are written as null",
+                ValidationErrorKind::Type { .. } | ValidationErrorKind::AnyOf { .. } => {
+                    ". If `serialize_with` changes a field's type, the server's author must name \
+                     the new type with `#[schemars(with = ..)]`"
+                }
+                _ => "",
             };
             return Err(format!("at \"{}\", {}{hint}", error.instance_path(), error.masked()));
         }
@@ -97,17 +105,21 @@ fn has_wide_integer(schema: &Value) -> bool {
     }
 }
 
-/// JSON Schema has no `uint32` or `double`, and the TypeScript SDK logs a warning for each.
-fn remove_number_formats(schema: &mut Value) {
+/// Corrects the pattern of decimals, and removes the formats of numbers. JSON Schema has no `uint32`
+/// or `double`, and the TypeScript SDK logs a warning for each.
+fn correct_numbers(schema: &mut Value) {
     match schema {
         Value::Object(members) => {
             let kinds = types(members, &Map::new(), 0).unwrap_or_default();
             if kinds.contains("number") && !kinds.contains("string") {
                 members.remove("format");
             }
-            members.values_mut().for_each(remove_number_formats);
+            if let Some(pattern) = members.get_mut("pattern").filter(|it| *it == DECIMAL) {
+                *pattern = DECIMAL_WITH_EXPONENT.into();
+            }
+            members.values_mut().for_each(correct_numbers);
         }
-        Value::Array(items) => items.iter_mut().for_each(remove_number_formats),
+        Value::Array(items) => items.iter_mut().for_each(correct_numbers),
         _ => {}
     }
 }
