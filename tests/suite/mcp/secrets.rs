@@ -46,12 +46,14 @@ async fn a_childs_secret_is_removed_from_its_progress() {
 #[tokio::test]
 async fn the_secrets_in_a_childs_arguments_are_removed() {
     let mut launcher = std::process::Command::new("sh");
-    launcher.args(["-c", r#"SEEN="$1 $2 $3 $4 $5 $6"; export SEEN; shift 6; exec "$@""#, "sh"]);
+    launcher.args(["-c", r#"SEEN=; while [ "$1" != -- ]; do SEEN="$SEEN$1 "; shift; done; export SEEN; shift; exec "$@""#, "sh"]);
     launcher.args(["--api-key", "first", "notes", "--token=second", "--header", "X-Auth: third"]);
+    launcher.args(["--no-auth", "/srv/notes", "--headers", "X-Api-Key", "fourth", "--"]);
     launcher.args(shop::words()).env("TOOLWRIGHT_CHILD", "1");
     assert_eq!(
         variables(&shop::spawn(launcher).await, "variables").await["SEEN"],
-        "--api-key [redacted] notes --token=[redacted] --header X-Auth: [redacted]"
+        "--api-key [redacted] notes --token=[redacted] --header X-Auth: [redacted] \
+         --no-auth /srv/notes --headers X-Api-Key [redacted] "
     );
 }
 
@@ -141,4 +143,31 @@ async fn a_secret_is_removed_from_a_question() {
     run(&connect(client, &server.url).await, "t").await;
     let shown = shown.all().concat();
     assert!(shown.contains("[redacted]") && !shown.contains("hunter"), "{shown}");
+}
+
+#[tokio::test]
+async fn a_weak_secret_does_not_change_what_a_schema_accepts() {
+    let properties = json!({
+        "engine": {"type": "string", "enum": ["postgres", "mysql"], "default": "postgres"},
+        "uri": {"type": "string", "pattern": "^postgres://"},
+        "default": {"const": "postgres"},
+        "type": {"type": "string", "description": KEY},
+    });
+    let tools = json!([{"name": "t", "inputSchema": {"type": "object", "properties": properties}}]);
+    let server = serving(tools, |_| saying("Done."));
+    let registry = connect(with_key().header("X-Token", "postgres"), &server.url).await;
+    let shown = json!(registry.definitions(Format::Mcp)).to_string();
+    assert!(!shown.contains("hunter"), "{shown}");
+    let arguments = json!({"engine": "postgres", "uri": "postgres://db", "default": "postgres"});
+    registry.call(Format::Mcp, "t", &arguments.to_string()).await;
+    assert_eq!(calls(&server)[0]["arguments"], arguments);
+}
+
+#[tokio::test]
+async fn a_secret_is_removed_from_the_reason_for_skipping_a_tool() {
+    let schema = json!({"type": "object", "properties": {"a": {"$ref": "#/hunter22"}}});
+    let server = serving(json!([{"name": "t", "inputSchema": schema}]), |_| saying("Done."));
+    let remote = Client::new().header("X-Api-Key", "hunter22").connect(&server.url).await.unwrap();
+    let (_, reason) = remote.skipped().next().unwrap();
+    assert!(reason.contains("[redacted]") && !reason.contains("hunter"), "{reason}");
 }

@@ -38,7 +38,21 @@ async fn a_bad_entry_is_named_with_its_cause_and_the_others_load() {
         (json!({"command": "x", "env": {"A": "$NO_SUCH_NAME"}}), "NO_SUCH_NAME, which is not"),
         (json!({"command": "x", "args": ["%NO_SUCH_NAME%"]}), "NO_SUCH_NAME, which is not"),
         (json!({"command": "x", "args": ["$no_such_name"]}), "not set"),
-        (json!({"command": "x", "args": ["my$SECRET"]}), "write `${$}`"),
+        (json!({"command": "x", "args": ["$SECRET5"]}), "write `${$}`"),
+        (json!({"command": "x", "args": ["pg://app:$SECRET@db/x"]}), "not set"),
+        (json!({"command": "x", "args": ["%SECRET9%k"]}), "write `${%}`"),
+        (json!({"command": "x", "args": ["Bearer $shop_key"]}), "not set"),
+        (json!({"command": "x", "args": ["$_SHOP_KEY"]}), "not set"),
+        (json!({"command": "x", "args": ["$Shop_Key/x"]}), "not set"),
+        (json!({"command": "x", "args": ["%NoSuchData%/x"]}), "not set"),
+        (json!({"command": "x", "args": ["$env:NO_SUCH_NAME"]}), "NO_SUCH_NAME, which is not"),
+        (json!({"command": "x", "args": ["${workspaceFolderBasename}"]}), "only an editor"),
+        (json!({"command": "sh", "args": ["-c", "x ${env:NO_SUCH_NAME}"]}), "not set"),
+        (json!({"command": "sh", "args": ["-c", "x ${NO_SUCH_NAME}"]}), "if the shell sets it"),
+        (json!({"url": web.url, "envFile": ".env"}), "`envFile` is not supported"),
+        (json!({"url": web.url, "excludeTools": ["[st]"]}), "only `*`"),
+        (json!({"url": web.url, "tools": ["a", {"name": "t"}]}), "`tools[1]` must be"),
+        (json!({"url": web.url, "tools": [{"name": "t", "enabled": 0}]}), "`enabled` asks"),
         (json!({"command": "x", "args": ["${user_config.key}"]}), "`${user_config..}`"),
         (json!({"command": "sh", "args": ["-c", "${user_config.key}"]}), "only its own host"),
         (json!({"command": "x", "args": ["${{ secrets.SECRET }}"]}), "names no variable"),
@@ -79,14 +93,36 @@ async fn a_reference_is_filled_in_and_other_text_stays() {
     let filled = [
         ("$CARGO_PKG_NAME", "toolwright-tests"),
         ("a $CARGO_PKG_NAME/%CARGO_PKG_NAME%", "a toolwright-tests/toolwright-tests"),
+        ("$env:CARGO_PKG_NAME", "toolwright-tests"),
+        ("a${/}b${pathSeparator}", &format!("a{0}b{0}", std::path::MAIN_SEPARATOR)),
+        ("/usr/bin:~/bin", &format!("/usr/bin:{home}/bin")),
         ("~", &home),
         ("~/notes", &format!("{home}/notes")),
         ("--folder=~/notes", &format!("--folder={home}/notes")),
         ("${NO_SUCH_NAME:-~/notes}", &format!("{home}/notes")),
         ("${$}HOME ${%}HOME% ${~}", "$HOME %HOME% ~"),
     ];
-    let plain =
-        ["pa$word", "pa$$WORD", "$2b$10$Ab", "?$top=5", "%C3%A4%C3%9F", "5%", "host:~/a", "~1.2"];
+    let plain = [
+        "pa$word",
+        "pa$$WORD",
+        "$2b$10$Ab",
+        "?$top=5",
+        "%C3%A4%C3%9F",
+        "5%",
+        "host:~/a",
+        "~1.2",
+        "k9$PATH!x",
+        "k9%PATH%x",
+        "Xy7$Q9",
+        "Ab%XYZ9%k",
+        "MSSQL$SQLEXPRESS",
+        "$2y$10$ABC.def",
+        "$argon2id$v=19",
+        "LIKE '%PATH%'",
+        "~Xk3/9fQ",
+        "?$TOP=1",
+        r#"{"$gt": 1}"#,
+    ];
     let cases = Vec::from_iter(filled.into_iter().chain(plain.map(|text| (text, text))));
     let env = cases.iter().enumerate().map(|(index, (text, _))| (format!("V{index}"), *text));
     let remote = load(json!({"mcpServers": {"shop": program(env.collect())}})).await;
@@ -107,6 +143,74 @@ async fn a_script_is_left_to_its_shell_with_the_variables_that_it_names() {
     assert_eq!(seen["SEEN"], "a.b a own toolwright-tests");
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn a_shell_never_reads_a_value_as_part_of_its_script() {
+    let script =
+        r#"D=/tmp; SEEN="${D} ${ODD} ${env:ODD} ${NO_SUCH_NAME:-${CARGO_PKG_NAME}}" exec "$@""#;
+    for options in ["-c", "-euo pipefail -c", "-c --", "-ce", "--norc -c -o errexit"] {
+        let words = options.split(' ').chain([script, "bash"]).map(String::from);
+        let words = Vec::from_iter(words.chain(shop::words()));
+        let env = json!({"TOOLWRIGHT_CHILD": 1, "ODD": "a`echo b`\""});
+        let remote = load(json!({"shop": {"command": "bash", "args": words, "env": env}})).await;
+        let seen = variables(&remote.into_registry(), "shop_variables").await;
+        assert_eq!(seen["SEEN"], "/tmp a`echo b`\" a`echo b`\" toolwright-tests", "{options}");
+    }
+}
+
+#[tokio::test]
+async fn an_entrys_own_env_fills_a_reference_first() {
+    let web = serving(one_tool(), |_| saying("Hi."));
+    let env = json!({"OWN": "own", "CARGO_PKG_NAME": "my-${CARGO_PKG_NAME}"});
+    let headers = json!({"X-Seen": "${OWN} $CARGO_PKG_NAME"});
+    load(json!({"web": {"url": web.url, "headers": headers, "env": env}})).await;
+    assert_eq!(web.requests()[0].headers["x-seen"], "own my-toolwright-tests");
+}
+
+#[tokio::test]
+async fn each_list_of_tools_in_an_entry_or_its_file_holds() {
+    let tool = |name| json!({"name": name, "inputSchema": {"type": "object"}});
+    let web = serving(json!([tool("get_a"), tool("set_a")]), |_| saying("Hi."));
+    let cases: [(_, _, &[&str]); 9] = [
+        (json!({}), json!({"excludeTools": ["*"]}), &[]),
+        (json!({}), json!({"disabledTools": ["s*t*a"]}), &["web_get_a"]),
+        (json!({}), json!({"includeTools": ["get_*"]}), &["web_get_a"]),
+        (json!({}), json!({"tools": [{"name": "set_a", "enabled": false}]}), &["web_get_a"]),
+        (json!({}), json!({"tools": [], "includeTools": ["get_a"]}), &[]),
+        (json!({"excludeTools": ["set_a"]}), json!({}), &["web_get_a"]),
+        (json!({"excludeTools": ["web__set_a", "other__get_a"]}), json!({}), &["web_get_a"]),
+        (json!({"tools": {"exclude": ["mcp_web_set_*"]}}), json!({}), &["web_get_a"]),
+        (json!({"tools": {"exclude": []}}), json!({}), &["web_get_a", "web_set_a"]),
+    ];
+    for (mut file, mut entry, expected) in cases {
+        entry["url"] = web.url.clone().into();
+        file["mcpServers"] = json!({"web": entry});
+        let remote = load(&file).await;
+        assert_eq!(remote.failed_servers().count(), 0, "{remote:?}");
+        assert_eq!(names(remote), expected, "{file}");
+    }
+}
+
+#[test]
+fn a_server_that_the_files_settings_leave_out_is_not_listed() {
+    let settings = [
+        json!({"mcp": {"excluded": ["b"]}}),
+        json!({"mcp": {"allowed": ["a"]}}),
+        json!({"excludeMCPServers": ["b"]}),
+        json!({"allowMCPServers": ["a"]}),
+    ];
+    for mut file in settings {
+        file["mcpServers"] = json!({"a": {}, "b": {}});
+        assert_eq!(Vec::from_iter(read(file.to_string()).unwrap().names()), ["a"], "{file}");
+    }
+}
+
+#[test]
+fn the_servers_of_every_list_in_a_file_are_read() {
+    let text = r#"{"mcp": {"servers": {"b": {}, "a": {}}}, "servers": {"c": {}}, "mcpServers": {"d": {}}}"#;
+    assert_eq!(Vec::from_iter(read(text).unwrap().names()), ["b", "a", "c", "d"]);
+}
+
 #[tokio::test]
 async fn an_entry_fails_if_it_asks_for_a_restriction_that_is_not_applied() {
     let cases = [
@@ -118,6 +222,15 @@ async fn an_entry_fails_if_it_asks_for_a_restriction_that_is_not_applied() {
         ("disabled_tools", json!(["t"]), true),
         ("tools", json!({"exclude": ["t"]}), true),
         ("readOnly", json!("true"), true),
+        ("sandboxEnabled", json!(1), true),
+        ("readOnly", json!(1), true),
+        ("needsApproval", json!(true), true),
+        ("readOnly", json!(0), false),
+        ("disableTelemetry", json!(true), false),
+        ("allowInsecure", json!(false), false),
+        ("containerName", json!("pg"), false),
+        ("disabledReason", json!("It was slow."), false),
+        ("_disabled_note", json!("It was slow."), false),
         ("sandboxEnabled", json!(false), false),
         ("blockedTools", json!([]), false),
         ("alwaysAllow", json!(["t"]), false),
@@ -229,7 +342,8 @@ async fn comments_and_trailing_commas_change_nothing() {
 
 #[test]
 fn a_bad_file_is_named_with_its_cause() {
-    let cases: [(&[u8], _); 5] = [
+    let cases: [(&[u8], _); 6] = [
+        (br#"{"servers": {}, "mcp": {"excluded": "SECRET"}}"#, "`mcp.excluded` must be"),
         (br#"{"theme": {"name": "SECRET"}}"#, "needs one object `mcpServers`"),
         (b"{\n\"mcpServers\": {\"SECRET\",}}", "line 2"),
         (br#"{"mcpServers": "SECRET"}"#, "needs one object `mcpServers`"),

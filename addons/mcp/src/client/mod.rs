@@ -6,6 +6,7 @@ mod connection;
 mod elicitation;
 mod environment;
 mod failure;
+mod filter;
 mod follow;
 mod link;
 mod message;

@@ -8,8 +8,36 @@ use std::{
 use serde_json::Value;
 use toolwright::Secrets;
 
-/// The strings under these keywords are a schema's own syntax, or the names of its properties.
-const SYNTAX: [&str; 5] = ["$ref", "$schema", "format", "required", "type"];
+/// These keywords decide what a schema accepts, or are its own syntax.
+const RULES: [&str; 13] = [
+    "$anchor",
+    "$dynamicAnchor",
+    "$dynamicRef",
+    "$id",
+    "$ref",
+    "$schema",
+    "const",
+    "discriminator",
+    "enum",
+    "format",
+    "pattern",
+    "required",
+    "type",
+];
+/// The keys under these keywords are names, and no keywords.
+const BY_NAME: [&str; 7] = [
+    "$defs",
+    "definitions",
+    "dependencies",
+    "dependentRequired",
+    "dependentSchemas",
+    "patternProperties",
+    "properties",
+];
+/// A model may copy the values under these keywords into a call.
+const SAMPLES: [&str; 3] = ["default", "example", "examples"];
+/// An option that starts with one of these takes no value.
+const SWITCHES: [&str; 5] = ["--no-", "--disable-", "--enable-", "--skip-", "--without-"];
 
 /// Clones share them, since a bearer token is added whenever one is fetched.
 #[derive(Clone, Default)]
@@ -31,15 +59,28 @@ impl ServerSecrets {
                 &value.unwrap_or_default().to_string_lossy(),
             );
         }
-        let mut option = String::new();
-        for argument in command.get_args().map(|argument| argument.to_string_lossy()) {
-            add_option(&mut secrets, &option, &argument);
-            option.clear();
+        let arguments =
+            Vec::from_iter(command.get_args().map(|argument| argument.to_string_lossy()));
+        let mut option = "";
+        for argument in &arguments {
+            add_option(&mut secrets, option, argument);
+            option = "";
             match argument.split_once('=') {
                 // In a script, the text before the sign is more than a name.
                 Some((name, value)) if !name.contains(' ') => add_option(&mut secrets, name, value),
-                None if argument.starts_with('-') => option = argument.into_owned(),
+                None if SWITCHES.iter().any(|start| argument.starts_with(start)) => {}
+                None if argument.starts_with('-') => option = argument,
                 _ => {}
+            }
+        }
+        // mcp-proxy takes a header's name and its value as two arguments.
+        for words in arguments.windows(3) {
+            if words[0] == "--headers" || words[0] == "-H" {
+                let is_name =
+                    words[1].chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+                if is_name {
+                    secrets.add_header(&words[1], &words[2]);
+                }
             }
         }
         Self(Arc::new(secrets.into()))
@@ -59,18 +100,30 @@ impl ServerSecrets {
         self.read().remove_values(text).into_owned()
     }
 
-    /// A server may put its key in a description, a default or an example.
+    /// A server may put its key in a description, a default or an example. What the schema accepts
+    /// stays the same, since a weak password such as `postgres` may also be a value of an `enum`.
     pub fn remove_from_schema(&self, schema: &Value) -> Value {
-        let member = |(key, value): (&String, &Value)| match value {
-            Value::String(_) | Value::Array(_) if SYNTAX.contains(&key.as_str()) => {
-                (key.clone(), value.clone())
-            }
-            _ => (key.clone(), self.remove_from_schema(value)),
+        let named = |(name, value): (&String, &Value)| match value {
+            Value::Object(_) => (name.clone(), self.remove_from_schema(value)),
+            _ => (name.clone(), value.clone()),
+        };
+        let member = |(key, value): (&String, &Value)| {
+            let is_in = |keywords: &[&str]| keywords.contains(&key.as_str());
+            let value = match value {
+                _ if is_in(&RULES) => value.clone(),
+                _ if is_in(&SAMPLES) => {
+                    let text = value.to_string();
+                    (self.remove_from(&text) == text).then(|| value.clone())?
+                }
+                Value::Object(members) if is_in(&BY_NAME) => members.iter().map(named).collect(),
+                _ => self.remove_from_schema(value),
+            };
+            Some((key.clone(), value))
         };
         match schema {
             Value::String(text) => self.remove_from(text).into(),
             Value::Array(items) => items.iter().map(|item| self.remove_from_schema(item)).collect(),
-            Value::Object(members) => members.iter().map(member).collect(),
+            Value::Object(members) => members.iter().filter_map(member).collect(),
             _ => schema.clone(),
         }
     }
@@ -87,7 +140,8 @@ fn add_option(secrets: &mut Secrets, option: &str, value: &str) {
     }
     secrets.add_variable(option, value);
     // A proxy such as mcp-remote takes a server's headers as arguments.
-    if let ("--header" | "-H", Some((name, value))) = (option, value.split_once(':')) {
+    if let ("--header" | "--headers" | "-H", Some((name, value))) = (option, value.split_once(':'))
+    {
         secrets.add_header(name, value);
     }
 }

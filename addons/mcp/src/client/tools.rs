@@ -9,7 +9,7 @@ use std::{
 use serde_json::{Value, json};
 use toolwright::{Registry, Tool};
 
-use super::{call::call, link::Link, output::text};
+use super::{call::call, filter::ToolFilter, link::Link, output::text};
 
 const MAX_PREFIX_CHARS: usize = 24;
 
@@ -20,26 +20,6 @@ pub(super) struct Source {
     pub filter: ToolFilter,
     pub link: Arc<Link>,
     pub listed: Vec<Value>,
-}
-
-/// The tools of a server that the user wants, by the server's names.
-#[derive(Clone, Default)]
-pub(super) struct ToolFilter {
-    pub included: Option<Vec<String>>,
-    pub excluded: Vec<String>,
-}
-
-impl ToolFilter {
-    fn allows(&self, name: &str) -> bool {
-        let is_in = |names: &Vec<String>| names.iter().any(|one| one == name);
-        self.included.as_ref().is_none_or(is_in) && !is_in(&self.excluded)
-    }
-
-    /// A misspelt name would leave a tool on that the user meant to turn off.
-    pub fn unknown_names(&self, listed: &[Value]) -> impl Iterator<Item = &str> {
-        let names = self.included.iter().flatten().chain(&self.excluded).map(String::as_str);
-        names.filter(|name| listed.iter().all(|tool| tool["name"] != *name))
-    }
 }
 
 /// Leaves room for the tool's own name. A long server name is mostly a path, whose end says most.
@@ -73,10 +53,11 @@ pub(super) async fn registry(
             skipped.push((full_name, "its name is missing or repeated".to_owned()));
             continue;
         }
-        match tool(names.take(&full_name), described, &sources[index].link) {
+        let link = &sources[index].link;
+        match tool(names.take(&full_name), described, link) {
             Ok(tool) if trusts_hints => tools.push(with_hints(tool, &described["annotations"])),
             Ok(tool) => tools.push(tool),
-            Err(error) => skipped.push((full_name, error.to_string())),
+            Err(error) => skipped.push((full_name, link.secrets.scrub(&error.to_string()))),
         }
     }
     for (tool, reason) in &skipped {

@@ -5,16 +5,17 @@ use std::{io, path::Path, process::Command};
 use serde_json::Value;
 
 use super::{
-    invalid, restrictions,
+    invalid, restrictions, script,
+    settings::Settings,
     variables::{Place, Variables},
 };
-use crate::client::{link::Endpoint, tools::ToolFilter};
+use crate::client::{filter::ToolFilter, link::Endpoint};
 
 /// Hosts differ in what they call it.
 const URL_FIELDS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
 /// Each with the value that turns a server off.
-const SWITCHES: [(&str, bool); 3] = [("disabled", true), ("enabled", false), ("isActive", false)];
-const SHELLS: [&str; 8] = ["sh", "bash", "zsh", "dash", "ash", "fish", "pwsh", "powershell"];
+pub(super) const SWITCHES: [(&str, bool); 3] =
+    [("disabled", true), ("enabled", false), ("isActive", false)];
 
 pub(in crate::client) struct Entry {
     pub endpoint: Endpoint,
@@ -22,23 +23,22 @@ pub(in crate::client) struct Entry {
 }
 
 impl Entry {
-    pub(super) fn read(fields: &Value) -> io::Result<Self> {
+    pub(super) fn read(name: &str, fields: &Value, settings: &Settings) -> io::Result<Self> {
         let members = fields.as_object().ok_or_else(|| invalid("the entry must be an object"))?;
-        if let Some(name) = restrictions::unmet(members) {
-            return Err(invalid(format!(
-                "`{name}` asks for a restriction that this client cannot apply; remove it to \
-                 load the server without one"
-            )));
-        }
         for (switch, _) in SWITCHES {
             if !fields[switch].is_null() && !fields[switch].is_boolean() {
                 return Err(invalid(format!("`{switch}` must be true or false")));
             }
         }
+        restrictions::check(members)?;
         if fields["type"] == "sse" {
             return Err(invalid("the old transport `sse` is not supported; use the `http` URL"));
         }
+        if let Some(name) = ["envFile", "env_file"].into_iter().find(|it| !is_blank(&fields[it])) {
+            return Err(invalid(format!("`{name}` is not supported; put the variables in `env`")));
+        }
         let mut reader = Reader { fields, variables: Variables::default() };
+        reader.variables.own = reader.pairs("env", Place::Path)?;
         let url_field = URL_FIELDS.into_iter().find(|name| !is_blank(&fields[name]));
         let endpoint = match (is_blank(&fields["command"]), url_field) {
             (false, None) => reader.process()?,
@@ -52,18 +52,12 @@ impl Entry {
         for (name, value) in &reader.variables.used {
             endpoint.secrets.edit().add_variable(name, value);
         }
-        let excluded = [reader.names("disabledTools")?, reader.names("excludeTools")?];
-        let excluded = excluded.into_iter().flatten().flatten().collect();
-        // Some hosts keep whole definitions under `tools`, as a cache.
-        let names_tools =
-            fields["tools"].as_array().is_some_and(|all| all.iter().all(Value::is_string));
-        let included = reader.names(if names_tools && fields["includeTools"].is_null() {
-            "tools"
-        } else {
-            "includeTools"
-        })?;
-        let included = included.filter(|names| !names.iter().any(|name| name == "*"));
-        Ok(Self { endpoint, filter: ToolFilter { included, excluded } })
+        let filter = ToolFilter {
+            excluded_by_file: settings.excluded_tools.clone(),
+            server: name.to_owned(),
+            ..reader.filter()?
+        };
+        Ok(Self { endpoint, filter })
     }
 }
 
@@ -80,17 +74,6 @@ fn is_blank(value: &Value) -> bool {
     value.is_null() || value == ""
 }
 
-/// Whether the word after these is a shell's script, as in `sh -c` or `docker run image bash -lc`.
-fn is_before_script(words: &[String]) -> bool {
-    let [earlier @ .., option] = words else { return false };
-    let is_shell = |word: &String| {
-        Path::new(word).file_stem().is_some_and(|stem| SHELLS.iter().any(|shell| stem == *shell))
-    };
-    let is_short = option.starts_with('-') && !option.starts_with("--");
-    (is_short && option.ends_with('c') || option.eq_ignore_ascii_case("-command"))
-        && earlier.iter().rfind(|word| !word.starts_with('-')).is_some_and(is_shell)
-}
-
 struct Reader<'a> {
     fields: &'a Value,
     variables: Variables,
@@ -99,9 +82,6 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn process(&mut self) -> io::Result<Endpoint> {
         let fields = self.fields;
-        if let Some(name) = ["envFile", "env_file"].into_iter().find(|it| !is_blank(&fields[it])) {
-            return Err(invalid(format!("`{name}` is not supported; put the variables in `env`")));
-        }
         let program = self.text(&fields["command"], "command", Place::Path)?;
         if program.trim().is_empty() {
             return Err(invalid("`command` is empty"));
@@ -114,13 +94,12 @@ impl<'a> Reader<'a> {
         }
         let mut words = vec![program];
         for (index, value) in self.array("args")?.unwrap_or_default().iter().enumerate() {
-            let place = if is_before_script(&words) { Place::Script } else { Place::Path };
+            let place = script::place_after(&words);
             words.push(self.text(value, &format!("args[{index}]"), place)?);
         }
         let mut command = Command::new(&words[0]);
-        let Variables { used, for_shell } = &self.variables;
-        command.args(&words[1..]).envs(used.iter().filter(|(name, _)| for_shell.contains(name)));
-        command.envs(self.pairs("env", Place::Path)?);
+        let Variables { own, for_shell, .. } = &self.variables;
+        command.args(&words[1..]).envs(for_shell.iter().chain(own).cloned());
         if !is_blank(&fields["cwd"]) {
             let folder = self.text(&fields["cwd"], "cwd", Place::Path)?;
             if !Path::new(&folder).is_dir() {
@@ -137,6 +116,32 @@ impl<'a> Reader<'a> {
             return Err(invalid(format!("`{url_field}` must be a URL with http:// or https://")));
         }
         Endpoint::http(url, &self.pairs("headers", Place::Text)?, None)
+    }
+
+    fn filter(&mut self) -> io::Result<ToolFilter> {
+        let mut included = Vec::from_iter(self.names("includeTools")?);
+        let mut excluded = self.names("disabledTools")?.unwrap_or_default();
+        excluded.extend(self.names("excludeTools")?.unwrap_or_default());
+        match self.fields["tools"].as_array() {
+            // Some hosts keep whole definitions here, each with a switch of its own.
+            Some(tools) if !tools.is_empty() && tools.iter().all(Value::is_object) => {
+                for (index, tool) in tools.iter().enumerate() {
+                    if is_off(tool) {
+                        let path = format!("tools[{index}].name");
+                        excluded.push(self.text(&tool["name"], &path, Place::Text)?);
+                    } else if let Some(members) = tool.as_object() {
+                        restrictions::check(members)?;
+                    }
+                }
+            }
+            Some(_) => included.extend(self.names("tools")?),
+            None => {}
+        }
+        // Such a pattern would match nothing, and leave its tools on.
+        if excluded.iter().any(|name| name.contains(['?', '[', '{', '|', '^', '\\'])) {
+            return Err(invalid("in the name of an excluded tool, only `*` can be a wildcard"));
+        }
+        Ok(ToolFilter { included, excluded, ..ToolFilter::default() })
     }
 
     fn text(&mut self, value: &Value, path: &str, place: Place) -> io::Result<String> {

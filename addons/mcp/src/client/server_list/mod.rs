@@ -2,6 +2,8 @@
 
 mod entry;
 mod restrictions;
+mod script;
+mod settings;
 mod variables;
 
 use std::{collections::HashMap, fmt, fs, io, path::Path, str::FromStr};
@@ -12,7 +14,7 @@ use serde::{
 };
 use serde_json::Value;
 
-use self::entry::Entry;
+use self::{entry::Entry, settings::Settings};
 
 const NO_SERVERS: &str = "it needs one object `mcpServers`, with an entry for each server";
 
@@ -31,14 +33,15 @@ const NO_SERVERS: &str = "it needs one object `mcpServers`, with an entry for ea
 pub struct ServerList {
     /// In the file's order. An entry is checked only when it loads, so that it fails alone.
     entries: Vec<(String, Value)>,
+    settings: Settings,
 }
 
 impl ServerList {
     /// Reads a file. It may have comments and trailing commas.
     ///
     /// # Errors
-    /// If it cannot be read, is not JSON, or has servers neither in an object `mcpServers` or
-    /// `servers` nor at its top level.
+    /// If it cannot be read, is not JSON, or has servers neither in an object `mcpServers`,
+    /// `servers` or `mcp.servers` nor at its top level.
     pub fn read(path: impl AsRef<Path>) -> io::Result<Self> {
         let path = path.as_ref();
         let config = fs::read_to_string(path).and_then(|text| text.parse());
@@ -62,7 +65,7 @@ impl ServerList {
             return Err(io::Error::new(io::ErrorKind::NotFound, message));
         }
         let entries = self.entries.iter().filter(|(name, _)| names.contains(name));
-        Ok(Self { entries: entries.cloned().collect() })
+        Ok(Self { entries: entries.cloned().collect(), settings: self.settings.clone() })
     }
 
     pub(super) fn entries(&self) -> impl Iterator<Item = (&str, io::Result<Entry>)> {
@@ -70,7 +73,7 @@ impl ServerList {
             // Hosts read the last entry of a name, as JavaScript does.
             let entry = match self.names().skip(index + 1).any(|later| later == name) {
                 true => Err(invalid("a later entry has the same name, and replaces this one")),
-                false => Entry::read(fields),
+                false => Entry::read(name, fields, &self.settings),
             };
             (name.as_str(), entry)
         })
@@ -83,12 +86,25 @@ impl FromStr for ServerList {
     fn from_str(text: &str) -> io::Result<Self> {
         #[derive(Deserialize)]
         struct File {
-            #[serde(rename = "mcpServers", alias = "servers")]
+            #[serde(rename = "mcpServers")]
+            mcp_servers: Option<Members>,
             servers: Option<Members>,
         }
+        /// VS Code's `settings.json`.
+        #[derive(Deserialize)]
+        struct Nested {
+            mcp: File,
+        }
 
-        let mut entries = match parse::<File>(text)?.servers {
-            Some(Members(entries)) => entries,
+        let whole: Value = parse(text)?;
+        let File { mcp_servers, servers } = parse(text)?;
+        let nested = match whole["mcp"]["servers"].is_object() {
+            true => parse::<Nested>(text)?.mcp.servers,
+            false => None,
+        };
+        let lists = [nested, servers, mcp_servers].into_iter().flatten().map(|Members(list)| list);
+        let mut entries = match lists.reduce(|all, list| [all, list].concat()) {
+            Some(entries) => entries,
             // A plugin's `.mcp.json` has its servers at the top level.
             None => {
                 let Members(mut members) = parse(text)?;
@@ -103,7 +119,9 @@ impl FromStr for ServerList {
         let is_off: HashMap<_, _> =
             entries.iter().map(|(name, fields)| (name.clone(), entry::is_off(fields))).collect();
         entries.retain(|(name, fields)| !is_off[name] && !entry::is_off(fields));
-        Ok(Self { entries })
+        let settings = Settings::read(&whole)?;
+        entries.retain(|(name, _)| settings.allows(name));
+        Ok(Self { entries, settings })
     }
 }
 

@@ -1,7 +1,12 @@
 //! Variables and `~` in an entry's values. A reference is filled in or is an error, and its value
-//! is put in as it is: no shell reads it, and it is not expanded again.
+//! is not expanded again. No value is put into a script, where a shell would run it.
 
-use std::{collections::BTreeMap, env};
+use std::{env, path::MAIN_SEPARATOR};
+
+use super::script;
+
+/// A bare `$` or `%` after one of these, a letter or a digit is inside a word, such as a password.
+const INSIDE_WORD: &str = "$%?&!#*^+~";
 
 /// What a value is, which decides what it can refer to.
 #[derive(Clone, Copy, PartialEq)]
@@ -10,17 +15,21 @@ pub(super) enum Place {
     Text,
     /// It may be a path, so `~` is the home folder.
     Path,
-    /// A shell reads it, and expands `$NAME` and `~` by its own rules.
+    /// A shell reads it, and expands variables and `~` by its own rules.
     Script,
+    /// A script in which a variable of the environment is written `${env:NAME}`.
+    PowerShell,
 }
 
-/// Expands the values of one entry.
+/// Expands the values of one entry. Its lists hold names and values.
 #[derive(Default)]
 pub(super) struct Variables {
+    /// The entry's `env`, which comes before our own environment.
+    pub own: Vec<(String, String)>,
     /// Each variable that a value has used.
-    pub used: BTreeMap<String, String>,
+    pub used: Vec<(String, String)>,
     /// Those of them that a script names, and that its shell therefore needs.
-    pub for_shell: Vec<String>,
+    pub for_shell: Vec<(String, String)>,
 }
 
 /// What a reference stands for and the text after it, or `None` for text that is no reference.
@@ -29,13 +38,20 @@ type Filled<'a> = Result<Option<(String, &'a str)>, String>;
 impl Variables {
     pub fn expand(&mut self, mut text: &str, place: Place) -> Result<String, String> {
         let (mut expanded, mut previous) = (String::new(), None);
+        let whole = text;
+        let is_script = matches!(place, Place::Script | Place::PowerShell);
         while let Some(first) = text.chars().next() {
             let rest = &text[first.len_utf8()..];
+            let starts_word =
+                previous.is_none_or(|c: char| !c.is_alphanumeric() && !INSIDE_WORD.contains(c));
             let filled = match first {
+                '$' if is_script => self.in_script(whole, rest, place)?,
+                _ if is_script => None,
                 '$' if rest.starts_with('{') => self.braced(&rest[1..], place)?,
-                '$' if previous != Some('$') => self.bare(rest, previous, place)?,
-                '%' if place != Place::Script => self.windows(rest)?,
-                '~' if place == Place::Path && matches!(previous, None | Some('=')) => tilde(rest)?,
+                '$' if starts_word => self.bare(rest, previous)?,
+                // SQL has `LIKE '%USER%'`.
+                '%' if starts_word && previous != Some('\'') => self.windows(rest)?,
+                '~' if place == Place::Path && is_before_path(&expanded) => tilde(rest)?,
                 _ => None,
             };
             match filled {
@@ -58,57 +74,40 @@ impl Variables {
         if reference.contains("${") {
             return Err("has one `${..}` inside another, which is not supported".to_owned());
         }
-        let named = reference.strip_prefix("env:").unwrap_or(reference);
+        if let Some(value) = of_host(reference)? {
+            return Ok(Some((value, after)));
+        }
+        let named = without_env(reference).unwrap_or(reference);
         let (name, default) = named.split_once(":-").map_or((named, None), |(a, b)| (a, Some(b)));
-        let (word, rest) = split_name(name);
-        let value = match word {
-            "" if ["$", "%", "~"].contains(&reference) => reference.to_owned(),
-            "userHome" if rest.is_empty() => home()?,
-            "input" | "workspaceFolder" => {
-                return Err(format!("has `${{{word}}}`, which only an editor can fill in"));
-            }
-            _ if !word.is_empty() && rest.is_empty() => match (self.get(word)?, default) {
-                (Some(value), None) => value,
-                (Some(value), _) if !value.is_empty() => value,
-                (_, Some(default)) => self.expand(default, place)?,
-                (None, None) => return Err(not_set(word)),
-            },
-            // The name of a host's setting, such as `user_config.key`.
-            _ if rest.starts_with(['.', ':']) && !split_name(&rest[1..]).0.is_empty() => {
-                return Err(format!("has `${{{word}..}}`, which only its own host can fill in"));
-            }
-            _ if place == Place::Script => {
-                self.pass_to_shell(word)?;
-                format!("${{{reference}}}")
-            }
-            _ => return Err(format!("has a `${{..}}` that names no variable{}", hint('$'))),
+        if name.is_empty() || split_name(name).0 != name {
+            return Err(format!("has a `${{..}}` that names no variable{}", hint('$')));
+        }
+        let value = match (self.get(name)?, default) {
+            (Some(value), None) => value,
+            (Some(value), _) if !value.is_empty() => value,
+            (_, Some(default)) => self.expand(default, place)?,
+            (None, None) => return Err(not_set(name)),
         };
         Ok(Some((value, after)))
     }
 
-    /// `$NAME`. Passwords and queries have dollar signs too, as in `pa$word` and `?$top=5`, so a name
-    /// that is not set counts only if it is in capitals or is the whole value.
-    fn bare<'a>(&mut self, text: &'a str, previous: Option<char>, place: Place) -> Filled<'a> {
-        let (name, after) = split_name(text);
-        if place == Place::Script {
-            return self.pass_to_shell(name).map(|()| None);
-        }
-        if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+    /// `$NAME` or `$env:NAME`.
+    fn bare<'a>(&mut self, text: &'a str, previous: Option<char>) -> Filled<'a> {
+        let (name, after) = split_name(without_env(text).unwrap_or(text));
+        if !name.contains(|c: char| c.is_ascii_alphabetic()) {
             return Ok(None);
         }
-        let is_whole = previous.is_none() && after.is_empty();
+        // As in `{"$gt": 1}`, `/odata/$metadata` and the hash `$argon2id$v=19`.
+        let is_syntax = name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
+            && (matches!(previous, Some('"' | '\'' | '/')) || after.starts_with('$'));
         match self.get(name)? {
             Some(value) => Ok(Some((value, after))),
-            None if !is_in_capitals(name) && !is_whole => Ok(None),
-            None if is_in_capitals(name) && previous.is_none_or(|c| " =:/".contains(c)) => {
-                Err(not_set(name) + &hint('$'))
-            }
-            // The name may be part of a password.
-            None => Err(format!("has a `$` before a variable that is not set{}", hint('$'))),
+            None if is_syntax => Ok(None),
+            None => Err(bare_not_set(name, '$')),
         }
     }
 
-    /// `%NAME%`, which must not be mistaken for a URL's `%C3%A4`.
+    /// `%NAME%`, which must not be mistaken for a URL's `%C3%A4` or the pattern `%error%`.
     fn windows<'a>(&mut self, text: &'a str) -> Filled<'a> {
         let (name, rest) = split_name(text);
         let Some(after) = rest.strip_prefix('%').filter(|_| name.len() > 2) else {
@@ -116,26 +115,58 @@ impl Variables {
         };
         let is_hex =
             |text: &str| text.get(..2).is_some_and(|two| u8::from_str_radix(two, 16).is_ok());
+        let is_pattern =
+            name.chars().all(|c| c.is_ascii_lowercase()) && !after.starts_with(['/', '\\']);
         match self.get(name)? {
             Some(value) => Ok(Some((value, after))),
-            None if is_in_capitals(name) && !(is_hex(name) && is_hex(after)) => {
-                Err(not_set(name) + &hint('%'))
-            }
-            None => Ok(None),
+            None if is_pattern || is_hex(name) && is_hex(after) => Ok(None),
+            None => Err(bare_not_set(name, '%')),
         }
     }
 
-    fn pass_to_shell(&mut self, name: &str) -> Result<(), String> {
-        if !name.is_empty() && self.get(name)?.is_some() {
-            self.for_shell.push(name.to_owned());
+    /// Hands the variable after a `$` to the shell, and writes a host's reference as the shell does.
+    fn in_script<'a>(&mut self, script: &str, text: &'a str, place: Place) -> Filled<'a> {
+        let Some((reference, after)) = text.strip_prefix('{').and_then(|it| it.split_once('}'))
+        else {
+            self.pass_to_shell(split_name(without_env(text).unwrap_or(text)).0)?;
+            return Ok(None);
+        };
+        if reference == "userHome" {
+            return Ok(Some(("${HOME}".to_owned(), after)));
         }
-        Ok(())
+        if let Some(value) = of_host(reference)? {
+            return Ok(Some((value, after)));
+        }
+        let named = without_env(reference);
+        let (name, rest) = split_name(named.unwrap_or(reference).trim_start_matches('#'));
+        let is_set = self.pass_to_shell(name)?;
+        // The shell would put in an empty text.
+        let is_missing = !is_set && !name.is_empty() && rest.is_empty();
+        if is_missing && (named.is_some() || !script::may_set(script, name)) {
+            return Err(format!("{}; if the shell sets it, write `${name}`", not_set(name)));
+        }
+        Ok(match (named, place) {
+            (Some(_), Place::Script) => Some(("${".to_owned(), &text["{env:".len()..])),
+            (_, Place::PowerShell) if is_set => Some((format!("${{env:{name}}}"), after)),
+            (_, Place::PowerShell) => {
+                rest.strip_prefix(":-").map(|default| (default.to_owned(), after))
+            }
+            _ => None,
+        })
+    }
+
+    /// Says whether the variable is set.
+    fn pass_to_shell(&mut self, name: &str) -> Result<bool, String> {
+        let Some(value) = self.get(name)? else { return Ok(false) };
+        self.for_shell.push((name.to_owned(), value));
+        Ok(true)
     }
 
     fn get(&mut self, name: &str) -> Result<Option<String>, String> {
-        match env::var(name) {
+        let own = self.own.iter().find(|(own, _)| own == name);
+        match own.map_or_else(|| env::var(name), |(_, value)| Ok(value.clone())) {
             Ok(value) => {
-                self.used.insert(name.to_owned(), value.clone());
+                self.used.push((name.to_owned(), value.clone()));
                 Ok(Some(value))
             }
             Err(env::VarError::NotPresent) => Ok(None),
@@ -144,10 +175,48 @@ impl Variables {
     }
 }
 
+/// The value of a `${..}` that names no variable of the environment.
+fn of_host(reference: &str) -> Result<Option<String>, String> {
+    let (word, rest) = split_name(reference);
+    match reference {
+        "$" | "%" | "~" => Ok(Some(reference.to_owned())),
+        "/" | "pathSeparator" => Ok(Some(MAIN_SEPARATOR.into())),
+        "userHome" => home().map(Some),
+        _ if without_env(reference).is_some() => Ok(None),
+        _ if reference.starts_with("input:")
+            || word.starts_with("workspaceFolder")
+            || word == "workspaceRoot" =>
+        {
+            Err(format!("has `${{{word}}}`, which only an editor can fill in"))
+        }
+        // The name of a host's setting, such as `user_config.key`.
+        _ if rest.starts_with(['.', ':']) && !split_name(&rest[1..]).0.is_empty() => {
+            Err(format!("has `${{{word}..}}`, which only its own host can fill in"))
+        }
+        _ => Ok(None),
+    }
+}
+
+fn without_env(text: &str) -> Option<&str> {
+    text.split_at_checked("env:".len())
+        .filter(|(start, _)| start.eq_ignore_ascii_case("env:"))
+        .map(|(_, rest)| rest)
+}
+
+/// Whether a path can start after `text`. One does after `/usr/bin:`, but none of ours after `host:`.
+fn is_before_path(text: &str) -> bool {
+    let value = text.rsplit('=').next().unwrap_or_default();
+    value.is_empty() || value.ends_with([':', ';', ',']) && value.starts_with(['/', '.'])
+}
+
 fn tilde(text: &str) -> Filled<'_> {
     match split_name(text) {
-        ("", rest) if rest.is_empty() || rest.starts_with(['/', '\\']) => Ok(Some((home()?, rest))),
-        (_, rest) if rest.starts_with('/') => {
+        ("", rest)
+            if rest.is_empty() || rest.starts_with(['/', '\\']) || rest.starts_with(":/") =>
+        {
+            Ok(Some((home()?, rest)))
+        }
+        (user, rest) if rest.starts_with('/') && !user.contains(char::is_uppercase) => {
             Err(format!("has `~` before a user's name, which is not supported{}", hint('~')))
         }
         _ => Ok(None),
@@ -162,10 +231,6 @@ fn split_name(text: &str) -> (&str, &str) {
     text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len()))
 }
 
-fn is_in_capitals(name: &str) -> bool {
-    !name.contains(|c: char| c.is_ascii_lowercase())
-}
-
 fn home() -> Result<String, String> {
     let home = env::home_dir().and_then(|home| home.into_os_string().into_string().ok());
     home.ok_or_else(|| "refers to the home folder, and none is known".to_owned())
@@ -173,6 +238,14 @@ fn home() -> Result<String, String> {
 
 fn not_set(name: &str) -> String {
     format!("uses the variable {name}, which is not set")
+}
+
+/// What follows a bare sign may be the rest of a password, so only a name like `SHOP_KEY` is shown.
+fn bare_not_set(name: &str, sign: char) -> String {
+    match name.contains('_') && name.chars().all(|c| c.is_ascii_uppercase() || c == '_') {
+        true => not_set(name) + &hint(sign),
+        false => format!("has a `{sign}` before a variable that is not set{}", hint(sign)),
+    }
 }
 
 fn hint(sign: char) -> String {
