@@ -2,7 +2,10 @@
 
 use toolwright::{Conversation, Error, ErrorKind, Message, Turn};
 
-use crate::{format::message_name, rows::Rows};
+use crate::{
+    format::{MESSAGE, message_name},
+    rows::Rows,
+};
 
 impl Rows<'_> {
     /// Notes on a copy which conversation it is of.
@@ -21,22 +24,34 @@ impl Rows<'_> {
         }
     }
 
-    /// Fails unless a run may begin from this copy. One that went through JSON has no stamp, so it
-    /// must have the last stored message.
+    /// Fails unless a run may begin from this copy.
     pub async fn check_origin(&self, copy: &Conversation) -> Result<(), Error> {
-        if let Some(stamped) = self.stamped_incarnation(copy) {
-            return (Some(stamped) == self.incarnation()?)
-                .then_some(())
-                .ok_or_else(|| self.deleted());
+        let stamped = self.stamped_incarnation(copy);
+        if stamped.is_some() && stamped != self.incarnation()? {
+            return Err(self.deleted());
         }
-        let Some(last) = self.head()?.and_then(|head| head.messages.checked_sub(1)) else {
+        self.check_unstamped(copy).await
+    }
+
+    /// A copy that went through JSON has no stamp, so it must have the stored messages.
+    pub async fn check_unstamped(&self, copy: &Conversation) -> Result<(), Error> {
+        let count = self.head()?.map_or(0, |head| head.messages);
+        if count == 0 || self.stamped_incarnation(copy).is_some() {
             return Ok(());
-        };
-        let name = message_name(last);
-        let stored: Option<Message> = Rows::read(self.store, self.id, &name).await?.get(&name)?;
-        let is_same =
-            stored.as_ref().map(text_and_keys) == copy.messages().get(last).map(text_and_keys);
-        is_same.then_some(()).ok_or_else(|| self.deleted())
+        }
+        let rows = Rows::read(self.store, self.id, MESSAGE).await?;
+        for position in (0..count).rev() {
+            let stored: Option<Message> = rows.get(&message_name(position))?;
+            let stored = stored.as_ref().map(text_and_keys);
+            if stored != copy.messages().get(position).map(text_and_keys) {
+                return Err(self.deleted());
+            }
+            // A call's key is random, so it vouches for the messages before it.
+            if stored.is_some_and(|(_, keys)| !keys.is_empty()) {
+                break;
+            }
+        }
+        Ok(())
     }
 
     fn stamped_incarnation(&self, copy: &Conversation) -> Option<String> {

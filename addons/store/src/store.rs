@@ -88,6 +88,9 @@ impl Store {
     /// A [job](Self::job) that has stopped stays as it is, unless you have added a message or decided
     /// one of its calls.
     ///
+    /// A copy that went through JSON is recognised by its messages. If you have edited those, give
+    /// it the [stamp](Conversation::set_stamp) of the copy that you loaded.
+    ///
     /// # Errors
     /// [`ErrorKind::Conflict`] if the store has another revision, or another conversation since the
     /// id was deleted, and [`ErrorKind::StillRunning`]
@@ -129,7 +132,10 @@ impl Store {
             }
             let job = match claims {
                 Some(_) => None,
-                None => rows.job_that_outlasts(conversation).await?,
+                None => {
+                    rows.check_unstamped(conversation).await?;
+                    rows.job_that_outlasts(conversation).await?
+                }
             };
             if job.is_none() {
                 rows.remove(PROMPT);

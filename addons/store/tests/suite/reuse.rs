@@ -1,7 +1,7 @@
 //! A conversation is deleted, and a new one gets its id.
 
 use serde_json::json;
-use toolwright::{Conversation, ErrorKind};
+use toolwright::{Conversation, ErrorKind, Model, Turn};
 use toolwright_store::Store;
 
 use crate::{
@@ -16,6 +16,8 @@ on_both_databases![
     a_copy_that_a_run_returned_is_not_run_in_the_new_conversation,
     a_copy_that_went_through_json_still_runs,
     a_late_result_does_not_land_in_the_new_conversation,
+    an_old_copy_that_ends_in_the_same_words_is_not_run,
+    a_copy_that_was_edited_as_json_is_saved_with_its_stamp,
 ];
 
 async fn run(store: &Store, shop: &Shop, prompt: &str) -> Conversation {
@@ -50,11 +52,13 @@ async fn no_old_copy_runs_its_call_again(place: Place) {
 async fn an_old_copy_is_not_saved_over_the_new_conversation(place: Place) {
     let (store, shop) = (place.open().await, Shop::new());
     run(&store, &shop, "pay").await;
-    let mut old = load(&store).await;
+    let old = load(&store).await;
     store.delete(ID).await.unwrap();
     let revision = run(&store, &shop, "pay").await.revision();
-    old.compact("They paid.", 0).unwrap();
-    assert_eq!(store.save(ID, &old, revision).await.unwrap_err().kind(), ErrorKind::Conflict);
+    for mut old in [through_json(&old), old] {
+        old.compact("They paid.", 0).unwrap();
+        assert_eq!(store.save(ID, &old, revision).await.unwrap_err().kind(), ErrorKind::Conflict);
+    }
 }
 
 async fn a_copy_that_a_run_returned_is_not_run_in_the_new_conversation(place: Place) {
@@ -86,4 +90,23 @@ async fn a_late_result_does_not_land_in_the_new_conversation(place: Place) {
     in_job.await.unwrap();
     attached.await.unwrap().unwrap_err();
     assert!(!place.bodies(ID).await.contains("shipped"));
+}
+
+async fn an_old_copy_that_ends_in_the_same_words_is_not_run(place: Place) {
+    let store = place.open().await;
+    let agent = store.attach(&Shop::new().agent_with(Model::from_fn(|_| Turn::saying("Hi."))), ID);
+    agent.run(&mut Conversation::new(), "I am Ann.").await.unwrap();
+    let mut old = through_json(&load(&store).await);
+    store.delete(ID).await.unwrap();
+    agent.run(&mut Conversation::new(), "I am Bob.").await.unwrap();
+    assert_eq!(agent.run(&mut old, "Who am I?").await.unwrap_err().kind(), ErrorKind::Conflict);
+}
+
+async fn a_copy_that_was_edited_as_json_is_saved_with_its_stamp(place: Place) {
+    let store = place.open().await;
+    let loaded = run(&store, &Shop::new(), "pay").await;
+    let edited = Conversation::from_json(json!(loaded).to_string().replace("paid", "-")).unwrap();
+    edited.set_stamp(loaded.stamp().unwrap());
+    store.save(ID, &edited, loaded.revision()).await.unwrap();
+    assert!(!place.bodies(ID).await.contains("paid"));
 }
