@@ -8,7 +8,7 @@ use toolwright::{Error, ErrorKind, Run};
 
 use crate::{
     Store,
-    format::{CLAIM, Claim, Offer, Overrun, claim_name},
+    format::{CLAIM, Claim, Offer, Overrun, claim_name, result_name},
     lease::LONGEST_RENEWAL,
     rows::{Rows, random_name, unwritable},
 };
@@ -49,6 +49,8 @@ impl Rows<'_> {
 
     /// Lets any worker take this running call.
     pub fn offer(&mut self, run: &Run, key: &str) -> Result<(), Error> {
+        // What an earlier attempt has reported by now did not count, and is no result of this one.
+        self.remove(&result_name(key));
         let run = run.for_call(key).as_ref().map(to_raw_value).transpose().map_err(unwritable)?;
         let offer =
             self.incarnation()?.zip(run).map(|(incarnation, run)| Offer { incarnation, run });

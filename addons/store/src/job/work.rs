@@ -1,17 +1,21 @@
 //! An active job in a worker's memory, between a load and a save.
 
+use std::time::Duration;
+
 use serde_json::json;
 use toolwright::{Agent, Error, ErrorKind, Event, Input, Run, Step, Stop};
 
 use super::{Job, decisions::deny_as_cancelled};
 use crate::{
     claims::ClaimState,
-    format::{CLAIM, JobState, PROMPT, Phase, claim_name, result_name},
+    format::{CLAIM, HEAD, JobState, PROMPT, Phase, claim_name, result_name},
     rows::Rows,
 };
 
 /// A read-only call that kills each worker would otherwise be tried without end.
 const MAX_LOSSES_OF_CALL: u32 = 5;
+/// Longer than the pauses between the attempts of a step.
+const TIME_OF_DOUBT: Duration = Duration::from_hours(1);
 
 pub(super) struct Work<'a> {
     rows: Rows<'a>,
@@ -137,6 +141,10 @@ impl<'a> Work<'a> {
     /// After `false`, someone else was first: load the job again.
     pub async fn save(&mut self) -> Result<bool, Error> {
         self.rows.put_run(&self.run, self.state.clone())?;
+        // Writes must work before the model is asked, or each attempt would pay for a turn and lose it.
+        if self.rows.store.last_failure().is_some_and(|at| at.elapsed() < TIME_OF_DOUBT) {
+            self.rows.touch(HEAD);
+        }
         self.rows.commit_under_head().await
     }
 

@@ -20,6 +20,7 @@ on_both_databases![
     a_call_that_returns_after_its_lease_waits_for_its_answer,
     a_call_that_fails_after_its_lease_waits_no_longer,
     an_attached_call_that_returns_after_its_lease_waits_for_its_answer,
+    an_answer_stands_if_its_function_fails_after_its_lease,
 ];
 
 async fn an_answer_can_come_while_the_function_runs(place: Place) {
@@ -153,4 +154,16 @@ async fn an_attached_call_that_returns_after_its_lease_waits_for_its_answer(plac
     conversation.answer(conversation.suspended()[0].key(), "Confirmed.").unwrap();
     agent.resume(&mut conversation).await.unwrap();
     assert_eq!(stored_results(&store).await, ["Confirmed."]);
+}
+
+async fn an_answer_stands_if_its_function_fails_after_its_lease(place: Place) {
+    let (job, shop) = (submit(&place, "order_in_vain").await, Shop::new());
+    let key = next_calls(&job, &shop.agent()).await.remove(0);
+    let stalled = start_slow_call(&job, &shop, &key).await;
+    place.end_leases();
+    work(&job, &shop.agent()).await.unwrap();
+    job.answer(&key, "Confirmed.").await.unwrap();
+    shop.let_call_end();
+    stalled.await.unwrap();
+    assert_eq!(work(&job, &shop.agent()).await.unwrap().text(), Some("Confirmed."));
 }

@@ -50,6 +50,7 @@ on_both_databases![
     a_holder_gets_time_to_renew_after_an_outage,
     a_waiting_job_outlasts_a_compaction,
     a_failed_job_and_its_prompt_outlast_a_save,
+    the_model_is_not_asked_again_while_writes_fail,
 ];
 
 pub async fn submit(place: &Place, prompt: &str) -> Job {
@@ -433,4 +434,22 @@ async fn a_failed_job_and_its_prompt_outlast_a_save(place: Place) {
     assert!(job.reply().await.unwrap_err().message().contains("pai"));
     job.resume().await.unwrap();
     assert_eq!(work(&job, &Shop::new().agent()).await.unwrap().text(), Some("paid"));
+}
+
+async fn the_model_is_not_asked_again_while_writes_fail(place: Place) {
+    let (job, meter) = (submit(&place, "Hi!").await, place.meter.clone());
+    let requests = Arc::new(Mutex::new(0));
+    let counted = requests.clone();
+    let agent = Shop::new().agent_with(Model::from_fn(move |_| {
+        let mut requests = counted.lock().unwrap();
+        *requests += 1;
+        meter.refuses_writes.store(*requests == 1, SeqCst);
+        Turn::saying("Hello.")
+    }));
+    for _ in 0..3 {
+        job.advance(&agent).await.unwrap_err();
+    }
+    place.meter.refuses_writes.store(false, SeqCst);
+    work(&job, &agent).await.unwrap();
+    assert_eq!(*requests.lock().unwrap(), 2);
 }
