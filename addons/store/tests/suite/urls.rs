@@ -65,6 +65,7 @@ async fn a_certificate_from_another_authority_is_refused() {
         "sslmode=verify-full",
         "sslrootcert=system",
         "sslaccept=strict",
+        "sslcert=$/pooler.crt",
     ] {
         let message = refusal_of("toolwright", parameters).await.unwrap();
         assert!(message.contains("UnknownIssuer"), "{parameters}: {message}");
@@ -87,6 +88,8 @@ async fn the_parameters_of_managed_databases_work() {
         "pgbouncer=true&connection_limit=1&pool_timeout=0&schema=public",
         "sslmode=require&supa=base-pooler.x&workaround=supabase-pooler.vercel",
         "connect_timeout=15&application_name=a@b&gssencmode=disable&keepalives_count=3&",
+        "sslmode=require&pool=true&single_use_connections=true&max_connection_lifetime=0",
+        "sslcert=$/authority.crt&sslaccept=strict",
         "sslmode=no-verify&ssl_min_protocol_version=TLSv1.3&sslsni=0",
     ] {
         assert_eq!(refusal_of("toolwright", parameters).await, None, "{parameters}");
@@ -103,6 +106,32 @@ async fn a_password_needs_no_escapes_before_the_host() {
 #[ignore = "needs a PostgreSQL server"]
 async fn a_unix_socket_needs_no_tls_in_any_mode() {
     Store::postgres(&format!("{}?sslmode=verify-full", setting("POSTGRES"))).await.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs a PostgreSQL server"]
+async fn a_host_or_port_among_the_parameters_replaces_the_one_before_the_path() {
+    let server = setting("POSTGRES_TLS");
+    let (host, port) = server.split_once(':').unwrap();
+    let login = format!("toolwright:{PASSWORD}");
+    for (server, parameters) in [
+        (host, format!("port={port}")),
+        ("127.0.0.1:0", format!("host={host}&port={port}")),
+        ("[::1]", format!("host={host}&port={port}")),
+        (&format!("127.0.0.1:0,{server}"), String::new()),
+        ("", format!("host={host},{host}&port={port}")),
+    ] {
+        assert_eq!(refusal(&login, server, &parameters).await, None, "{parameters}");
+    }
+    // Only the socket takes any password.
+    assert_eq!(refusal("toolwright:wrong", &server, "host=$").await, None);
+}
+
+#[tokio::test]
+#[ignore = "needs a PostgreSQL server"]
+async fn a_missing_schema_is_named_as_the_cause() {
+    let message = refusal_of("toolwright", "schema=missing").await.unwrap();
+    assert!(message.contains("the schema for its tables does not exist"), "{message}");
 }
 
 #[tokio::test]

@@ -134,6 +134,10 @@ async fn migrate(pool: &Pool, schema: Option<&str>) -> Result<(), DatabaseError>
     if let Some(schema) = schema {
         transaction.batch_execute(&format!("SET LOCAL search_path = {schema}")).await?;
     }
+    let current = transaction.query_typed_one("SELECT current_schema::text", &[]).await?;
+    if current.try_get::<_, Option<&str>>(0)?.is_none() {
+        return Err("the schema for its tables does not exist, or the user may not use it".into());
+    }
     let find = "SELECT FROM pg_tables
                 WHERE schemaname = current_schema AND tablename = 'toolwright_versions'";
     if transaction.query_typed(find, &[]).await?.is_empty() {

@@ -16,7 +16,6 @@ const PASSED_ON: &[&str] = &[
     "channel_binding",
     "connect_timeout",
     "dbname",
-    "host",
     "hostaddr",
     "keepalives",
     "keepalives_idle",
@@ -25,7 +24,6 @@ const PASSED_ON: &[&str] = &[
     "load_balance_hosts",
     "options",
     "password",
-    "port",
     "sslnegotiation",
     "target_session_attrs",
     "tcp_user_timeout",
@@ -37,12 +35,15 @@ const IGNORED: &[&str] = &[
     "client_encoding",
     "default_query_exec_mode",
     "fallback_application_name",
+    "max_connection_lifetime",
     "max_idle_connection_lifetime",
     "pgbouncer",
+    "pool",
     "pool_mode",
     "pool_timeout",
     "prepareThreshold",
     "prepared_statements",
+    "single_use_connections",
     "socket_timeout",
     "sslcompression",
     "statement-cache-capacity",
@@ -68,10 +69,11 @@ impl Settings {
         let (address, query) = split_query(rest);
         // tokio-postgres ends the password at the first `@` of the whole URL.
         let escaped = |text: &str| text.replace('@', "%40");
-        let address = match address.rsplit_once('@') {
-            Some((login, host)) => format!("{}@{host}", escaped(login)),
-            None => address.to_owned(),
+        let (login, address) = match address.rsplit_once('@') {
+            Some((login, rest)) => (format!("{}@", escaped(login)), rest),
+            None => (String::new(), address),
         };
+        let (servers, database) = address.split_once('/').unwrap_or((address, ""));
 
         let mut settings = Self::default();
         for (variable, name) in [("PGSSLMODE", "sslmode"), ("PGSSLROOTCERT", "sslrootcert")] {
@@ -81,7 +83,7 @@ impl Settings {
                     .map_err(|why| refused(&format!("with {variable} {why}")))?;
             }
         }
-        let mut passed_on = Vec::new();
+        let (mut passed_on, mut hosts, mut ports) = (Vec::new(), Vec::new(), Vec::new());
         for (place, pair) in (1..).zip(query.split('&')).filter(|(_, pair)| !pair.is_empty()) {
             let unknown = || {
                 refused(&format!(
@@ -90,7 +92,9 @@ impl Settings {
             };
             let (name, value) = pair.split_once('=').ok_or_else(unknown)?;
             let name = if name == "keepalives_count" { "keepalives_retries" } else { name };
-            if PASSED_ON.contains(&name) {
+            if let "host" | "port" = name {
+                if name == "host" { &mut hosts } else { &mut ports }.extend(value.split(','));
+            } else if PASSED_ON.contains(&name) {
                 passed_on.push(format!("{name}={}", escaped(value)));
             } else {
                 let value = percent_decode_str(value).decode_utf8();
@@ -98,9 +102,20 @@ impl Settings {
                 settings.set(name, &value).map_err(refused)?.then_some(()).ok_or_else(unknown)?;
             }
         }
+        let servers = server_parameters(servers, hosts, ports);
+        passed_on.extend(
+            servers.map(|(name, value)| format!("{name}={}", escaped(value).replace('&', "%26"))),
+        );
         // Its errors name only the parameters above, and never a value.
-        let config = format!("postgres://{address}?{}", passed_on.join("&")).parse();
+        let config = format!("postgres://{login}/{database}?{}", passed_on.join("&")).parse();
         settings.config = config.map_err(|cause| refused("cannot be used").with_source(cause))?;
+        // Prisma names the authority in `sslcert`. A client's certificate would have a key.
+        if let Tls { key: None, roots: roots @ None, certificate: lone @ Some(_), mode, .. } =
+            &mut settings.tls
+        {
+            *roots = lone.take();
+            mode.get_or_insert(Mode::Require);
+        }
         // TLS needs a name for the server.
         if settings.config.get_hosts().is_empty() {
             for address in settings.config.get_hostaddrs().to_vec() {
@@ -149,6 +164,24 @@ impl Settings {
         }
         Ok(true)
     }
+}
+
+/// As in libpq, the parameters `host` and `port` replace what stands before the path. tokio-postgres
+/// would try that first, and so could write to another server.
+fn server_parameters<'a>(
+    servers: &'a str,
+    hosts: Vec<&'a str>,
+    ports: Vec<&'a str>,
+) -> impl Iterator<Item = (&'static str, &'a str)> {
+    let split = |server: &'a str| {
+        let with_port = server.rsplit_once(':').filter(|_| !server.ends_with(']'));
+        let (host, port) = with_port.unwrap_or((server, ""));
+        (host.trim_matches(['[', ']']), port)
+    };
+    let (first_hosts, first_ports): (Vec<_>, Vec<_>) = servers.split(',').map(split).unzip();
+    let or = |later: Vec<&'a str>, first| if later.is_empty() { first } else { later }.into_iter();
+    let hosts = or(hosts, first_hosts).filter(|host| !host.is_empty()).map(|host| ("host", host));
+    hosts.chain(or(ports, first_ports).map(|port| ("port", port)))
 }
 
 /// The query begins at the first `?` that a name and `=` follow. An earlier one is in the password.
