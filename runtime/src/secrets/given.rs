@@ -62,9 +62,8 @@ impl Secrets {
             self.add(&BASE64_STANDARD.encode(basic));
         }
         for segment in path.split('/').filter(|segment| segment.len() >= SHORTEST_KEY_IN_PATH) {
-            if looks_generated(segment.as_bytes()) {
-                self.add(segment);
-            }
+            let is_key = looks_generated(segment.as_bytes());
+            self.add_as(if is_key { Secrecy::Secret } else { Secrecy::Unknown }, segment);
         }
         for pair in query.split('&') {
             let (name, value) = pair.split_once('=').unwrap_or(("", pair));
