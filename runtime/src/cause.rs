@@ -4,3 +4,22 @@ use std::{error::Error, sync::Arc};
 
 pub(crate) type BoxError = Box<dyn Error + Send + Sync>;
 pub(crate) type SharedError = Arc<dyn Error + Send + Sync>;
+
+/// An error's message, followed by those of its causes that it does not repeat.
+pub(crate) fn with_causes(error: &(dyn Error + 'static)) -> String {
+    let mut text = String::new();
+    for cause in std::iter::successors(Some(error), |&cause| cause.source()) {
+        // Our own message has all that may be shown of its source.
+        let ours = cause.downcast_ref::<crate::Error>().filter(|ours| ours.source().is_some());
+        let message = ours.map_or_else(|| cause.to_string(), |ours| ours.message().to_owned());
+        if text.is_empty() {
+            text = message;
+        } else if !text.contains(&message) {
+            text = format!("{text}: {message}");
+        }
+        if ours.is_some() {
+            break;
+        }
+    }
+    text
+}

@@ -1,12 +1,12 @@
 use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
+use toolwright_schema::text::clip;
 
 use crate::{
     cause::SharedError,
     message::{Turn, UsageByModel},
     secrets::Secrets,
-    text::clip,
 };
 
 /// Why a registry could not be built, a response could not be used, or a run ended early.

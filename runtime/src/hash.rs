@@ -1,31 +1,10 @@
-//! A hash that stays the same between releases, and random keys.
-
-use std::hash::Hasher;
-
-/// FNV-1a. Saved conversations hold its values, so it must never change.
-pub(crate) struct Fnv(u64);
-
-impl Default for Fnv {
-    fn default() -> Self {
-        Self(0xcbf2_9ce4_8422_2325)
-    }
-}
-
-impl Hasher for Fnv {
-    fn write(&mut self, bytes: &[u8]) {
-        for byte in bytes {
-            self.0 = (self.0 ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
-        }
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
+//! Fingerprints and random keys.
 
 #[cfg(feature = "agent-core")]
 pub(crate) fn fingerprint(text: &str) -> String {
-    let mut hash = Fnv::default();
+    use std::hash::Hasher;
+
+    let mut hash = toolwright_schema::Fnv::default();
     hash.write(text.as_bytes());
     format!("{:016x}", hash.finish())
 }

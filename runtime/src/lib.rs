@@ -47,7 +47,6 @@ pub mod __private;
 #[cfg(feature = "agent-core")]
 mod agent;
 mod cause;
-mod decode;
 mod docs;
 mod error;
 mod format;
@@ -56,17 +55,12 @@ mod formats;
 #[cfg(all(doc, not(doctest)))]
 pub mod guide;
 mod hash;
-mod markdown;
 mod message;
 mod patch;
 mod registry;
-mod rustdoc;
-mod schema;
 mod secrets;
 #[cfg(feature = "snapshot")]
 mod snapshot;
-mod stack;
-mod text;
 mod trace;
 mod wire;
 pub mod with;
@@ -75,6 +69,7 @@ pub mod with;
 pub use schemars;
 #[doc = include_str!("tool.md")]
 pub use toolwright_macros::tool;
+pub use toolwright_schema::{Problem, ProblemKind, Repair, RepairKind};
 
 /// (Feature `agent`)
 #[cfg(feature = "agent")]
@@ -110,14 +105,13 @@ pub use self::{
     wire::request::ToolChoice,
 };
 pub use self::{
-    decode::check_parsed_numbers,
     docs::{Lint, LintKind, Severity, assert_current},
     error::{Error, ErrorKind},
     format::Format,
     formats::assembler::Assembler,
     message::{
         Document, Event, Image, Input, Message, ModelUsage, Outcome, OutcomeKind, Output, Pending,
-        Problem, ProblemKind, Progress, Repair, RepairKind, ToolCall, ToolError, Turn, Usage,
+        Progress, ToolCall, ToolError, Turn, Usage,
     },
     patch::Patch,
     registry::{
@@ -130,4 +124,5 @@ pub use self::{
         work::Next,
     },
     secrets::Secrets,
+    wire::parsed_numbers::check_parsed_numbers,
 };

@@ -3,8 +3,7 @@ use std::{borrow::Cow, cell::Cell, fmt, marker::PhantomData};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Visitor, ser::Error as _};
 use serde_json::json;
-
-use crate::{decode::Checkpoint, schema::THREE_STATES};
+use toolwright_schema::{Checkpoint, THREE_STATES};
 
 /// One value of an update: leave it alone, clear it, or set it.
 ///

@@ -2,11 +2,11 @@
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
+use toolwright_schema::Source;
 
 use super::{Agent, conversation::Conversation, reply::Reply, toolset::ANSWER};
 use crate::{
     __private::tool_with_one_argument,
-    decode::Source,
     error::Error,
     format::Format,
     message::{Input, Stop, ToolCall},

@@ -6,6 +6,7 @@ use std::{
 };
 
 use serde_json::Value;
+use toolwright_schema::Fnv;
 
 use super::{
     Agent,
@@ -14,7 +15,6 @@ use super::{
     toolset::ANSWER,
 };
 use crate::{
-    hash::Fnv,
     message::{Message, Outcome, OutcomeKind, ToolCall, Turn},
     registry::request::ReachedLimit,
 };

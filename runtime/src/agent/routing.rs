@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
+use toolwright_schema::{Kind, Repair, RepairKind, sendable, syntax_repairs};
 
 use super::{
     Agent,
@@ -11,12 +12,10 @@ use super::{
 };
 use crate::{
     cause::BoxError,
-    decode::{sendable, syntax_repairs},
     error::{Error, ErrorKind},
     format::Format,
-    message::{Output, Repair, RepairKind, ToolError},
+    message::{Output, ToolError},
     registry::{Registry, tool::Tool},
-    schema::Kind,
 };
 
 pub(super) const FIND: &str = "find_tools";

@@ -102,7 +102,7 @@ impl Agent {
             Err(error) if matches!(error.kind(), ErrorKind::Fatal | ErrorKind::MissingState) => {
                 return Err(ToolError::from(error).into_fatal());
             }
-            Err(error) => crate::text::with_causes(&error),
+            Err(error) => crate::cause::with_causes(&error),
         };
         Err(stopped_early(&stopped))
     }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use toolwright_schema::{Repair, RepairKind};
+
 use super::{
     Agent,
     budget::Budget,
@@ -13,7 +15,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind},
     format::Format,
-    message::{Repair, RepairKind, ToolCall},
+    message::ToolCall,
     registry::{
         Registry,
         deferred::Loading,

@@ -1,13 +1,13 @@
 //! The calls of a conversation that wait for the application: for approval, or for an answer.
 
 use serde_json::Value;
+use toolwright_schema::text::quote;
 
 use super::conversation::Conversation;
 use crate::{
     error::{Error, ErrorKind},
     message::{Outcome, Pending, Status, ToolCall, Turn},
     registry::approval::unknown_call,
-    text::quote,
 };
 
 impl Conversation {

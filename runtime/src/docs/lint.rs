@@ -1,11 +1,11 @@
 use std::fmt;
 
+use toolwright_schema::{Kind, Shape, text::did_you_mean};
+
 use super::{LintKind, Severity, likeness::earlier_twins, refused_types::refused_types};
 use crate::{
     format::Format,
     registry::{Registry, definitions::Definition, tool::Tool},
-    schema::{Kind, Shape},
-    text::did_you_mean,
 };
 
 /// Models choose less well among more tools than this.

@@ -1,6 +1,8 @@
 use std::{fmt, str::FromStr};
 
-use crate::{error::Error, text::quote};
+use toolwright_schema::text::quote;
+
+use crate::error::Error;
 
 /// What a [`Lint`](crate::Lint) is about. It is displayed and parsed as a name such as `not-strict`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

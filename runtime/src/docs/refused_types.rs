@@ -3,11 +3,11 @@
 //! serde stops at its first error, which may be a type's own check of a made-up value. So each
 //! position is tried alone, in arguments that hold nothing but the way to it.
 
-use super::example::made_up_value;
-use crate::{
-    registry::tool::Tool,
-    schema::{Field, Integer, Kind, Length, List, Object, Schema, Shape, noun},
+use toolwright_schema::{
+    Field, Integer, Kind, Length, List, Object, Schema, Shape, made_up_value, noun,
 };
+
+use crate::registry::tool::Tool;
 
 const MAX_TRIES: usize = 5000;
 

@@ -1,6 +1,6 @@
 //! What the formats share for defining a tool, and for telling whether it can be strict.
 
-use crate::schema::{Counts, Json};
+use toolwright_schema::{Counts, Json};
 
 pub(crate) type Members = Vec<(String, Json)>;
 

@@ -1,13 +1,12 @@
 //! One `tools/call` request of the Model Context Protocol, and its response.
 
 use serde_json::{Value, json};
+use toolwright_schema::{Json, Rules, text::safe_name};
 
 use super::{definition::ToolParts, spec::FormatSpec};
 use crate::{
     error::Error,
     message::{Document, Image, OutcomeKind},
-    schema::{Json, Rules},
-    text::safe_name,
     wire::{
         draft::{Draft, Ending},
         history::{Past, PastCall},

@@ -1,7 +1,8 @@
 //! What Chat Completions and Responses have in common.
 
+use toolwright_schema::{Counts, Rules, is_portable};
+
 use super::definition::{NotStrict, StrictTotals, check_tool_limits};
-use crate::schema::{Counts, Rules, is_portable};
 #[cfg(feature = "agent-core")]
 use {
     crate::wire::request::{Request, ToolChoice},

@@ -1,17 +1,16 @@
 //! What a format must define.
 
 use serde_json::Value;
+use toolwright_schema::{Json, Rules};
+
+use super::definition::{FitStrict, ToolParts};
+use crate::wire::{
+    history::Past,
+    reader::{Framing, Reader},
+};
 
 #[cfg(feature = "agent-core")]
 use super::api::Api;
-use super::definition::{FitStrict, ToolParts};
-use crate::{
-    schema::{Json, Rules},
-    wire::{
-        history::Past,
-        reader::{Framing, Reader},
-    },
-};
 
 pub(crate) struct FormatSpec {
     pub schema_rules: Rules,

@@ -4,8 +4,7 @@ use std::fmt;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::{Deserialize, Serialize};
-
-use crate::text::quote;
+use toolwright_schema::text::quote;
 
 pub(crate) const PDF: &str = "application/pdf";
 

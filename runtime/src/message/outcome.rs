@@ -6,9 +6,10 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use toolwright_schema::{Problem, Repair};
 
 use super::{
-    Output, Problem, Repair, ToolError,
+    Output, ToolError,
     attachment::{Attachment, Document, Image, attachments},
 };
 use crate::{
@@ -136,7 +137,8 @@ impl Outcome {
             .caused_by(text.into(), Some(scrubbed(text.to_owned())))
     }
 
-    pub(crate) fn refused(text: String, problems: Vec<Problem>) -> Self {
+    pub(crate) fn from_refusal(refusal: toolwright_schema::Refusal) -> Self {
+        let (text, problems) = refusal.into_text_and_problems();
         let mut outcome = Self::new(OutcomeKind::InvalidArguments, text);
         outcome.private().problems = problems;
         outcome

@@ -3,7 +3,10 @@ use std::fmt;
 use serde::Serialize;
 
 use super::attachment::{Document, Image, add_image, new_document};
-use crate::{cause::BoxError, secrets::scrubbed, text::with_causes};
+use crate::{
+    cause::{BoxError, with_causes},
+    secrets::scrubbed,
+};
 
 /// What a tool hands to the model. Return it when a plain value is not enough, as for an image.
 ///

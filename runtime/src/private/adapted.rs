@@ -5,16 +5,14 @@ use std::marker::PhantomData;
 use schemars::SchemaGenerator;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+use toolwright_schema::Source;
 
 use super::{
     Probe,
     params::{Absent, Decoder, Param, Unfit},
     spec::Spec,
 };
-use crate::{
-    decode::Source,
-    with::{Adapter, Reversible, Via},
-};
+use crate::with::{Adapter, Reversible, Via};
 
 /// A `T` that was read through the adapter `A`.
 pub struct Adapted<T, A>(T, PhantomData<A>);

@@ -5,15 +5,13 @@
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
+use toolwright_schema::{Kept, Mismatch, Natural, Source};
 
 use super::{
     params::{Absent, Decoder, Param},
     spec::Spec,
 };
-use crate::{
-    decode::{Kept, Mismatch, Natural, Source},
-    message::ToolError,
-};
+use crate::message::ToolError;
 
 pub(super) type BorrowCheck = fn(Borrowable<'_>) -> Checked;
 

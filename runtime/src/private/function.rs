@@ -7,6 +7,12 @@ use std::{
 
 use serde::de::Error as _;
 use serde_json::Value;
+use toolwright_schema::{
+    Kind, Mismatch, Natural, Schema, Shape, Slots,
+    direct::Pass,
+    refuse_stolen_names,
+    rustdoc::{self, ParameterDoc, unindent},
+};
 
 use super::{
     borrowing::{BorrowCheck, Borrowable},
@@ -14,7 +20,6 @@ use super::{
     spec::{Claim, Spec, arguments_schema},
 };
 use crate::{
-    decode::{Mismatch, Natural, Slots, direct::Pass, refuse_stolen_names},
     message::Outcome,
     registry::{
         body::{Body, Decoded, Handler},
@@ -23,8 +28,6 @@ use crate::{
         tool::{Need, SignatureNotes, Tool},
         work::Work,
     },
-    rustdoc::{self, ParameterDoc, unindent},
-    schema::{Kind, Schema, Shape},
 };
 
 /// What is known of a function, apart from its parameters.

@@ -9,16 +9,13 @@ use serde::{
     forward_to_deserialize_any,
 };
 use serde_json::Value;
+use toolwright_schema::{Slots, Source, text::only};
 
 use super::{
     Probe,
     spec::{Spec, listed_names},
 };
-use crate::{
-    decode::{Slots, Source},
-    patch::Patch,
-    text::only,
-};
+use crate::patch::Patch;
 
 #[diagnostic::on_unimplemented(
     message = "a model cannot supply a parameter of type `{Self}`",
@@ -258,12 +255,6 @@ impl<T, D, Rest: Default> Default for Slot<T, D, Rest> {
     #[inline]
     fn default() -> Self {
         Self(None, Rest::default(), PhantomData)
-    }
-}
-
-impl Slots for () {
-    fn fill<'de, S: Source<'de>>(&mut self, _: usize, _: S) -> Result<(), S::Error> {
-        Err(de::Error::custom("not a parameter"))
     }
 }
 

@@ -4,14 +4,13 @@ use std::collections::HashSet;
 
 use schemars::{SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
-
-use super::borrowing::BorrowCheck;
-use crate::{
-    decode::{self, DecodeSettings},
+use toolwright_schema::{
+    ALIASES, ARG_OPTIONS, DecodeSettings, Kind, Schema, Shape, Types, read_derived, restore_bounds,
     rustdoc::{ParameterDoc, unindent},
-    schema::{ALIASES, ARG_OPTIONS, Kind, Schema, Shape, Types, read_derived, restore_bounds},
     text::add_line,
 };
+
+use super::borrowing::BorrowCheck;
 
 type Describe = fn(&mut SchemaGenerator) -> schemars::Schema;
 
@@ -195,7 +194,9 @@ impl Spec {
         let Some(field) = object.field(self.name) else { return Ok(()) };
         let own = Schema { root: field.shape.clone(), ..whole.clone() };
         let checked =
-            decode::checked(&default.to_string(), &own, DecodeSettings::DEFAULT, |_| Ok(()));
+            toolwright_schema::checked(&default.to_string(), &own, DecodeSettings::DEFAULT, |_| {
+                Ok(())
+            });
         checked.map(drop).map_err(|_| {
             let fix = "change one of them, or take an `Option`";
             format!(

@@ -3,6 +3,7 @@
 use std::{collections::HashSet, sync::Arc};
 
 use serde_json::Value;
+use toolwright_schema::{same_value, text::quote};
 
 use super::{
     Registry,
@@ -10,10 +11,8 @@ use super::{
     tool::{Preview, Tool},
 };
 use crate::{
-    decode::same_value,
     error::{Error, ErrorKind},
     message::{Pending, Status, ToolCall, ToolError, Turn},
-    text::quote,
 };
 
 impl Tool {

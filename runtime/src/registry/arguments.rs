@@ -3,12 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
+use toolwright_schema::{self, DecodeSettings, View};
 
 use super::body::Body;
-use crate::{
-    decode::{self, DecodeSettings, View},
-    format::Format,
-};
+use crate::format::Format;
 
 pub(super) enum Arguments {
     Built(Value),
@@ -37,8 +35,9 @@ impl AcceptedText {
         let Self { text, body, format, settings } = self;
         let view = View { defaults: body.natural.derived, left_out: false };
         let checked = || {
-            let shown =
-                decode::checked(text, body.lowered(*format), *settings, |it| Ok(it.show(view)));
+            let shown = toolwright_schema::checked(text, body.lowered(*format), *settings, |it| {
+                Ok(it.show(view))
+            });
             // The checker accepts whatever one pass does.
             shown.map(|(value, _)| value).unwrap_or_default()
         };

@@ -4,16 +4,15 @@ use std::sync::{Arc, OnceLock};
 
 use futures_util::future::BoxFuture;
 use serde_json::Value;
+use toolwright_schema::{
+    self, DecodeSettings, Kind, Mismatch, Natural, Object, Rendered, Schema, Source,
+    direct::{Pass, is_within_reach},
+};
 
 use super::{call::Call, context::CallContext, work::Work};
 use crate::{
-    decode::{
-        DecodeSettings, Mismatch, Natural, Source,
-        direct::{Pass, is_within_reach},
-    },
     format::Format,
     message::{Outcome, Output, ToolError},
-    schema::{self, Kind, Object, Rendered, Schema},
 };
 
 /// What no builder changes.
@@ -105,14 +104,15 @@ impl Body {
     #[inline]
     fn lowered_with_reach(&self, format: Format) -> &(Schema, bool) {
         self.lowered[format as usize].get_or_init(|| {
-            let lowered = schema::lower(&self.natural, &format.spec().schema_rules);
+            let lowered = toolwright_schema::lower(&self.natural, &format.spec().schema_rules);
             let is_within_reach = is_within_reach(&self.natural, &lowered);
             (lowered, is_within_reach)
         })
     }
 
     pub fn rendered(&self, format: Format) -> &Rendered {
-        let render = || schema::render(self.lowered(format), &format.spec().schema_rules);
+        let render =
+            || toolwright_schema::render(self.lowered(format), &format.spec().schema_rules);
         self.rendered[format as usize].get_or_init(render)
     }
 }
@@ -120,7 +120,7 @@ impl Body {
 pub(super) struct Dynamic<F> {
     pub run: Arc<F>,
     #[cfg(feature = "json-schema")]
-    pub validator: Option<schema::Validator>,
+    pub validator: Option<toolwright_schema::Validator>,
 }
 
 impl<F, R> Handler for Dynamic<F>

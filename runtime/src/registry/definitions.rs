@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 use serde_json::Value;
+use toolwright_schema::Json;
 
 use super::{Registry, tool::Tool};
 use crate::{
     format::Format,
     formats::definition::{NotStrict, StrictTotals, ToolParts},
-    schema::Json,
 };
 
 /// A registry's tools in one format. It serialises as the request's `tools` field.

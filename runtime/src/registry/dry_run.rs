@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use toolwright_schema::{Mismatch, Natural};
+
 use super::{
     Registry, Table,
     body::{Body, Decoded, Handler},
@@ -10,10 +12,7 @@ use super::{
     tool::Tool,
     work::Work,
 };
-use crate::{
-    decode::{Mismatch, Natural},
-    message::Output,
-};
+use crate::message::Output;
 
 impl Registry {
     /// The same tools and decoders, with no function, state, hook or approval: for tests and evals.

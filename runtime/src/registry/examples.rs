@@ -6,14 +6,10 @@ use std::{
 };
 
 use serde_json::Value;
+use toolwright_schema::{self, DecodeSettings, Json, Mismatch, Schema, encode};
 
 use super::tool::Tool;
-use crate::{
-    decode::{self, DecodeSettings, Mismatch, encode},
-    format::Format,
-    message::Outcome,
-    schema::{Json, Schema},
-};
+use crate::{format::Format, message::Outcome};
 
 impl Tool {
     /// Adds an example call: its arguments as natural JSON, in a string or a `serde_json::Value`.
@@ -51,13 +47,13 @@ impl Tool {
         on_mismatch: &mut dyn FnMut(&Mismatch),
     ) -> Result<Value, Outcome> {
         let checked = || {
-            decode::checked(text, schema, DecodeSettings::EXACT, |natural| {
+            toolwright_schema::checked(text, schema, DecodeSettings::EXACT, |natural| {
                 let decoded = self.0.body.handler.try_checked(natural);
                 decoded.inspect_err(|mismatch| on_mismatch(mismatch)).map(|()| natural.to_value())
             })
         };
         let decoded = catch_unwind(AssertUnwindSafe(checked)).map_err(Outcome::panicked)?;
-        decoded.map(|(value, _)| value).map_err(decode::Refusal::into_outcome)
+        decoded.map(|(value, _)| value).map_err(Outcome::from_refusal)
     }
 
     pub(crate) fn examples_in(&self, format: Format) -> &[Json] {

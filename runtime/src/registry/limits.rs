@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use crate::decode::DecodeSettings;
+use toolwright_schema::DecodeSettings;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {

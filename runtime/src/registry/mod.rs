@@ -32,12 +32,10 @@ pub(crate) mod work;
 
 use std::{collections::HashMap, fmt, hash::BuildHasherDefault, sync::Arc, time::Duration};
 
+use toolwright_schema::{DecodeSettings, Fnv};
+
 use self::{call::Scope, limits::Limits, tool::Tool};
-use crate::{
-    decode::DecodeSettings,
-    error::{Error, ErrorKind},
-    hash::Fnv,
-};
+use crate::error::{Error, ErrorKind};
 
 /// A set of tools, with the state, hooks and limits under which they run. Clones are cheap.
 ///

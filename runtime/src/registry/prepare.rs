@@ -6,6 +6,11 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use toolwright_schema::{
+    Mismatch, Natural, Notes, Repair, RepairKind, View,
+    text::{clip, did_you_mean, quote, same_but_for_case},
+};
+
 use super::{
     Registry,
     arguments::{AcceptedText, Arguments},
@@ -16,10 +21,8 @@ use super::{
     tool::Tool,
 };
 use crate::{
-    decode::{self, Mismatch, Natural, Notes, View},
     format::Format,
-    message::{Outcome, OutcomeKind, Repair, RepairKind, ToolCall},
-    text::{clip, did_you_mean, quote, same_but_for_case},
+    message::{Outcome, OutcomeKind, ToolCall},
 };
 
 impl Registry {
@@ -170,9 +173,10 @@ impl Registry {
         convert: impl FnMut(&Natural<'_>) -> Result<T, Mismatch>,
     ) -> Result<(T, Notes), Outcome> {
         let schema = tool.0.body.lowered(format);
-        let checked = || decode::checked(arguments, schema, self.limits.decoding, convert);
+        let checked =
+            || toolwright_schema::checked(arguments, schema, self.limits.decoding, convert);
         let decoded = catch_unwind(AssertUnwindSafe(checked)).map_err(Outcome::panicked)?;
-        decoded.map_err(decode::Refusal::into_outcome)
+        decoded.map_err(Outcome::from_refusal)
     }
 
     /// The tool that `name` means: exactly, or else by the one possible repair.

@@ -4,6 +4,7 @@ use std::{future::ready, pin::pin, sync::Arc, time::Duration};
 
 use futures_util::FutureExt;
 use serde_json::Value;
+use toolwright_schema::Repair;
 use tracing::{Instrument, Level, field::Empty};
 
 use super::{
@@ -15,7 +16,7 @@ use super::{
     work::{Next, Work, catch_panic},
 };
 use crate::{
-    message::{Outcome, OutcomeKind, Repair},
+    message::{Outcome, OutcomeKind},
     trace::record_failure,
 };
 
@@ -38,7 +39,7 @@ pub(crate) struct PreparedCall {
     /// The same with the nulls that were left out, to compare with a saved approval.
     pub(super) arguments_with_nulls: Option<Value>,
     pub repairs: Vec<Repair>,
-    /// As [`Notes::three_states`](crate::decode::Notes::three_states).
+    /// As [`Notes::three_states`](toolwright_schema::Notes::three_states).
     pub(super) three_states: bool,
     /// What an approver put in place of the model's arguments. `work` runs on these.
     pub(super) edited_arguments: Option<Value>,

@@ -6,6 +6,7 @@ use std::{
 };
 
 use serde_json::Value;
+use toolwright_schema::same_value;
 
 use super::{
     call::{Approver, Call, Decision},
@@ -13,10 +14,7 @@ use super::{
     tool::Tool,
     work::catch_panic,
 };
-use crate::{
-    decode::same_value,
-    message::{Outcome, Pending, Status, ToolCall, ToolError},
-};
+use crate::message::{Outcome, Pending, Status, ToolCall, ToolError};
 
 impl PreparedCall {
     /// Asks the rules. `in_doubt` means that the arguments cannot show exactly what the function

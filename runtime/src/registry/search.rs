@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use rust_stemmers::{Algorithm, Stemmer};
+use toolwright_schema::{Kind, Shape};
 
 use super::{Registry, Tool};
-use crate::schema::{Kind, Shape};
 
 /// The weights of the name, the description and tags, the parameters' names and values, and the
 /// parameters' descriptions.

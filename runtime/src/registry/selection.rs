@@ -2,8 +2,10 @@
 
 use std::{collections::HashSet, sync::Arc};
 
+use toolwright_schema::text::did_you_mean;
+
 use super::{Registry, Table, call::Layer, tool::Tool};
-use crate::{error::Error, text::did_you_mean};
+use crate::error::Error;
 
 impl Registry {
     /// The tools for which `keep` holds. No other can be called through the result.

@@ -7,6 +7,10 @@ use std::{
 
 use futures_util::future::BoxFuture;
 use serde_json::Value;
+use toolwright_schema::{
+    Json, Schema, Written,
+    text::{clip, safe_name},
+};
 
 use super::{
     body::{Body, Dynamic},
@@ -18,8 +22,6 @@ use crate::{
     format::Format,
     formats::definition::Hints,
     message::{Output, ToolError},
-    schema::{self, Json, Schema, Written},
-    text::{clip, safe_name},
 };
 
 pub(super) type Preview =
@@ -260,7 +262,7 @@ impl Tool {
     /// A result is written, so the serialising contract describes it.
     pub(crate) fn result_schema(&self) -> Option<Schema> {
         let written = self.output_schema()?;
-        schema::read_derived(&written, &written).ok()
+        toolwright_schema::read_derived(&written, &written).ok()
     }
 
     pub(crate) fn edit(mut self, change: impl FnOnce(&mut Inner)) -> Self {

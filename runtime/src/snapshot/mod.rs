@@ -9,15 +9,18 @@ mod write;
 use std::collections::HashSet;
 
 use serde::Deserialize;
+use toolwright_schema::{
+    Schema,
+    stack::{SHALLOW, with_large_stack},
+};
 
-pub use self::compatible::assert_compatible;
 use self::stored::{StoredRegistry, VERSION};
 use crate::{
     error::{Error, ErrorKind},
     registry::Registry,
-    schema::Schema,
-    stack::{SHALLOW, with_large_stack},
 };
+
+pub use self::compatible::assert_compatible;
 
 /// A schema has at most 128 levels, and each takes two here. That is over serde_json's own limit.
 const MAX_JSON_DEPTH: usize = 400;
@@ -134,7 +137,7 @@ pub fn snapshot_is_lossless(registry: &Registry) -> bool {
         let mut shapes: Vec<_> = shapes.chain([schema.root]).collect();
         for shape in &mut shapes {
             shape.visit_mut(&mut |inner| {
-                if let crate::schema::Kind::Object(object) = &mut inner.kind {
+                if let toolwright_schema::Kind::Object(object) = &mut inner.kind {
                     object.fields.iter_mut().for_each(|field| field.shown_default = None);
                 }
             });

@@ -3,16 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
+use toolwright_schema::{
+    Bound, Choice, Decimal, Definition, Digits, Field, Integer, Kind, Length, List,
+    MAX_PATTERN_BYTES, NullRole, Number, Object, Pattern, Schema, Shape, StringFormat, Text, Types,
+    Union, text::quote,
+};
 
 use super::stored::{Node, Null, StoredTool, TYPE_NAMES, Type};
-use crate::{
-    schema::{
-        Bound, Choice, Decimal, Definition, Digits, Field, Integer, Kind, Length, List,
-        MAX_PATTERN_BYTES, NullRole, Number, Object, Pattern, Schema, Shape, StringFormat, Text,
-        Types, Union,
-    },
-    text::quote,
-};
 
 /// The natural schema of the tool's arguments.
 pub(super) fn arguments(tool: &StoredTool) -> Result<Schema, String> {

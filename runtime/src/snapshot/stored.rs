@@ -154,6 +154,6 @@ pub(super) enum Null {
     Clears,
 }
 
-/// A name for each bit of [`Types`](crate::schema::Types), from the lowest.
+/// A name for each bit of [`Types`](toolwright_schema::Types), from the lowest.
 pub(super) const TYPE_NAMES: [&str; 7] =
     ["null", "boolean", "integer", "fraction", "string", "array", "object"];

@@ -4,17 +4,15 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use serde_json::Value;
+use toolwright_schema::{
+    Bound, Decimal, Digits, Field, Integer, Kind, Length, List, NullRole, Number, Object, Schema,
+    Shape, Text, Union,
+};
 
 use super::stored::{
     Node, Null, StoredLimits, StoredRegistry, StoredTool, TYPE_NAMES, Type, VERSION,
 };
-use crate::{
-    registry::{Registry, tool::Tool},
-    schema::{
-        Bound, Decimal, Digits, Field, Integer, Kind, Length, List, NullRole, Number, Object,
-        Schema, Shape, Text, Union,
-    },
-};
+use crate::registry::{Registry, tool::Tool};
 
 pub(super) fn registry(registry: &Registry) -> StoredRegistry {
     let limits = registry.limits;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use serde_json::Value;
+use toolwright_schema::text::clip;
 
 use super::{
     payload::{invalid, is_json, is_storable, text},
@@ -12,7 +13,6 @@ use crate::{
     error::{Error, ErrorKind},
     format::Format,
     message::{Event, Outcome, ToolCall, Turn},
-    text::clip,
 };
 
 pub(crate) const STRAY_FRAGMENT: &str = "the response has a piece of a call that fits no call";

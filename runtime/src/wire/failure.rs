@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use serde_json::Value;
+use toolwright_schema::text::clip;
 
 use super::payload::{set, text};
 use crate::{
     error::{Error, ErrorKind},
     format::Format,
-    text::clip,
 };
 
 const MAX_MESSAGE_BYTES: usize = 8000;

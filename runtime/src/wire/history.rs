@@ -3,12 +3,9 @@
 use std::borrow::Cow;
 
 use serde_json::Value;
+use toolwright_schema::{sendable, text::safe_name};
 
-use crate::{
-    decode::sendable,
-    message::{Outcome, ToolCall, Turn},
-    text::safe_name,
-};
+use crate::message::{Outcome, ToolCall, Turn};
 
 pub(crate) struct Past<'a> {
     pub text: &'a str,

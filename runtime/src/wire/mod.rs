@@ -5,6 +5,7 @@ pub(crate) mod failure;
 #[cfg(feature = "agent-core")]
 pub(crate) mod file_keys;
 pub(crate) mod history;
+pub(crate) mod parsed_numbers;
 pub(crate) mod payload;
 pub(crate) mod reader;
 #[cfg(feature = "agent-core")]

@@ -3,11 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, value::RawValue};
+use toolwright_schema::DecodeSettings;
 
-use crate::{
-    decode::DecodeSettings,
-    error::{Error, ErrorKind},
-};
+use crate::error::{Error, ErrorKind};
 
 /// The keys that lead to a call's arguments. Arrays on the way need no step.
 pub(crate) type Path = &'static [&'static str];

@@ -3,16 +3,17 @@
 use std::time::{Duration, SystemTime};
 
 use reqwest::{Client, Response, header::HeaderMap};
+use toolwright_schema::text::clip;
 
 use super::{
     config::HttpConfig, credentials::HttpRequest, failed_generation::recover, stall::StallClock,
 };
 use crate::{
     agent::model::{backend::EventSink, custom::emit_whole},
+    cause::with_causes,
     error::{Error, ErrorKind},
     formats::assembler::Assembler,
     message::{Event, Turn},
-    text::{clip, with_causes},
     wire::payload::is_json,
 };
 

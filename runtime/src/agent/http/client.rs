@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use reqwest::{Certificate, Client, Proxy, redirect::Policy};
 
-use crate::{error::Error, text::with_causes};
+use crate::{cause::with_causes, error::Error};
 
 #[derive(Clone, Default)]
 pub(super) struct Connection {

@@ -92,5 +92,6 @@ fn on_cloud(provider: &str, format: Format, name: String, base_url: String) -> H
 fn region_flaw(region: &str) -> Option<String> {
     let is_name =
         !region.is_empty() && region.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-    (!is_name).then(|| format!("{} is not the name of a region", crate::text::quote(region)))
+    (!is_name)
+        .then(|| format!("{} is not the name of a region", toolwright_schema::text::quote(region)))
 }

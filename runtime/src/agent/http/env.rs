@@ -1,9 +1,10 @@
 //! Models by name, with keys and base URLs from the environment.
 
 use reqwest::Url;
+use toolwright_schema::text::did_you_mean;
 
 use super::{clouds, config::HttpConfig};
-use crate::{agent::model::Model, error::Error, format::Format, text::did_you_mean};
+use crate::{agent::model::Model, error::Error, format::Format};
 
 struct Provider {
     name: &'static str,

@@ -18,6 +18,8 @@ mod stall;
 
 use std::fmt;
 
+use toolwright_schema::text::quote;
+
 use self::{
     config::HttpConfig,
     exchange::{Exchange, Exchanges},
@@ -33,7 +35,6 @@ use super::model::{
 use crate::{
     error::Error,
     message::{Event, Message, RequestNotes, Turn, UsageByModel, attachment::Attachment},
-    text::quote,
     wire::request::Omitted,
 };
 

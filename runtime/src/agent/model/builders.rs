@@ -5,11 +5,10 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::{
-    cause::SharedError,
+    cause::{SharedError, with_causes},
     error::{Error, ErrorKind},
     format::Format,
     message::{Event, ToolCall, Turn, Usage},
-    text::with_causes,
 };
 
 /// With the feature `agent-core`.

@@ -13,19 +13,20 @@ use std::{fmt, sync::Arc};
 
 use futures_util::future::BoxFuture;
 use serde_json::Value;
+use toolwright_schema::text::quote;
 
 use self::{
     backend::{Backend, EventSink},
     custom::CustomBackend,
     request::{GenerationOptions, ModelRequest},
 };
-#[cfg(feature = "agent")]
-use super::http::HttpBackend;
 use crate::{
     error::Error,
     message::{Input, Message, Turn, attachment::Attachment},
-    text::quote,
 };
+
+#[cfg(feature = "agent")]
+use super::http::HttpBackend;
 
 /// A model, and how to reach it. Clones are cheap, and share their connections.
 ///

@@ -1,13 +1,13 @@
 //! What the application decides about a run. The run goes on under the same limits.
 
 use serde_json::Value;
+use toolwright_schema::text::quote;
 
 use super::Run;
 use crate::{
     error::{Error, ErrorKind},
     message::{Message, Outcome, Status, Turn},
     registry::schedule::Effect,
-    text::quote,
 };
 
 impl Run {

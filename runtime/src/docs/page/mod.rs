@@ -8,17 +8,17 @@ mod type_words;
 
 use std::{collections::HashSet, fmt::Write};
 
+use toolwright_schema::{Kind, Schema, made_up_value};
+
 use self::{
     blocks::Document,
     plain::{code, prose},
     table::Table,
     type_words::type_words,
 };
-use super::example::made_up_value;
 use crate::{
     format::Format,
     registry::{Registry, tool::Tool},
-    schema::{Kind, Schema},
 };
 
 /// How a description is read. A doc comment is Markdown, and what came from elsewhere is not trusted to be.
@@ -137,7 +137,7 @@ impl Registry {
             [true, false].map(|all| made_up_value(schema, &schema.root, all, variant))
         });
         let whole = |made| {
-            if is_wrapped { crate::schema::Json::object([("arguments", made)]) } else { made }
+            if is_wrapped { toolwright_schema::Json::object([("arguments", made)]) } else { made }
         };
         let mut texts =
             tries.flatten().filter_map(|made| serde_json::to_string_pretty(&whole(made)).ok());

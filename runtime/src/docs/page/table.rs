@@ -2,12 +2,13 @@
 
 use std::{collections::HashSet, fmt::Write};
 
+use toolwright_schema::{Field, Kind, NullRole, Schema, Shape};
+
 use super::{
     Markup,
     plain::{code, value},
     type_words::type_words,
 };
-use crate::schema::{Field, Kind, NullRole, Schema, Shape};
 
 const THREE_STATES: &str =
     "Leave it out to keep it, send `null` to clear it, or send a value to set it.";

@@ -1,9 +1,9 @@
 //! A type in a few words.
 
 use serde_json::Value;
+use toolwright_schema::{Kind, Schema, Shape, constraints, is_width};
 
 use super::plain::{code, prose, value};
-use crate::schema::{Kind, Schema, Shape, constraints, is_width};
 
 pub(super) fn type_words(schema: &Schema, shape: &Shape) -> String {
     let list =

@@ -5,14 +5,13 @@ mod read;
 #[cfg(feature = "agent-core")]
 mod request;
 
+use toolwright_schema::{Counts, Json, Rules, is_portable};
+
 use super::{
     definition::{NotStrict, StrictTotals, ToolParts, check_request_limits, check_tool_limits},
     spec::FormatSpec,
 };
-use crate::{
-    schema::{Counts, Json, Rules, is_portable},
-    wire::{history::blocks_up_to_call, sse},
-};
+use crate::wire::{history::blocks_up_to_call, sse};
 
 pub(super) static SPEC: FormatSpec = FormatSpec {
     schema_rules: SCHEMA_RULES,

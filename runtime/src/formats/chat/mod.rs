@@ -9,8 +9,10 @@ mod think;
 #[cfg(feature = "agent-core")]
 mod vendor;
 
+use toolwright_schema::Json;
+
 use super::{definition::ToolParts, openai, spec::FormatSpec};
-use crate::{schema::Json, wire::sse};
+use crate::wire::sse;
 
 pub(super) static SPEC: FormatSpec = FormatSpec {
     schema_rules: openai::SCHEMA_RULES,

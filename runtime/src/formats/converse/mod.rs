@@ -6,8 +6,10 @@ mod read;
 #[cfg(feature = "agent-core")]
 mod request;
 
+use toolwright_schema::Json;
+
 use super::{anthropic, definition::ToolParts, spec::FormatSpec};
-use crate::{schema::Json, wire::history::blocks_up_to_call};
+use crate::wire::history::blocks_up_to_call;
 
 pub(super) static SPEC: FormatSpec = FormatSpec {
     // Bedrock's strict mode has Anthropic's rules and limits.

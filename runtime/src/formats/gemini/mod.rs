@@ -5,11 +5,10 @@ mod read;
 #[cfg(feature = "agent-core")]
 mod request;
 
+use toolwright_schema::{Json, Rules, is_portable};
+
 use super::spec::FormatSpec;
-use crate::{
-    schema::{Json, Rules, is_portable},
-    wire::{history::blocks_up_to_call, sse},
-};
+use crate::wire::{history::blocks_up_to_call, sse};
 
 pub(super) static SPEC: FormatSpec = FormatSpec {
     schema_rules: SCHEMA_RULES,

@@ -5,11 +5,10 @@ mod read;
 #[cfg(feature = "agent-core")]
 mod request;
 
+use toolwright_schema::Json;
+
 use super::{definition::ToolParts, openai, spec::FormatSpec};
-use crate::{
-    schema::Json,
-    wire::{history::blocks_up_to_call, sse},
-};
+use crate::wire::{history::blocks_up_to_call, sse};
 
 pub(super) static SPEC: FormatSpec = FormatSpec {
     schema_rules: openai::SCHEMA_RULES,

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use serde_json::Value;
+use toolwright_schema::{DecodeSettings, Json, Schema, same_value, without_annotations};
 
 use super::{
     Change, Impact,
@@ -10,9 +11,7 @@ use super::{
     shape::{Comparison, Finding},
 };
 use crate::{
-    decode::{self, DecodeSettings, same_value},
     format::Format,
-    schema::{self, Json, Schema, without_annotations},
     snapshot::{
         read,
         stored::{StoredLimits, StoredTool, Type},
@@ -169,7 +168,7 @@ struct Decoder {
     lowered: Schema,
     settings: DecodeSettings,
     #[cfg(feature = "json-schema")]
-    validator: Option<schema::Validator>,
+    validator: Option<toolwright_schema::Validator>,
     /// False where it needs a validator, and this program has none.
     can_judge: bool,
     /// The parameters whose text an adapter parses. It may refuse a made-up text.
@@ -187,11 +186,11 @@ impl Decoder {
         };
         let texts = tool.arguments.properties.iter().filter(|it| it.r#type == Type::String);
         Ok(Self {
-            lowered: schema::lower(&natural, &Format::NATURAL.spec().schema_rules),
+            lowered: toolwright_schema::lower(&natural, &Format::NATURAL.spec().schema_rules),
             natural,
             settings,
             #[cfg(feature = "json-schema")]
-            validator: tool.validator.clone().map(schema::Validator::new).transpose()?,
+            validator: tool.validator.clone().map(toolwright_schema::Validator::new).transpose()?,
             can_judge: cfg!(feature = "json-schema") || tool.validator.is_none(),
             parsed: texts
                 .filter_map(|it| it.name.clone())
@@ -201,7 +200,7 @@ impl Decoder {
     }
 
     fn lower_for(&mut self, format: Format) {
-        self.lowered = schema::lower(&self.natural, &format.spec().schema_rules);
+        self.lowered = toolwright_schema::lower(&self.natural, &format.spec().schema_rules);
     }
 
     /// Whether the real tool takes a call that [`meaning`](Self::meaning) takes.
@@ -212,7 +211,7 @@ impl Decoder {
 
     /// What the call means, unless it is refused.
     fn meaning(&self, call: &str) -> Option<Value> {
-        let decoded = decode::checked(call, &self.lowered, self.settings, |natural| {
+        let decoded = toolwright_schema::checked(call, &self.lowered, self.settings, |natural| {
             #[cfg(feature = "json-schema")]
             if let Some(validator) = &self.validator {
                 natural.refuse_for(validator.violations(&natural.to_value()))?;

@@ -1,9 +1,6 @@
 //! Makes up calls that fit the old schema, around a value that may show a change.
 
-use crate::{
-    docs::{made_up_object, made_up_value},
-    schema::{Json, Kind, Object, Schema, Shape},
-};
+use toolwright_schema::{Json, Kind, Object, Schema, Shape, made_up_object, made_up_value};
 
 /// The most characters or items in a made-up value.
 pub(super) const MAX_LENGTH: usize = 10_000;

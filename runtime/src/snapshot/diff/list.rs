@@ -1,14 +1,12 @@
 //! Changes to lists, tuples and the entries of a map, and to any length.
 
+use toolwright_schema::{Json, Kind, Length, Schema, Shape, made_up_value};
+
 use super::{
     Impact::{Breaking, Safe},
     describe,
     example::{MAX_LENGTH, Step},
     shape::Comparison,
-};
-use crate::{
-    docs::made_up_value,
-    schema::{Json, Kind, Length, Schema, Shape},
 };
 
 /// Anything that is written as an array.

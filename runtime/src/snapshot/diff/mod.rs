@@ -16,8 +16,9 @@ mod union;
 
 use std::collections::{HashMap, HashSet};
 
-pub use self::report::{Change, Diff, Impact};
 use super::Snapshot;
+
+pub use self::report::{Change, Diff, Impact};
 
 impl Snapshot {
     /// What changed from this snapshot to `new`.
@@ -69,7 +70,7 @@ impl Snapshot {
 
 /// Words for a setting that was added, removed or changed.
 fn describe(what: &str, old: Option<impl ToString>, new: Option<impl ToString>) -> String {
-    let short = |text: String| crate::text::clip(&text, 200).into_owned();
+    let short = |text: String| toolwright_schema::text::clip(&text, 200).into_owned();
     match (old.map(|old| short(old.to_string())), new.map(|new| short(new.to_string()))) {
         (Some(old), Some(new)) => format!("{what} changed from {old} to {new}"),
         (Some(old), None) => format!("{what} {old} was removed"),

@@ -1,13 +1,13 @@
 //! Changes to the range of an integer, a float or a decimal.
 
 use serde_json::Value;
+use toolwright_schema::{Bound, Digits, Json, Kind, Number, is_multiple, noun};
 
 use super::{
     Impact::{Breaking, Note, Safe},
     describe,
     shape::Comparison,
 };
-use crate::schema::{Bound, Digits, Json, Kind, Number, is_multiple, noun};
 
 pub(super) struct Range {
     noun: &'static str,

@@ -1,17 +1,16 @@
 //! Changes to the properties of an object.
 
 use serde_json::Value;
+use toolwright_schema::{
+    Digits, Field, Json, Kind, Length, NullRole, Object, Schema, made_up_object, made_up_value,
+    same_value,
+};
 
 use super::{
     Impact::{Breaking, Note, Safe},
     describe,
     example::{Step, samples},
     shape::Comparison,
-};
-use crate::{
-    decode::same_value,
-    docs::{made_up_object, made_up_value},
-    schema::{Digits, Field, Json, Kind, Length, NullRole, Object, Schema},
 };
 
 /// What a `null` for a property does.

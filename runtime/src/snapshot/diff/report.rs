@@ -3,8 +3,9 @@
 use std::fmt;
 
 use serde::Serialize;
+use toolwright_schema::text::clip;
 
-use crate::{format::Format, text::clip};
+use crate::format::Format;
 
 /// What changed between two [`Snapshot`](crate::Snapshot)s. It is displayed as a report for a
 /// reviewer, and serialises as JSON.

@@ -3,17 +3,16 @@
 use std::{collections::HashSet, ptr};
 
 use serde_json::Value;
+use toolwright_schema::{
+    DecodeSettings, Json, Kind, Schema, Shape, expectation, meaning_as, noun, same_value,
+    text::clip,
+};
 
 use super::{
     Impact,
     example::{Step, samples},
     list::Sequence,
     number::Range,
-};
-use crate::{
-    decode::{DecodeSettings, meaning_as, same_value},
-    schema::{Json, Kind, Schema, Shape, expectation, noun},
-    text::clip,
 };
 
 /// Two recursive types can unfold against each other for a long time.

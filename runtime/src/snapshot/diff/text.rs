@@ -1,14 +1,12 @@
 //! Changes to the constraints on a string.
 
+use toolwright_schema::{Json, Length, Number, Pattern, StringFormat, Text, text_guesses};
+
 use super::{
     Impact::{Breaking, Note, Safe, Unknown},
     describe,
     number::Range,
     shape::Comparison,
-};
-use crate::{
-    docs::text_guesses,
-    schema::{Json, Length, Number, Pattern, StringFormat, Text},
 };
 
 impl Comparison<'_> {

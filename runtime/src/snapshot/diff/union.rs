@@ -3,12 +3,11 @@
 use std::{collections::HashSet, ptr};
 
 use serde_json::Value;
+use toolwright_schema::{
+    Choices, Json, Kind, Object, Schema, Shape, Types, expectation, text::clip,
+};
 
 use super::{Impact, shape::Comparison};
-use crate::{
-    schema::{Choices, Json, Kind, Object, Schema, Shape, Types, expectation},
-    text::clip,
-};
 
 /// The forms of a shape, through nested unions and references.
 #[derive(Default)]

@@ -1,0 +1,204 @@
+use super::{Checker, Explanation, NaturalValue, Node};
+use crate::{
+    decode::{ProblemKind, RepairKind},
+    schema::{Choices, Digits, Integer, Number, Shape, expectation, is_multiple},
+    text::did_you_mean,
+};
+
+/// The integer that these plain digits are, if 128 bits hold it.
+pub(super) fn plain_integer(digits: &str) -> Option<NaturalValue<'static>> {
+    digits
+        .parse()
+        .map(NaturalValue::Signed)
+        .or_else(|_| digits.parse().map(NaturalValue::Unsigned))
+        .ok()
+}
+
+/// The integer that a number such as `5.0` or `12e3` is exactly. No float is involved.
+fn exact_integer(number: &str) -> Option<NaturalValue<'static>> {
+    let digits = Digits::parse(number)?;
+    if digits.fraction_digits() > 0 || digits.whole_digits() > 39 {
+        return None;
+    }
+    plain_integer(&digits.to_string())
+}
+
+fn is_plain(digits: &str) -> bool {
+    !digits.contains(['.', 'e', 'E']) && digits != "-0"
+}
+
+pub(super) fn in_range(range: &Integer, value: &NaturalValue<'_>) -> bool {
+    match *value {
+        NaturalValue::Signed(value) => range.admits(value),
+        NaturalValue::Unsigned(value) => {
+            range.max == i128::MAX && range.step.is_none_or(|step| is_multiple(value, step))
+        }
+        _ => false,
+    }
+}
+
+impl<'a> Checker<'a> {
+    fn whole_number(&mut self, node: &Node) -> Option<NaturalValue<'a>> {
+        match node {
+            Node::Integer(value) => Some(NaturalValue::Signed((*value).into())),
+            Node::Number(digits) if is_plain(digits) => plain_integer(digits),
+            Node::Number(digits) => {
+                exact_integer(digits).filter(|_| self.repair(node, RepairKind::WholeNumber))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn integer(
+        &mut self,
+        node: &Node,
+        shape: &Shape,
+        range: &Integer,
+    ) -> Option<NaturalValue<'a>> {
+        let (min, max) = (range.min, range.max);
+        let too_wide = match self.whole_number(node) {
+            Some(value) if in_range(range, &value) => return Some(value),
+            Some(NaturalValue::Signed(value)) => {
+                i64::try_from(value).is_err() && !(min..=max).contains(&value)
+            }
+            Some(_) => true,
+            None => {
+                matches!(node, Node::Number(digits) if float(digits).is_none_or(|n| n.abs() > 1e38))
+            }
+        };
+        if !too_wide {
+            return self.mismatch(node, shape);
+        }
+        // The schema does not spell out the range of a wide integer, so the refusal must.
+        let max = if max == i128::MAX { u128::MAX.to_string() } else { max.to_string() };
+        let message =
+            || Explanation::unexpected(node, format!("an integer from {min} to {max}"), "");
+        self.problem(node, shape, ProblemKind::Invalid, message)
+    }
+
+    pub(super) fn number(
+        &mut self,
+        node: &Node,
+        shape: &Shape,
+        range: &Number,
+    ) -> Option<NaturalValue<'a>> {
+        let (value, plain) = match node {
+            Node::Integer(value) => (*value as f64, NaturalValue::Signed((*value).into())),
+            Node::Number(digits) => {
+                let value = float(digits).unwrap_or(f64::INFINITY);
+                (
+                    value,
+                    digits
+                        .parse::<u64>()
+                        .map_or(NaturalValue::Float(value), |n| NaturalValue::Signed(n.into())),
+                )
+            }
+            _ => return self.mismatch(node, shape),
+        };
+        let fits = match plain {
+            NaturalValue::Signed(integer) => range.admits_integer(integer),
+            _ => range.admits(value),
+        };
+        if fits && range.must_be_exact && is_rounded(node, &plain) {
+            let message =
+                || format!("{node} has more digits than a number holds; write it as a string");
+            self.problem(node, shape, ProblemKind::Invalid, message)
+        } else if fits
+            && range.single
+            && self.schema.derived
+            && Digits::of(value as f32) != Digits::of(value)
+        {
+            Some(NaturalValue::Single(value))
+        } else if fits {
+            Some(plain)
+        } else if value.abs() > f32::MAX.into() {
+            let (min, max) = (range.min.value, range.max.value);
+            let message =
+                || Explanation::unexpected(node, format!("a number from {min:?} to {max:?}"), "");
+            self.problem(node, shape, ProblemKind::Invalid, message)
+        } else {
+            self.mismatch(node, shape)
+        }
+    }
+
+    /// A number whose type is not known: an integer stays exact, or is refused.
+    pub(super) fn any_number(&mut self, node: &Node, shape: &Shape) -> Option<NaturalValue<'a>> {
+        let value = match node {
+            Node::Number(digits) if !is_plain(digits) => float(digits).map(NaturalValue::Float),
+            _ => self.whole_number(node),
+        };
+        value.or_else(|| {
+            self.problem(node, shape, ProblemKind::Invalid, || {
+                format!("the number {node} is too large")
+            })
+        })
+    }
+
+    pub(super) fn choice(
+        &mut self,
+        node: &'a Node,
+        shape: &'a Shape,
+        choices: &'a Choices,
+    ) -> Option<NaturalValue<'a>> {
+        if let Some(text) = node.as_str() {
+            return self.named_choice(node, text, shape, choices);
+        }
+        let value = self.any(node, shape)?;
+        let found = super::Natural { value, source: node };
+        let written = found.to_value();
+        match choices.find(&written) {
+            // An integer that was written like `5.0`.
+            Some(listed)
+                if listed.is_number()
+                    && !listed.is_f64()
+                    && matches!(found.value, NaturalValue::Float(_)) =>
+            {
+                let whole =
+                    self.whole_number(node).map(|value| super::Natural { value, source: node });
+                let is_listed = |whole: &super::Natural<'_>| whole.to_value() == *listed;
+                whole
+                    .filter(is_listed)
+                    .map(|whole| whole.value)
+                    .or_else(|| self.mismatch(node, shape))
+            }
+            Some(_) => Some(found.value),
+            None => self.mismatch(node, shape),
+        }
+    }
+
+    fn named_choice(
+        &mut self,
+        node: &Node,
+        text: &str,
+        shape: &Shape,
+        choices: &'a Choices,
+    ) -> Option<NaturalValue<'a>> {
+        let names = || choices.iter().filter_map(|choice| choice.value.as_str());
+        let found = choices.name(text).or_else(|| {
+            choices.name_in_another_case(text).filter(|_| self.repair(node, RepairKind::Case))
+        });
+        let schema = self.schema;
+        found.map(NaturalValue::Str).or_else(|| {
+            self.problem(node, shape, ProblemKind::Invalid, || {
+                Explanation::unexpected(
+                    node,
+                    expectation(schema, shape),
+                    &did_you_mean(text, names()),
+                )
+            })
+        })
+    }
+}
+
+fn float(digits: &str) -> Option<f64> {
+    digits.parse().ok().filter(|value: &f64| value.is_finite())
+}
+
+fn is_rounded(node: &Node, read: &NaturalValue<'_>) -> bool {
+    match (node, read) {
+        (Node::Number(written), NaturalValue::Float(value)) => {
+            Digits::parse(written) != Some(Digits::of(value))
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,249 @@
+use super::{
+    Checker, Explanation, Fit, Natural, NaturalValue, Node, address,
+    one_of::Overlap,
+    untagged::{Prediction, Reading},
+};
+use crate::{
+    decode::ProblemKind,
+    schema::{Field, Kind, Object, Shape, Types, Union},
+    text::{clip, did_you_mean, only, quote},
+};
+
+#[derive(Clone, Copy)]
+pub(super) enum Verdict {
+    Branch(usize, Fit),
+    Ambiguous,
+    Nothing,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn union(
+        &mut self,
+        node: &'a Node,
+        shape: &'a Shape,
+        union: &'a Union,
+    ) -> Option<NaturalValue<'a>> {
+        let was_in_untagged = self.in_untagged;
+        self.in_untagged |= union.serde_picks;
+        let value = self.chosen_branch(node, shape, union);
+        self.in_untagged = was_in_untagged;
+        if !union.serde_picks || was_in_untagged || self.trial.is_some() {
+            return value;
+        }
+        let natural = Natural { value: value?, source: node };
+        let mut prediction =
+            Prediction { schema: self.schema, known: &mut self.readings, steps: 0 };
+        prediction.read(&natural, shape);
+        let Some(left) = self.serde_steps_left.checked_sub(prediction.steps) else {
+            let message = || {
+                "its forms take too long to tell apart at this depth; nest it less deeply"
+                    .to_owned()
+            };
+            return self.problem(node, union, ProblemKind::Limit, message);
+        };
+        self.serde_steps_left = left;
+        Some(natural.value)
+    }
+
+    fn chosen_branch(
+        &mut self,
+        node: &'a Node,
+        shape: &'a Shape,
+        union: &'a Union,
+    ) -> Option<NaturalValue<'a>> {
+        if union.tagged
+            && !union.serde_picks
+            && let Some(branch) = only(union.branches.iter().filter(|b| self.has_tag_of(node, b)))
+        {
+            return self.value(node, branch);
+        }
+        let key = (node.address(), address(union));
+        let verdict = self.chosen.get(&key).copied().unwrap_or_else(|| self.choose(node, union));
+        self.chosen.insert(key, verdict);
+        match (verdict, &mut self.trial) {
+            (Verdict::Branch(_, fit), Some(so_far)) => *so_far = fit.max(*so_far),
+            (_, Some(so_far)) => *so_far = Fit::No,
+            (Verdict::Branch(index, _), None) => return self.branch(node, union, index),
+            (Verdict::Ambiguous, None) => return self.ambiguous(node, union),
+            (Verdict::Nothing, None) => return self.explain(node, shape, union),
+        }
+        Some(NaturalValue::Null)
+    }
+
+    /// Checks the branch that fits, and that serde would not wrongly take an earlier one.
+    fn branch(
+        &mut self,
+        node: &'a Node,
+        union: &'a Union,
+        index: usize,
+    ) -> Option<NaturalValue<'a>> {
+        let mut natural =
+            Natural { value: self.value(node, &union.branches[index])?, source: node };
+        if union.exclusive {
+            let mut overlap = Overlap { schema: self.schema, known: &mut self.overlaps };
+            let mut others = union.branches.iter().enumerate().filter(|(at, _)| *at != index);
+            if others.any(|(_, other)| overlap.may_fit(&natural, other)) {
+                return self.ambiguous(node, union);
+            }
+        }
+        if !union.serde_picks {
+            return Some(natural.value);
+        }
+        let mut prediction =
+            Prediction { schema: self.schema, known: &mut self.readings, steps: 0 };
+        let has_default = || {
+            natural.any(&|value| {
+            matches!(value, NaturalValue::Map(it) if it.absent().any(|field| field.default.is_some()))
+        })
+        };
+        let is_misread = match prediction.first(&natural, &union.branches[..index]) {
+            Reading::Faithful => has_default(),
+            Reading::WithDefault | Reading::Wrong => true,
+            Reading::Refused => false,
+        };
+        if is_misread {
+            let message = || {
+                format!(
+                    "{node} would be mistaken for an earlier one of the allowed forms; use another form"
+                )
+            };
+            return self.problem(node, union, ProblemKind::Invalid, message);
+        }
+        // If a type's own check refuses the value, serde goes on to a later variant.
+        let later = union.branches[index + 1..].iter();
+        let readings: Vec<_> = later.map(|later| prediction.read(&natural, later)).collect();
+        if readings.contains(&Reading::Wrong) {
+            self.doubts.misread.push((natural.lasting_address(), node.address()));
+        }
+        if readings.contains(&Reading::WithDefault)
+            || readings.contains(&Reading::Faithful) && has_default()
+        {
+            self.doubts.other_defaults.push(natural.lasting_address());
+            natural.visit_mut(&mut |inner| {
+                if let NaturalValue::Map(members) = &mut inner.value {
+                    members.in_doubt = true;
+                }
+            });
+        }
+        Some(natural.value)
+    }
+
+    fn ambiguous(&mut self, node: &Node, union: &Union) -> Option<NaturalValue<'a>> {
+        let message =
+            || format!("{node} fits more than one of the allowed forms; it must fit exactly one");
+        self.problem(node, union, ProblemKind::Invalid, message)
+    }
+
+    fn as_object(&self, branch: &'a Shape) -> Option<&'a Object> {
+        match &self.schema.resolve(branch).kind {
+            Kind::Object(object) | Kind::Positions(object) | Kind::Wrapped(object) => Some(object),
+            _ => None,
+        }
+    }
+
+    fn has_tag_of(&self, node: &Node, branch: &'a Shape) -> bool {
+        let tag = self.as_object(branch).and_then(Object::tag);
+        tag.is_some_and(|(name, value)| node.member(name).and_then(Node::as_str) == Some(value))
+    }
+
+    /// The first branch that fits exactly, as serde chooses, or the only one that repairs reach.
+    fn choose(&mut self, node: &'a Node, union: &'a Union) -> Verdict {
+        let (mut exact, mut repaired) = (Vec::new(), Vec::new());
+        for (index, branch) in union.branches.iter().enumerate() {
+            // Where some branch takes strings, a string is never read as quoted JSON.
+            if node.as_str().is_some() && !self.schema.types(branch).contains(Types::STRING) {
+                continue;
+            }
+            match self.fit(node, branch) {
+                Fit::Exact if !union.exclusive => return Verdict::Branch(index, Fit::Exact),
+                Fit::Exact => exact.push(index),
+                Fit::Repaired => repaired.push(index),
+                Fit::No => {}
+            }
+        }
+        match (&exact[..], &repaired[..]) {
+            ([index], _) => Verdict::Branch(*index, Fit::Exact),
+            ([], [index]) => Verdict::Branch(*index, Fit::Repaired),
+            ([], []) => Verdict::Nothing,
+            _ => Verdict::Ambiguous,
+        }
+    }
+
+    /// Reports the problems under the branch that was plainly meant, or else lists the branches.
+    fn explain(
+        &mut self,
+        node: &'a Node,
+        shape: &'a Shape,
+        union: &'a Union,
+    ) -> Option<NaturalValue<'a>> {
+        let same_type = |branch: &&Shape| self.schema.types(branch).overlaps(node.types());
+        let candidates: Vec<_> = union.branches.iter().filter(same_type).collect();
+        let tags = candidates.iter().map(|branch| self.as_object(branch)?.tag());
+        let tags = tags
+            .collect::<Option<Vec<_>>>()
+            .filter(|tags| tags.windows(2).all(|w| w[0].0 == w[1].0));
+        let score = |branch: &&'a Shape| {
+            let known = |object: &Object| {
+                node.members().filter(|(key, _)| object.field(key).is_some()).count()
+            };
+            // Two flattened enums give each branch two tags.
+            let tags = |object: &Object| {
+                let given = |name: &str| node.member(name).and_then(Node::as_str);
+                let agrees = |field: &&Field| {
+                    field.shape.constant().is_some_and(|tag| given(&field.name) == Some(tag))
+                };
+                object.fields.iter().filter(agrees).count()
+            };
+            let well_typed = |object: &Object| {
+                let is_of_type = |field: &Field, value: &Node| {
+                    self.schema.types(&field.shape).overlaps(value.types())
+                };
+                let fits = |(key, value): &(&str, &Node)| {
+                    object.field(key).is_some_and(|field| is_of_type(field, value))
+                };
+                node.members().filter(fits).count()
+            };
+            let counts = self
+                .as_object(branch)
+                .map(|object| (tags(object), known(object), well_typed(object)));
+            (self.has_tag_of(node, branch), counts.unwrap_or_default())
+        };
+        let best = candidates.iter().map(score).max();
+        if let Some(tags @ [(name, _), _, ..]) = tags.as_deref()
+            && best.is_some_and(|(has_tag, _)| !has_tag)
+        {
+            let values = || tags.iter().map(|(_, value)| *value);
+            let listed =
+                || clip(&values().map(quote).collect::<Vec<_>>().join(", "), 400).into_owned();
+            match node.member(name) {
+                Some(tag) => self.report(tag, address(union), ProblemKind::Invalid, || {
+                    let hint = did_you_mean(tag.as_str().unwrap_or_default(), values());
+                    Explanation::unexpected(tag, format!("one of {}", listed()), &hint)
+                }),
+                None => self.report(node, address(union), ProblemKind::Missing, || {
+                    Explanation::missing(name, format!("one of {}", listed()))
+                }),
+            }
+            return None;
+        }
+        let problems = self.findings.count();
+        if let Some(meant) =
+            only(candidates.iter().copied().filter(|branch| Some(score(branch)) == best))
+        {
+            self.value(node, meant);
+        }
+        if self.findings.count() > problems {
+            return None;
+        }
+        let first_names = || {
+            candidates.iter().filter_map(|b| Some(self.as_object(b)?.fields.first()?.name.as_str()))
+        };
+        let unknown =
+            only(node.members()).filter(|(key, _)| first_names().all(|name| name != *key));
+        let hint = unknown.map(|(key, _)| did_you_mean(key, first_names())).unwrap_or_default();
+        let schema = self.schema;
+        self.problem(node, shape, ProblemKind::Invalid, || {
+            Explanation::unexpected(node, crate::schema::expectation(schema, shape), &hint)
+        })
+    }
+}

@@ -1,0 +1,111 @@
+//! The error that serde builds while it reads checked arguments.
+
+use std::fmt::{self, Display};
+
+use serde::de::{self, Expected, Unexpected};
+
+use super::{
+    asking::{self, Complaint},
+    swallowed,
+};
+use crate::{
+    decode::ProblemKind,
+    text::{clip, quote},
+};
+
+/// A problem that only the type's own `Deserialize` finds, worded without Rust's type names.
+#[derive(Debug)]
+pub struct Mismatch {
+    pub(super) kind: ProblemKind,
+    pub(super) message: String,
+    pub(super) node: Option<usize>,
+    pub(super) missing: Option<Missing>,
+    /// The type takes no value of this JSON type, as against refusing this one value.
+    pub is_wrong_type: bool,
+    /// Further problems that were found with it.
+    pub(super) others: Vec<Mismatch>,
+}
+
+/// A field that serde calls missing.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Missing {
+    Named(&'static str),
+    /// An untagged enum does not say why its variants failed, so this is one possible cause.
+    Unknown,
+}
+
+impl Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Mismatch {}
+
+impl Mismatch {
+    pub(super) fn new(message: impl Display) -> Self {
+        let message = clip(&message.to_string(), 300).into_owned();
+        Self {
+            kind: ProblemKind::Invalid,
+            message,
+            node: None,
+            missing: None,
+            is_wrong_type: false,
+            others: Vec::new(),
+        }
+    }
+
+    /// serde's refusal of a value.
+    fn refusal(message: impl Display) -> Self {
+        let refusal = Self::new(message);
+        asking::note(|| Complaint::Refused(refusal.message.clone()));
+        refusal
+    }
+}
+
+impl de::Error for Mismatch {
+    fn custom<T: Display>(message: T) -> Self {
+        let text = message.to_string();
+        let is_untagged = text.contains("any variant of untagged enum");
+        if is_untagged || text.contains("no variant of enum") {
+            let missing = is_untagged.then_some(Missing::Unknown);
+            return Self { missing, ..Self::refusal("fits no allowed form") };
+        }
+        swallowed::note_refusal();
+        Self::refusal(text)
+    }
+
+    fn duplicate_field(name: &'static str) -> Self {
+        asking::note(|| Complaint::Duplicate(name));
+        swallowed::note_refusal();
+        Self::new(format_args!("duplicate field `{name}`"))
+    }
+
+    fn unknown_field(name: &str, _: &'static [&'static str]) -> Self {
+        Self::refusal(format_args!("unknown property {}", quote(name)))
+    }
+
+    fn missing_field(name: &'static str) -> Self {
+        asking::note_missing(name);
+        let missing = Some(Missing::Named(name));
+        Self { missing, ..Self::new(format_args!("missing field `{name}`")) }
+    }
+
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        asking::note(|| Complaint::WrongType { expected: expected.to_string() });
+        Self { is_wrong_type: true, ..Self::new(format_args!("{found} is not allowed here")) }
+    }
+
+    fn invalid_value(found: Unexpected<'_>, _: &dyn Expected) -> Self {
+        Self::custom(format_args!("{found} is outside the allowed values"))
+    }
+
+    fn invalid_length(length: usize, _: &dyn Expected) -> Self {
+        Self::refusal(format_args!("a length of {length} is not allowed"))
+    }
+
+    fn unknown_variant(_: &str, expected: &'static [&'static str]) -> Self {
+        let names: Vec<_> = expected.iter().map(|name| quote(name)).collect();
+        Self::refusal(format_args!("expected one of {}", names.join(", ")))
+    }
+}

@@ -1,0 +1,376 @@
+//! Checked arguments in the form that serde expects, with every wire form undone.
+
+use serde::{
+    de::{
+        self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess,
+        SeqAccess, Visitor, value::MapAccessDeserializer,
+    },
+    forward_to_deserialize_any,
+};
+use serde_json::Value;
+
+use super::{Mismatch, Source, swallowed, tree::Node};
+use crate::{
+    schema::{Choices, Digits, Field, Object, Types},
+    text::clip,
+};
+
+#[derive(Clone)]
+pub struct Natural<'t> {
+    pub(super) value: NaturalValue<'t>,
+    /// Where the model wrote it.
+    pub(super) source: &'t Node,
+}
+
+#[derive(Clone)]
+pub(super) enum NaturalValue<'t> {
+    Null,
+    Bool(bool),
+    Signed(i128),
+    /// Above `i128::MAX`.
+    Unsigned(u128),
+    Float(f64),
+    /// A number that an `f32` rounds.
+    Single(f64),
+    Decimal(Box<DecimalText>),
+    Str(&'t str),
+    Seq(Vec<Natural<'t>>),
+    Map(Box<Members<'t>>),
+}
+
+#[derive(Clone)]
+pub(super) struct DecimalText {
+    /// What serde is given.
+    pub text: String,
+    pub digits: Digits,
+    /// It has more digits than rust_decimal holds.
+    pub is_wide: bool,
+}
+
+impl DecimalText {
+    pub fn too_wide(written: &Node) -> String {
+        format!("{written} has more digits than this decimal holds; write at most 28")
+    }
+}
+
+/// Keys can be integers: serde cannot turn a string into one inside a tagged or flattened type.
+pub(super) type Entry<'t> = (Natural<'t>, Natural<'t>);
+
+/// An object, with what the checker decided about it.
+#[derive(Clone, Default)]
+pub(super) struct Members<'t> {
+    pub entries: Vec<Entry<'t>>,
+    /// What it was read as, unless it is a plain map.
+    pub object: Option<&'t Object>,
+    /// The fields that take `null`, and were written as `null` to leave them out.
+    pub left_out: Vec<&'t Field>,
+    /// serde may read it as another type, so the defaults of `object` may not apply.
+    pub in_doubt: bool,
+}
+
+impl<'t> Members<'t> {
+    pub fn absent(&self) -> impl Iterator<Item = &'t Field> + use<'t> {
+        self.object.map(|object| self.lacking(object)).into_iter().flatten()
+    }
+
+    /// The fields of `object` that have no entry here.
+    pub fn lacking<'o>(&self, object: &'o Object) -> impl Iterator<Item = &'o Field> + use<'o> {
+        let mut is_present = vec![false; object.fields.len()];
+        for (key, _) in &self.entries {
+            if let NaturalValue::Str(name) = key.value
+                && let Some(place) = object.natural_position(name)
+            {
+                is_present[place] = true;
+            }
+        }
+        let fields = object.fields.iter().zip(is_present);
+        fields.filter(|(field, is_present)| !is_present && !field.spread).map(|(field, _)| field)
+    }
+}
+
+impl<'t> From<Vec<Entry<'t>>> for NaturalValue<'t> {
+    fn from(entries: Vec<Entry<'t>>) -> Self {
+        Self::Map(Box::new(Members { entries, ..Members::default() }))
+    }
+}
+
+impl<'t> Natural<'t> {
+    fn entries(&self) -> &[Entry<'t>] {
+        if let NaturalValue::Map(members) = &self.value { &members.entries } else { &[] }
+    }
+
+    /// Visits this value and each one inside it, outermost first.
+    pub(super) fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        visit(self);
+        match &mut self.value {
+            NaturalValue::Seq(items) => items.iter_mut().for_each(|item| item.visit_mut(visit)),
+            NaturalValue::Map(members) => {
+                members.entries.iter_mut().for_each(|(_, value)| value.visit_mut(visit));
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn key_text(&self) -> String {
+        match &self.value {
+            NaturalValue::Str(text) => (*text).to_owned(),
+            NaturalValue::Signed(number) => number.to_string(),
+            NaturalValue::Unsigned(number) => number.to_string(),
+            NaturalValue::Decimal(decimal) => decimal.text.clone(),
+            _ => self.to_value().to_string(),
+        }
+    }
+
+    /// Whether `test` holds for this value or one inside it.
+    pub(super) fn any(&self, test: &impl Fn(&NaturalValue<'t>) -> bool) -> bool {
+        test(&self.value)
+            || match &self.value {
+                NaturalValue::Seq(items) => items.iter().any(|item| item.any(test)),
+                _ => self.entries().iter().any(|(_, value)| value.any(test)),
+            }
+    }
+
+    pub(super) fn is_one_of(&self, choices: &Choices) -> bool {
+        let is_container = matches!(self.value, NaturalValue::Seq(_) | NaturalValue::Map(_));
+        let lists_containers =
+            choices.types().overlaps(Types::union([Types::ARRAY, Types::OBJECT]));
+        (!is_container || lists_containers) && choices.find(&self.to_value()).is_some()
+    }
+
+    pub fn member(&self, name: &str) -> Option<&Self> {
+        let named =
+            |(key, _): &&(Self, Self)| matches!(key.value, NaturalValue::Str(key) if key == name);
+        self.entries().iter().find(named).map(|(_, value)| value)
+    }
+
+    /// This object with only the members that `keep` names.
+    pub fn subset(&self, keep: impl Fn(&str) -> bool) -> Self {
+        let kept = self.entries().iter().filter(|(key, _)| keep(&key.key_text()));
+        Self { value: kept.cloned().collect::<Vec<_>>().into(), source: self.source }
+    }
+
+    /// An error for these problems, each at its JSON Pointer, unless there is none.
+    #[cfg(feature = "json-schema")]
+    pub fn refuse_for(&self, violations: Vec<(String, String)>) -> Result<(), Mismatch> {
+        fn step<'a, 't>(at: &'a Natural<'t>, segment: &str) -> Option<&'a Natural<'t>> {
+            match &at.value {
+                NaturalValue::Seq(items) => items.get(segment.parse::<usize>().ok()?),
+                _ => at.member(&segment.replace("~1", "/").replace("~0", "~")),
+            }
+        }
+        let mut all = violations.into_iter().map(|(pointer, message)| {
+            let place = pointer.split('/').skip(1).try_fold(self, step).unwrap_or(self);
+            Mismatch { message, node: Some(place.source.address()), ..Mismatch::new("") }
+        });
+        all.next().map_or(Ok(()), |first| Err(Mismatch { others: all.collect(), ..first }))
+    }
+
+    /// Decodes a type that may borrow strings from the arguments.
+    pub fn borrow_as<T: de::Deserialize<'t>>(&self) -> Result<T, Mismatch> {
+        self.give(std::marker::PhantomData)
+    }
+
+    fn give<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Result<S::Value, Mismatch>
+    where
+        't: 'de,
+    {
+        let value = seed.deserialize(self).map_err(|mismatch| self.locate(mismatch))?;
+        if swallowed::take_refusal() {
+            self.mark_swallowed();
+        }
+        Ok(value)
+    }
+
+    fn mark_swallowed(&self) {
+        swallowed::mark(self.source.address());
+        match &self.value {
+            NaturalValue::Seq(items) => items.iter().for_each(Self::mark_swallowed),
+            _ => self.entries().iter().for_each(|(_, value)| value.mark_swallowed()),
+        }
+    }
+
+    /// The address of a node that stays in the tree when a wire form around this value is undone.
+    pub(super) fn lasting_address(&self) -> usize {
+        let first_inside = match &self.value {
+            NaturalValue::Seq(items) => items.first(),
+            _ => self.entries().first().map(|(_, value)| value),
+        };
+        first_inside.unwrap_or(self).source.address()
+    }
+
+    /// Places a mismatch at this value, unless a value inside it already has it.
+    fn locate(&self, mut mismatch: Mismatch) -> Mismatch {
+        if mismatch.node.is_some() {
+            return mismatch;
+        }
+        let is_refused = |value: &NaturalValue<'_>| {
+            let NaturalValue::Decimal(decimal) = value else { return false };
+            decimal.is_wide && mismatch.message.contains(&clip(&decimal.text, 99).replace('…', ""))
+        };
+        mismatch.message = match &self.value {
+            NaturalValue::Decimal(_) if self.any(&is_refused) => DecimalText::too_wide(self.source),
+            _ if self.any(&is_refused) => {
+                "a decimal in it has too many digits; write at most 28".to_owned()
+            }
+            _ => format!("{}, got {}", mismatch.message, self.source),
+        };
+        mismatch.node = Some(self.source.address());
+        mismatch
+    }
+}
+
+impl Source<'_> for &Natural<'_> {
+    type Error = Mismatch;
+
+    fn take<T: DeserializeOwned>(self) -> Result<T, Mismatch> {
+        self.borrow_as()
+    }
+
+    fn keep(self) -> Option<super::Kept> {
+        Some(super::Kept::of(self))
+    }
+}
+
+/// Map keys are strings in JSON, whatever their type in Rust.
+macro_rules! parse_keys {
+    ($($method:ident $visit:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+            match self.value {
+                NaturalValue::Str(text) => visitor.$visit(text.parse().map_err(<Mismatch as de::Error>::custom)?),
+                _ => self.deserialize_any(visitor),
+            }
+        }
+    )*};
+}
+
+impl<'de, 't: 'de> Deserializer<'de> for &Natural<'t> {
+    type Error = Mismatch;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        match &self.value {
+            NaturalValue::Null => visitor.visit_unit(),
+            NaturalValue::Bool(value) => visitor.visit_bool(*value),
+            NaturalValue::Signed(value) => match (u64::try_from(*value), i64::try_from(*value)) {
+                (Ok(value), _) => visitor.visit_u64(value),
+                (_, Ok(value)) => visitor.visit_i64(value),
+                _ => visitor.visit_i128(*value),
+            },
+            NaturalValue::Unsigned(value) => visitor.visit_u128(*value),
+            NaturalValue::Float(value) | NaturalValue::Single(value) => visitor.visit_f64(*value),
+            NaturalValue::Decimal(decimal) => visitor.visit_str(&decimal.text),
+            NaturalValue::Str(text) => visitor.visit_borrowed_str(text),
+            NaturalValue::Seq(items) => {
+                let mut access = Items(items.iter());
+                let value = visitor.visit_seq(&mut access)?;
+                match access.0.len() {
+                    0 => Ok(value),
+                    _ => Err(de::Error::custom("too many items")),
+                }
+            }
+            NaturalValue::Map(members) => visitor.visit_map(Entries(members.entries.iter(), self)),
+        }
+    }
+
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        match self.value {
+            NaturalValue::Signed(_) | NaturalValue::Unsigned(_) => {
+                visitor.visit_string(self.key_text())
+            }
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        self.deserialize_str(visitor)
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        match self.value {
+            NaturalValue::Null => visitor.visit_none(),
+            _ => visitor.visit_some(self),
+        }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Mismatch> {
+        if name.starts_with(super::check::SERDE_JSON_PRIVATE) {
+            let value: Value = de::Deserialize::deserialize(self)?;
+            return value.deserialize_newtype_struct(name, visitor).map_err(de::Error::custom);
+        }
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Mismatch> {
+        match &self.value {
+            NaturalValue::Str(text) => visitor.visit_enum(text.into_deserializer()),
+            NaturalValue::Map(members) => visitor
+                .visit_enum(MapAccessDeserializer::new(Entries(members.entries.iter(), self))),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        match &self.value {
+            NaturalValue::Str(key) => {
+                visitor.visit_f64(key.parse().map_err(<Mismatch as de::Error>::custom)?)
+            }
+            // With some features rust_decimal asks for a float, and still reads a string.
+            NaturalValue::Decimal(decimal) if decimal.digits.fits_f64() => {
+                visitor.visit_f64(decimal.digits.to_f64())
+            }
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    parse_keys!(deserialize_bool visit_bool deserialize_f32 visit_f32);
+
+    forward_to_deserialize_any! {
+        i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 char bytes byte_buf unit unit_struct seq tuple
+        tuple_struct map struct identifier ignored_any
+    }
+}
+
+struct Items<'a, 't>(std::slice::Iter<'a, Natural<'t>>);
+
+impl<'de, 't: 'de> SeqAccess<'de> for Items<'_, 't> {
+    type Error = Mismatch;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Mismatch> {
+        self.0.next().map(|item| item.give(seed)).transpose()
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.0.len())
+    }
+}
+
+/// The entries still to come, and the value of the last key.
+struct Entries<'a, 't>(std::slice::Iter<'a, (Natural<'t>, Natural<'t>)>, &'a Natural<'t>);
+
+impl<'de, 't: 'de> MapAccess<'de> for Entries<'_, 't> {
+    type Error = Mismatch;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Mismatch> {
+        let Some((key, value)) = self.0.next() else { return Ok(None) };
+        self.1 = value;
+        key.give(seed).map(Some)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Mismatch> {
+        self.1.give(seed)
+    }
+}

@@ -1,0 +1,38 @@
+use std::{fmt, sync::OnceLock};
+
+/// An index that is built at its first use. It follows from the data beside it, so it takes no part
+/// in comparing or cloning that.
+pub struct LazyIndex<T>(OnceLock<Box<T>>);
+
+/// Up to this many entries, a search is faster than an index.
+pub const FEW: usize = 16;
+
+impl<T> LazyIndex<T> {
+    pub fn get(&self, build: impl FnOnce() -> T) -> &T {
+        self.0.get_or_init(|| Box::new(build()))
+    }
+}
+
+impl<T> Default for LazyIndex<T> {
+    fn default() -> Self {
+        Self(OnceLock::new())
+    }
+}
+
+impl<T> Clone for LazyIndex<T> {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl<T> PartialEq for LazyIndex<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl<T> fmt::Debug for LazyIndex<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
+}

@@ -1,0 +1,43 @@
+//! What a format's schemas may hold.
+
+use serde_json::Value;
+
+pub struct Rules {
+    /// A tool can be marked `strict`. Then every object is closed and every value has a type.
+    pub strict: bool,
+    /// Every property is required, so optional means nullable.
+    pub all_required: bool,
+    /// An `Option` offers `null` even where it can be left out.
+    pub optional_null: bool,
+    pub tuples: bool,
+    /// Property names must match `[A-Za-z0-9_.-]{1,64}`.
+    pub safe_names: bool,
+    /// Enum values may not hold a double quote or a newline.
+    pub plain_enums: bool,
+    /// A recursive type needs a base case: an optional property, a list that may be empty, or a null.
+    pub recursion_needs_base_case: bool,
+    /// Whether the provider takes this constraint. One that it does not is put into words.
+    pub takes: fn(keyword: &str, value: &Value) -> bool,
+}
+
+impl Rules {
+    /// Plain JSON Schema, in which values are as serde reads them.
+    pub const NATURAL: Self = Self {
+        strict: false,
+        all_required: false,
+        optional_null: true,
+        tuples: true,
+        safe_names: false,
+        plain_enums: false,
+        recursion_needs_base_case: false,
+        takes: |keyword, value| !keyword.is_empty() && (keyword != "pattern" || is_portable(value)),
+    };
+}
+
+/// Whether a pattern keeps to what JavaScript, whose dialect JSON Schema uses, reads the same way.
+pub fn is_portable(pattern: &Value) -> bool {
+    let pattern = pattern.as_str().unwrap_or_default().replace(r"\\", "").replace("(?:", "");
+    !["(?", "[:", r"\A", r"\z", r"\x{", r"\u{", r"\U", r"\<", r"\>", r"\b{"]
+        .iter()
+        .any(|syntax| pattern.contains(syntax))
+}

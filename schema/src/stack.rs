@@ -1,0 +1,17 @@
+//! Room for deep recursion. In a debug build, one level of a schema takes up to 30 KB of stack, and a
+//! thread may have only 2 MB.
+
+use std::{panic, thread};
+
+/// The levels of a schema that any thread has room for.
+pub const SHALLOW: usize = 32;
+
+/// Runs `work` on a thread with a large stack, or here if there are no threads, as in WebAssembly.
+pub fn with_large_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
+    thread::scope(|scope| {
+        match thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, &work) {
+            Ok(thread) => thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
+            Err(_) => work(),
+        }
+    })
+}
