@@ -42,87 +42,39 @@
 //! | `snapshot` | `Snapshot`, and the diff that finds breaking changes |
 
 #[doc(hidden)]
-#[path = "private/mod.rs"]
+#[path = "tool/private/mod.rs"]
 pub mod __private;
 #[cfg(feature = "agent-core")]
 mod agent;
 mod cause;
-mod docs;
 mod error;
-mod format;
 mod formats;
 // The tests package compiles the code in these pages.
 #[cfg(all(doc, not(doctest)))]
 pub mod guide;
 mod hash;
+mod inspect;
 mod message;
-mod patch;
 mod registry;
 mod secrets;
-#[cfg(feature = "snapshot")]
-mod snapshot;
+mod tool;
 mod trace;
-mod wire;
-pub mod with;
 
 /// For `#[derive(JsonSchema)]`, with `#[schemars(crate = "toolwright::schemars")]`.
 pub use schemars;
-#[doc = include_str!("tool.md")]
+#[doc = include_str!("tool/attribute.md")]
 pub use toolwright_macros::tool;
 pub use toolwright_schema::{Problem, ProblemKind, Repair, RepairKind};
 
-/// (Feature `agent`)
-#[cfg(feature = "agent")]
-pub use self::agent::http::credentials::HttpRequest;
-/// (Feature `snapshot`)
-#[cfg(feature = "snapshot")]
-pub use self::snapshot::{
-    Snapshot, assert_compatible,
-    diff::{Change, Diff, Impact},
-};
 /// (Feature `agent-core`)
 #[cfg(feature = "agent-core")]
+pub use self::agent::*;
 pub use self::{
-    agent::{
-        Agent,
-        cancel::CancelToken,
-        compaction::{
-            Compaction,
-            summary::{SummaryRequest, SummaryResult},
-        },
-        conversation::Conversation,
-        model::{
-            Model,
-            backend::{Backend, EventSink},
-            request::ModelRequest,
-        },
-        reply::Reply,
-        run::Run,
-        step::Step,
-        stream::RunStream,
-    },
-    message::Stop,
-    wire::request::ToolChoice,
-};
-pub use self::{
-    docs::{Lint, LintKind, Severity, assert_current},
     error::{Error, ErrorKind},
-    format::Format,
-    formats::assembler::Assembler,
-    message::{
-        Document, Event, Image, Input, Message, ModelUsage, Outcome, OutcomeKind, Output, Pending,
-        Progress, ToolCall, ToolError, Turn, Usage,
-    },
-    patch::Patch,
-    registry::{
-        Registry,
-        call::{Call, Decision},
-        definitions::{Definition, Definitions},
-        request::{CallRequest, CallResult, Review},
-        session::Session,
-        tool::Tool,
-        work::Next,
-    },
+    formats::*,
+    inspect::*,
+    message::*,
+    registry::*,
     secrets::Secrets,
-    wire::parsed_numbers::check_parsed_numbers,
+    tool::*,
 };

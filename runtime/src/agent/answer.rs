@@ -8,9 +8,9 @@ use super::{Agent, conversation::Conversation, reply::Reply, toolset::ANSWER};
 use crate::{
     __private::tool_with_one_argument,
     error::Error,
-    format::Format,
+    formats::Format,
     message::{Input, Stop, ToolCall},
-    registry::tool::Tool,
+    tool::Tool,
 };
 
 impl Agent {

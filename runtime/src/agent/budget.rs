@@ -7,7 +7,7 @@ use std::sync::{
 
 use crate::{
     message::{Event, UsageByModel},
-    registry::call::Call,
+    tool::Call,
 };
 
 /// What is left of a run's limits for the calls of one turn. Sub-agents find it as state.

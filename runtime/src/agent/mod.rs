@@ -29,12 +29,30 @@ mod waiting;
 
 use std::{borrow::Cow, fmt, sync::Arc};
 
-use self::{
+/// (Feature `agent`)
+#[cfg(feature = "agent")]
+pub use self::http::credentials::HttpRequest;
+pub use self::{
+    cancel::CancelToken,
+    compaction::{
+        Compaction,
+        summary::{SummaryRequest, SummaryResult},
+    },
     conversation::Conversation,
-    model::{Model, request::ModelRequest},
-    settings::{AgentSettings, RequestHook, SaveHook},
+    model::{
+        Model,
+        backend::{Backend, EventSink},
+        request::ModelRequest,
+    },
+    reply::Reply,
+    run::Run,
+    step::Step,
+    stream::RunStream,
 };
-use crate::{message::Event, registry::Registry, wire::request::ToolChoice};
+pub use crate::formats::shared::request::ToolChoice;
+
+use self::settings::{AgentSettings, RequestHook, SaveHook};
+use crate::{message::Event, registry::Registry};
 
 /// A model and its tools, in a loop: ask, run the calls, and ask again until the model answers.
 ///

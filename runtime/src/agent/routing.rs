@@ -13,9 +13,10 @@ use super::{
 use crate::{
     cause::BoxError,
     error::{Error, ErrorKind},
-    format::Format,
+    formats::Format,
     message::{Output, ToolError},
-    registry::{Registry, tool::Tool},
+    registry::Registry,
+    tool::Tool,
 };
 
 pub(super) const FIND: &str = "find_tools";

@@ -11,9 +11,10 @@ use super::{
 use crate::{
     cause::BoxError,
     error::Error,
+    formats::shared::request::ToolChoice,
     message::Event,
-    registry::{Registry, observer::Observer, tool::Tool},
-    wire::request::ToolChoice,
+    registry::Registry,
+    tool::{Tool, observer::Observer},
 };
 
 type Fallible<T> = BoxFuture<'static, Result<T, BoxError>>;

@@ -12,9 +12,9 @@ use super::{
 };
 use crate::{
     error::Error,
+    formats::shared::request::ToolChoice,
     message::{Input, Message, Outcome, Stop, Turn},
     registry::{request::CallRequest, schedule::Action},
-    wire::request::ToolChoice,
 };
 
 /// What a [`Run`] needs next. [`Agent::run`] is a loop over these, and you can write your own:

@@ -11,7 +11,7 @@ use super::{Agent, budget::Caller, cancel::CancelToken, conversation::Conversati
 use crate::{
     error::{Error, ErrorKind},
     message::{Output, ToolError},
-    registry::{call::Call, tool::Tool},
+    tool::{Call, Tool},
 };
 
 /// Each level polls the next, so a deep chain would overflow one stack.

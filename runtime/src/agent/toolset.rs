@@ -14,16 +14,15 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind},
-    format::Format,
+    formats::{Format, shared::request::ToolChoice},
     message::ToolCall,
     registry::{
         Registry,
         deferred::Loading,
         prepared::PreparedCall,
         session::{Router, Session},
-        tool::Tool,
     },
-    wire::request::ToolChoice,
+    tool::Tool,
 };
 
 pub(super) const ANSWER: &str = "final_answer";

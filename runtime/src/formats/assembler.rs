@@ -2,17 +2,19 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::{
-    error::{Error, ErrorKind},
+use super::{
     format::Format,
-    message::{Event, Turn},
-    wire::{
+    shared::{
         draft::Draft,
         failure,
         payload::{self, invalid},
         reader::{Framing, Reader},
         surrogates::SurrogateJoiner,
     },
+};
+use crate::{
+    error::{Error, ErrorKind},
+    message::{Event, Turn},
 };
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();

@@ -3,17 +3,20 @@
 use serde_json::{Value, json};
 use toolwright_schema::{Json, Rules, text::safe_name};
 
-use super::{definition::ToolParts, spec::FormatSpec};
-use crate::{
-    error::Error,
-    message::{Document, Image, OutcomeKind},
-    wire::{
+use super::{
+    definition::ToolParts,
+    shared::{
         draft::{Draft, Ending},
         history::{Past, PastCall},
         payload::{Path, invalid, text},
         reader::Reader,
         sse,
     },
+    spec::FormatSpec,
+};
+use crate::{
+    error::Error,
+    message::{Document, Image, OutcomeKind},
 };
 
 pub(super) static SPEC: FormatSpec = FormatSpec {

@@ -10,17 +10,22 @@ pub(crate) mod assembler;
 mod chat;
 mod converse;
 pub(crate) mod definition;
+mod format;
 mod gemini;
 mod mcp;
 mod openai;
 mod responses;
+pub(crate) mod shared;
 mod spec;
 mod turn;
 
 use std::str::FromStr;
 
 use self::spec::FormatSpec;
-use crate::{error::Error, format::Format};
+pub use self::{
+    assembler::Assembler, format::Format, shared::parsed_numbers::check_parsed_numbers,
+};
+use crate::error::Error;
 
 impl Format {
     pub(crate) fn spec(self) -> &'static FormatSpec {

@@ -5,7 +5,7 @@ use toolwright_schema::{Counts, Rules, is_portable};
 use super::definition::{NotStrict, StrictTotals, check_tool_limits};
 #[cfg(feature = "agent-core")]
 use {
-    crate::wire::request::{Request, ToolChoice},
+    crate::formats::shared::request::{Request, ToolChoice},
     serde_json::Value,
 };
 

@@ -3,10 +3,12 @@
 use serde_json::Value;
 use toolwright_schema::{Json, Rules};
 
-use super::definition::{FitStrict, ToolParts};
-use crate::wire::{
-    history::Past,
-    reader::{Framing, Reader},
+use super::{
+    definition::{FitStrict, ToolParts},
+    shared::{
+        history::Past,
+        reader::{Framing, Reader},
+    },
 };
 
 #[cfg(feature = "agent-core")]

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::assembler::Assembler;
-use crate::{error::Error, format::Format, message::Turn, wire::history::Past};
+use super::{assembler::Assembler, format::Format, shared::history::Past};
+use crate::{error::Error, message::Turn};
 
 impl Turn {
     /// Reads the body of a response: one JSON document, or the whole text of an event stream.

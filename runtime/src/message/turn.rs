@@ -8,7 +8,7 @@ use super::{
     usage::{Usage, UsageByModel},
     version::refuse_newer_turn,
 };
-use crate::format::Format;
+use crate::formats::Format;
 
 /// One answer of a model: its text, its calls and, once they have run, their results.
 ///

@@ -5,14 +5,14 @@ use std::{collections::HashSet, sync::Arc};
 use serde_json::Value;
 use toolwright_schema::{same_value, text::quote};
 
-use super::{
-    Registry,
-    call::{Approver, Call, Decision, Layer, Scope},
-    tool::{Preview, Tool},
-};
+use super::Registry;
 use crate::{
     error::{Error, ErrorKind},
     message::{Pending, Status, ToolCall, ToolError, Turn},
+    tool::{
+        Call, Preview, Tool,
+        call::{Approver, Decision, Layer, Scope},
+    },
 };
 
 impl Tool {

@@ -1,6 +1,7 @@
 //! Tools that the model is given only once it has searched for them.
 
-use super::{Registry, tool::Tool};
+use super::Registry;
+use crate::tool::Tool;
 
 /// When a tool is in a request.
 #[derive(Clone, Copy, PartialEq)]

@@ -6,10 +6,13 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use toolwright_schema::Json;
 
-use super::{Registry, tool::Tool};
+use super::Registry;
 use crate::{
-    format::Format,
-    formats::definition::{NotStrict, StrictTotals, ToolParts},
+    formats::{
+        Format,
+        definition::{NotStrict, StrictTotals, ToolParts},
+    },
+    tool::Tool,
 };
 
 /// A registry's tools in one format. It serialises as the request's `tools` field.

@@ -11,15 +11,17 @@ use tracing::Level;
 
 use super::{
     Registry,
-    call::CancelOnDrop,
     schedule::{Action, Schedule},
-    tool::Tool,
-    work::{Work, catch_panic},
 };
 use crate::{
     error::Error,
-    format::Format,
+    formats::Format,
     message::{Outcome, Status, Turn},
+    tool::{
+        Tool,
+        call::CancelOnDrop,
+        work::{Work, catch_panic},
+    },
 };
 
 /// How many calls past the limit of a turn are kept and answered.

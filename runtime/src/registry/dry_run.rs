@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use toolwright_schema::{Mismatch, Natural};
 
-use super::{
-    Registry, Table,
-    body::{Body, Decoded, Handler},
-    context::CallContext,
-    limits::Limits,
-    tool::Tool,
-    work::Work,
+use super::{Registry, Table, limits::Limits};
+use crate::{
+    message::Output,
+    tool::{
+        Tool,
+        body::{Body, Decoded, Handler},
+        context::CallContext,
+        work::Work,
+    },
 };
-use crate::message::Output;
 
 impl Registry {
     /// The same tools and decoders, with no function, state, hook or approval: for tests and evals.

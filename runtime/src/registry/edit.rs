@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Registry, arguments::Arguments, prepared::PreparedCall};
+use super::{Registry, prepared::PreparedCall};
 use crate::{
-    format::Format,
+    formats::Format,
     message::{Outcome, Status, ToolCall},
+    tool::arguments::Arguments,
 };
 
 impl PreparedCall {

@@ -1,19 +1,12 @@
 //! Tools, the registry that holds them, and the running of calls.
 
 pub(crate) mod approval;
-mod arguments;
-pub(crate) mod body;
-pub(crate) mod call;
-pub(crate) mod context;
 pub(crate) mod deferred;
 pub(crate) mod definitions;
 mod dispatch;
 mod dry_run;
 mod edit;
-mod examples;
-mod hints;
 pub(crate) mod limits;
-pub(crate) mod observer;
 mod prepare;
 pub(crate) mod prepared;
 pub(crate) mod request;
@@ -25,17 +18,23 @@ mod search;
 mod selection;
 pub(crate) mod session;
 mod suspend;
-mod test_call;
 pub(crate) mod testing;
-pub(crate) mod tool;
-pub(crate) mod work;
 
 use std::{collections::HashMap, fmt, hash::BuildHasherDefault, sync::Arc, time::Duration};
 
 use toolwright_schema::{DecodeSettings, Fnv};
 
-use self::{call::Scope, limits::Limits, tool::Tool};
-use crate::error::{Error, ErrorKind};
+use self::limits::Limits;
+use crate::{
+    error::{Error, ErrorKind},
+    tool::{Tool, call::Scope},
+};
+
+pub use self::{
+    definitions::{Definition, Definitions},
+    request::{CallRequest, CallResult, Review},
+    session::Session,
+};
 
 /// A set of tools, with the state, hooks and limits under which they run. Clones are cheap.
 ///

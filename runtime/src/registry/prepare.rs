@@ -11,18 +11,17 @@ use toolwright_schema::{
     text::{clip, did_you_mean, quote, same_but_for_case},
 };
 
-use super::{
-    Registry,
-    arguments::{AcceptedText, Arguments},
-    body::Decoded,
-    call::{Call, Layer, Layers},
-    context::CallContext,
-    prepared::PreparedCall,
-    tool::Tool,
-};
+use super::{Registry, prepared::PreparedCall};
 use crate::{
-    format::Format,
+    formats::Format,
     message::{Outcome, OutcomeKind, ToolCall},
+    tool::{
+        Call, Tool,
+        arguments::{AcceptedText, Arguments},
+        body::Decoded,
+        call::{Layer, Layers},
+        context::CallContext,
+    },
 };
 
 impl Registry {

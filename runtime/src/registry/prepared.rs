@@ -7,16 +7,16 @@ use serde_json::Value;
 use toolwright_schema::Repair;
 use tracing::{Instrument, Level, field::Empty};
 
-use super::{
-    arguments::Arguments,
-    body::TypedReview,
-    call::{Call, CancelOnDrop},
-    limits::Limits,
-    tool::Tool,
-    work::{Next, Work, catch_panic},
-};
+use super::limits::Limits;
 use crate::{
     message::{Outcome, OutcomeKind},
+    tool::{
+        Call, Tool,
+        arguments::Arguments,
+        body::TypedReview,
+        call::CancelOnDrop,
+        work::{Next, Work, catch_panic},
+    },
     trace::record_failure,
 };
 

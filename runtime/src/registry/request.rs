@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::prepared::PreparedCall;
 use crate::{
-    format::Format,
+    formats::Format,
     message::{Event, Outcome, OutcomeKind, Pending, Status, ToolCall, Usage, UsageByModel},
 };
 

@@ -8,13 +8,15 @@ use std::{
 use serde_json::Value;
 use toolwright_schema::same_value;
 
-use super::{
-    call::{Approver, Call, Decision},
-    prepared::PreparedCall,
-    tool::Tool,
-    work::catch_panic,
+use super::prepared::PreparedCall;
+use crate::{
+    message::{Outcome, Pending, Status, ToolCall, ToolError},
+    tool::{
+        Call, Tool,
+        call::{Approver, Decision},
+        work::catch_panic,
+    },
 };
-use crate::message::{Outcome, Pending, Status, ToolCall, ToolError};
 
 impl PreparedCall {
     /// Asks the rules. `in_doubt` means that the arguments cannot show exactly what the function

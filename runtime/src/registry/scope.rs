@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use super::{
-    Registry,
-    call::{Call, Hook, missing_state},
-    tool::{Need, Tool},
-    work::Next,
-};
+use super::Registry;
 use crate::{
     error::{Error, ErrorKind},
     message::{Outcome, Progress},
+    tool::{
+        Call, Need, Tool,
+        call::{Hook, missing_state},
+        work::Next,
+    },
 };
 
 impl Registry {
@@ -134,8 +134,10 @@ impl Registry {
         let (_, layers, scope) = caller.parts();
         let mut parent = scope.clone();
         for layer in layers.iter().rev().filter(|layer| !layer.scope.of_one_tool) {
-            parent =
-                Arc::new(super::call::Scope { parent: Some(parent), ..(*layer.scope).clone() });
+            parent = Arc::new(crate::tool::call::Scope {
+                parent: Some(parent),
+                ..(*layer.scope).clone()
+            });
         }
         own.parent = Some(parent);
         self

@@ -4,8 +4,11 @@ use std::{collections::HashSet, sync::Arc};
 
 use toolwright_schema::text::did_you_mean;
 
-use super::{Registry, Table, call::Layer, tool::Tool};
-use crate::error::Error;
+use super::{Registry, Table};
+use crate::{
+    error::Error,
+    tool::{Tool, call::Layer},
+};
 
 impl Registry {
     /// The tools for which `keep` holds. No other can be called through the result.

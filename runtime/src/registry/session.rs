@@ -19,16 +19,13 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{
     Registry,
-    call::Call,
-    observer::Observer,
     prepared::PreparedCall,
     request::{CallRequest, CallResult, Review, Verdict},
-    tool::Tool,
-    work::Work,
 };
 use crate::{
-    format::Format,
+    formats::Format,
     message::{Event, Outcome, OutcomeKind, Pending, Status, ToolCall},
+    tool::{Call, Tool, observer::Observer, work::Work},
 };
 
 const CANCELLED: &str = "it was cancelled";

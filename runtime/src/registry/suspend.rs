@@ -1,7 +1,10 @@
 //! Tools whose result the application gives later.
 
-use super::{prepared::PreparedCall, tool::Tool};
-use crate::message::{Outcome, OutcomeKind, Pending};
+use super::prepared::PreparedCall;
+use crate::{
+    message::{Outcome, OutcomeKind, Pending},
+    tool::Tool,
+};
 
 impl Tool {
     /// The result comes from outside: from the user, the browser or a webhook.

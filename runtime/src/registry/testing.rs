@@ -1,7 +1,7 @@
 //! Lets the tests and the fuzzer tell the two decoders apart, which users never need to.
 
 use super::Registry;
-use crate::format::Format;
+use crate::formats::Format;
 
 /// The same registry, with every call left to the checker.
 pub fn without_one_pass(mut registry: Registry) -> Registry {

@@ -2,7 +2,7 @@
 //! with the conversation, and such an answer must not stand for the history.
 
 use super::written_call::{ToolNames, has_written_call};
-use crate::{message::Turn, wire::unparsed::is_in_use};
+use crate::{formats::shared::unparsed::is_in_use, message::Turn};
 
 /// What open models put before and after their reasoning.
 const REASONING_TAGS: &[(&str, &str)] = &[

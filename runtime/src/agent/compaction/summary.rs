@@ -14,7 +14,7 @@ use crate::{
     },
     error::{Error, ErrorKind},
     message::{Message, ToolCall, Turn, UsageByModel},
-    registry::tool::Tool,
+    tool::Tool,
 };
 
 /// The messages of a [`Step::Compact`](crate::Step::Compact), for [`Agent::write_summary`].

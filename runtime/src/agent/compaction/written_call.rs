@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use crate::wire::{
+use crate::formats::shared::{
     failure::mentions,
     unparsed::{after_name, holds_call},
 };

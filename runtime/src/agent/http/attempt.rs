@@ -12,9 +12,8 @@ use crate::{
     agent::model::{backend::EventSink, custom::emit_whole},
     cause::with_causes,
     error::{Error, ErrorKind},
-    formats::assembler::Assembler,
+    formats::{assembler::Assembler, shared::payload::is_json},
     message::{Event, Turn},
-    wire::payload::is_json,
 };
 
 const MAX_ERROR_BYTES: usize = 64 << 10;

@@ -1,7 +1,7 @@
 //! Models on Azure, Vertex and Bedrock.
 
 use super::config::{HttpConfig, Vertex};
-use crate::{agent::model::Model, format::Format};
+use crate::{agent::model::Model, formats::Format};
 
 /// With the feature `agent`.
 impl Model {

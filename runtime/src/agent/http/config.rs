@@ -14,11 +14,13 @@ use super::{
 use crate::{
     agent::model::body::api_of,
     error::Error,
-    format::Format,
-    formats::api::{Endpoint, bearer},
+    formats::{
+        Format,
+        api::{Endpoint, bearer},
+        shared::request::Recipient,
+    },
     hash::fingerprint,
     secrets::Secrets,
-    wire::request::Recipient,
 };
 
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use super::{HttpBackend, client::Connection, config::HttpConfig};
 use crate::{
     agent::model::{Model, ModelBackend},
-    format::Format,
+    formats::Format,
 };
 
 /// With the feature `agent`.

@@ -4,7 +4,7 @@ use reqwest::Url;
 use toolwright_schema::text::did_you_mean;
 
 use super::{clouds, config::HttpConfig};
-use crate::{agent::model::Model, error::Error, format::Format};
+use crate::{agent::model::Model, error::Error, formats::Format};
 
 struct Provider {
     name: &'static str,

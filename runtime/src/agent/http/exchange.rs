@@ -8,8 +8,8 @@ use super::{config::HttpConfig, retry::send_with_retries, span};
 use crate::{
     agent::model::{backend::EventSink, body::Body, cost::turn_of, request::ModelRequest},
     error::Error,
+    formats::shared::request::{Omitted, Recipient},
     message::{Event, Turn, UsageByModel},
-    wire::request::{Omitted, Recipient},
 };
 
 pub(super) struct Exchanges<'a> {

@@ -6,9 +6,8 @@ use serde_json::value::RawValue;
 
 use crate::{
     error::{Error, ErrorKind},
-    format::Format,
+    formats::{Format, shared::payload::quoted_arguments},
     message::Turn,
-    wire::payload::quoted_arguments,
 };
 
 #[derive(Deserialize)]

@@ -1,7 +1,7 @@
 //! Reads what a server's error says about the files of a request.
 
 use super::refusals::may_be_refusal;
-use crate::{error::Error, wire::failure::mentions};
+use crate::{error::Error, formats::shared::failure::mentions};
 
 const FILE_WORDS: &[&str] =
     &["image", "document", "pdf", "file", "media", "multimodal", "vision", "content block"];

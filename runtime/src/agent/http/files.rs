@@ -11,8 +11,8 @@ use super::{
 };
 use crate::{
     error::Error,
+    formats::shared::{file_keys, request::Omitted},
     message::{Document, Message, attachment::Attachment},
-    wire::{file_keys, request::Omitted},
 };
 
 /// The files that are still in doubt after this many requests are tried again at the next step.

@@ -34,8 +34,8 @@ use super::model::{
 };
 use crate::{
     error::Error,
+    formats::shared::request::Omitted,
     message::{Event, Message, RequestNotes, Turn, UsageByModel, attachment::Attachment},
-    wire::request::Omitted,
 };
 
 #[derive(Clone)]

@@ -8,9 +8,11 @@ use super::{exchange::Exchanges, file_errors::blames_file, files::next_suspects}
 use crate::{
     agent::model::{body::Body, request::ModelRequest},
     error::{Error, ErrorKind},
-    formats::api::Api,
+    formats::{
+        api::Api,
+        shared::{failure::mentions, request::Omitted},
+    },
     message::Message,
-    wire::{failure::mentions, request::Omitted},
 };
 
 const SCHEMA_WORDS: &[&str] = &[

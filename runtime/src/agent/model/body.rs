@@ -7,11 +7,13 @@ use serde_json::{Value, value::RawValue};
 use super::request::{ModelRequest, WrittenBody};
 use crate::{
     error::Error,
-    format::Format,
-    formats::api::Api,
+    formats::{
+        Format,
+        api::Api,
+        shared::request::{Omitted, Recipient, Request},
+    },
     hash::{fingerprint, random_key},
     message::Message,
-    wire::request::{Omitted, Recipient, Request},
 };
 
 pub(in crate::agent) struct Body {

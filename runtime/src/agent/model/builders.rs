@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::{
     cause::{SharedError, with_causes},
     error::{Error, ErrorKind},
-    format::Format,
+    formats::Format,
     message::{Event, ToolCall, Turn, Usage},
 };
 

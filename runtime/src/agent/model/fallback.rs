@@ -9,8 +9,8 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind},
+    formats::shared::failure::is_missing_model,
     message::{Event, Message, Turn, UsageByModel},
-    wire::failure::is_missing_model,
 };
 
 impl Model {

@@ -8,7 +8,7 @@ use std::{
 
 use serde_json::{Map, Value};
 
-use crate::{message::Message, registry::Registry, wire::request::ToolChoice};
+use crate::{formats::shared::request::ToolChoice, message::Message, registry::Registry};
 
 /// One request to a model: instructions, history and tools.
 ///

@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use super::read::{is_call, is_thinking};
 use crate::{
-    message::attachment::{Attachment, PDF, note_for},
-    wire::{
+    formats::shared::{
         history::{Past, PastCall},
         payload::{append, set, text},
     },
+    message::attachment::{Attachment, PDF, note_for},
 };
 
 pub(super) fn content(said: &str, attachments: Vec<Attachment<'_>>) -> Vec<Value> {

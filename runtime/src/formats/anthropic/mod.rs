@@ -11,7 +11,7 @@ use super::{
     definition::{NotStrict, StrictTotals, ToolParts, check_request_limits, check_tool_limits},
     spec::FormatSpec,
 };
-use crate::wire::{history::blocks_up_to_call, sse};
+use crate::formats::shared::{history::blocks_up_to_call, sse};
 
 pub(super) static SPEC: FormatSpec = FormatSpec {
     schema_rules: SCHEMA_RULES,

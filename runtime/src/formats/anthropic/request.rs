@@ -4,12 +4,14 @@ use serde_json::{Value, json};
 
 use super::{history, read::is_thinking};
 use crate::{
-    formats::api::{Api, Endpoint, Headers},
-    message::{Input, Message},
-    wire::{
-        payload::append,
-        request::{Ids, Messages, Request, ToolChoice, alternating, object, with_last},
+    formats::{
+        api::{Api, Endpoint, Headers},
+        shared::{
+            payload::append,
+            request::{Ids, Messages, Request, ToolChoice, alternating, object, with_last},
+        },
     },
+    message::{Input, Message},
 };
 
 pub(super) const API: Api = Api {

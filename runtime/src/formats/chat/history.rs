@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use crate::{
-    message::attachment::{Attachment, inline_document, note_for},
-    wire::{
+    formats::shared::{
         history::{Past, PastCall},
         payload::{append, set},
     },
+    message::attachment::{Attachment, inline_document, note_for},
 };
 
 pub(super) fn user(said: &str, attachments: Vec<Attachment<'_>>) -> Value {

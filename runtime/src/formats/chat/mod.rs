@@ -12,7 +12,7 @@ mod vendor;
 use toolwright_schema::Json;
 
 use super::{definition::ToolParts, openai, spec::FormatSpec};
-use crate::wire::sse;
+use crate::formats::shared::sse;
 
 pub(super) static SPEC: FormatSpec = FormatSpec {
     schema_rules: openai::SCHEMA_RULES,

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::{
+    formats::shared::payload::{is_json, text},
     message::ToolCall,
-    wire::payload::{is_json, text},
 };
 
 /// Longer arguments are not parsed for each piece, to keep assembly linear.

@@ -8,13 +8,13 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind},
-    message::{ToolCall, Usage},
-    wire::{
+    formats::shared::{
         draft::{Draft, Ending, STRAY_FRAGMENT},
         failure,
         payload::{Path, append, count, quoted_arguments, set, take, take_items, text},
         reader::Reader,
     },
+    message::{ToolCall, Usage},
 };
 
 /// The fields of a message or a call that its server wants back.

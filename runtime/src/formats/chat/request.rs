@@ -10,9 +10,9 @@ use crate::{
     formats::{
         api::{Api, Endpoint, bearer},
         openai,
+        shared::request::{Ids, Messages, Request, object},
     },
     message::Input,
-    wire::request::{Ids, Messages, Request, object},
 };
 
 pub(super) const API: Api = Api {

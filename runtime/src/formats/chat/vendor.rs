@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 
 use super::history::text_part;
 use crate::{
-    message::attachment::note_for,
-    wire::{
+    formats::shared::{
         failure::mentions,
         payload::{set, take, text},
         request::{Messages, Recipient, Request, with_filler, with_last},
     },
+    message::attachment::note_for,
 };
 
 const OPENAI_HOSTS: [&str; 4] =

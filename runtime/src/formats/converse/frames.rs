@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     error::{Error, ErrorKind},
-    wire::{
+    formats::shared::{
         payload::{invalid, is_json},
         reader::{Framing, Sink},
     },

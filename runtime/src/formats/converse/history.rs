@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 
 use super::read::is_call;
 use crate::{
-    message::attachment::{Attachment, note_for},
-    wire::{
+    formats::shared::{
         history::{Past, PastCall},
         payload::{append, set, take, text},
     },
+    message::attachment::{Attachment, note_for},
 };
 
 /// `owner` tells this content's documents from all others, since their names must differ.

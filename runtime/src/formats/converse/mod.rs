@@ -9,7 +9,7 @@ mod request;
 use toolwright_schema::Json;
 
 use super::{anthropic, definition::ToolParts, spec::FormatSpec};
-use crate::wire::history::blocks_up_to_call;
+use crate::formats::shared::history::blocks_up_to_call;
 
 pub(super) static SPEC: FormatSpec = FormatSpec {
     // Bedrock's strict mode has Anthropic's rules and limits.

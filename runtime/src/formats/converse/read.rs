@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 
 use crate::{
     error::{Error, ErrorKind},
-    message::Usage,
-    wire::{
+    formats::shared::{
         draft::{Draft, Ending, STRAY_FRAGMENT},
         payload::{Path, append, count, invalid, restore, set, take, take_items, text},
         reader::Reader,
     },
+    message::Usage,
 };
 
 #[derive(Default)]

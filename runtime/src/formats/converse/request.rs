@@ -4,15 +4,17 @@ use serde_json::{Value, json};
 
 use super::history;
 use crate::{
-    formats::api::{Api, Endpoint, bearer},
-    message::{Input, Message},
-    wire::{
-        failure::mentions,
-        payload::{append, take},
-        request::{
-            Ids, Messages, Request, ToolChoice, alternating, object, with_filler, with_last,
+    formats::{
+        api::{Api, Endpoint, bearer},
+        shared::{
+            failure::mentions,
+            payload::{append, take},
+            request::{
+                Ids, Messages, Request, ToolChoice, alternating, object, with_filler, with_last,
+            },
         },
     },
+    message::{Input, Message},
 };
 
 pub(super) const API: Api = Api {

@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use super::read::{is_call, is_plain_text};
 use crate::{
-    message::attachment::{Attachment, PDF, inline_document, note_for},
-    wire::{
+    formats::shared::{
         history::{Past, PastCall},
         payload::{append, set, take},
     },
+    message::attachment::{Attachment, PDF, inline_document, note_for},
 };
 
 pub(super) fn parts(said: &str, attachments: Vec<Attachment<'_>>) -> Vec<Value> {

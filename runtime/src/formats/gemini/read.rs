@@ -4,12 +4,12 @@ use serde_json::Value;
 
 use crate::{
     error::{Error, ErrorKind},
-    message::Usage,
-    wire::{
+    formats::shared::{
         draft::{Draft, Ending, STRAY_FRAGMENT},
         payload::{Path, append, count, take, take_items, text},
         reader::Reader,
     },
+    message::Usage,
 };
 
 pub(super) struct GeminiReader;

@@ -4,9 +4,11 @@ use serde_json::{Value, json};
 
 use super::history;
 use crate::{
-    formats::api::{Api, Endpoint, Headers},
+    formats::{
+        api::{Api, Endpoint, Headers},
+        shared::request::{Ids, Messages, Request, ToolChoice, alternating, object},
+    },
     message::Input,
-    wire::request::{Ids, Messages, Request, ToolChoice, alternating, object},
 };
 
 pub(super) const API: Api = Api {

@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use super::read::is_call;
 use crate::{
-    message::attachment::{Attachment, inline_document, note_for},
-    wire::{
+    formats::shared::{
         history::{Past, PastCall},
         payload::set,
     },
+    message::attachment::{Attachment, inline_document, note_for},
 };
 
 pub(super) fn content(said: &str, attachments: Vec<Attachment<'_>>) -> Value {

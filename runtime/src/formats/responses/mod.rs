@@ -8,7 +8,7 @@ mod request;
 use toolwright_schema::Json;
 
 use super::{definition::ToolParts, openai, spec::FormatSpec};
-use crate::wire::{history::blocks_up_to_call, sse};
+use crate::formats::shared::{history::blocks_up_to_call, sse};
 
 pub(super) static SPEC: FormatSpec = FormatSpec {
     schema_rules: openai::SCHEMA_RULES,

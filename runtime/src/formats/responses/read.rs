@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 
 use crate::{
     error::{Error, ErrorKind},
-    message::{ToolCall, Usage},
-    wire::{
+    formats::shared::{
         draft::{Draft, Ending, STRAY_FRAGMENT},
         failure,
         payload::{Path, count, quoted_arguments, restore, set, take, take_items, text},
         reader::Reader,
     },
+    message::{ToolCall, Usage},
 };
 
 /// The turn is made from the finished items. Deltas count only where such an item has no arguments.

@@ -1,0 +1,161 @@
+//! A reference page for a registry's tools.
+
+mod blocks;
+mod inline;
+mod plain;
+mod table;
+mod type_words;
+
+use std::{collections::HashSet, fmt::Write};
+
+use toolwright_schema::{Kind, Schema, made_up_value};
+
+use self::{
+    blocks::Document,
+    plain::{code, prose},
+    table::Table,
+    type_words::type_words,
+};
+use crate::{formats::Format, registry::Registry, tool::Tool};
+
+/// How a description is read. A doc comment is Markdown, and what came from elsewhere is not trusted to be.
+#[derive(Clone, Copy)]
+enum Markup {
+    Markdown,
+    Plain,
+}
+
+impl Markup {
+    fn of(schema: &Schema) -> Self {
+        if schema.derived { Self::Markdown } else { Self::Plain }
+    }
+
+    fn blocks(self, text: &str) -> String {
+        match self {
+            Self::Markdown => Document::read(text).blocks(),
+            Self::Plain => {
+                let paragraphs = text.split("\n\n").filter(|text| !text.trim().is_empty());
+                paragraphs.map(|text| prose(text, false)).collect::<Vec<_>>().join("\n\n")
+            }
+        }
+    }
+
+    fn cell(self, text: &str) -> String {
+        match self {
+            Self::Markdown => Document::read(text).cell(),
+            Self::Plain => prose(text, true),
+        }
+    }
+
+    /// The first paragraph, for a cell.
+    fn summary(self, text: &str) -> String {
+        match self {
+            Self::Markdown => Document::read(text).summary(),
+            Self::Plain => prose(text.trim().split("\n\n").next().unwrap_or_default(), true),
+        }
+    }
+}
+
+impl Registry {
+    /// A reference page in Markdown: an index, then each tool with its parameters, its result and
+    /// an example call. [`assert_current`](crate::assert_current) keeps a committed copy current.
+    ///
+    /// The Markdown of doc comments renders, but for HTML, images and headings, which become text,
+    /// links and bold text. The descriptions of a [dynamic](Tool::dynamic) tool stay plain text.
+    ///
+    /// Types and examples are natural JSON, as [`Format::Mcp`] takes it. Each example has passed
+    /// the tool's decoder; a tool without [examples](Tool::example) gets a made-up one, if any passes.
+    pub fn markdown(&self) -> String {
+        let mut page = "# Tools\n\n| Tool | Description |\n|---|---|\n".to_owned();
+        let mut anchors = HashSet::from(["tools".to_owned()]);
+        for tool in self {
+            let wanted = tool.name().to_lowercase();
+            let numbered = (1..).map(|number| format!("{wanted}-{number}"));
+            let anchor =
+                [wanted.clone()].into_iter().chain(numbered).find(|a| anchors.insert(a.clone()));
+            let summary = Markup::of(&tool.0.body.natural).summary(tool.description());
+            let (name, anchor) = (tool.name(), anchor.unwrap_or_default());
+            let _ = writeln!(page, "| [`{name}`](#{anchor}) | {summary} |");
+        }
+        self.iter().for_each(|tool| page.push_str(&self.section(tool)));
+        page
+    }
+
+    fn section(&self, tool: &Tool) -> String {
+        let schema = &tool.0.body.natural;
+        let markup = Markup::of(schema);
+        let mut blocks = vec![
+            format!("## `{}`", tool.name()),
+            markup.blocks(tool.description()),
+            self.policies(tool),
+            markup.blocks(&schema.root.description),
+        ];
+        let rows = Table::of(schema, true);
+        blocks.push(if !rows.is_empty() {
+            format!("| Parameter | Type | Required | Description |\n|---|---|---|---|\n{rows}")
+        } else if schema.root.map_parts().is_none() {
+            "It takes no parameters.".to_owned()
+        } else {
+            format!("**Parameters:** {}", type_words(schema, &schema.root))
+        });
+        let result = tool.result_schema();
+        if let Some(result) = result.filter(|result| result.root.kind != Kind::Null) {
+            let about = Markup::of(&result).cell(&result.root.description);
+            blocks.push(format!("**Returns:** {}. {about}", type_words(&result, &result.root)));
+            let rows = Table::of(&result, false);
+            blocks.extend(
+                (!rows.is_empty())
+                    .then(|| format!("| Field | Type | Description |\n|---|---|---|\n{rows}")),
+            );
+        }
+        // JSON has no line that starts with a backtick, so nothing in it can close the fence.
+        let given = tool.examples_in(Format::NATURAL).iter();
+        let mut examples: Vec<_> =
+            given.filter_map(|json| serde_json::to_string_pretty(json).ok()).collect();
+        if examples.is_empty() {
+            examples.extend(self.made_up_example(tool));
+        }
+        if !examples.is_empty() {
+            blocks.push("**Example arguments:**".to_owned());
+        }
+        blocks.extend(examples.iter().map(|json| format!("```json\n{json}\n```")));
+        blocks
+            .iter()
+            .map(|block| block.trim_end())
+            .filter(|block| !block.is_empty())
+            .map(|block| format!("\n{block}\n"))
+            .collect()
+    }
+
+    fn made_up_example(&self, tool: &Tool) -> Option<String> {
+        let schema = &tool.0.body.natural;
+        let is_wrapped = matches!(tool.0.body.lowered(Format::NATURAL).root.kind, Kind::Wrapped(_));
+        let tries = (0..4).flat_map(|variant| {
+            [true, false].map(|all| made_up_value(schema, &schema.root, all, variant))
+        });
+        let whole = |made| {
+            if is_wrapped { toolwright_schema::Json::object([("arguments", made)]) } else { made }
+        };
+        let mut texts =
+            tries.flatten().filter_map(|made| serde_json::to_string_pretty(&whole(made)).ok());
+        texts.find(|text| {
+            self.prepare(Format::NATURAL, tool.name(), text, None).tool_to_run().is_some()
+        })
+    }
+
+    fn policies(&self, tool: &Tool) -> String {
+        let mut facts = Vec::new();
+        if tool.always_needs_approval() {
+            facts.push("**Needs approval.**".to_owned());
+        } else if self.approval_rules(tool) > 0 {
+            facts.push("**May need approval:** a rule decides for each call.".to_owned());
+        }
+        facts.extend(tool.is_read_only().then(|| "Read-only.".to_owned()));
+        facts.extend(tool.is_exclusive().then(|| "Runs alone.".to_owned()));
+        facts.extend(tool.is_answered_later().then(|| "Answered later.".to_owned()));
+        facts.extend(tool.0.timeout.map(|limit| format!("Times out after {limit:?}.")));
+        let tags: Vec<_> = tool.0.tags.iter().map(|tag| code(tag, false)).collect();
+        facts.extend((!tags.is_empty()).then(|| format!("Tags: {}.", tags.join(", "))));
+        facts.join(" ")
+    }
+}

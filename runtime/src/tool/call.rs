@@ -1,0 +1,310 @@
+//! A running call, and the scopes around it. They share a file because each refers to the other.
+
+use std::{
+    any::{Any, TypeId, type_name},
+    fmt,
+    iter::{repeat, successors},
+    sync::{
+        Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+use tokio::sync::{Notify, OwnedSemaphorePermit};
+
+use super::{
+    observer::Observer,
+    work::{Next, Work},
+};
+use crate::{
+    hash::random_key,
+    message::{Event, Outcome, Pending, Progress, ToolCall, ToolError, UsageByModel},
+};
+
+/// The call that is running. A tool gets it as `#[state] call: &Call`.
+///
+/// ```
+/// use toolwright::{Call, tool};
+///
+/// /// Charge the customer's card.
+/// #[tool]
+/// async fn charge(cents: u32, #[state] call: &Call) -> String {
+///     format!("Charged {cents} with the idempotency key {}", call.key())
+/// }
+/// ```
+#[derive(Clone)]
+pub struct Call {
+    shared: Arc<Shared>,
+    name: Arc<str>,
+}
+
+type Blocking = Box<dyn FnOnce(&Call) -> Outcome + Send>;
+
+struct Shared {
+    key: OnceLock<String>,
+    layers: Layers,
+    scope: Arc<Scope>,
+    cancelled: AtomicBool,
+    waiters: Notify,
+    /// The call has its result, or nobody waits for one any more.
+    is_over: AtomicBool,
+    /// Weak, so that a tool which keeps its `Call` does not keep its slot.
+    slot: OnceLock<Weak<OwnedSemaphorePermit>>,
+    observer: OnceLock<Arc<dyn Observer>>,
+    /// The tokens of sub-agents. Kept here, they are known even if the call times out.
+    usage: Mutex<UsageByModel>,
+}
+
+impl Call {
+    /// A random key that no other call has. It stays the same when a saved conversation resumes,
+    /// so a tool can use it to make its effects idempotent.
+    pub fn key(&self) -> &str {
+        self.shared.key.get_or_init(random_key)
+    }
+
+    /// The tool's name or, for an unknown tool, the name that the model wrote.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The state of this exact type.
+    ///
+    /// # Errors
+    /// A [fatal](ToolError::fatal) error that names the type, if it was not supplied.
+    pub fn state<T: Any>(&self) -> Result<&T, ToolError> {
+        let supplied = || self.scopes().find_map(|scope| scope.state(TypeId::of::<T>()));
+        ((self as &dyn Any).downcast_ref())
+            .or_else(|| supplied()?.downcast_ref())
+            .ok_or_else(|| ToolError::fatal(missing_state(self.name(), type_name::<T>())))
+    }
+
+    /// Whether the call should stop: it timed out, its future was dropped, or its run or request
+    /// was cancelled. Only after a cancel can the call still finish and give its result.
+    pub fn is_cancelled(&self) -> bool {
+        self.shared.cancelled.load(Ordering::SeqCst)
+    }
+
+    /// Waits until the call [is cancelled](Self::is_cancelled), for tasks that the tool spawned.
+    pub async fn cancelled(&self) {
+        let notified = self.shared.waiters.notified();
+        if !self.is_cancelled() {
+            notified.await;
+        }
+    }
+
+    /// Says how far the call has come, to the [registry's listeners](crate::Registry::on_progress)
+    /// and as an [`Event::CallProgress`]. The model does not see it. It does not wait, so a blocking
+    /// tool can call it too.
+    ///
+    /// A report that comes after the call's result is dropped.
+    pub fn report_progress(&self, progress: impl Into<Progress>) {
+        if self.is_over() {
+            return;
+        }
+        let progress = progress.into();
+        // Registries that descend from one share its listeners, which must still hear it once.
+        let mut told = Vec::new();
+        for (scope, call) in self.in_each_scope() {
+            for listener in &scope.progress_listeners {
+                if !told.iter().any(|earlier| Arc::ptr_eq(earlier, listener)) {
+                    listener(&call, &progress);
+                    told.push(listener.clone());
+                }
+            }
+        }
+        self.emit(|key| Event::CallProgress { key, progress });
+    }
+
+    /// Hands an event about this call, given its key, to the listeners of its run.
+    pub(crate) fn emit(&self, event: impl FnOnce(String) -> Event) {
+        if let Some(observer) = self.shared.observer.get() {
+            observer.emit(event(self.key().to_owned()));
+        }
+    }
+
+    #[cfg(feature = "agent-core")]
+    pub(crate) fn has_listeners(&self) -> bool {
+        self.shared.observer.get().is_some_and(|observer| observer.has_listeners())
+    }
+
+    fn is_over(&self) -> bool {
+        self.shared.is_over.load(Ordering::SeqCst)
+    }
+
+    pub(crate) fn ask_to_stop(&self) {
+        self.shared.cancelled.store(true, Ordering::SeqCst);
+        self.shared.waiters.notify_waiters();
+    }
+
+    pub(crate) fn report_to(&self, observer: &Arc<dyn Observer>) {
+        self.shared.observer.get_or_init(|| observer.clone());
+    }
+
+    pub(crate) fn new(
+        name: Arc<str>,
+        layers: Layers,
+        scope: Arc<Scope>,
+        made: Option<&ToolCall>,
+    ) -> Self {
+        let shared = Shared {
+            key: made.map(|made| made.key.clone().into()).unwrap_or_default(),
+            layers,
+            scope,
+            cancelled: AtomicBool::new(false),
+            waiters: Notify::new(),
+            is_over: AtomicBool::new(false),
+            slot: OnceLock::new(),
+            observer: OnceLock::new(),
+            usage: Mutex::default(),
+        };
+        Self { shared: Arc::new(shared), name }
+    }
+
+    pub(crate) fn copy_with(&self, key: String, scope: Arc<Scope>) -> Self {
+        let copy = Self::new(self.name.clone(), self.shared.layers.clone(), scope, None);
+        copy.shared.key.get_or_init(|| key);
+        copy.shared.cancelled.store(self.is_cancelled(), Ordering::SeqCst);
+        copy
+    }
+
+    /// Its name, the scopes that its tool brought from other registries, and this registry's scope.
+    pub(crate) fn parts(&self) -> (&Arc<str>, &Layers, &Arc<Scope>) {
+        (&self.name, &self.shared.layers, &self.shared.scope)
+    }
+
+    pub(crate) fn occupy(&self, slot: &Arc<OwnedSemaphorePermit>) {
+        self.shared.slot.get_or_init(|| Arc::downgrade(slot));
+    }
+
+    pub(crate) fn usage(&self) -> MutexGuard<'_, UsageByModel> {
+        self.shared.usage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn scopes(&self) -> impl Iterator<Item = &Scope> {
+        self.shared.scope.around(&self.shared.layers)
+    }
+
+    /// Each scope, innermost first, with this call under the name that the scope knows.
+    pub(crate) fn in_each_scope(&self) -> impl Iterator<Item = (&Scope, Self)> {
+        let names = self.shared.layers.iter().map(|layer| &layer.name).chain(repeat(&self.name));
+        let renamed = |name: &Arc<str>| Self { shared: self.shared.clone(), name: name.clone() };
+        self.scopes().zip(names.map(renamed))
+    }
+
+    /// Runs blocking code on tokio's pool. It holds the call's slot until it really ends.
+    pub(crate) fn block(self, run: Blocking) -> Work {
+        Box::pin(self.wait_for_pool(run))
+    }
+
+    async fn wait_for_pool(self, run: Blocking) -> Outcome {
+        let slot = self.shared.slot.get().and_then(Weak::upgrade);
+        let span = tracing::Span::current();
+        let task = tokio::task::spawn_blocking(move || {
+            let _slot = slot;
+            if self.is_over() {
+                return Outcome::interrupted();
+            }
+            span.in_scope(|| run(&self))
+        });
+        task.await.unwrap_or_else(|error| {
+            error.try_into_panic().map_or_else(|_| Outcome::interrupted(), Outcome::panicked)
+        })
+    }
+}
+
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("name", &self.name()).field("key", &self.key()).finish()
+    }
+}
+
+/// Cancels a call when it is dropped. `None` once the call has ended by itself.
+pub(crate) struct CancelOnDrop(pub Option<Call>);
+
+impl CancelOnDrop {
+    /// The call has its result.
+    #[inline]
+    pub fn finish(&mut self) {
+        if let Some(call) = self.0.take() {
+            call.shared.is_over.store(true, Ordering::SeqCst);
+        }
+    }
+}
+
+impl Drop for CancelOnDrop {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(call) = &self.0 {
+            call.shared.is_over.store(true, Ordering::SeqCst);
+            call.ask_to_stop();
+        }
+    }
+}
+
+/// The answer of an [approval callback](crate::Registry::on_approval).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Decision {
+    /// Run this call, once.
+    Approve,
+    /// Do not run it, and tell the model this reason.
+    Deny(String),
+    /// Run it once, on these arguments in place of the model's: natural JSON, as in
+    /// [`Pending::arguments`]. They are validated, and the call is denied if they do not pass.
+    ApproveEdited(Value),
+}
+
+pub(crate) type Hook = Arc<dyn Fn(Call, Next) -> Work + Send + Sync>;
+pub(crate) type Rule = Arc<dyn Fn(&Value, &Call) -> bool + Send + Sync>;
+pub(crate) type ProgressListener = Arc<dyn Fn(&Call, &Progress) + Send + Sync>;
+pub(crate) type Approver = Arc<dyn Fn(Pending, Call) -> BoxFuture<'static, Decision> + Send + Sync>;
+
+/// What one registry supplies to its calls.
+#[derive(Clone, Default)]
+pub(crate) struct Scope {
+    pub states: Vec<(TypeId, Arc<dyn Any + Send + Sync>)>,
+    /// Innermost first.
+    pub hooks: Vec<Hook>,
+    pub rules: Vec<Rule>,
+    pub approver: Option<Approver>,
+    pub progress_listeners: Vec<ProgressListener>,
+    /// Its rules are about one tool's own arguments, and so not about a sub-agent's inner calls.
+    #[cfg_attr(not(feature = "agent-core"), expect(dead_code))]
+    pub of_one_tool: bool,
+    /// In a sub-agent, the scope of its caller.
+    pub parent: Option<Arc<Scope>>,
+}
+
+/// A scope that a tool brought from another registry, and the name that the tool had there.
+#[derive(Clone)]
+pub(crate) struct Layer {
+    pub scope: Arc<Scope>,
+    pub name: Arc<str>,
+}
+
+/// Innermost first.
+pub(crate) type Layers = Arc<Vec<Layer>>;
+
+impl Scope {
+    pub fn state(&self, id: TypeId) -> Option<&(dyn Any + Send + Sync)> {
+        self.states.iter().find(|(own, _)| *own == id).map(|(_, state)| &**state)
+    }
+
+    pub fn set_state<T: Send + Sync + 'static>(&mut self, state: T) {
+        self.states.retain(|(id, _)| *id != TypeId::of::<T>());
+        self.states.push((TypeId::of::<T>(), Arc::new(state)));
+    }
+
+    /// The scopes that apply to a call of a tool with these layers, innermost first.
+    #[inline]
+    pub fn around<'a>(&'a self, layers: &'a [Layer]) -> impl Iterator<Item = &'a Self> {
+        let outer = successors(Some(self), |scope| scope.parent.as_deref());
+        layers.iter().map(|layer| &*layer.scope).chain(outer)
+    }
+}
+
+pub(crate) fn missing_state(tool: &str, type_name: &str) -> String {
+    format!("tool `{tool}` needs state of type `{type_name}`; supply it with `with_state`")
+}

@@ -1,0 +1,56 @@
+//! What the code that `#[tool]` generates calls. None of it is public API.
+
+mod adapted;
+mod borrowing;
+#[cfg(feature = "collect")]
+mod collect;
+mod function;
+mod nested_result;
+mod params;
+mod probe;
+mod returns;
+mod reviewed;
+mod spec;
+mod tool_trait;
+
+pub use std::{
+    borrow::ToOwned, boxed::Box, convert::From, option::Option, result::Result, sync::Arc,
+    time::Duration, vec::Vec,
+};
+
+#[cfg(feature = "collect")]
+pub use {
+    self::collect::{Registration, collect},
+    inventory,
+};
+
+#[cfg(feature = "agent-core")]
+pub(crate) use self::function::tool_with_one_argument;
+pub use self::{
+    adapted::Adapted,
+    borrowing::{borrow, borrowing},
+    function::{
+        Signature, blocking, drop_values_that_are_not_send_before_each_await, tool, unbuilt,
+    },
+    params::FromText,
+    probe::{Probe, probe},
+    reviewed::{FromArgument, Reviewed},
+    tool_trait::{ToolTrait, tools_in_one_place},
+};
+
+pub use serde_json::json;
+
+#[cfg(feature = "snapshot")]
+pub use crate::inspect::snapshot::snapshot_is_lossless;
+pub use crate::{
+    registry::testing::{takes_one_pass, without_one_pass},
+    tool::patch::Patch,
+};
+
+/// Without the feature `collect`, a tool registers nowhere.
+#[cfg(not(feature = "collect"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __register {
+    ($entry:ident) => {};
+}

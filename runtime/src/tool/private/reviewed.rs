@@ -1,0 +1,182 @@
+//! A function with `confirm_if` or `preview` in its attribute.
+
+use std::{
+    future::{Ready, ready},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use futures_util::future::BoxFuture;
+use tokio::sync::Mutex;
+
+use super::{
+    Probe,
+    function::{Signature, Start, build},
+    params::Params,
+};
+use crate::{
+    message::Outcome,
+    tool::{
+        Tool,
+        body::{Decoded, TypedReview},
+        call::Call,
+        context::CallContext,
+        work::Work,
+    },
+};
+
+type Previewed<'a> = BoxFuture<'a, Result<String, Outcome>>;
+type Rule<V> = Box<dyn Fn(&V, &Call) -> bool + Send + Sync>;
+type Preview<V> = Box<dyn for<'a> Fn(&'a V, &'a Call) -> Previewed<'a> + Send + Sync>;
+
+pub struct Reviewed<P: Params> {
+    params: P,
+    rule: Option<Rule<P::Values>>,
+    preview: Option<Preview<P::Values>>,
+}
+
+impl<P: Params<Values: Send + 'static>> Reviewed<P> {
+    pub fn new(params: P) -> Self {
+        Self { params, rule: None, preview: None }
+    }
+
+    pub fn rule(self, rule: impl Fn(&P::Values, &Call) -> bool + Send + Sync + 'static) -> Self {
+        Self { rule: Some(Box::new(rule)), ..self }
+    }
+
+    pub fn preview(
+        self,
+        preview: impl for<'a> Fn(&'a P::Values, &'a Call) -> Previewed<'a> + Send + Sync + 'static,
+    ) -> Self {
+        Self { preview: Some(Box::new(preview)), ..self }
+    }
+
+    pub fn tool(
+        self,
+        signature: Signature,
+        start: impl Fn(P::Values, &CallContext<'_>) -> Work + Send + Sync + 'static,
+    ) -> Tool {
+        let Self { params, rule, preview } = self;
+        let (has_rule, has_preview) = (rule.is_some(), preview.is_some());
+        let functions = Arc::new(Functions { rule, preview, start: Box::new(start) });
+        let start_after_review = move |values, context: &CallContext<'_>| {
+            let held = Arc::new(HeldValues {
+                values: Mutex::new(Some(values)),
+                functions: functions.clone(),
+            });
+            Decoded { work: Box::pin(held.clone().run(context.call())), typed_review: Some(held) }
+        };
+        let tool = build(signature, params, Start::AfterReview(Box::new(start_after_review)));
+        tool.edit(|tool| (tool.has_typed_rule, tool.has_typed_preview) = (has_rule, has_preview))
+    }
+}
+
+type StartFunction<V> = Box<dyn Fn(V, &CallContext<'_>) -> Work + Send + Sync>;
+
+struct Functions<V> {
+    rule: Option<Rule<V>>,
+    preview: Option<Preview<V>>,
+    start: StartFunction<V>,
+}
+
+/// The decoded values of one call. The rule and the preview borrow them, and the function takes them.
+struct HeldValues<V> {
+    values: Mutex<Option<V>>,
+    functions: Arc<Functions<V>>,
+}
+
+impl<V> HeldValues<V> {
+    async fn run(self: Arc<Self>, call: Call) -> Outcome {
+        let Some(values) = self.values.lock().await.take() else { return Outcome::interrupted() };
+        let work = (self.functions.start)(values, &CallContext::of(&call));
+        work.await
+    }
+}
+
+impl<V: Send> TypedReview for HeldValues<V> {
+    fn needs_approval(&self, call: &Call) -> bool {
+        let Some(rule) = &self.functions.rule else { return false };
+        let Ok(values) = self.values.try_lock() else { return true };
+        values.as_ref().is_none_or(|values| rule(values, call))
+    }
+
+    fn preview<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Option<String>, Outcome>> {
+        Box::pin(async move {
+            let values = self.values.lock().await;
+            let previewed = match (&self.functions.preview, values.as_ref()) {
+                (Some(preview), Some(values)) => preview(values, call),
+                _ => return Ok(None),
+            };
+            previewed.await.map(Some)
+        })
+    }
+}
+
+// A preview can be async or not.
+
+impl<F: Future> Probe<F> {
+    pub fn future(&self, future: F) -> F {
+        future
+    }
+}
+
+impl<T> Probe<T, 1> {
+    pub fn future(&self, value: T) -> Ready<T> {
+        ready(value)
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a preview must give text for a person, and this gives `{Self}`",
+    label = "not `Display`",
+    note = "return a `String`, or a `Result` of one"
+)]
+pub trait PreviewText {}
+
+impl<T: ToString> Probe<T> {
+    pub fn preview_text(&self, text: T) -> String {
+        text.to_string()
+    }
+}
+
+impl<T> Probe<T, 1> {
+    pub fn preview_text(&self, _: T) -> String
+    where
+        T: PreviewText,
+    {
+        String::new()
+    }
+}
+
+/// How a rule or a preview can take an argument of type `T`.
+#[diagnostic::on_unimplemented(
+    message = "the tool's argument is a `{T}`, and this function takes a `{Self}` in its place",
+    label = "takes another type than the tool",
+    note = "give it the tool's parameters in the same order, each by reference, or by value if it is `Clone`"
+)]
+pub trait FromArgument<'a, T> {
+    fn from_argument(argument: &'a T) -> Self;
+}
+
+macro_rules! from_argument {
+    ($([$($bounds:tt)*] $from:ty => $to:ty, $convert:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<'a, $($bounds)*> FromArgument<'a, $from> for $to {
+            fn from_argument(argument: &'a $from) -> Self {
+                $convert(argument)
+            }
+        }
+    )*};
+}
+
+from_argument! {
+    [T] T => &'a T, std::convert::identity;
+    [T: Clone] T => T, T::clone;
+    [] String => &'a str, String::as_str;
+    [] PathBuf => &'a Path, PathBuf::as_path;
+    [T] Vec<T> => &'a [T], Vec::as_slice;
+    [T] Option<T> => Option<&'a T>, Option::as_ref;
+    [] Option<String> => Option<&'a str>, Option::as_deref;
+    [] Option<PathBuf> => Option<&'a Path>, Option::as_deref;
+    [T] Option<Vec<T>> => Option<&'a [T]>, Option::as_deref;
+}
