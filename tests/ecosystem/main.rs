@@ -2,18 +2,14 @@
 
 mod sigv4;
 mod spans;
-#[allow(dead_code, unused_imports, unused_macros, reason = "the suite uses the rest")]
-#[path = "../suite/support/mod.rs"]
-mod support;
 
 use aws_credential_types::{Credentials, provider::SharedCredentialsProvider};
 use serde_json::json;
-use toolwright::{Agent, Conversation, Format, Model};
-
-use self::support::{
+use test_support::{
     pipe, provider, python, registry,
     server::{Answer, Server},
 };
+use toolwright::{Agent, Conversation, Format, Model};
 
 #[tokio::test]
 #[ignore = "needs botocore"]

@@ -8,13 +8,12 @@ use opentelemetry::{
 };
 use opentelemetry_sdk::trace::{InMemorySpanExporter, SdkTracerProvider, SpanData};
 use serde_json::json;
-use toolwright::{Agent, Conversation, Format};
-use tracing_subscriber::layer::SubscriberExt;
-
-use crate::support::{
+use test_support::{
     provider, registry,
     server::{Answer, Server},
 };
+use toolwright::{Agent, Conversation, Format};
+use tracing_subscriber::layer::SubscriberExt;
 
 /// One run: a response with a call of an unknown tool, and then a refusal.
 static SPANS: LazyLock<Vec<SpanData>> = LazyLock::new(|| {

@@ -1,0 +1,14 @@
+//! What an agent sends to a model, and how it takes the answer.
+
+mod backends;
+mod clouds;
+mod documents;
+mod environment;
+mod failures;
+mod fallback;
+mod refusals;
+mod refused_files;
+mod request_hook;
+mod requests;
+mod stalls;
+mod vendors;

@@ -1,0 +1,23 @@
+//! How an agent drives, saves and resumes a run.
+
+mod answers;
+mod approval;
+mod cancel;
+mod causes;
+mod compaction;
+mod deferred;
+mod edits;
+mod events;
+mod limits;
+mod local_model;
+mod machine;
+mod nesting;
+mod routing;
+mod saved;
+mod second_driver;
+mod secrets;
+mod steps;
+mod streams;
+mod summaries;
+mod traces;
+mod upgrades;

@@ -1,0 +1,126 @@
+//! Saved conversations: the fixtures of each format version, and a real crash.
+
+use std::{fs, path::Path};
+
+use serde_json::{Value, json};
+use test_support::{
+    Log, Running,
+    agent::{agent, kinds, plain, script, tools},
+    child_test, is_child,
+};
+use toolwright::{Agent, Conversation, Model, OutcomeKind::*, Stop, Turn};
+
+fn fixture(name: &str) -> String {
+    fs::read_to_string(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("../fixtures/v1")
+            .join(name)
+            .with_extension("json"),
+    )
+    .unwrap()
+}
+
+#[tokio::test]
+async fn every_state_of_version_1_opens_whole_and_goes_on() {
+    let states: [(_, _, &[&str]); 10] = [
+        ("empty", None, &[]),
+        ("prompted", Some(Stop::Done), &[]),
+        ("pending", Some(Stop::NeedsApproval), &[]),
+        ("approved", Some(Stop::Done), &["pay 5", "look"]),
+        ("denied", Some(Stop::Done), &["look"]),
+        ("started", Some(Stop::Done), &["look"]),
+        ("every_outcome", Some(Stop::Done), &[]),
+        ("every_provider", Some(Stop::Done), &[]),
+        ("routed", Some(Stop::Done), &[]),
+        ("refusals", Some(Stop::NeedsApproval), &[]),
+    ];
+    for (name, stop, runs) in states {
+        let edited = format!("\u{feff}{}", fixture(name).replace('\n', "\r\n"));
+        let mut conversation = Conversation::from_json(edited).unwrap();
+        assert_eq!(
+            json!(conversation),
+            serde_json::from_str::<Value>(&fixture(name)).unwrap(),
+            "{name}"
+        );
+        let log = Log::default();
+        let registry = test_support::registry([
+            test_support::agent::pay_tool().exclusive(),
+            test_support::agent::look_tool(),
+            test_support::agent::write_tool(),
+        ]);
+        let agent =
+            Agent::new(Model::from_fn(|_| Turn::saying("Done")), registry).with_state(log.clone());
+        assert_eq!(
+            agent.resume(&mut conversation).await.ok().map(|reply| reply.stop()),
+            stop,
+            "{name}"
+        );
+        assert_eq!(log.all(), runs, "{name}");
+    }
+}
+
+#[tokio::test]
+async fn every_state_of_version_2_opens_whole_and_goes_on() {
+    let states: [(_, _, &[&str]); 6] = [
+        ("answered", Stop::Done, &[]),
+        ("compacted", Stop::Done, &[]),
+        ("converse", Stop::Done, &["look"]),
+        ("documents", Stop::Done, &[]),
+        ("edited", Stop::Done, &["pay 400"]),
+        ("suspended", Stop::NeedsAnswer, &[]),
+    ];
+    for (name, stop, runs) in states {
+        let saved = fixture(&format!("../v2/{name}"));
+        let mut conversation = Conversation::from_json(&saved).unwrap();
+        assert_eq!(json!(conversation), serde_json::from_str::<Value>(&saved).unwrap(), "{name}");
+        assert_eq!(json!(conversation)["version"], 2, "{name}");
+        let (agent, log) = agent(Model::from_fn(|_| Turn::saying("Done")));
+        assert_eq!(agent.resume(&mut conversation).await.unwrap().stop(), stop, "{name}");
+        assert_eq!(log.all(), runs, "{name}");
+    }
+}
+
+#[test]
+fn what_cannot_be_opened_says_why() {
+    let cases = [
+        (
+            json!({"version": 99, "history": 1}),
+            "format version 99, and this toolwright reads up to version 2; upgrade",
+        ),
+        (json!({"version": 1}), "damaged: missing field"),
+        (json!([]), "not a saved conversation"),
+    ];
+    for (saved, expected) in cases {
+        let error = Conversation::from_json(saved.to_string()).unwrap_err();
+        assert!(error.to_string().contains(expected), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_process_killed_in_a_tool_resumes_from_its_file() {
+    let model = script(&[&[plain("write"), ("write", json!({"seconds": 600}))]]);
+    if is_child() {
+        let agent = Agent::new(model, tools()).with_state(Log::default()).on_save(
+            |conversation, _| async move {
+                fs::write("saved.json", serde_json::to_string(&conversation)?)?;
+                if kinds(&conversation) == [Some(Success), None]
+                    && json!(conversation).to_string().contains("started")
+                {
+                    println!("http://ready");
+                }
+                Ok(())
+            },
+        );
+        agent.run(&mut Conversation::new(), "Go.").await.unwrap();
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let mut child = child_test("saved::a_process_killed_in_a_tool_resumes_from_its_file");
+    drop(Running::server(child.current_dir(&folder), false));
+
+    let mut conversation =
+        serde_json::from_slice(&fs::read(folder.path().join("saved.json")).unwrap()).unwrap();
+    let (agent, log) = agent(model);
+    assert_eq!(agent.resume(&mut conversation).await.unwrap().steps(), 1);
+    assert_eq!((kinds(&conversation), log.all()), (vec![Some(Success), Some(Interrupted)], vec![]));
+}

@@ -1,0 +1,244 @@
+//! The step machine, driven by hand.
+
+use serde_json::{Value, json};
+use test_support::{
+    agent::{agent, kinds, plain, script},
+    through_json,
+};
+use toolwright::{
+    Agent, CallRequest, Conversation, Error, ErrorKind, OutcomeKind::*, Run, Step, Stop,
+    ToolChoice, Turn,
+};
+
+/// Goes on until calls can be executed, or the run waits or stops.
+async fn advance(agent: &Agent, run: &mut Run) -> Step {
+    loop {
+        match agent.next_step(run).unwrap() {
+            Step::Ask(request) => {
+                run.record_turn(request.id(), agent.ask_model(*request).await.unwrap());
+            }
+            Step::Review(call) => {
+                run.record_review(agent.session(run).unwrap().review(&call).await);
+            }
+            other => return other,
+        }
+    }
+}
+
+async fn start_calls(agent: &Agent, run: &mut Run) -> Vec<CallRequest> {
+    let step = advance(agent, run).await;
+    let Step::Execute(keys) = step else { panic!("{step:?}") };
+    keys.iter().map(|key| run.start_call(key).unwrap()).collect()
+}
+
+async fn finish(agent: &Agent, run: &mut Run) -> Stop {
+    loop {
+        if let Step::Stop(stop) = advance(agent, run).await {
+            return stop;
+        }
+        for call in start_calls(agent, run).await {
+            run.record_result(agent.session(run).unwrap().execute(&call).await);
+        }
+    }
+}
+
+fn begin(agent: &Agent) -> Run {
+    agent.start_run(&Conversation::new(), "Go.").unwrap()
+}
+
+#[tokio::test]
+async fn only_a_read_only_call_without_approval_is_repeatable() {
+    let (agent, _) = agent(script(&[&[plain("look"), plain("write"), plain("nope")]]));
+    let calls = start_calls(&agent, &mut begin(&agent)).await;
+    let repeatable: Vec<_> = calls.iter().map(CallRequest::is_repeatable).collect();
+    assert_eq!(repeatable, [true, false, true]);
+}
+
+#[tokio::test]
+async fn a_lost_call_runs_again_only_if_it_is_read_only() {
+    let (agent, log) = agent(script(&[&[plain("look"), plain("write"), plain("nope")]]));
+    let mut run = begin(&agent);
+    let calls = start_calls(&agent, &mut run).await;
+    let mut run = through_json(&run);
+    calls.iter().for_each(|call| run.record_lost(call));
+    finish(&agent, &mut run).await;
+    assert_eq!(kinds(run.conversation()), [Success, Interrupted, UnknownTool].map(Some));
+    assert_eq!(log.all(), ["look"]);
+}
+
+#[tokio::test]
+async fn a_start_that_was_taken_back_leaves_the_call_to_run() {
+    let (agent, log) = agent(script(&[&[plain("write")]]));
+    let mut run = begin(&agent);
+    let calls = start_calls(&agent, &mut run).await;
+    run.undo_start(&calls[0]);
+    finish(&agent, &mut run).await;
+    assert_eq!(log.all(), ["write"]);
+}
+
+#[tokio::test]
+async fn reporting_twice_changes_nothing() {
+    let (agent, _) = agent(script(&[&[plain("write")]]));
+    let mut run = begin(&agent);
+    let call = start_calls(&agent, &mut run).await.remove(0);
+    let session = agent.session(&run).unwrap();
+    let (review, result) = (session.review(&call).await, session.execute(&call).await);
+    run.record_result(result.clone()).unwrap();
+    let before = json!(run);
+    run.record_review(review);
+    run.record_lost(&call);
+    run.undo_start(&call);
+    assert!(run.start_call(call.key()).is_none());
+    assert!(run.record_result(result).is_none());
+    assert_eq!(json!(run), before);
+}
+
+fn request_id(agent: &Agent, run: &Run) -> u64 {
+    match agent.next_step(run) {
+        Ok(Step::Ask(request)) => request.id(),
+        other => panic!("{other:?}"),
+    }
+}
+
+#[tokio::test]
+async fn a_second_answer_to_one_request_is_ignored_however_late() {
+    let agent = agent(script(&[])).0.max_steps(1);
+    let (mut run, turn) = (begin(&agent), || Turn::calling([plain("write")]));
+    let id = request_id(&agent, &run);
+    let mut taken = vec![run.record_turn(id, turn()), run.record_turn(id, turn())];
+    finish(&agent, &mut run).await;
+    taken.push(run.record_turn(id, turn()));
+    taken.push(run.record_model_error(id, &Error::new(ErrorKind::Timeout, "late")));
+    assert_eq!((taken, run.steps()), (vec![true, false, false, false], 1));
+}
+
+#[tokio::test]
+async fn only_one_of_two_workers_gets_to_start_a_call() {
+    let (agent, _) = agent(script(&[&[plain("write")]]));
+    let mut run = begin(&agent);
+    let call = start_calls(&agent, &mut run).await.remove(0);
+    assert!(through_json(&run).start_call(call.key()).is_none());
+}
+
+#[tokio::test]
+async fn a_call_that_starts_after_a_fatal_result_does_not_run() {
+    let (agent, log) = agent(script(&[&[("fail", json!({"fatal": true})), plain("write")]]));
+    let mut run = begin(&agent);
+    let Step::Execute(keys) = advance(&agent, &mut run).await else { panic!("no calls") };
+    for key in keys {
+        let call = run.start_call(&key).unwrap();
+        run.record_result(agent.session(&run).unwrap().execute(&call).await);
+    }
+    assert_eq!((kinds(run.conversation()), log.all()), (vec![Some(Fatal), Some(NotRun)], vec![]));
+}
+
+#[tokio::test]
+async fn a_report_on_an_earlier_attempt_leaves_the_new_one_alone() {
+    let (agent, _) = agent(script(&[&[plain("write")]]));
+    let mut run = begin(&agent);
+    let first = start_calls(&agent, &mut run).await.remove(0);
+    run.undo_start(&first);
+    start_calls(&agent, &mut run).await;
+    let revision = run.revision();
+    run.undo_start(&first);
+    run.record_lost(&first);
+    assert_eq!((run.revision(), run.running_calls().len()), (revision, 1));
+}
+
+#[tokio::test]
+async fn the_late_result_of_a_lost_call_is_kept() {
+    let (agent, _) = agent(script(&[&[plain("write")]]));
+    let mut run = begin(&agent);
+    let call = start_calls(&agent, &mut run).await.remove(0);
+    run.record_lost(&call);
+    run.record_result(agent.session(&run).unwrap().execute(&call).await);
+    finish(&agent, &mut run).await;
+    assert_eq!(kinds(run.conversation()), [Some(Success)]);
+}
+
+#[tokio::test]
+async fn a_call_can_be_approved_while_another_runs() {
+    let (agent, _) = agent(script(&[&[plain("write"), ("pay", json!({"cents": 5}))]]));
+    let mut run = begin(&agent);
+    start_calls(&agent, &mut run).await;
+    run.approve(run.conversation().pending()[0].key()).unwrap();
+    start_calls(&agent, &mut run).await;
+    assert_eq!(
+        run.running_calls().iter().map(|request| request.call().name()).collect::<Vec<_>>(),
+        ["write", "pay"]
+    );
+}
+
+#[tokio::test]
+async fn a_driver_cannot_execute_a_call_that_waits_for_approval() {
+    let (agent, log) = agent(script(&[&[("pay", json!({"cents": 5}))]]));
+    let mut run = begin(&agent);
+    run.record_turn(request_id(&agent, &run), Turn::calling([("pay", json!({"cents": 5}))]));
+    let Ok(Step::Review(call)) = agent.next_step(&run) else { panic!("no review") };
+    let session = agent.session(&run).unwrap();
+    run.record_review(session.review(&call).await);
+    assert!(run.start_call(call.key()).is_none());
+    run.record_result(session.execute(&call).await);
+    assert_eq!((run.conversation().pending().len(), log.all()), (1, vec![]));
+}
+
+#[tokio::test]
+async fn a_typed_run_under_tool_choice_none_is_refused_at_the_start() {
+    let agent = agent(script(&[])).0.tool_choice(ToolChoice::None);
+    let mut conversation = Conversation::new();
+    let error = agent.run_for::<u8>(&mut conversation, "Count.").await.unwrap_err();
+    assert_eq!((error.kind(), conversation.revision()), (ErrorKind::Config, 0));
+}
+
+#[test]
+fn a_typed_run_needs_an_agent_with_an_answer_type() {
+    let (agent, _) = agent(script(&[]));
+    let run = begin(&agent.clone().with_answer_type::<u8>());
+    assert_eq!(agent.next_step(&run).unwrap_err().kind(), ErrorKind::Config);
+}
+
+const SAVED: &str = include_str!("../../fixtures/runs/v1.json");
+
+#[test]
+fn a_saved_run_opens_whole() {
+    for saved in [SAVED, include_str!("../../fixtures/runs/v1_overflowed.json")] {
+        let run: Run = serde_json::from_str(saved).unwrap();
+        assert_eq!(json!(run), serde_json::from_str::<Value>(saved).unwrap());
+    }
+}
+
+#[tokio::test]
+async fn a_saved_run_goes_on() {
+    let (agent, _) = agent(script(&[&[]]));
+    let mut run: Run = serde_json::from_str(SAVED).unwrap();
+    run.record_lost(&run.running_calls()[0]);
+    run.approve(run.conversation().pending()[0].key()).unwrap();
+    assert_eq!(finish(&agent, &mut run).await, Stop::Done);
+    assert_eq!(kinds(run.conversation()), [Interrupted, Success, UnknownTool, Success].map(Some));
+}
+
+#[test]
+fn a_saved_run_that_cannot_go_on_is_refused_with_the_cause() {
+    let cases = [
+        ("/version", json!(99), "upgrade toolwright"),
+        ("/conversation/version", json!(99), "upgrade toolwright"),
+        ("/progress/schedule/running/0/index", json!(7), "damaged"),
+        ("/progress/schedule/queued", json!([]), "damaged"),
+        ("", json!(Conversation::new()), "not a saved run"),
+    ];
+    for (place, value, cause) in cases {
+        let mut saved: Value = serde_json::from_str(SAVED).unwrap();
+        *saved.pointer_mut(place).unwrap() = value;
+        let error = Run::from_json(saved.to_string()).unwrap_err();
+        assert!(error.kind() == ErrorKind::Load && error.message().contains(cause), "{error:?}");
+    }
+}
+
+#[test]
+fn two_calls_with_one_key_are_refused() {
+    let mut saved = serde_json::from_str::<Value>(SAVED).unwrap()["conversation"].take();
+    let calls = &mut saved["messages"][1]["assistant"]["calls"];
+    calls[0]["key"] = calls[1]["key"].clone();
+    let error = Conversation::from_json(saved.to_string()).unwrap_err();
+    assert!(error.message().contains("the same key"), "{error}");
+}

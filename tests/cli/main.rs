@@ -1,0 +1,5 @@
+//! The command line, its evaluations, and the examples.
+
+mod command_line;
+mod eval;
+mod examples;

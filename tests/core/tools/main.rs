@@ -1,0 +1,11 @@
+//! `#[tool]`, and how a registry runs calls.
+
+mod attribute;
+mod bounded;
+mod progress;
+mod running;
+#[cfg(feature = "full")]
+mod search;
+mod secrets;
+mod session;
+mod testing;
