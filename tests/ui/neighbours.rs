@@ -1,3 +1,5 @@
+//! For each misuse in `fail/`, the nearest program that compiles.
+
 #![allow(dead_code)]
 
 mod no_description {
@@ -495,5 +497,3 @@ mod tool_on_trait_and_impl {
         fn pay(&self) {}
     }
 }
-
-fn main() {}
