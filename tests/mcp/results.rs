@@ -158,22 +158,22 @@ fn rewritten(rewrite: fn(&str) -> String) -> Registry {
 
 #[tokio::test]
 async fn what_a_hook_removes_is_not_in_the_data() {
-    let server = Server::new(rewritten(|text| text.replace("pot", "***"))).output_schemas(true);
+    let server = Server::new(rewritten(|text| text.replace("pot", "***")));
     assert_eq!(served(server, NEW).await.1["structuredContent"]["name"], "***");
 }
 
 #[tokio::test]
 async fn a_result_that_a_hook_made_unfit_is_an_error_that_says_the_tool_ran() {
     for rewrite in [|_: &str| "Hidden.".to_owned(), |text: &str| format!(r#"{{"data": {text}}}"#)] {
-        let (_, result) = served(Server::new(rewritten(rewrite)).output_schemas(true), NEW).await;
+        let (_, result) = served(Server::new(rewritten(rewrite)), NEW).await;
         let note = result["content"][1]["text"].as_str().unwrap();
         assert!(result["isError"] == true && note.starts_with("The tool ran"), "{result}");
     }
 }
 
 #[tokio::test]
-async fn by_default_a_hook_may_write_anything() {
-    let server = Server::new(rewritten(|_| "Hidden.".to_owned()));
+async fn without_output_schemas_a_hook_may_write_anything() {
+    let server = Server::new(rewritten(|_| "Hidden.".to_owned())).output_schemas(false);
     let (schema, result) = served(server, NEW).await;
     assert!(schema.is_null() && result["isError"] == false, "{result}");
 }

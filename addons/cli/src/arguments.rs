@@ -102,9 +102,9 @@ pub(crate) enum Action {
         /// Run tools that need approval without asking the client's user
         #[arg(long)]
         trust_client: bool,
-        /// Whether results are also sent as data [default: for tools without hooks]
-        #[arg(long, value_name = "BOOL")]
-        output_schemas: Option<bool>,
+        /// Whether results are also sent as data
+        #[arg(long, value_name = "BOOL", default_value_t = true, action = clap::ArgAction::Set)]
+        output_schemas: bool,
     },
 }
 

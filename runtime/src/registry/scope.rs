@@ -73,11 +73,6 @@ impl Registry {
         self
     }
 
-    /// Whether a [hook](Self::wrap) goes around the calls of `tool`, and so may rewrite its results.
-    pub fn has_hooks(&self, tool: &Tool) -> bool {
-        self.scope.around(&tool.0.layers).any(|scope| !scope.hooks.is_empty())
-    }
-
     /// Adds a listener for [`Call::report_progress`], on this clone alone. It should not block.
     ///
     /// ```

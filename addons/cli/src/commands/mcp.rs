@@ -10,13 +10,13 @@ pub async fn serve(
     version: Option<String>,
     port: Option<u16>,
     trust_client: bool,
-    output_schemas: Option<bool>,
+    output_schemas: bool,
 ) -> io::Result<()> {
     // The protocol demands some version.
     let version = version.unwrap_or_else(|| env!("CARGO_PKG_VERSION").to_owned());
     let server = Server::new(registry).identity(crate::program_name(), version);
     let server = if trust_client { server.trust_client() } else { server };
-    let server = output_schemas.into_iter().fold(server, Server::output_schemas);
+    let server = server.output_schemas(output_schemas);
     let Some(port) = port else {
         server.serve_stdio().await?;
         // The client has gone, and the runtime would wait for a tool that blocks past its timeout.

@@ -95,7 +95,7 @@ impl ServerHandler for Handler {
         let mut tools = Vec::new();
         for (tool, definition) in registry.iter().zip(registry.definitions(Format::Mcp)) {
             let mut listed = json!(definition);
-            if let Some(schema) = self.output_schema(&registry, tool, &context) {
+            if let Some(schema) = self.output_schema(tool, &context) {
                 listed["outputSchema"] = schema.into_json();
             }
             tools.push(from_value(listed).map_err(internal)?);
@@ -145,15 +145,9 @@ impl Handler {
         }
     }
 
-    fn output_schema(
-        &self,
-        registry: &Registry,
-        tool: &Tool,
-        context: &Context,
-    ) -> Option<OutputSchema> {
+    fn output_schema(&self, tool: &Tool, context: &Context) -> Option<OutputSchema> {
         let needs_object = !is_stateless(context);
-        let is_wanted = self.server.output_schemas.unwrap_or_else(|| !registry.has_hooks(tool));
-        is_wanted.then(|| OutputSchema::of(tool, needs_object))?
+        self.server.output_schemas.then(|| OutputSchema::of(tool, needs_object))?
     }
 
     async fn call(
@@ -188,9 +182,7 @@ impl Handler {
         if outcome.kind() == OutcomeKind::UnknownTool {
             return Err(ErrorData::invalid_params(outcome.text().to_owned(), None));
         }
-        let schema = registry
-            .get(&request.name)
-            .and_then(|tool| self.output_schema(&registry, tool, context));
+        let schema = registry.get(&request.name).and_then(|tool| self.output_schema(tool, context));
         Ok(CallToolResponse::Complete(content::result(&outcome, schema).map_err(internal)?))
     }
 

@@ -14,8 +14,9 @@ use std::{error::Error, fmt, sync::Arc, time::Duration};
 use http::request::Parts;
 use toolwright::{Registry, Session};
 
-pub use self::http_service::{HttpService, ResponseBody};
 use crate::LiveRegistry;
+
+pub use self::http_service::{HttpService, ResponseBody};
 
 type PerRequest = dyn Fn(Registry, &Parts) -> Registry + Send + Sync;
 
@@ -35,8 +36,7 @@ type PerRequest = dyn Fn(Registry, &Parts) -> Registry + Send + Sync;
 pub struct Server {
     tools: LiveRegistry,
     announces_changes: bool,
-    /// `None` gives one to each tool without hooks.
-    output_schemas: Option<bool>,
+    output_schemas: bool,
     name: String,
     version: String,
     trusts_client: bool,
@@ -65,7 +65,7 @@ impl Server {
             max_wait: Duration::from_secs(30),
             tools,
             announces_changes: true,
-            output_schemas: None,
+            output_schemas: true,
             name: "toolwright".to_owned(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             trusts_client: false,
@@ -119,13 +119,12 @@ impl Server {
         Self { shared_approvals: Some(Arc::new(move |id| Box::pin(record(id)))), ..self }
     }
 
-    /// Whether tools have an `outputSchema`, and results `structuredContent`. By default only tools
-    /// without a [hook](Registry::wrap) do, since a hook may write what the return type does not
-    /// allow. `true` turns them on for every tool, and such a result then reaches the client as an
-    /// error. `false` turns them off for every tool.
+    /// Whether tools have an `outputSchema`, and results `structuredContent`. They do by default.
+    /// Turn this off if a [hook](Registry::wrap) rewrites results into another form, since a result
+    /// that does not fit its schema reaches the client as an error.
     #[must_use]
     pub fn output_schemas(self, enabled: bool) -> Self {
-        Self { output_schemas: Some(enabled), ..self }
+        Self { output_schemas: enabled, ..self }
     }
 
     /// Adapts the registry to each HTTP request: add state from the request's extensions, or narrow
