@@ -315,14 +315,13 @@ impl Outcome {
     #[cold]
     fn cut(&mut self, limit: usize) {
         let total = self.text.len();
-        let notice = |gone: usize| format!("\n[Result cut: {gone} of {total} bytes are left out.]");
+        let notice =
+            |gone: usize| format!("\n[Result cut: {gone} of {total} bytes are left out.]\n");
         // Both ends stay, since a log has its command first and its error last.
-        let gap = "\n[...]\n";
-        let room = limit.saturating_sub(notice(total).len() + gap.len());
+        let room = limit.saturating_sub(notice(total).len());
         let start = &self.text[..self.text.floor_char_boundary(room.div_ceil(2))];
         let end = &self.text[self.text.ceil_char_boundary(total - room / 2)..];
-        let gap = if room == 0 { "" } else { gap };
-        let shown = format!("{start}{gap}{end}{}", notice(total - start.len() - end.len()));
+        let shown = [start, &notice(total - start.len() - end.len()), end].concat();
         self.private().uncut = Some(Arc::new(std::mem::replace(&mut self.text, shown)));
     }
 
