@@ -2,17 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
-use syn::{
-    Attribute, Expr, ExprLit, FnArg, Ident, Lit, LitStr, Meta, MetaList, Pat, PatType, ReturnType,
-    Signature, Type, ext::IdentExt, parse_quote,
-};
+use syn::{Attribute, Expr, ExprLit, FnArg, Ident, Lit, LitStr, Meta, MetaList, Pat, PatType, ReturnType, Signature, Type, ext::IdentExt, parse_quote};
 
-use crate::{
-    Errors,
-    cfg_attr::{self, Conditional},
-    options::{ArgOptions, ToolOptions},
-    types,
-};
+use crate::{cfg_attr::{Conditional, self}, errors::Errors, options::{ArgOptions, ToolOptions}, types};
 
 pub struct Function {
     pub options: ToolOptions,

@@ -5,6 +5,7 @@
 
 mod block;
 mod cfg_attr;
+mod errors;
 mod expand;
 mod free_function;
 mod function;
@@ -33,15 +34,3 @@ pub fn __guide(path: TokenStream) -> TokenStream {
 }
 
 /// Independent mistakes, gathered so that one build shows them all.
-#[derive(Default)]
-struct Errors(Vec<syn::Error>);
-
-impl Errors {
-    fn at(&mut self, tokens: impl quote::ToTokens, message: impl std::fmt::Display) {
-        self.0.push(syn::Error::new_spanned(tokens, message));
-    }
-
-    fn check<T>(&mut self, result: syn::Result<T>) -> Option<T> {
-        result.map_err(|error| self.0.push(error)).ok()
-    }
-}

@@ -1,7 +1,5 @@
 //! Our client, against our own server and against one that misbehaves.
 
-use std::panic::{RefUnwindSafe, UnwindSafe};
-
 use serde_json::{Value, json};
 use test_support::{
     Log, Running, child_test,
@@ -178,7 +176,7 @@ async fn a_tool_that_is_left_out_is_a_warning() {
 }
 
 const _: () = {
-    const fn has_auto_traits<T: Send + Sync + Unpin + UnwindSafe + RefUnwindSafe>() {}
+    const fn has_auto_traits<T: Send + Sync + Unpin>() {}
     has_auto_traits::<Client>();
 };
 

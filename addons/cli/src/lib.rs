@@ -31,8 +31,13 @@ use std::{io, process::ExitCode};
 use clap::{CommandFactory, FromArgMatches};
 use toolwright::{LintKind, Registry};
 
+use self::{
+    arguments::Program,
+    commands::lint::AllowedLint,
+    terminal::{printable, program_name},
+};
+
 pub use self::arguments::Command;
-use self::{arguments::Program, commands::lint::AllowedLint, terminal::printable};
 
 /// Does what the program's arguments ask: short for `Cli::new(registry).run()`.
 pub async fn run(registry: Registry) -> ExitCode {
@@ -94,7 +99,9 @@ impl Cli {
 
     /// Runs a [`Command`] that your own program has parsed.
     pub async fn run_command(self, command: Command) -> ExitCode {
-        match commands::execute(self, command.action).await {
+        match commands::execute(self.registry, self.version, self.allowed_lints, command.action)
+            .await
+        {
             Ok(()) => ExitCode::SUCCESS,
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
             Err(error) => {
@@ -103,9 +110,4 @@ impl Cli {
             }
         }
     }
-}
-
-fn program_name() -> String {
-    let path = std::env::current_exe().unwrap_or_default();
-    path.file_stem().unwrap_or_default().display().to_string()
 }

@@ -27,3 +27,8 @@ pub fn printable(text: &str) -> String {
 pub fn file_error(path: &Path, cause: impl Display) -> io::Error {
     io::Error::other(format!("{}: {cause}", path.display()))
 }
+
+pub(crate) fn program_name() -> String {
+    let path = std::env::current_exe().unwrap_or_default();
+    path.file_stem().unwrap_or_default().display().to_string()
+}

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::take_while;
+use super::words::take_while;
 
 /// Enough for a URL inside JSON inside `Debug` output.
 const LEVELS: usize = 3;

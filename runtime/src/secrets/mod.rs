@@ -6,12 +6,13 @@ mod names;
 mod pairs;
 mod shapes;
 mod values;
+mod words;
 
 use std::{borrow::Cow, collections::BTreeSet, fmt, ops::Range};
 
 use memchr::memmem;
 
-const REDACTED: &str = "[redacted]";
+use self::words::REDACTED;
 
 /// Values that must not be repeated, and the scrubber that replaces them with `[redacted]`.
 ///
@@ -107,9 +108,4 @@ fn redact(text: &str, find: impl Fn(&[u8]) -> Vec<Range<usize>>) -> Cow<'_, str>
         done = done.max(text.ceil_char_boundary(place.end));
     }
     (clean + &text[done..]).into()
-}
-
-/// The start of `text` whose bytes all pass.
-fn take_while(text: &[u8], passes: impl Fn(u8) -> bool) -> &[u8] {
-    &text[..text.iter().position(|byte| !passes(*byte)).unwrap_or(text.len())]
 }

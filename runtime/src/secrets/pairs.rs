@@ -4,9 +4,8 @@ use std::{iter::successors, ops::Range};
 
 use super::{
     names::{Name, Secrecy, is_listed, looks_generated},
-    shapes::is_in_word,
-    take_while,
     values::{LONGEST_REMARK, Proof, Value, inside_wrappers, is_placeholder},
+    words::{is_in_word, take_while},
 };
 
 const SCHEMES: &str = "bearer basic token apikey api-key key bot negotiate ntlm ssws";

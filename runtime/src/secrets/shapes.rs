@@ -7,7 +7,8 @@ use memchr::memmem;
 
 use super::{
     names::{is_listed, looks_generated},
-    pairs, take_while,
+    pairs,
+    words::{is_in_word, take_while},
 };
 
 const KEY_PREFIXES: &str = "sk- sk_ rk_live_ rk_test_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ \
@@ -41,10 +42,6 @@ fn scan(text: &[u8], look: impl Fn(Range<usize>, bool) -> Vec<Range<usize>>) -> 
         }
     }
     places
-}
-
-pub(super) fn is_in_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"_-".contains(&byte)
 }
 
 /// A credential that needs no name: one that starts with `word`, or follows it as its scheme.

@@ -3,10 +3,8 @@
 use std::ops::Range;
 
 use super::{
-    REDACTED,
     names::{Name, is_listed, looks_generated},
-    shapes::is_in_word,
-    take_while,
+    words::{REDACTED, is_in_word, take_while},
 };
 
 /// A value with one of these words says something about a secret, as in `"password": "too short"`.

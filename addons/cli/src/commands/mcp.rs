@@ -5,6 +5,8 @@ use std::io;
 use toolwright::Registry;
 use toolwright_mcp::Server;
 
+use crate::terminal::program_name;
+
 pub async fn serve(
     registry: Registry,
     version: Option<String>,
@@ -14,7 +16,7 @@ pub async fn serve(
 ) -> io::Result<()> {
     // The protocol demands some version.
     let version = version.unwrap_or_else(|| env!("CARGO_PKG_VERSION").to_owned());
-    let server = Server::new(registry).identity(crate::program_name(), version);
+    let server = Server::new(registry).identity(program_name(), version);
     let server = if trust_client { server.trust_client() } else { server };
     let server = server.output_schemas(output_schemas);
     let Some(port) = port else {

@@ -16,8 +16,8 @@ use std::{fmt::Write, io};
 
 use toolwright::{Format, Registry, Tool};
 
+use self::lint::AllowedLint;
 use crate::{
-    Cli,
     arguments::Action,
     terminal::{print, printable},
 };
@@ -38,8 +38,12 @@ macro_rules! with_feature {
 }
 
 #[allow(unused_variables, reason = "a command whose feature is off ignores its options")]
-pub(crate) async fn execute(cli: Cli, action: Action) -> io::Result<()> {
-    let Cli { registry, version, allowed_lints } = cli;
+pub(crate) async fn execute(
+    registry: Registry,
+    version: Option<String>,
+    allowed_lints: Vec<AllowedLint>,
+    action: Action,
+) -> io::Result<()> {
     match action {
         Action::List => print(&list(&registry)),
         Action::Schema { tool, format } => print(&schema(&registry, tool, format)?),

@@ -1,7 +1,8 @@
 //! HTTP requests, with a bearer token that is fetched again when the server refuses it.
 
-use std::{collections::HashMap, error::Error, fmt, io, sync::Arc};
+use std::{collections::HashMap, error::Error, io, sync::Arc};
 
+use futures_util::future::BoxFuture;
 use http::{HeaderName, HeaderValue, StatusCode};
 use reqwest::RequestBuilder;
 use rmcp::{
@@ -14,30 +15,27 @@ use rmcp::{
 use tokio::sync::Mutex;
 
 use super::{
-    TokenCallback,
-    failure::HttpError,
+    failure::{HttpError, NoToken},
     post::{post, readable_events},
     secrets::ServerSecrets,
 };
 
+pub(super) type FetchToken =
+    Arc<dyn Fn() -> BoxFuture<'static, Result<String, Box<dyn Error + Send + Sync>>> + Send + Sync>;
 type Headers = HashMap<HeaderName, HeaderValue>;
 
 #[derive(Clone)]
 pub(super) struct HttpClient {
     http: reqwest::Client,
-    fetch_token: Option<TokenCallback>,
+    fetch_token: Option<FetchToken>,
     token: Arc<Mutex<Option<String>>>,
     secrets: ServerSecrets,
 }
 
-/// Holds no cause: the callback's error may hold a secret that we do not know.
-#[derive(Debug)]
-pub(super) struct NoToken(&'static str);
-
 impl HttpClient {
     pub fn new(
         headers: &[(String, String)],
-        fetch_token: Option<TokenCallback>,
+        fetch_token: Option<FetchToken>,
         secrets: ServerSecrets,
     ) -> io::Result<Self> {
         let mut checked = http::HeaderMap::new();
@@ -58,7 +56,7 @@ impl HttpClient {
         let Some(fetch) = &self.fetch_token else { return Ok(None) };
         let mut current = self.token.lock().await;
         if current.as_ref() == refused {
-            let fetched = fetch.0(()).await.map_err(|cause| {
+            let fetched = fetch().await.map_err(|cause| {
                 let cause = self.secrets.scrub(&cause.to_string());
                 tracing::warn!(cause, "no bearer token could be fetched for the MCP server");
                 io::Error::other(NoToken("the callback for the bearer token failed"))
@@ -146,17 +144,3 @@ impl StreamableHttpClient for HttpClient {
         self.authorized(get).await.map(readable_events)
     }
 }
-
-impl NoToken {
-    pub fn within(error: &io::Error) -> Option<&Self> {
-        error.get_ref()?.downcast_ref()
-    }
-}
-
-impl fmt::Display for NoToken {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0)
-    }
-}
-
-impl Error for NoToken {}

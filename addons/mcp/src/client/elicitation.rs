@@ -1,9 +1,13 @@
 //! A server's questions to the user.
 
+use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use super::{Callback, secrets::ServerSecrets};
+use super::secrets::ServerSecrets;
+
+pub(super) type AskUser =
+    std::sync::Arc<dyn Fn(Elicitation) -> BoxFuture<'static, ElicitationAnswer> + Send + Sync>;
 
 /// A form that a server asks the user to fill in. All of it but [`server`](Self::server) is the
 /// server's own text, so show it as text.
@@ -48,18 +52,14 @@ impl Elicitation {
 #[derive(Clone)]
 pub(super) struct User {
     server: String,
-    ask: Option<Callback<Elicitation, ElicitationAnswer>>,
+    ask: Option<AskUser>,
     secrets: ServerSecrets,
     /// An older server does not say which call a question is about, so all of them wait.
     pub open_questions: watch::Sender<usize>,
 }
 
 impl User {
-    pub fn new(
-        server: String,
-        ask: Option<Callback<Elicitation, ElicitationAnswer>>,
-        secrets: ServerSecrets,
-    ) -> Self {
+    pub fn new(server: String, ask: Option<AskUser>, secrets: ServerSecrets) -> Self {
         Self { server, ask, secrets, open_questions: watch::Sender::new(0) }
     }
 
@@ -90,7 +90,7 @@ impl User {
         };
         self.open_questions.send_modify(|count| *count += 1);
         let _open = OpenQuestion(&self.open_questions);
-        let answer = ask.0(question).await;
+        let answer = ask(question).await;
         let mut values = match answer {
             ElicitationAnswer::Accept(Value::Object(values)) => values,
             ElicitationAnswer::Accept(Value::Null) => Default::default(),

@@ -1,7 +1,7 @@
 //! What a failure means for the connection, and its cause in words fit for a model and a saved
 //! conversation: no secret, no URL, no response body and no Rust type name.
 
-use std::{error::Error, io};
+use std::{error::Error, fmt, io};
 
 use http::StatusCode;
 use rmcp::{
@@ -11,12 +11,30 @@ use rmcp::{
     transport::{DynamicTransportError, streamable_http_client::StreamableHttpError},
 };
 
-use super::{bearer::NoToken, secrets::ServerSecrets};
+use super::secrets::ServerSecrets;
 
 pub(super) type HttpError = StreamableHttpError<reqwest::Error>;
 
 const CLOSED: &str = "the connection closed";
 const NOT_MCP: &str = "the server's answer is not MCP";
+
+/// The bearer token could not be fetched. This holds no cause, since the callback's error may hold a secret that we do not know.
+#[derive(Debug)]
+pub(super) struct NoToken(pub &'static str);
+
+impl NoToken {
+    fn within(error: &io::Error) -> Option<&Self> {
+        error.get_ref()?.downcast_ref()
+    }
+}
+
+impl fmt::Display for NoToken {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
+impl Error for NoToken {}
 
 impl ServerSecrets {
     pub fn connecting(&self, error: &ClientInitializeError) -> io::Error {

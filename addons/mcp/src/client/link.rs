@@ -9,10 +9,9 @@ use serde_json::Value;
 use tokio::sync::{Mutex, watch};
 
 use super::{
-    Client, TokenCallback,
-    bearer::HttpClient,
+    bearer::{FetchToken, HttpClient},
     connection::{Connection, within},
-    elicitation::User,
+    elicitation::{AskUser, User},
     process::Program,
     secrets::ServerSecrets,
 };
@@ -53,7 +52,7 @@ impl Endpoint {
     pub fn http(
         url: String,
         headers: &[(String, String)],
-        fetch_token: Option<TokenCallback>,
+        fetch_token: Option<FetchToken>,
     ) -> io::Result<Self> {
         let secrets = ServerSecrets::of_http(&url, headers);
         let client = HttpClient::new(headers, fetch_token, secrets.clone())?;
@@ -97,18 +96,18 @@ impl Endpoint {
 impl Link {
     /// Connects for the first time, and lists the tools.
     pub async fn open(
-        client: &Client,
         mut endpoint: Endpoint,
+        timeout: Duration,
+        ask_user: Option<AskUser>,
     ) -> io::Result<(Arc<Self>, Vec<Value>)> {
-        let user =
-            User::new(endpoint.name.clone(), client.ask_user.clone(), endpoint.secrets.clone());
-        let connected = within(client.timeout, endpoint.connect(&user)).await;
+        let user = User::new(endpoint.name.clone(), ask_user, endpoint.secrets.clone());
+        let connected = within(timeout, endpoint.connect(&user)).await;
         let (connection, listed) = connected.map_err(|error| endpoint.explain(error))?;
         let link = Self {
             secrets: endpoint.secrets.clone(),
             endpoint: Mutex::new(endpoint),
             current: watch::Sender::new(Arc::new(connection)),
-            timeout: client.timeout,
+            timeout,
             user,
         };
         Ok((Arc::new(link), listed))

@@ -19,13 +19,15 @@ mod secrets;
 mod server_list;
 mod tools;
 
-use std::{
-    error::Error, fmt, io, panic::AssertUnwindSafe, process::Command, sync::Arc, time::Duration,
-};
+use std::{error::Error, fmt, io, process::Command, sync::Arc, time::Duration};
 
-use futures_util::{
-    FutureExt,
-    future::{BoxFuture, join_all},
+use futures_util::future::join_all;
+
+use self::{
+    bearer::FetchToken,
+    elicitation::AskUser,
+    link::{Endpoint, Link},
+    tools::Source,
 };
 
 pub use self::{
@@ -33,15 +35,6 @@ pub use self::{
     remote::Remote,
     server_list::ServerList,
 };
-use self::{
-    link::{Endpoint, Link},
-    tools::Source,
-};
-
-/// `Client` never looks inside a callback, so a panic cannot leave it with a broken one.
-type Callback<In, Out> =
-    Arc<AssertUnwindSafe<Box<dyn Fn(In) -> BoxFuture<'static, Out> + Send + Sync>>>;
-type TokenCallback = Callback<(), Result<String, Box<dyn Error + Send + Sync>>>;
 
 /// Loads the tools of an MCP server, from a child process, a URL or an `mcpServers` file.
 ///
@@ -61,8 +54,8 @@ pub struct Client {
     timeout: Duration,
     headers: Vec<(String, String)>,
     trusts_hints: bool,
-    fetch_token: Option<TokenCallback>,
-    ask_user: Option<Callback<Elicitation, ElicitationAnswer>>,
+    fetch_token: Option<FetchToken>,
+    ask_user: Option<AskUser>,
 }
 
 impl Default for Client {
@@ -113,7 +106,7 @@ impl Client {
         F: Fn() -> R + Send + Sync + 'static,
         R: Future<Output = Result<String, Box<dyn Error + Send + Sync>>> + Send + 'static,
     {
-        Self { fetch_token: Some(callback(move |()| fetch())), ..self }
+        Self { fetch_token: Some(Arc::new(move || Box::pin(fetch()))), ..self }
     }
 
     /// Lets a server ask the user to fill in a form during a call. No call times out meanwhile.
@@ -132,7 +125,7 @@ impl Client {
         F: Fn(Elicitation) -> R + Send + Sync + 'static,
         R: Future<Output = ElicitationAnswer> + Send + 'static,
     {
-        Self { ask_user: Some(callback(ask)), ..self }
+        Self { ask_user: Some(Arc::new(move |question| Box::pin(ask(question)))), ..self }
     }
 
     /// Believes the server's annotations: `readOnlyHint` makes a tool read-only. Any other tool
@@ -184,7 +177,7 @@ impl Client {
         let opening = servers.entries().map(|(name, entry)| async move {
             let opened = async {
                 let entry = entry?;
-                let (link, listed) = Link::open(self, entry.endpoint.named(name)).await?;
+                let (link, listed) = self.open(entry.endpoint.named(name)).await?;
                 for tool in entry.filter.unknown_names(&listed) {
                     tracing::warn!(server = name, tool, "the MCP server has no tool of this name");
                 }
@@ -202,18 +195,16 @@ impl Client {
         connection::within(self.timeout, Remote::new(sources, failed, self.trusts_hints)).await
     }
 
+    async fn open(&self, endpoint: Endpoint) -> io::Result<(Arc<Link>, Vec<serde_json::Value>)> {
+        Link::open(endpoint, self.timeout, self.ask_user.clone()).await
+    }
+
     async fn load_one(&self, endpoint: Endpoint) -> io::Result<Remote> {
-        let (link, listed) = Link::open(self, endpoint).await?;
+        let (link, listed) = self.open(endpoint).await?;
         let source = Source { prefix: String::new(), filter: Default::default(), link, listed };
         let loading = Remote::new(vec![source], Vec::new(), self.trusts_hints);
         connection::within(self.timeout, loading).await
     }
-}
-
-fn callback<In, R: Future + Send + 'static>(
-    function: impl Fn(In) -> R + Send + Sync + 'static,
-) -> Callback<In, R::Output> {
-    Arc::new(AssertUnwindSafe(Box::new(move |input| function(input).boxed())))
 }
 
 /// Shows no header, since one may hold a key.

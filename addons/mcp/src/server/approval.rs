@@ -16,7 +16,7 @@ use rmcp::{
 use serde_json::{Value, from_value, json};
 use toolwright::{Pending, Secrets};
 
-use super::handler::{Context, internal, is_stateless};
+use super::context::{Context, internal, is_stateless};
 
 const MAX_SPENT_TICKETS: usize = 100_000;
 /// A record of spent tickets may forget older ones.

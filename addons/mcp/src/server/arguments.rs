@@ -10,7 +10,7 @@ use rmcp::{
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::handler::{Context, internal};
+use super::context::{Context, internal};
 
 /// The most that rmcp is given to build a tree of.
 const MAX_PARSED_BYTES: usize = 256 << 10;

@@ -10,7 +10,7 @@ use rmcp::{
         PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
         SubscriptionFilter,
     },
-    service::{NotificationContext, RequestContext, SubscriptionContext},
+    service::{NotificationContext, SubscriptionContext},
 };
 use serde_json::{from_value, json};
 use tokio::sync::watch;
@@ -19,15 +19,15 @@ use toolwright::{CallRequest, Format, OutcomeKind, Registry, Session, Tool};
 use super::{
     Server,
     approval::{self, Consent},
-    arguments, content, progress,
+    arguments, content,
+    context::{Context, internal, is_stateless},
+    progress,
     structured::OutputSchema,
 };
 
 /// How long a cancelled tool may go on. It is less than the default `max_wait`, so that a call which
 /// comes after the cancel gets the slot.
 const TIME_TO_FINISH: Duration = Duration::from_secs(20);
-
-pub(super) type Context = RequestContext<RoleServer>;
 
 pub(super) struct Handler {
     server: Arc<Server>,
@@ -208,13 +208,4 @@ impl Handler {
         }
         Ok(None)
     }
-}
-
-/// Whether the request is of 2026-07-28 or later.
-pub(super) fn is_stateless(context: &Context) -> bool {
-    context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28)
-}
-
-pub(super) fn internal(cause: impl ToString) -> ErrorData {
-    ErrorData::internal_error(cause.to_string(), None)
 }

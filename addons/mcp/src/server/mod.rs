@@ -3,6 +3,7 @@
 mod approval;
 mod arguments;
 mod content;
+mod context;
 mod handler;
 mod http_service;
 mod progress;

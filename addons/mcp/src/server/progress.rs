@@ -7,7 +7,7 @@ use tokio::sync::{
 };
 use toolwright::{Progress, Registry};
 
-use super::handler::Context;
+use super::context::Context;
 use crate::PROGRESS_BACKLOG;
 
 /// MCP wants a higher number in each notification, so a report without one adds this much.

@@ -5,17 +5,16 @@ use std::{io, path::Path, process::Command};
 use serde_json::Value;
 
 use super::{
-    invalid, restrictions, script,
+    error::invalid,
+    restrictions::{self, SWITCHES},
+    script::{self, Place},
     settings::Settings,
-    variables::{Place, Variables},
+    variables::Variables,
 };
 use crate::client::{filter::ToolFilter, link::Endpoint};
 
 /// Hosts differ in what they call it.
 const URL_FIELDS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
-/// Each with the value that turns a server off.
-pub(super) const SWITCHES: [(&str, bool); 3] =
-    [("disabled", true), ("enabled", false), ("isActive", false)];
 
 pub(in crate::client) struct Entry {
     pub endpoint: Endpoint,

@@ -1,6 +1,7 @@
 //! The `mcpServers` file of desktop clients and editors.
 
 mod entry;
+mod error;
 mod restrictions;
 mod script;
 mod settings;
@@ -14,7 +15,7 @@ use serde::{
 };
 use serde_json::Value;
 
-use self::{entry::Entry, settings::Settings};
+use self::{entry::Entry, error::invalid, settings::Settings};
 
 const NO_SERVERS: &str = "it needs one object `mcpServers`, with an entry for each server";
 
@@ -140,10 +141,6 @@ fn parse<T: DeserializeOwned>(text: &str) -> io::Result<T> {
         true => invalid(NO_SERVERS),
         false => invalid(format!("it is not JSON: {cause}")),
     })
-}
-
-fn invalid(message: impl Into<String>) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, message.into())
 }
 
 /// An object's members in their order, with any that repeat.

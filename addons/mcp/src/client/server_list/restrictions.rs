@@ -5,8 +5,11 @@ use std::io;
 
 use serde_json::{Map, Value};
 
-use super::{entry::SWITCHES, invalid};
+use super::error::invalid;
 
+/// The fields that turn a server off, each with the value that does so.
+pub(super) const SWITCHES: [(&str, bool); 3] =
+    [("disabled", true), ("enabled", false), ("isActive", false)];
 /// The restrictions that an entry's reader applies.
 const APPLIED: [&str; 3] = ["includeTools", "excludeTools", "disabledTools"];
 /// These grant something, so ignoring them is safe.

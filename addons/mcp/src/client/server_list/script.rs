@@ -2,10 +2,21 @@
 
 use std::path::Path;
 
-use super::variables::Place;
-
 const SHELLS: [&str; 7] = ["sh", "bash", "zsh", "dash", "ash", "ksh", "fish"];
 const POWERSHELLS: [&str; 2] = ["pwsh", "powershell"];
+
+/// What a value is, which decides what it can refer to.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Place {
+    /// A URL, a header or a tool's name.
+    Text,
+    /// It may be a path, so `~` is the home folder.
+    Path,
+    /// A shell reads it, and expands variables and `~` by its own rules.
+    Script,
+    /// A script in which a variable of the environment is written `${env:NAME}`.
+    PowerShell,
+}
 
 /// What the argument after these words is. It is a script after `sh -c`, or after
 /// `docker run image bash -euo pipefail -c`.

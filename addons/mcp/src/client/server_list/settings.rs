@@ -5,7 +5,7 @@ use std::io;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::invalid;
+use super::error::invalid;
 use crate::client::filter::matches;
 
 #[derive(Clone)]

@@ -3,23 +3,10 @@
 
 use std::{env, path::MAIN_SEPARATOR};
 
-use super::script;
+use super::script::{self, Place};
 
 /// A bare `$` or `%` after one of these, a letter or a digit is inside a word, such as a password.
 const INSIDE_WORD: &str = "$%?&!#*^+~";
-
-/// What a value is, which decides what it can refer to.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Place {
-    /// A URL, a header or a tool's name.
-    Text,
-    /// It may be a path, so `~` is the home folder.
-    Path,
-    /// A shell reads it, and expands variables and `~` by its own rules.
-    Script,
-    /// A script in which a variable of the environment is written `${env:NAME}`.
-    PowerShell,
-}
 
 /// Expands the values of one entry. Its lists hold names and values.
 #[derive(Default)]
