@@ -16,7 +16,8 @@ use crate::{
     error::{Error, ErrorKind},
     message::{
         Input, Message, ModelUsage, Outcome, OutcomeKind, Status, ToolCall, Turn, Usage,
-        UsageByModel, VERSION, too_new,
+        UsageByModel,
+        saved::{check_version, with_version},
     },
 };
 
@@ -239,20 +240,6 @@ pub(super) fn turn_mut(message: &mut Message) -> Option<&mut Turn> {
     if let Message::Assistant(turn) = message { Some(turn) } else { None }
 }
 
-impl Conversation {
-    pub(super) fn saved<'a>(&self, state: &'a State) -> impl Serialize + use<'a> {
-        #[derive(Serialize)]
-        struct Saved<'a> {
-            version: u64,
-            #[serde(flatten)]
-            state: &'a State,
-        }
-        let versions =
-            self.messages().iter().map(Message::version).chain(self.summary().map(|_| 2));
-        Saved { version: versions.max().unwrap_or(1), state }
-    }
-}
-
 /// The saved types have only strings for keys, so this cannot fail.
 pub(super) fn to_json(saved: &impl Serialize) -> String {
     serde_json::to_string(saved).unwrap_or_default()
@@ -264,7 +251,7 @@ pub(super) fn cannot_open(cause: serde_json::Error) -> Error {
 
 impl Serialize for Conversation {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.saved(&self.state).serialize(serializer)
+        with_version(&self.state).serialize(serializer)
     }
 }
 
@@ -276,18 +263,10 @@ impl<'de> Deserialize<'de> for Conversation {
 
 impl Conversation {
     pub(super) fn open(saved: Value, skipped: Skipped) -> serde_json::Result<Self> {
-        // The version is read first, since it says what the rest means.
-        let mut state: State = match saved["version"].as_u64() {
-            Some(1..=VERSION) => serde_json::from_value(saved).map_err(|cause| {
-                serde_json::Error::custom(format!("the saved conversation is damaged: {cause}"))
-            })?,
-            Some(newer) if newer > VERSION => return Err(too_new("conversation", newer)),
-            _ => {
-                return Err(serde_json::Error::custom(
-                    "not a saved conversation: it has no valid `version`",
-                ));
-            }
-        };
+        check_version("conversation", &saved)?;
+        let mut state: State = serde_json::from_value(saved).map_err(|cause| {
+            serde_json::Error::custom(format!("the saved conversation is damaged: {cause}"))
+        })?;
         if let Some(summary) = &mut state.summary
             && !(summary.skip(skipped.messages) && summary.fits(&state.messages))
         {

@@ -10,7 +10,10 @@ use super::{
     history::History,
     limits::{calls_that_ran, failures_since_prompt},
 };
-use crate::{error::Error, message::Message};
+use crate::{
+    error::Error,
+    message::{Message, saved::with_version},
+};
 
 /// All that a run needs to know of the first messages, once they are compacted. Its serde form is
 /// part of a saved header.
@@ -67,7 +70,7 @@ impl Conversation {
         let compacted = self.summarised_count().min(self.messages().len().saturating_sub(1));
         let skippable = self.skipped.and(&self.messages()[..compacted]);
         let skippable = (skippable.messages > 0).then_some(skippable);
-        let header = to_json(&Header { saved: self.saved(&state), skippable });
+        let header = to_json(&Header { saved: with_version(&state), skippable });
         (header, self.messages().iter().map(to_json).collect())
     }
 

@@ -1,13 +1,11 @@
 //! The calls of a conversation that wait for the application: for approval, or for an answer.
 
 use serde_json::Value;
-use toolwright_schema::text::quote;
 
 use super::conversation::Conversation;
 use crate::{
     error::{Error, ErrorKind},
-    message::{Outcome, Pending, Status, ToolCall, Turn},
-    registry::approval::unknown_call,
+    message::{Decision, Outcome, Pending, Status, ToolCall},
 };
 
 impl Conversation {
@@ -16,62 +14,60 @@ impl Conversation {
         self.last_calls().iter().filter_map(|call| call.status.pending().cloned()).collect()
     }
 
-    /// Approves a pending call. That covers this one call, as it was shown, once.
-    ///
-    /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
-    pub fn approve(&mut self, key: impl AsRef<str>) -> Result<(), Error> {
-        self.turn_with_pending(key.as_ref())?.approve(key)
-    }
-
-    /// Approves a pending call on other arguments: see [`Turn::approve_edited`].
-    ///
-    /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
-    pub fn approve_edited(&mut self, key: impl AsRef<str>, arguments: Value) -> Result<(), Error> {
-        self.turn_with_pending(key.as_ref())?.approve_edited(key, arguments)
-    }
-
-    /// Denies a pending call. The model is told the reason.
-    ///
-    /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
-    pub fn deny(&mut self, key: impl AsRef<str>, reason: impl Into<String>) -> Result<(), Error> {
-        self.turn_with_pending(key.as_ref())?.deny(key, reason)
-    }
-
     /// The calls that wait for their [answer](crate::Tool::answered_later).
     pub fn suspended(&self) -> Vec<Pending> {
         self.last_calls().iter().filter_map(|call| call.status.suspended().cloned()).collect()
     }
 
-    /// Gives a suspended call its result: text, an [`Output`](crate::Output) or a
-    /// [`ToolError`](crate::ToolError). At the next [`resume`](crate::Agent::resume) it goes through
-    /// the hooks and the size limit, as any result does.
+    /// Decides about a [pending](Self::pending) or [suspended](Self::suspended) call. The next
+    /// [`resume`](crate::Agent::resume) acts on the decision.
     ///
     /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no suspended call has this key.
+    /// [`ErrorKind::UnknownCall`] if no call with this key waits for such a decision.
+    pub fn decide(&mut self, key: impl AsRef<str>, decision: Decision) -> Result<(), Error> {
+        let key = key.as_ref();
+        let is_it = |call: &ToolCall| call.key == key && call.status.is_waiting();
+        self.decide_at(self.last_calls().iter().position(is_it), key, decision)
+    }
+
+    /// Short for [`decide`](Self::decide) with [`Decision::Approve`].
+    pub fn approve(&mut self, key: impl AsRef<str>) -> Result<(), Error> {
+        self.decide(key, Decision::Approve)
+    }
+
+    /// Short for [`decide`](Self::decide) with [`Decision::ApproveEdited`].
+    pub fn approve_edited(&mut self, key: impl AsRef<str>, arguments: Value) -> Result<(), Error> {
+        self.decide(key, Decision::ApproveEdited(arguments))
+    }
+
+    /// Short for [`decide`](Self::decide) with [`Decision::Deny`].
+    pub fn deny(&mut self, key: impl AsRef<str>, reason: impl Into<String>) -> Result<(), Error> {
+        self.decide(key, Decision::Deny(reason.into()))
+    }
+
+    /// Short for [`decide`](Self::decide) with [`Decision::Answer`]. The answer is text, an
+    /// [`Output`](crate::Output) or a [`ToolError`](crate::ToolError).
     pub fn answer(
         &mut self,
         key: impl AsRef<str>,
         answer: impl Into<Outcome>,
     ) -> Result<(), Error> {
-        let key = key.as_ref();
-        let is_it = |call: &ToolCall| call.key == key && call.status.suspended().is_some();
-        if !self.last_calls().iter().any(is_it) {
-            let message = format!("no call with the key {} waits for an answer", quote(key));
-            return Err(Error::new(ErrorKind::UnknownCall, message));
-        }
-        self.set_answer(key, answer.into());
-        Ok(())
+        self.decide(key, Decision::Answer(answer.into()))
     }
 
-    pub(super) fn set_answer(&mut self, key: &str, answer: Outcome) {
-        let mut calls = self.last_turn_mut().into_iter().flat_map(|turn| &mut turn.calls);
-        if let Some(call) = calls.find(|call| call.key == key) {
-            call.status = Status::Answered(answer.into_answer());
-            self.raise_revision();
+    /// Decides about the call at this position of the last turn, if one was found for `key`.
+    pub(super) fn decide_at(
+        &mut self,
+        index: Option<usize>,
+        key: &str,
+        decision: Decision,
+    ) -> Result<(), Error> {
+        match index.and_then(|index| self.last_turn_mut()?.calls.get_mut(index)) {
+            Some(call) => call.decide(decision)?,
+            None => return Err(decision.unknown_call(key)),
         }
+        self.raise_revision();
+        Ok(())
     }
 
     /// A prompt would close the calls that wait, and let an answer past the hooks.
@@ -87,14 +83,5 @@ impl Conversation {
         } else {
             Ok(())
         }
-    }
-
-    fn turn_with_pending(&mut self, key: &str) -> Result<&mut Turn, Error> {
-        let is_it = |call: &ToolCall| call.key == key && call.status.pending().is_some();
-        if !self.last_calls().iter().any(is_it) {
-            return Err(unknown_call(key));
-        }
-        self.raise_revision();
-        self.last_turn_mut().ok_or_else(|| unknown_call(key))
     }
 }

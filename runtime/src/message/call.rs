@@ -19,10 +19,6 @@ pub struct ToolCall {
     /// The tool that the call reached, where that differs from `name`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) tool: Option<String>,
-    /// The unfinished call leaves out or clears a three-state field, which version 1 would misread.
-    /// An approval without this mark was given under that reading.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) three_states: bool,
     /// What an approver put in place of `arguments`, as natural JSON.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "even_null")]
     pub(crate) edited_arguments: Option<Value>,
@@ -93,7 +89,6 @@ impl ToolCall {
             arguments,
             status: Status::New,
             tool: None,
-            three_states: false,
             edited_arguments: None,
         };
         call.id = call.portable_id();
@@ -147,7 +142,6 @@ impl ToolCall {
 
     pub(crate) fn finish(&mut self, outcome: Outcome) {
         self.status = Status::Done(outcome);
-        self.three_states = false;
     }
 
     pub(crate) fn started_event(&self, index: usize) -> Event {
@@ -156,13 +150,6 @@ impl ToolCall {
 
     pub(crate) fn arguments_event(&self, index: usize, fragment: &str) -> Event {
         Event::CallArguments { index, key: self.key.clone(), fragment: fragment.to_owned() }
-    }
-
-    pub(super) fn needs_version_2(&self) -> bool {
-        self.three_states
-            || self.edited_arguments.is_some()
-            || matches!(self.status, Status::Suspended(_) | Status::Answered(_))
-            || self.outcome().is_some_and(|done| !done.documents().is_empty())
     }
 
     /// Nine letters and digits: the one kind of id that every provider takes.
@@ -195,6 +182,10 @@ pub struct Pending {
     pub(crate) preview: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) edit_error: Option<String>,
+    /// The call may mean something else than this says. An approval of it does not count, and the
+    /// next review asks afresh.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_outdated: bool,
 }
 
 impl Pending {

@@ -33,16 +33,6 @@ impl Message {
             Self::Assistant(turn) => Some(turn),
         }
     }
-
-    /// The lowest format version that holds this message.
-    #[cfg(feature = "agent-core")]
-    pub(crate) fn version(&self) -> u64 {
-        match self {
-            Self::User(input) if input.documents.is_empty() => 1,
-            Self::User(_) => 2,
-            Self::Assistant(turn) => turn.version(),
-        }
-    }
 }
 
 /// A prompt: text, and any images and documents.

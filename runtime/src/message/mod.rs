@@ -6,20 +6,22 @@
 pub(crate) mod attachment;
 mod call;
 mod content;
+mod decision;
 mod event;
 mod outcome;
 mod output;
 mod progress;
+pub(crate) mod saved;
 #[cfg(feature = "agent-core")]
 mod stop;
 mod turn;
 mod usage;
-mod version;
 
 pub use attachment::{Document, Image};
 pub(crate) use call::Status;
 pub use call::{Pending, ToolCall};
 pub use content::{Input, Message};
+pub use decision::Decision;
 pub use event::Event;
 pub use outcome::{Outcome, OutcomeKind};
 pub use output::{Output, ToolError};
@@ -31,5 +33,3 @@ pub(crate) use turn::RequestNotes;
 pub use turn::Turn;
 pub(crate) use usage::UsageByModel;
 pub use usage::{ModelUsage, Usage};
-#[cfg(feature = "agent-core")]
-pub(crate) use version::{VERSION, too_new};

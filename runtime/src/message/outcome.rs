@@ -153,7 +153,6 @@ impl Outcome {
     }
 
     /// The tool of a suspended call has run, so its answer cannot say otherwise.
-    #[cfg(feature = "agent-core")]
     pub(crate) fn into_answer(mut self) -> Self {
         if !matches!(self.kind, OutcomeKind::Success | OutcomeKind::Fatal) {
             self.kind = OutcomeKind::Failed;

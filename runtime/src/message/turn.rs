@@ -1,12 +1,11 @@
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
     call::ToolCall,
     usage::{Usage, UsageByModel},
-    version::refuse_newer_turn,
 };
 use crate::formats::Format;
 
@@ -14,41 +13,29 @@ use crate::formats::Format;
 ///
 /// [`Turn::read`] makes one from a response, and [`Registry::run`](crate::Registry::run) runs it.
 /// Saved as JSON with serde, it opens in any later release.
-#[derive(Clone, Debug, Deserialize)]
+// Its serde form is in saved.rs.
+#[derive(Clone, Debug)]
 pub struct Turn {
-    #[serde(default, rename = "version", deserialize_with = "refuse_newer_turn")]
-    pub(crate) _version: (),
     pub(crate) format: Format,
     pub(crate) text: String,
-    #[serde(deserialize_with = "with_distinct_keys")]
     pub(crate) calls: Vec<ToolCall>,
     pub(crate) usage: Usage,
-    #[serde(default)]
     pub(crate) provider: Option<String>,
-    #[serde(default)]
     pub(crate) model: Option<String>,
     /// The provider wants this turn back, to go on with it.
-    #[serde(default)]
     pub(crate) paused: bool,
     /// The provider's own blocks, less the arguments of calls. Only it may see them again.
-    #[serde(default)]
     pub(crate) native: Vec<Value>,
     /// A fingerprint of the endpoint that made `native`.
-    #[serde(default)]
     pub(crate) origin: Option<String>,
     /// The sandbox of the provider's own tools. An empty id says that an earlier one is gone.
-    #[serde(default)]
     pub(crate) container: Option<String>,
     /// What custom backends want back, under a name for each.
-    #[serde(default)]
     pub(crate) opaque: BTreeMap<String, Value>,
     /// Only on the way from a backend to the conversation, which takes it off.
-    #[serde(default)]
     pub(crate) request_notes: Option<Box<RequestNotes>>,
     /// The provider's id for the response, and its word for why it ended. Only traces show them.
-    #[serde(skip)]
     pub(crate) response_id: String,
-    #[serde(skip)]
     pub(crate) stop_reason: String,
 }
 
@@ -74,7 +61,6 @@ pub(crate) struct RequestNotes {
 impl Turn {
     pub(crate) fn empty(format: Format) -> Self {
         Self {
-            _version: (),
             format,
             text: String::new(),
             calls: Vec::new(),
@@ -141,73 +127,4 @@ impl Turn {
     pub(crate) fn is_scripted(&self) -> bool {
         self.format == Format::SCRIPTED && self.native.is_empty()
     }
-
-    /// The lowest format version that holds this turn.
-    pub(crate) fn version(&self) -> u64 {
-        if self.format == Format::Converse
-            || !self.opaque.is_empty()
-            || self.calls.iter().any(ToolCall::needs_version_2)
-        {
-            2
-        } else {
-            1
-        }
-    }
-}
-
-impl Serialize for Turn {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        #[serde(rename = "Turn")]
-        struct Saved<'a> {
-            #[serde(skip_serializing_if = "Option::is_none")]
-            version: Option<u64>,
-            format: Format,
-            text: &'a str,
-            calls: &'a [ToolCall],
-            usage: Usage,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            provider: Option<&'a str>,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            model: Option<&'a str>,
-            #[serde(skip_serializing_if = "std::ops::Not::not")]
-            paused: bool,
-            #[serde(skip_serializing_if = "<[_]>::is_empty")]
-            native: &'a [Value],
-            #[serde(skip_serializing_if = "Option::is_none")]
-            origin: Option<&'a str>,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            container: Option<&'a str>,
-            #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-            opaque: &'a BTreeMap<String, Value>,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            request_notes: Option<&'a RequestNotes>,
-        }
-        let saved = Saved {
-            version: Some(self.version()).filter(|version| *version > 1),
-            format: self.format,
-            text: &self.text,
-            calls: &self.calls,
-            usage: self.usage,
-            provider: self.provider(),
-            model: self.model(),
-            paused: self.paused,
-            native: &self.native,
-            origin: self.origin.as_deref(),
-            container: self.container.as_deref(),
-            opaque: &self.opaque,
-            request_notes: self.request_notes.as_deref(),
-        };
-        saved.serialize(serializer)
-    }
-}
-
-/// Approvals and results find their call by its key.
-fn with_distinct_keys<'de, D: Deserializer<'de>>(saved: D) -> Result<Vec<ToolCall>, D::Error> {
-    let calls = Vec::<ToolCall>::deserialize(saved)?;
-    let keys: HashSet<_> = calls.iter().map(ToolCall::key).collect();
-    if keys.len() < calls.len() {
-        return Err(D::Error::custom("two calls of one turn have the same key"));
-    }
-    Ok(calls)
 }

@@ -3,15 +3,13 @@
 use std::{collections::HashSet, sync::Arc};
 
 use serde_json::Value;
-use toolwright_schema::{same_value, text::quote};
 
 use super::Registry;
 use crate::{
-    error::{Error, ErrorKind},
-    message::{Pending, Status, ToolCall, ToolError, Turn},
+    message::{Decision, Pending, Status, ToolError, Turn},
     tool::{
         Call, Preview, Tool,
-        call::{Approver, Decision, Layer, Scope},
+        call::{Approver, Layer, Scope},
     },
 };
 
@@ -115,65 +113,9 @@ impl Registry {
                 let pending = Pending { edit_error, ..pending };
                 call.edited_arguments = None;
                 call.status = Status::Pending(Box::new(pending.clone()));
-                call.three_states = prepared.three_states;
                 waiting.push(pending);
             }
         }
         waiting
     }
-}
-
-impl Turn {
-    /// Approves the call with this [key](ToolCall::key). That covers this one call, once.
-    ///
-    /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no call has the key, or it has been answered or has started.
-    pub fn approve(&mut self, key: impl AsRef<str>) -> Result<(), Error> {
-        let call = self.unanswered(key.as_ref())?;
-        let shown = call.status.pending().cloned().map(Box::new);
-        if shown.is_none() {
-            // No schema is at hand, so any call that could leave out or clear a field counts.
-            call.three_states |=
-                call.arguments.contains("null") || call.arguments.contains("\"clear");
-        }
-        call.status = Status::Approved(shown);
-        Ok(())
-    }
-
-    /// Approves the call with this [key](ToolCall::key), on `arguments` in place of the model's. They
-    /// are natural JSON, as in [`Pending::arguments`], and replace all of them.
-    ///
-    /// Before the call runs they go through the same checks and preview as the model's. If they fail,
-    /// the call needs approval again, with the [reason](Pending::edit_error). The history keeps both
-    /// sets of arguments, and the result tells the model which ran.
-    ///
-    /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no call has the key, or it has been answered or has started.
-    pub fn approve_edited(&mut self, key: impl AsRef<str>, arguments: Value) -> Result<(), Error> {
-        let call = self.unanswered(key.as_ref())?;
-        let is_unchanged =
-            call.status.pending().is_some_and(|shown| same_value(&shown.arguments, &arguments));
-        call.edited_arguments = (!is_unchanged).then_some(arguments);
-        self.approve(key)
-    }
-
-    /// Denies the call with this [key](ToolCall::key). The model is told the reason.
-    ///
-    /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no call has the key, or it has been answered or has started.
-    pub fn deny(&mut self, key: impl AsRef<str>, reason: impl Into<String>) -> Result<(), Error> {
-        self.unanswered(key.as_ref())?.status = Status::Denied(reason.into());
-        Ok(())
-    }
-
-    fn unanswered(&mut self, key: &str) -> Result<&mut ToolCall, Error> {
-        let call = self.calls.iter_mut().find(|call| call.key == key);
-        let open = call.filter(|call| matches!(call.status, Status::New | Status::Pending(_)));
-        open.ok_or_else(|| unknown_call(key))
-    }
-}
-
-pub(crate) fn unknown_call(key: &str) -> Error {
-    let message = format!("no call with the key {} waits for approval", quote(key));
-    Error::new(ErrorKind::UnknownCall, message)
 }

@@ -63,7 +63,7 @@ impl Registry {
         arguments: &str,
     ) -> Option<(Work, CancelOnDrop)> {
         let context = self.context(tool, OnceCell::new());
-        let (decoded, _) = self.decode_in_one_pass(tool, format, arguments, &context)?;
+        let decoded = self.decode_in_one_pass(tool, format, arguments, &context)?;
         Some((decoded.work, CancelOnDrop(context.call.into_inner())))
     }
 
@@ -79,7 +79,7 @@ impl Registry {
             None => self.prepare(format, name, arguments, None),
             Some(tool) => {
                 let mut prepared = self.undecoded(Some(tool), name, None);
-                self.decode_into(&mut prepared, format, name, arguments, None);
+                self.decode_into(&mut prepared, format, name, arguments);
                 prepared
             }
         };

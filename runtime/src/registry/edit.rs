@@ -21,9 +21,8 @@ impl PreparedCall {
         edited.is_watched = true;
         edited.id = self.id.clone();
         let decoder = Registry { table: Arc::default(), scope: scope.clone(), limits: self.limits };
-        decoder.decode_into(&mut edited, Format::NATURAL, name, &arguments.to_string(), None);
+        decoder.decode_into(&mut edited, Format::NATURAL, name, &arguments.to_string());
         edited.preview().await;
-        edited.three_states = self.three_states;
         edited.edited_arguments = Some(arguments.clone());
         edited.refusal.take().map_or(Ok(edited), Err)
     }

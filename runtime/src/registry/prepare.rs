@@ -34,10 +34,10 @@ impl Registry {
         made: Option<&ToolCall>,
     ) -> PreparedCall {
         let mut prepared = self.undecoded(self.resolve(name), name, made);
-        // Only the checker notes a repaired name, and reads a call as an earlier release showed it.
-        let is_usual = prepared.call.name() == name && !has_earlier_approval(made);
+        // Only the checker notes a repaired name.
+        let is_usual = prepared.call.name() == name;
         if !is_usual || self.decode_into_in_one_pass(&mut prepared, format, arguments).is_none() {
-            self.decode_into(&mut prepared, format, name, arguments, made);
+            self.decode_into(&mut prepared, format, name, arguments);
         }
         prepared
     }
@@ -57,7 +57,7 @@ impl Registry {
             false => None,
         };
         let context = self.context(tool, prepared.call.clone().into());
-        let (decoded, three_states) = self.decode_in_one_pass(tool, format, text, &context)?;
+        let decoded = self.decode_in_one_pass(tool, format, text, &context)?;
         let lazy = || {
             let text = AcceptedText { text: text.into(), body: body.clone(), format, settings };
             Arguments::Lazy(text, OnceLock::new())
@@ -66,7 +66,6 @@ impl Registry {
             prepared.is_watched.then(|| Arc::new(shown.map_or_else(lazy, Arguments::Built)));
         prepared.work = Some(decoded.work);
         prepared.typed_review = decoded.typed_review;
-        prepared.three_states = three_states;
         prepared.apply_rules(false);
         Some(())
     }
@@ -107,7 +106,7 @@ impl Registry {
         CallContext { name: &tool.0.name, layers: &tool.0.layers, scope: &self.scope, call }
     }
 
-    /// The call and [`Notes::three_states`], or `None` if the checker must take it.
+    /// Gives `None` if the checker must take it.
     #[inline]
     pub(super) fn decode_in_one_pass(
         &self,
@@ -115,12 +114,10 @@ impl Registry {
         format: Format,
         arguments: &str,
         context: &CallContext<'_>,
-    ) -> Option<(Decoded, bool)> {
+    ) -> Option<Decoded> {
         let body = &*tool.0.body;
         let mut pass = body.pass(format, arguments, self.limits.decoding)?;
-        let decoded =
-            catch_unwind(AssertUnwindSafe(|| body.handler.direct(&mut pass, context))).ok()??;
-        Some((decoded, pass.three_states))
+        catch_unwind(AssertUnwindSafe(|| body.handler.direct(&mut pass, context))).ok()?
     }
 
     /// Decodes with the checker, which makes repairs and explains a refusal.
@@ -130,7 +127,6 @@ impl Registry {
         format: Format,
         name: &str,
         arguments: &str,
-        made: Option<&ToolCall>,
     ) {
         let Some(tool) = prepared.tool.clone() else {
             return prepared
@@ -145,18 +141,14 @@ impl Registry {
         let decoded = self.decode(&tool, format, arguments, |natural| {
             let decoded = tool.0.body.handler.checked(natural, &context)?;
             let shown = is_watched.then(|| Arc::new(Arguments::Built(natural.show(view))));
-            let with_nulls =
-                has_earlier_approval(made).then(|| natural.show(View { left_out: true, ..view }));
-            Ok((decoded, shown, with_nulls, is_watched && natural.has_wide_number()))
+            Ok((decoded, shown, is_watched && natural.has_wide_number()))
         });
         match decoded {
-            Ok(((decoded, shown, with_nulls, has_wide_number), notes)) => {
+            Ok(((decoded, shown, has_wide_number), notes)) => {
                 prepared.work = Some(decoded.work);
                 prepared.typed_review = decoded.typed_review;
                 prepared.arguments = shown;
-                prepared.arguments_with_nulls = with_nulls;
                 prepared.repairs.extend(notes.repairs);
-                prepared.three_states = notes.three_states;
                 prepared.apply_rules(has_wide_number || notes.variant_in_doubt);
             }
             Err(refusal) => prepared.refuse(refusal),
@@ -202,9 +194,4 @@ impl Registry {
         };
         format!("No tool is named {}{hint}", quote(name))
     }
-}
-
-/// Only an approval that an earlier release saved can show the nulls that are now left out.
-fn has_earlier_approval(made: Option<&ToolCall>) -> bool {
-    made.is_some_and(|made| made.status.shown().is_some() && !made.three_states)
 }

@@ -36,11 +36,7 @@ pub(crate) struct PreparedCall {
     pub(super) approval_scope: Option<usize>,
     /// The validated arguments, where the call is watched.
     pub(super) arguments: Option<Arc<Arguments>>,
-    /// The same with the nulls that were left out, to compare with a saved approval.
-    pub(super) arguments_with_nulls: Option<Value>,
     pub repairs: Vec<Repair>,
-    /// As [`Notes::three_states`](toolwright_schema::Notes::three_states).
-    pub(super) three_states: bool,
     /// What an approver put in place of the model's arguments. `work` runs on these.
     pub(super) edited_arguments: Option<Value>,
     pub(super) limits: Limits,
@@ -60,9 +56,7 @@ impl PreparedCall {
             is_watched: false,
             approval_scope: None,
             arguments: None,
-            arguments_with_nulls: None,
             repairs: Vec::new(),
-            three_states: false,
             edited_arguments: None,
             limits,
         }

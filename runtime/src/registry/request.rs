@@ -98,8 +98,6 @@ impl CallRequest {
     /// Approves the call as its [review](Review::pending) showed it. If `shown` has another key, or
     /// the call reads differently when it is executed, it does not run.
     pub fn approve(&mut self, shown: &Pending) {
-        // `shown` comes from a review, so it has this release's reading of nulls.
-        self.call.three_states = true;
         self.decide(Status::Approved(Some(Box::new(shown.clone()))));
     }
 
@@ -166,7 +164,9 @@ pub struct Review {
     pub(super) is_read_only: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_answered_later: bool,
-    pub(super) three_states: bool,
+    /// A field of older reviews, which is read and dropped.
+    #[serde(default, rename = "three_states", skip_serializing)]
+    pub(super) _retired: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) edited_arguments: Option<Value>,
     pub(super) skip_decoding: bool,

@@ -10,12 +10,8 @@ use toolwright_schema::same_value;
 
 use super::prepared::PreparedCall;
 use crate::{
-    message::{Outcome, Pending, Status, ToolCall, ToolError},
-    tool::{
-        Call, Tool,
-        call::{Approver, Decision},
-        work::catch_panic,
-    },
+    message::{Decision, Outcome, Pending, Status, ToolCall, ToolError},
+    tool::{Call, Tool, call::Approver, work::catch_panic},
 };
 
 impl PreparedCall {
@@ -83,16 +79,17 @@ impl PreparedCall {
 
     /// Whether this is still the call that an approver was shown.
     pub(super) fn is_as_shown(&self, made: &ToolCall) -> bool {
-        let reads_differently = self.three_states && !made.three_states;
         let is_same = |shown: &Pending| {
             let shown_arguments = self.with_current_names(&shown.arguments);
-            let mut forms =
-                self.arguments.iter().map(|it| it.get()).chain(&self.arguments_with_nulls);
-            shown.key == made.key
+            !shown.is_outdated
+                && shown.key == made.key
                 && shown.name == self.call.name()
-                && forms.any(|now| same_value(now, &shown_arguments))
+                && self
+                    .arguments
+                    .as_ref()
+                    .is_some_and(|now| same_value(now.get(), &shown_arguments))
         };
-        !reads_differently && made.status.shown().is_none_or(is_same)
+        made.status.shown().is_none_or(is_same)
     }
 
     /// An approval that was given before a parameter was renamed holds through its alias.
@@ -145,6 +142,7 @@ impl PreparedCall {
             arguments,
             preview,
             edit_error: None,
+            is_outdated: false,
         })
     }
 
@@ -172,6 +170,7 @@ impl PreparedCall {
                     Box::pin(self.apply_callback_edit(&arguments, depth)).await
                 }
                 Ok(Decision::Deny(reason)) => self.refuse(Outcome::denied(reason)),
+                Ok(Decision::Answer(_)) => self.refuse(Outcome::unapproved()),
                 Err(panic) => self.refuse(panic),
             }
         }

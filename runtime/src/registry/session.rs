@@ -137,7 +137,7 @@ impl Session {
             is_exclusive: unfinished_tool.is_some_and(Tool::is_exclusive),
             is_read_only: prepared.tool_to_run().is_some_and(Tool::is_read_only),
             is_answered_later: prepared.will_suspend(),
-            three_states: prepared.three_states,
+            _retired: false,
             edited_arguments: prepared.edited_arguments.clone(),
             skip_decoding: request.skip_decoding,
             verdict,

@@ -66,6 +66,7 @@ impl PreparedCall {
             arguments: self.arguments.as_ref()?.get().clone(),
             preview: outcome.has_output().then(|| outcome.text().to_owned()),
             edit_error: None,
+            is_outdated: false,
         })
     }
 }

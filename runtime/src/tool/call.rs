@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     hash::random_key,
-    message::{Event, Outcome, Pending, Progress, ToolCall, ToolError, UsageByModel},
+    message::{Decision, Event, Outcome, Pending, Progress, ToolCall, ToolError, UsageByModel},
 };
 
 /// The call that is running. A tool gets it as `#[state] call: &Call`.
@@ -241,19 +241,6 @@ impl Drop for CancelOnDrop {
             call.ask_to_stop();
         }
     }
-}
-
-/// The answer of an [approval callback](crate::Registry::on_approval).
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Decision {
-    /// Run this call, once.
-    Approve,
-    /// Do not run it, and tell the model this reason.
-    Deny(String),
-    /// Run it once, on these arguments in place of the model's: natural JSON, as in
-    /// [`Pending::arguments`]. They are validated, and the call is denied if they do not pass.
-    ApproveEdited(Value),
 }
 
 pub(crate) type Hook = Arc<dyn Fn(Call, Next) -> Work + Send + Sync>;

@@ -12,11 +12,7 @@ mod test_call;
 pub mod with;
 pub(crate) mod work;
 
-pub use self::{
-    call::{Call, Decision},
-    patch::Patch,
-    work::Next,
-};
+pub use self::{call::Call, patch::Patch, work::Next};
 use std::{
     any::TypeId,
     fmt,

@@ -57,14 +57,6 @@ async fn a_backend_gets_back_its_ids_and_opaque_data_after_a_save() {
 }
 
 #[test]
-fn opaque_data_is_saved_as_version_2() {
-    let saved = include_str!("../../fixtures/v2/opaque.json");
-    let conversation = Conversation::from_json(saved).unwrap();
-    assert_eq!(json!(conversation), serde_json::from_str::<Value>(saved).unwrap());
-    assert_eq!(json!(conversation)["version"], 2);
-}
-
-#[test]
 fn an_empty_or_repeated_id_is_replaced() {
     let turn =
         ["a", "a", ""].iter().fold(Turn::saying(""), |turn, id| turn.with_call(*id, "t", "{}"));

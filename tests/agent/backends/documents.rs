@@ -105,16 +105,6 @@ async fn a_result_with_a_document_that_cannot_be_sent_has_a_note_and_warns() {
     }
 }
 
-#[test]
-fn a_conversation_with_a_document_or_a_converse_turn_is_saved_as_version_2() {
-    let messages =
-        [Message::User(with_file(b"A")), Message::Assistant(Turn::new(Format::Converse, "Hi"))];
-    assert_eq!(
-        messages.map(|it| json!(Conversation::from_messages([it]))["version"].clone()),
-        [2, 2]
-    );
-}
-
 #[tokio::test]
 async fn a_prompts_file_that_the_provider_refuses_fails_that_prompt_alone() {
     let server = Server::new(|_, request| match request.text.contains("application/pdf") {

@@ -76,10 +76,8 @@ async fn the_preview_can_refuse_an_edit() {
 #[tokio::test]
 async fn an_edit_that_changes_nothing_is_a_plain_approval() {
     let (conversation, _) = edited(&paying(tools()).0, json!({"cents": 800})).await;
-    assert_eq!(
-        (&json!(conversation)["version"], kinds(&conversation)),
-        (&json!(1), vec![Some(Success)])
-    );
+    let call = &conversation.messages()[1].turn().unwrap().calls()[0];
+    assert_eq!((call.edited_arguments(), kinds(&conversation)), (None, vec![Some(Success)]));
 }
 
 #[tokio::test]

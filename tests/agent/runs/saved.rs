@@ -20,6 +20,20 @@ fn fixture(name: &str) -> String {
     .unwrap()
 }
 
+/// A saved conversation or run with only its version numbers changed.
+pub fn in_newest_version(saved: &str) -> Value {
+    let mut saved: Value = serde_json::from_str(saved).unwrap();
+    saved["version"] = json!(3);
+    if let Some(conversation) = saved.get_mut("conversation") {
+        *conversation = in_newest_version(&conversation.to_string());
+    }
+    let messages = saved.get_mut("messages").and_then(Value::as_array_mut).into_iter().flatten();
+    for turn in messages.filter_map(|message| message.get_mut("assistant")) {
+        turn["version"] = json!(3);
+    }
+    saved
+}
+
 #[tokio::test]
 async fn every_state_of_version_1_opens_whole_and_goes_on() {
     let states: [(_, _, &[&str]); 10] = [
@@ -37,11 +51,7 @@ async fn every_state_of_version_1_opens_whole_and_goes_on() {
     for (name, stop, runs) in states {
         let edited = format!("\u{feff}{}", fixture(name).replace('\n', "\r\n"));
         let mut conversation = Conversation::from_json(edited).unwrap();
-        assert_eq!(
-            json!(conversation),
-            serde_json::from_str::<Value>(&fixture(name)).unwrap(),
-            "{name}"
-        );
+        assert_eq!(json!(conversation), in_newest_version(&fixture(name)), "{name}");
         let log = Log::default();
         let registry = test_support::registry([
             test_support::agent::pay_tool().exclusive(),
@@ -61,19 +71,19 @@ async fn every_state_of_version_1_opens_whole_and_goes_on() {
 
 #[tokio::test]
 async fn every_state_of_version_2_opens_whole_and_goes_on() {
-    let states: [(_, _, &[&str]); 6] = [
+    let states: [(_, _, &[&str]); 7] = [
         ("answered", Stop::Done, &[]),
         ("compacted", Stop::Done, &[]),
         ("converse", Stop::Done, &["look"]),
         ("documents", Stop::Done, &[]),
         ("edited", Stop::Done, &["pay 400"]),
+        ("opaque", Stop::Done, &[]),
         ("suspended", Stop::NeedsAnswer, &[]),
     ];
     for (name, stop, runs) in states {
         let saved = fixture(&format!("../v2/{name}"));
         let mut conversation = Conversation::from_json(&saved).unwrap();
-        assert_eq!(json!(conversation), serde_json::from_str::<Value>(&saved).unwrap(), "{name}");
-        assert_eq!(json!(conversation)["version"], 2, "{name}");
+        assert_eq!(json!(conversation), in_newest_version(&saved), "{name}");
         let (agent, log) = agent(Model::from_fn(|_| Turn::saying("Done")));
         assert_eq!(agent.resume(&mut conversation).await.unwrap().stop(), stop, "{name}");
         assert_eq!(log.all(), runs, "{name}");
@@ -85,7 +95,7 @@ fn what_cannot_be_opened_says_why() {
     let cases = [
         (
             json!({"version": 99, "history": 1}),
-            "format version 99, and this toolwright reads up to version 2; upgrade",
+            "format version 99, and this toolwright reads up to version 3; upgrade",
         ),
         (json!({"version": 1}), "damaged: missing field"),
         (json!([]), "not a saved conversation"),

@@ -203,7 +203,7 @@ const SAVED: &str = include_str!("../../fixtures/runs/v1.json");
 fn a_saved_run_opens_whole() {
     for saved in [SAVED, include_str!("../../fixtures/runs/v1_overflowed.json")] {
         let run: Run = serde_json::from_str(saved).unwrap();
-        assert_eq!(json!(run), serde_json::from_str::<Value>(saved).unwrap());
+        assert_eq!(json!(run), crate::saved::in_newest_version(saved));
     }
 }
 

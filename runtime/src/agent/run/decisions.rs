@@ -1,73 +1,68 @@
 //! What the application decides about a run. The run goes on under the same limits.
 
 use serde_json::Value;
-use toolwright_schema::text::quote;
 
 use super::Run;
 use crate::{
-    error::{Error, ErrorKind},
-    message::{Message, Outcome, Status, Turn},
+    error::Error,
+    message::{Decision, Message, Outcome, Turn},
     registry::schedule::Effect,
 };
 
 impl Run {
-    /// [`Conversation::approve`](crate::Conversation::approve) within the run.
+    /// Decides about a call that waits, as [`Conversation::decide`](crate::Conversation::decide)
+    /// does.
+    ///
+    /// An answer can come while the call's function still runs. It then stands even if the function
+    /// fails, unless that failure is fatal.
     ///
     /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
+    /// [`ErrorKind::UnknownCall`](crate::ErrorKind::UnknownCall) if no call with this key waits for
+    /// such a decision, and [`ErrorKind::AlreadyAnswered`](crate::ErrorKind::AlreadyAnswered) for an
+    /// answer to a call that has its answer or its result.
+    pub fn decide(&mut self, key: impl AsRef<str>, decision: Decision) -> Result<(), Error> {
+        let key = key.as_ref();
+        let schedule = &mut self.progress.schedule;
+        let mut calls = self.conversation.last_calls().iter().enumerate();
+        let waiting = calls.position(|(index, call)| {
+            let awaits_answer = call.is_started() && schedule.is_answered_later(index);
+            call.key == key && (call.status.is_waiting() || awaits_answer)
+        });
+        if waiting.is_none() && matches!(decision, Decision::Answer(_)) {
+            let turns = self.conversation.messages().iter().rev().filter_map(Message::turn);
+            let call = turns.flat_map(Turn::calls).find(|call| call.key == key);
+            call.map_or(Ok(()), |call| call.check_unanswered())?;
+        }
+        self.conversation.decide_at(waiting, key, decision)?;
+        if let Some(turn) = self.conversation.last_turn() {
+            schedule.review_again(turn, key);
+        }
+        self.count_change(Effect::ChangedSchedule);
+        Ok(())
+    }
+
+    /// Short for [`decide`](Self::decide) with [`Decision::Approve`].
     pub fn approve(&mut self, key: impl AsRef<str>) -> Result<(), Error> {
-        self.conversation.approve(&key)?;
-        self.review_again(key.as_ref());
-        Ok(())
+        self.decide(key, Decision::Approve)
     }
 
-    /// [`Conversation::approve_edited`](crate::Conversation::approve_edited) within the run.
-    ///
-    /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
+    /// Short for [`decide`](Self::decide) with [`Decision::ApproveEdited`].
     pub fn approve_edited(&mut self, key: impl AsRef<str>, arguments: Value) -> Result<(), Error> {
-        self.conversation.approve_edited(&key, arguments)?;
-        self.review_again(key.as_ref());
-        Ok(())
+        self.decide(key, Decision::ApproveEdited(arguments))
     }
 
-    /// [`Conversation::deny`](crate::Conversation::deny) within the run.
-    ///
-    /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no pending call has this key.
+    /// Short for [`decide`](Self::decide) with [`Decision::Deny`].
     pub fn deny(&mut self, key: impl AsRef<str>, reason: impl Into<String>) -> Result<(), Error> {
-        self.conversation.deny(&key, reason)?;
-        self.review_again(key.as_ref());
-        Ok(())
+        self.decide(key, Decision::Deny(reason.into()))
     }
 
-    /// [`Conversation::answer`](crate::Conversation::answer) within the run. The answer can come
-    /// while the call's function still runs. It then stands even if the function fails, unless that
-    /// failure is fatal.
-    ///
-    /// # Errors
-    /// [`ErrorKind::AlreadyAnswered`] if the call has its answer or its result, and
-    /// [`ErrorKind::UnknownCall`] if no call with this key takes an answer.
+    /// Short for [`decide`](Self::decide) with [`Decision::Answer`].
     pub fn answer(
         &mut self,
         key: impl AsRef<str>,
         answer: impl Into<Outcome>,
     ) -> Result<(), Error> {
-        let key = key.as_ref();
-        let turns = self.conversation.messages().iter().rev().filter_map(Message::turn);
-        let mut calls = turns.map(Turn::calls).flat_map(|calls| calls.iter().enumerate());
-        match calls.find(|(_, call)| call.key == key).map(|(index, call)| (index, &call.status)) {
-            Some((_, Status::Answered(_) | Status::Done(_))) => {
-                let message = format!("the call {} already has its result", quote(key));
-                return Err(Error::new(ErrorKind::AlreadyAnswered, message));
-            }
-            Some((index, Status::Started)) if self.progress.schedule.is_answered_later(index) => {
-                self.conversation.set_answer(key, answer.into());
-            }
-            _ => self.conversation.answer(key, answer)?,
-        }
-        self.review_again(key);
-        Ok(())
+        self.decide(key, Decision::Answer(answer.into()))
     }
 
     /// Lets no further request or call start. Once the running calls have their results, the run
@@ -76,12 +71,5 @@ impl Run {
         if !std::mem::replace(&mut self.progress.is_cancelled, true) {
             self.count_change(Effect::ChangedSchedule);
         }
-    }
-
-    fn review_again(&mut self, key: &str) {
-        if let Some(turn) = self.conversation.last_turn() {
-            self.progress.schedule.review_again(turn, key);
-        }
-        self.count_change(Effect::ChangedSchedule);
     }
 }

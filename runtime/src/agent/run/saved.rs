@@ -10,15 +10,14 @@ use super::{Progress, Run};
 use crate::{
     agent::conversation::{Conversation, to_json},
     error::{Error, ErrorKind},
-    message::{Message, Turn},
+    message::{
+        Message, Turn,
+        saved::{check_version, with_version},
+    },
 };
-
-/// The run's conversation has a version of its own.
-const VERSION: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
 struct Saved<C, P> {
-    version: u64,
     conversation: C,
     progress: P,
 }
@@ -35,7 +34,7 @@ impl Run {
     /// The saved form as JSON without the conversation, for a store that keeps that
     /// [in parts](Conversation::to_parts).
     pub fn progress_json(&self) -> String {
-        to_json(&Saved { version: VERSION, conversation: (), progress: &self.progress })
+        to_json(&with_version(Saved { conversation: (), progress: &self.progress }))
     }
 
     /// A run that has only this [running call](Self::running_calls), and what its
@@ -66,15 +65,12 @@ fn cannot_open(cause: serde_json::Error) -> Error {
     Error::new(ErrorKind::Load, format!("cannot open the run: {cause}"))
 }
 
-/// The version is read first, since it says what the rest means.
 fn read<C: DeserializeOwned>(saved: Value) -> serde_json::Result<Saved<C, Progress>> {
-    match saved["version"].as_u64().filter(|_| saved.get("messages").is_none()) {
-        Some(1..=VERSION) => serde_json::from_value(saved),
-        Some(newer) if newer > VERSION => Err(serde_json::Error::custom(format!(
-            "the run has format version {newer}, and this toolwright reads up to version {VERSION}; upgrade toolwright"
-        ))),
-        _ => Err(serde_json::Error::custom("not a saved run")),
+    if saved.get("messages").is_some() {
+        return Err(serde_json::Error::custom("not a saved run, but a conversation"));
     }
+    check_version("run", &saved)?;
+    serde_json::from_value(saved)
 }
 
 fn join(conversation: Conversation, progress: Progress) -> serde_json::Result<Run> {
@@ -87,7 +83,7 @@ fn join(conversation: Conversation, progress: Progress) -> serde_json::Result<Ru
 
 impl Serialize for Run {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Saved { version: VERSION, conversation: &self.conversation, progress: &self.progress }
+        with_version(Saved { conversation: &self.conversation, progress: &self.progress })
             .serialize(serializer)
     }
 }

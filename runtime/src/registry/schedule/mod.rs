@@ -163,11 +163,8 @@ impl Schedule {
             return Effect::Ignored;
         }
         let tool = review.tool.filter(|name| *name != call.name);
-        let mut has_changed = call.tool != tool
-            || call.three_states != review.three_states
-            || call.edited_arguments != review.edited_arguments;
+        let mut has_changed = call.tool != tool || call.edited_arguments != review.edited_arguments;
         call.tool = tool;
-        call.three_states = review.three_states;
         call.edited_arguments = review.edited_arguments;
         match review.verdict {
             Verdict::Ready | Verdict::NeedsAnswer => {}

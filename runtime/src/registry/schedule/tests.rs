@@ -21,7 +21,7 @@ fn reviewed(calls: &str, can_pause: bool) -> (Schedule, Turn) {
             tool: None,
             is_exclusive: matches!(letter, 'x' | 'P'),
             is_read_only: false,
-            three_states: false,
+            _retired: false,
             skip_decoding: false,
             verdict,
         };
