@@ -2,9 +2,21 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{Attribute, Ident, ImplItem, ItemImpl, ItemTrait, Meta, Signature, TraitItem, ext::IdentExt, parse_quote};
+use syn::{
+    Attribute, Ident, ImplItem, ItemImpl, ItemTrait, Meta, Signature, TraitItem, ext::IdentExt,
+    parse_quote,
+};
 
-use crate::{cfg_attr, errors::Errors, expand::{local, self}, function::Function, generics::outlive_static, options::ToolOptions, types, validate::{Place, validate}};
+use crate::{
+    cfg_attr,
+    errors::Errors,
+    expand::{self, local},
+    function::Function,
+    generics::outlive_static,
+    options::ToolOptions,
+    types,
+    validate::{Place, validate},
+};
 
 pub fn expand_impl(options: TokenStream, mut block: ItemImpl, errors: &mut Errors) -> TokenStream {
     let mut entries = Entries::new(options, Place::Impl, errors);

@@ -1,5 +1,6 @@
 //! Gathers the mistakes in one item, so that the compiler reports them together.
 
+/// Independent mistakes, gathered so that one build shows them all.
 #[derive(Default)]
 pub struct Errors(pub Vec<syn::Error>);
 

@@ -2,9 +2,21 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::{Attribute, Signature, Visibility, ext::IdentExt, parse::{Parse, ParseStream}};
+use syn::{
+    Attribute, Signature, Visibility,
+    ext::IdentExt,
+    parse::{Parse, ParseStream},
+};
 
-use crate::{errors::Errors, expand, function::Function, generics::EntryGenerics, placement::is_directly_in_block, types, validate::{Place, validate}};
+use crate::{
+    errors::Errors,
+    expand,
+    function::Function,
+    generics::EntryGenerics,
+    placement::is_directly_in_block,
+    types,
+    validate::{Place, validate},
+};
 
 /// A function whose body stays tokens: it is not ours, and may be half typed.
 pub struct FreeFunction {

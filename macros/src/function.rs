@@ -2,9 +2,17 @@
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
-use syn::{Attribute, Expr, ExprLit, FnArg, Ident, Lit, LitStr, Meta, MetaList, Pat, PatType, ReturnType, Signature, Type, ext::IdentExt, parse_quote};
+use syn::{
+    Attribute, Expr, ExprLit, FnArg, Ident, Lit, LitStr, Meta, MetaList, Pat, PatType, ReturnType,
+    Signature, Type, ext::IdentExt, parse_quote,
+};
 
-use crate::{cfg_attr::{Conditional, self}, errors::Errors, options::{ArgOptions, ToolOptions}, types};
+use crate::{
+    cfg_attr::{self, Conditional},
+    errors::Errors,
+    options::{ArgOptions, ToolOptions},
+    types,
+};
 
 pub struct Function {
     pub options: ToolOptions,

@@ -32,5 +32,3 @@ pub fn __guide(path: TokenStream) -> TokenStream {
     let page = guide::page(&syn::parse_macro_input!(path as syn::LitStr).value());
     quote::quote!(#page).into()
 }
-
-/// Independent mistakes, gathered so that one build shows them all.

@@ -5,7 +5,13 @@ use std::collections::HashSet;
 use quote::ToTokens;
 use syn::{Expr, Ident, Lit, ReceiverKind, ReturnType, Safety, Type, UnOp, ext::IdentExt};
 
-use crate::{errors::Errors, function::{Function, Param, string_literal, ungrouped}, generics, options::{Callback, suggestion}, types::{Family, self}};
+use crate::{
+    errors::Errors,
+    function::{Function, Param, string_literal, ungrouped},
+    generics,
+    options::{Callback, suggestion},
+    types::{self, Family},
+};
 
 const FORMATS: &[&str] =
     &["date", "date-time", "time", "duration", "email", "hostname", "ipv4", "ipv6", "uri", "uuid"];

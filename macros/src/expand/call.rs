@@ -52,14 +52,14 @@ pub fn start(function: &Function, path: &TokenStream, private: &TokenStream) -> 
     };
     let work = if function.is_async() {
         let has_state = function.params.iter().any(|param| param.is_state);
-        let call = has_state.then(|| quote!(let #call = #context.call();));
+        let call = has_state.then(|| quote!(let #call = #private::Clone::clone(#context);));
         let private = located(private, function.signature.ident.span());
         quote_spanned! {at(&function.signature.ident)=>
             #call
             #private::drop_values_that_are_not_send_before_each_await(async move { #body })
         }
     } else {
-        quote!(#private::blocking(#context.call(), move |#call| { #body }))
+        quote!(#private::blocking(#context, move |#call| { #body }))
     };
     let values = values_pattern(function, true);
     quote!({ #share move |#values, #context| { #share #work } })

@@ -1,5 +1,7 @@
 //! Runs that end in a typed value.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use toolwright_schema::Source;
@@ -9,7 +11,7 @@ use crate::{
     __private::tool_with_one_argument,
     error::Error,
     formats::Format,
-    message::{Input, Stop, ToolCall},
+    message::{Input, Outcome, Stop, ToolCall},
     tool::Tool,
 };
 
@@ -65,10 +67,12 @@ impl Agent {
         conversation: &Conversation,
     ) -> Result<Option<T>, Error> {
         let Some((format, call)) = conversation.accepted_answer() else { return Ok(None) };
-        match self
-            .registry
-            .decode(&answer_tool::<T>(), format, &call.arguments, |natural| natural.take::<T>())
-        {
+        let (tool, settings) = (answer_tool::<T>(), self.registry.limits.decoding);
+        let schema = tool.0.body.lowered(format);
+        let decode =
+            || toolwright_schema::checked(&call.arguments, schema, settings, |it| it.take());
+        let decoded = catch_unwind(AssertUnwindSafe(decode)).map_err(Outcome::panicked);
+        match decoded.and_then(|decoded| decoded.map_err(Outcome::from_refusal)) {
             Ok((value, _)) => Ok(Some(value)),
             Err(refusal) => Err(Error::config(format!(
                 "the answer in the conversation has another type: {}",

@@ -15,8 +15,8 @@ use super::{
 use crate::{
     error::{Error, ErrorKind},
     message::{Event, Status, Turn},
-    registry::{Registry, deferred::Loading},
-    tool::Tool,
+    registry::Registry,
+    tool::{Loading, Tool},
 };
 
 impl Agent {

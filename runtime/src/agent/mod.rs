@@ -19,6 +19,7 @@ pub(crate) mod reply;
 mod routing;
 pub(crate) mod run;
 mod running;
+mod session;
 mod settings;
 mod stamp;
 pub(crate) mod step;
@@ -28,6 +29,9 @@ mod toolset;
 mod waiting;
 
 use std::{borrow::Cow, fmt, sync::Arc};
+
+use self::settings::{AgentSettings, RequestHook, SaveHook};
+use crate::{message::Event, registry::Registry};
 
 /// (Feature `agent`)
 #[cfg(feature = "agent")]
@@ -50,9 +54,6 @@ pub use self::{
     stream::RunStream,
 };
 pub use crate::formats::shared::request::ToolChoice;
-
-use self::settings::{AgentSettings, RequestHook, SaveHook};
-use crate::{message::Event, registry::Registry};
 
 /// A model and its tools, in a loop: ask, run the calls, and ask again until the model answers.
 ///

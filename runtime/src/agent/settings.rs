@@ -9,12 +9,8 @@ use super::{
     model::request::ModelRequest,
 };
 use crate::{
-    cause::BoxError,
-    error::Error,
-    formats::shared::request::ToolChoice,
-    message::Event,
-    registry::Registry,
-    tool::{Tool, observer::Observer},
+    cause::BoxError, error::Error, formats::shared::request::ToolChoice, message::Event,
+    registry::Registry, tool::Tool,
 };
 
 type Fallible<T> = BoxFuture<'static, Result<T, BoxError>>;
@@ -50,12 +46,6 @@ pub(super) struct AgentSettings {
 }
 
 impl AgentSettings {
-    /// `None` where nobody watches the calls.
-    pub fn observer(self: &Arc<Self>) -> Option<Arc<dyn Observer>> {
-        let is_watched = !self.listeners.is_empty() || !self.cancel_tokens.is_empty();
-        is_watched.then(|| self.clone() as Arc<dyn Observer>)
-    }
-
     /// Hands an event to the listeners, and then to the caller of a sub-agent.
     pub fn broadcast(&self, event: Cow<'_, Event>) {
         self.listeners.iter().for_each(|listener| listener(&event));
@@ -66,24 +56,6 @@ impl AgentSettings {
 
     fn listening_caller(&self) -> Option<&Caller> {
         self.caller.as_ref().filter(|caller| caller.has_listeners)
-    }
-}
-
-impl Observer for AgentSettings {
-    fn emit(&self, event: Event) {
-        self.broadcast(Cow::Owned(event));
-    }
-
-    fn has_listeners(&self) -> bool {
-        !self.listeners.is_empty() || self.listening_caller().is_some()
-    }
-
-    fn is_cancelled(&self) -> bool {
-        Self::is_cancelled(self)
-    }
-
-    fn cancelled(&self) -> BoxFuture<'_, ()> {
-        Box::pin(self.until_cancelled())
     }
 }
 

@@ -1,6 +1,6 @@
 //! An agent as a tool of another.
 
-use std::pin::pin;
+use std::{collections::HashSet, pin::pin, sync::Arc};
 
 use futures_util::future::{Either, select};
 use serde_json::{Value, json};
@@ -11,7 +11,8 @@ use super::{Agent, budget::Caller, cancel::CancelToken, conversation::Conversati
 use crate::{
     error::{Error, ErrorKind},
     message::{Output, ToolError},
-    tool::{Call, Tool},
+    registry::Registry,
+    tool::{Call, Tool, call::Scope},
 };
 
 /// Each level polls the next, so a deep chain would overflow one stack.
@@ -105,6 +106,25 @@ impl Agent {
             Err(error) => crate::cause::with_causes(&error),
         };
         Err(stopped_early(&stopped))
+    }
+}
+
+impl Registry {
+    /// This registry as a sub-agent's: inside the state, hooks and approval of `caller`.
+    fn inheriting(mut self, caller: &Call) -> Self {
+        let own = Arc::make_mut(&mut self.scope);
+        // The first of a type is found, so the caller's user comes before any default here.
+        let inherited = caller.scopes().flat_map(|scope| scope.states.iter().cloned());
+        let mut seen = HashSet::new();
+        own.states =
+            inherited.chain(own.states.drain(..)).filter(|(id, _)| seen.insert(*id)).collect();
+        let mut parent = caller.scope().clone();
+        // A tool's own rule is about its task, and not about the calls that the sub-agent makes.
+        for layer in caller.layers().iter().rev().filter(|layer| layer.scope.tool_rule.is_none()) {
+            parent = Arc::new(Scope { parent: Some(parent), ..(*layer.scope).clone() });
+        }
+        own.parent = Some(parent);
+        self
     }
 }
 

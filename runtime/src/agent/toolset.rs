@@ -6,23 +6,16 @@ use toolwright_schema::{Repair, RepairKind};
 
 use super::{
     Agent,
-    budget::Budget,
     conversation::Conversation,
     routing::{CALL, FIND, call_tool, find_tool, unwrap_call},
-    run::Run,
     settings::Ranker,
 };
 use crate::{
     error::{Error, ErrorKind},
     formats::{Format, shared::request::ToolChoice},
     message::ToolCall,
-    registry::{
-        Registry,
-        deferred::Loading,
-        prepared::PreparedCall,
-        session::{Router, Session},
-    },
-    tool::Tool,
+    registry::{Definitions, Registry, decode::DecodedCall},
+    tool::{Loading, Tool},
 };
 
 pub(super) const ANSWER: &str = "final_answer";
@@ -34,28 +27,6 @@ pub(super) struct Toolset {
 }
 
 impl Agent {
-    /// The [`Session`] for the calls of the run's last turn: the agent's tools with routing, the
-    /// tool for a typed answer, and the tokens that are left for sub-agents. It tells the
-    /// [listeners](Self::on_event) when a call runs, and of its progress.
-    ///
-    /// Use one session for a whole turn where you can, so that each call is decoded once.
-    ///
-    /// # Errors
-    /// If a tool from [`more_tools`](Self::more_tools) lacks state, or has a name that is taken.
-    pub fn session(&self, run: &Run) -> Result<Session, Error> {
-        let settings = &self.settings;
-        let tokens_left =
-            settings.max_tokens.map(|most| most.saturating_sub(run.progress.usage.total_tokens()));
-        let budget =
-            Budget::new(tokens_left, settings.max_sub_agent_depth, settings.caller.clone());
-        let own = self.registry.clone().with_state(budget);
-        let all = self.with_more_tools(&own)?;
-        let listed = self.listed_tools(&own, &all, &run.conversation)?;
-        let tools = Toolset { listed: listed.clone(), reachable: self.is_routed().then_some(all) };
-        let router: Router = Arc::new(move |format, call| tools.prepare(format, call));
-        Ok(listed.session().for_agent(router, settings.observer()))
-    }
-
     /// The agent's tools, with those that [`more_tools`](Self::more_tools) gives now.
     ///
     /// # Errors
@@ -176,16 +147,16 @@ impl Toolset {
         Target::Listed
     }
 
-    fn prepare(&self, format: Format, call: &ToolCall) -> PreparedCall {
+    pub fn decode_routed(&self, format: Format, call: &ToolCall) -> DecodedCall {
         match self.target(format, call) {
-            Target::Listed => self.listed.prepare(format, &call.name, &call.arguments, Some(call)),
+            Target::Listed => self.listed.decode(format, &call.name, &call.arguments, Some(call)),
             Target::Unlisted(all) => {
-                all.prepare(Format::NATURAL, &call.name, &call.arguments, Some(call))
+                all.decode(Format::NATURAL, &call.name, &call.arguments, Some(call))
             }
             Target::Wrapped { all, name, arguments, repairs } => {
-                let mut prepared = all.prepare(Format::NATURAL, &name, &arguments, Some(call));
-                prepared.repairs.splice(..0, repairs);
-                prepared
+                let mut decoded = all.decode(Format::NATURAL, &name, &arguments, Some(call));
+                decoded.repairs.splice(..0, repairs);
+                decoded
             }
         }
     }
@@ -198,5 +169,48 @@ impl Toolset {
             Target::Wrapped { all, name, .. } => (all.resolve(&name), true),
         };
         tool.map(|tool| tool.name()).into_iter().chain(is_wrapped.then_some(CALL)).collect()
+    }
+}
+
+impl Registry {
+    /// Whether `tool` has a flag, a timeout, a hook or a rule here that `original` lacks in `other`.
+    pub(super) fn adds_policy(&self, tool: &Tool, other: &Self, original: &Tool) -> bool {
+        let flags = |tool: &Tool| {
+            (
+                tool.0.confirm,
+                tool.0.exclusive,
+                tool.0.answered_later,
+                tool.0.read_only,
+                tool.0.timeout,
+                tool.0.max_result_bytes,
+            )
+        };
+        let callbacks = |registry: &Self, tool: &Tool| {
+            let mut addresses = Vec::new();
+            for scope in registry.scope.around(&tool.0.layers) {
+                addresses.extend(scope.hooks.iter().map(|hook| Arc::as_ptr(hook).addr()));
+                addresses.extend(scope.rules().map(|rule| Arc::as_ptr(rule).addr()));
+                addresses
+                    .extend(scope.approver.iter().map(|approver| Arc::as_ptr(approver).addr()));
+            }
+            addresses
+        };
+        let known = callbacks(other, original);
+        flags(tool) != flags(original) || callbacks(self, tool).iter().any(|it| !known.contains(it))
+    }
+}
+
+impl Tool {
+    /// Makes this one of the agent's own tools, which have no effects.
+    pub(super) fn builtin(self) -> Self {
+        self.read_only().edit(|tool| tool.ignores_rules = true)
+    }
+}
+
+impl Definitions {
+    /// The same schemas with no tool marked strict, for a server that refuses the flag.
+    pub(super) fn without_strict(mut self) -> Self {
+        self.items.iter_mut().for_each(|item| item.strict = false);
+        self
     }
 }

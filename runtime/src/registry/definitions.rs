@@ -12,7 +12,7 @@ use crate::{
         Format,
         definition::{NotStrict, StrictTotals, ToolParts},
     },
-    tool::Tool,
+    tool::{Loading, Tool},
 };
 
 /// A registry's tools in one format. It serialises as the request's `tools` field.
@@ -22,7 +22,7 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Definitions {
     format: Format,
-    items: Vec<Definition>,
+    pub(crate) items: Vec<Definition>,
 }
 
 /// One tool in one format, for an SDK that wants the parts.
@@ -30,7 +30,7 @@ pub struct Definitions {
 pub struct Definition {
     tool: Tool,
     format: Format,
-    strict: bool,
+    pub(crate) strict: bool,
     is_deferred: bool,
     /// Set where the tool's examples are added to its description.
     description: Option<String>,
@@ -45,6 +45,16 @@ impl Registry {
     /// is not.
     pub fn definitions(&self, format: Format) -> Definitions {
         self.define(format, true)
+    }
+
+    /// The tools of a request, where the provider has a search of its own or has none.
+    pub(crate) fn sent_tools(&self, provider_searches: bool) -> impl Iterator<Item = &Tool> {
+        let is_routed = self.iter().any(|tool| tool.0.loading == Loading::InPlaceOfSearch);
+        self.iter().filter(move |tool| match tool.0.loading {
+            Loading::Always => true,
+            Loading::Deferred => provider_searches || !is_routed,
+            Loading::InPlaceOfSearch => !provider_searches,
+        })
     }
 
     pub(crate) fn define(&self, format: Format, with_tool_search: bool) -> Definitions {
@@ -85,13 +95,6 @@ impl Definitions {
     /// Each tool's definition, in the registry's order.
     pub fn iter(&self) -> std::slice::Iter<'_, Definition> {
         self.items.iter()
-    }
-
-    /// The same schemas with no tool marked strict, for a server that refuses the flag.
-    #[must_use]
-    pub fn without_strict(mut self) -> Self {
-        self.items.iter_mut().for_each(|item| item.strict = false);
-        self
     }
 }
 

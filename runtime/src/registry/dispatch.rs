@@ -1,27 +1,18 @@
 //! Runs one call, or all the calls of a turn.
 
-use std::{cell::OnceCell, pin::pin};
+use std::pin::pin;
 
 use futures_util::{
     StreamExt,
     future::{Either, select},
     stream::FuturesUnordered,
 };
-use tracing::Level;
 
-use super::{
-    Registry,
-    schedule::{Action, Schedule},
-};
+use super::{Registry, request::RequestRef, schedule::Schedule};
 use crate::{
     error::Error,
     formats::Format,
-    message::{Outcome, Status, Turn},
-    tool::{
-        Tool,
-        call::CancelOnDrop,
-        work::{Work, catch_panic},
-    },
+    message::{Outcome, Pending, Status, Turn},
 };
 
 /// How many calls past the limit of a turn are kept and answered.
@@ -33,61 +24,11 @@ impl Registry {
     /// This cannot see why the model stopped, so it cannot tell a call without arguments from one
     /// that was cut off before them. Give whole responses to [`dispatch`](Self::dispatch).
     pub async fn call(&self, format: Format, name: &str, arguments: &str) -> Outcome {
-        let unguarded = self.get(name).filter(|tool| self.is_unguarded(tool));
-        let decoded = unguarded.and_then(|tool| self.decode_unguarded(tool, format, arguments));
-        let Some((mut work, mut unfinished)) = decoded else {
-            return Box::pin(self.call_guarded(format, name, arguments, unguarded)).await;
-        };
-        let mut outcome = catch_panic(work.as_mut()).await.unwrap_or_else(|panic| panic);
-        unfinished.finish();
-        let own_limit = unguarded.and_then(|tool| tool.0.max_result_bytes);
-        outcome.fit(own_limit.unwrap_or(self.limits.result_bytes));
-        outcome
-    }
-
-    /// Whether nothing goes around a call of the tool: no approval, hook, timeout or span.
-    #[inline]
-    fn is_unguarded(&self, tool: &Tool) -> bool {
-        !tool.can_demand_approval()
-            && !tool.is_answered_later()
-            && !self.is_watched(&tool.0.layers)
-            && tool.0.timeout.or(self.limits.timeout).is_none()
-            && !tracing::span_enabled!(Level::INFO)
-    }
-
-    #[inline]
-    fn decode_unguarded(
-        &self,
-        tool: &Tool,
-        format: Format,
-        arguments: &str,
-    ) -> Option<(Work, CancelOnDrop)> {
-        let context = self.context(tool, OnceCell::new());
-        let decoded = self.decode_in_one_pass(tool, format, arguments, &context)?;
-        Some((decoded.work, CancelOnDrop(context.call.into_inner())))
-    }
-
-    /// `tried` is the tool, if the one-pass decoder has already given up on this call.
-    async fn call_guarded(
-        &self,
-        format: Format,
-        name: &str,
-        arguments: &str,
-        tried: Option<&Tool>,
-    ) -> Outcome {
-        let mut prepared = match tried {
-            None => self.prepare(format, name, arguments, None),
-            Some(tool) => {
-                let mut prepared = self.undecoded(Some(tool), name, None);
-                self.decode_into(&mut prepared, format, name, arguments);
-                prepared
-            }
-        };
-        prepared.refuse_to_suspend();
-        if prepared.needs_approval() {
-            Box::pin(prepared.ask_approver()).await;
-        }
-        prepared.run().await
+        let request = RequestRef::new(format, name, arguments);
+        let mut decoded = self.decode(format, name, arguments, None);
+        decoded.apply_request(&request);
+        decoded.review(&request).await;
+        decoded.run(decoded.span(None)).await
     }
 
     /// Reads a response and runs its calls: short for [`Turn::read`], then [`run`](Self::run).
@@ -110,39 +51,65 @@ impl Registry {
         self.drop_excess_calls(turn);
         let session = self.session();
         let mut schedule = Schedule::new(&turn.calls, false);
+        while let Some(request) = schedule.next_review(turn, &self.limits) {
+            let review = session.review_borrowed(&request).await;
+            schedule.record_review(turn, review);
+        }
         let mut running = FuturesUnordered::new();
-        loop {
-            match schedule.next(turn, &self.limits) {
-                Action::Review(request) => {
-                    schedule.record_review(turn, session.review(&request).await);
-                }
-                Action::Execute(keys) => {
-                    for key in keys {
-                        let reserving = pin!(session.reserve(schedule.slots_needed(turn, &key)));
-                        let slots = match select(reserving, running.next()).await {
-                            Either::Left((slots, _)) => slots,
-                            Either::Right((None, reserving)) => reserving.await,
-                            // A result can change what starts next.
-                            Either::Right((Some(result), _)) => {
-                                schedule.record_result(turn, result);
-                                break;
-                            }
-                        };
-                        if let Some(request) = schedule.start(turn, &key) {
-                            running.push(session.clone().execute_in(slots, request));
-                        }
+        'turn: loop {
+            for key in schedule.startable_keys(turn, &self.limits) {
+                let reserving = pin!(session.reserve(schedule.slots_needed(turn, &key)));
+                let slots = match select(reserving, running.next()).await {
+                    Either::Left((slots, _)) => slots,
+                    Either::Right((None, reserving)) => reserving.await,
+                    // A result can change what starts next.
+                    Either::Right((Some(result), _)) => {
+                        schedule.record_outcome(turn, result);
+                        continue 'turn;
                     }
+                };
+                if let Some(request) = schedule.mark_started(turn, &key) {
+                    running.push(session.start(session.decode(&request), request.id(), slots));
                 }
-                Action::Wait => {
-                    let Some(result) = running.next().await else { return };
-                    schedule.record_result(turn, result);
-                }
-                Action::Pause | Action::Done => return,
             }
+            let Some(result) = running.next().await else { return };
+            schedule.record_outcome(turn, result);
         }
     }
 
-    /// Bounds what is kept of a turn with far too many calls. The last that stays tells the model.
+    /// The calls of `turn` that need approval, and that neither have an answer nor will get one from
+    /// a [callback](Self::on_approval). Nothing runs but the previews.
+    ///
+    /// Answer with [`Turn::approve`] or [`Turn::deny`], then [`run`](Self::run) the turn.
+    ///
+    /// ```
+    /// # use toolwright::{Error, Format, Registry, Turn};
+    /// # async fn example(registry: Registry, body: &str) -> Result<(), Error> {
+    /// let mut turn = Turn::read(Format::Chat, body)?;
+    /// for pending in registry.review(&mut turn).await {
+    ///     turn.deny(pending.key(), "Not outside office hours.")?;
+    /// }
+    /// registry.run(&mut turn).await;
+    /// # Ok(()) }
+    /// ```
+    pub async fn review(&self, turn: &mut Turn) -> Vec<Pending> {
+        self.drop_excess_calls(turn);
+        let (session, mut waiting) = (self.session(), Vec::new());
+        let calls = turn.calls.iter_mut().take(self.limits.calls_per_turn);
+        for call in calls.filter(|call| {
+            matches!(call.status, Status::New | Status::Pending(_) | Status::Approved(_))
+        }) {
+            let request = RequestRef { skips_callback: true, ..RequestRef::of(turn.format, call) };
+            if let Some(pending) = session.review_borrowed(&request).await.pending() {
+                call.status = Status::Pending(Box::new(pending.clone()));
+                call.edited_arguments = None;
+                waiting.push(pending.clone());
+            }
+        }
+        waiting
+    }
+
+    /// Drops the end of a turn that has far too many calls. The last call that stays tells the model.
     pub(crate) fn drop_excess_calls(&self, turn: &mut Turn) {
         let limit = self.limits.calls_per_turn;
         let kept = limit.saturating_add(MAX_REFUSED_CALLS);

@@ -8,9 +8,8 @@ use super::{Registry, Table, limits::Limits};
 use crate::{
     message::Output,
     tool::{
-        Tool,
-        body::{Body, Decoded, Handler},
-        context::CallContext,
+        Call, Tool,
+        body::{Body, BoundFunction, Handler},
         work::Work,
     },
 };
@@ -63,13 +62,9 @@ impl Handler for DryRun {
         self.0.handler.validated_schema()
     }
 
-    fn checked(
-        &self,
-        arguments: &Natural<'_>,
-        context: &CallContext<'_>,
-    ) -> Result<Decoded, Mismatch> {
+    fn checked(&self, arguments: &Natural<'_>, call: &Call) -> Result<BoundFunction, Mismatch> {
         // The function would start when this future is polled, and it never is.
-        drop(self.0.handler.checked(arguments, context)?);
+        drop(self.0.handler.checked(arguments, call)?);
         let outcome = Output::text(arguments.meaning().to_string()).into();
         let work: Work = Box::pin(std::future::ready(outcome));
         Ok(work.into())

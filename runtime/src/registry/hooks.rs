@@ -1,15 +1,16 @@
-//! Gives a registry its state and hooks.
+//! What a registry puts around its calls: state, hooks, listeners, approval rules and an approver.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
+
+use serde_json::Value;
 
 use super::Registry;
 use crate::{
     error::{Error, ErrorKind},
-    message::{Outcome, Progress},
+    message::{Decision, Outcome, Pending, Progress},
     tool::{
-        Call, Need, Tool,
-        call::{Hook, missing_state},
-        work::Next,
+        Call, Need, Next, Tool,
+        call::{Approver, Hook, Scope, missing_state},
     },
 };
 
@@ -90,51 +91,46 @@ impl Registry {
         self
     }
 
-    /// Whether `tool` has a flag, a timeout, a hook or a rule here that `original` lacks in `other`.
-    #[cfg(feature = "agent-core")]
-    pub(crate) fn adds_policy(&self, tool: &Tool, other: &Self, original: &Tool) -> bool {
-        let flags = |tool: &Tool| {
-            (
-                tool.0.confirm,
-                tool.0.exclusive,
-                tool.0.answered_later,
-                tool.0.read_only,
-                tool.0.timeout,
-                tool.0.max_result_bytes,
-            )
-        };
-        let callbacks = |registry: &Self, tool: &Tool| {
-            let mut addresses = Vec::new();
-            for scope in registry.scope.around(&tool.0.layers) {
-                addresses.extend(scope.hooks.iter().map(|hook| Arc::as_ptr(hook).addr()));
-                addresses.extend(scope.rules.iter().map(|rule| Arc::as_ptr(rule).addr()));
-                addresses
-                    .extend(scope.approver.iter().map(|approver| Arc::as_ptr(approver).addr()));
-            }
-            addresses
-        };
-        let known = callbacks(other, original);
-        flags(tool) != flags(original) || callbacks(self, tool).iter().any(|it| !known.contains(it))
+    /// A call of any tool needs approval where `rule` holds for it and its validated arguments.
+    #[must_use]
+    pub fn confirm_if(
+        mut self,
+        rule: impl Fn(&Value, &Call) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Arc::make_mut(&mut self.scope).rules.push(Arc::new(rule));
+        self
     }
 
-    /// This registry as a sub-agent's: inside the state, hooks and approval of `caller`.
-    #[cfg(feature = "agent-core")]
-    pub(crate) fn inheriting(mut self, caller: &Call) -> Self {
-        let own = Arc::make_mut(&mut self.scope);
-        // The first of a type is found, so the caller's user comes before any default here.
-        let inherited = caller.scopes().flat_map(|scope| scope.states.iter().cloned());
-        let mut seen = std::collections::HashSet::new();
-        own.states =
-            inherited.chain(own.states.drain(..)).filter(|(id, _)| seen.insert(*id)).collect();
-        let (_, layers, scope) = caller.parts();
-        let mut parent = scope.clone();
-        for layer in layers.iter().rev().filter(|layer| !layer.scope.of_one_tool) {
-            parent = Arc::new(crate::tool::call::Scope {
-                parent: Some(parent),
-                ..(*layer.scope).clone()
-            });
-        }
-        own.parent = Some(parent);
+    /// Asks `approver` about each call that needs approval, one at a time within a turn.
+    ///
+    /// Without an approver an agent pauses, and any other path refuses the call.
+    ///
+    /// ```
+    /// use toolwright::{Decision, Registry};
+    ///
+    /// let registry = Registry::new([])?.on_approval(|pending, _call| async move {
+    ///     match pending.arguments()["cents"].as_u64() {
+    ///         Some(..=500) => Decision::Approve,
+    ///         _ => Decision::Deny("Larger refunds need a manager.".into()),
+    ///     }
+    /// });
+    /// # Ok::<(), toolwright::Error>(())
+    /// ```
+    #[must_use]
+    pub fn on_approval<F, R>(mut self, approver: F) -> Self
+    where
+        F: Fn(Pending, Call) -> R + Send + Sync + 'static,
+        R: Future<Output = Decision> + Send + 'static,
+    {
+        let approver: Approver = Arc::new(move |pending, call| Box::pin(approver(pending, call)));
+        Arc::make_mut(&mut self.scope).approver = Some(approver);
         self
+    }
+
+    /// How many different rules can ask for approval of this tool's calls.
+    pub(crate) fn approval_rules(&self, tool: &Tool) -> usize {
+        let rules = self.scope.around(&tool.0.layers).flat_map(Scope::rules);
+        let different: HashSet<_> = rules.map(|rule| Arc::as_ptr(rule).addr()).collect();
+        different.len() + usize::from(tool.0.has_typed_rule)
     }
 }

@@ -1,23 +1,25 @@
-//! Tools, the registry that holds them, and the running of calls.
+//! A set of tools, and the way of a call through it: `find`, `decode`, `review` and `run`.
+//!
+//! `dispatch` takes those steps for one call or for a turn, in the order that `schedule` gives.
+//! `session` offers them to a server or to another loop.
 
-pub(crate) mod approval;
-pub(crate) mod deferred;
+pub(crate) mod decode;
 pub(crate) mod definitions;
 mod dispatch;
 mod dry_run;
-mod edit;
+mod find;
+mod hooks;
 pub(crate) mod limits;
-mod prepare;
-pub(crate) mod prepared;
 pub(crate) mod request;
 mod review;
+pub(crate) mod run;
 pub(crate) mod schedule;
-mod scope;
 #[cfg(feature = "search")]
 mod search;
 mod selection;
 pub(crate) mod session;
-mod suspend;
+pub(crate) mod slots;
+mod status;
 pub(crate) mod testing;
 
 use std::{collections::HashMap, fmt, hash::BuildHasherDefault, sync::Arc, time::Duration};
@@ -57,7 +59,7 @@ pub use self::{
 #[derive(Clone)]
 pub struct Registry {
     table: Arc<Table>,
-    scope: Arc<Scope>,
+    pub(crate) scope: Arc<Scope>,
     pub(crate) limits: Limits,
 }
 

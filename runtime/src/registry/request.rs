@@ -8,10 +8,12 @@ use std::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::prepared::PreparedCall;
+use super::decode::DecodedCall;
 use crate::{
     formats::Format,
-    message::{Event, Outcome, OutcomeKind, Pending, Status, ToolCall, Usage, UsageByModel},
+    message::{
+        Decision, Event, Outcome, OutcomeKind, Pending, Status, ToolCall, Usage, UsageByModel,
+    },
 };
 
 /// One call for a [`Session`](crate::Session), with its approval if it has one.
@@ -25,15 +27,15 @@ pub struct CallRequest {
     /// The result to give in place of running the tool.
     pub(crate) refusal: Option<Outcome>,
     /// The call is refused whatever its arguments are, and they are not worth reading.
-    pub(super) skip_decoding: bool,
+    pub(crate) skip_decoding: bool,
     pub(crate) reached_limits: Vec<ReachedLimit>,
-    pub(super) is_repeatable: bool,
-    pub(super) attempt: u32,
+    pub(crate) is_repeatable: bool,
+    pub(crate) attempt: u32,
     /// Whether the caller can wait for a result that comes later.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(super) can_pause: bool,
+    pub(crate) can_pause: bool,
     #[serde(skip)]
-    pub(super) decoded: DecodedCall,
+    pub(crate) decoded: DecodedCache,
 }
 
 /// A limit on the number of calls, which one more call would pass.
@@ -45,24 +47,26 @@ pub(crate) struct ReachedLimit {
     pub reason: String,
 }
 
+impl ReachedLimit {
+    pub fn covers(&self, tool: &str) -> bool {
+        self.tool.as_ref().is_none_or(|name| name == tool)
+    }
+}
+
 impl CallRequest {
     /// A call of the tool `name` with a new random key. `arguments` is JSON text, in the format that
     /// defined the tool.
     pub fn new(format: Format, name: impl Into<String>, arguments: impl Into<String>) -> Self {
-        Self::of(format, ToolCall::new(name.into(), arguments.into()), DecodedCall::default())
-    }
-
-    pub(super) fn of(format: Format, call: ToolCall, decoded: DecodedCall) -> Self {
         Self {
             format,
-            call,
+            call: ToolCall::new(name.into(), arguments.into()),
             refusal: None,
             skip_decoding: false,
             reached_limits: Vec::new(),
             is_repeatable: false,
             attempt: 0,
             can_pause: false,
-            decoded,
+            decoded: DecodedCache::default(),
         }
     }
 
@@ -70,7 +74,7 @@ impl CallRequest {
     #[must_use]
     pub fn with_key(mut self, key: impl Into<String>) -> Self {
         self.call.key = key.into();
-        self.decoded = DecodedCall::default();
+        self.decoded = DecodedCache::default();
         self
     }
 
@@ -98,12 +102,12 @@ impl CallRequest {
     /// Approves the call as its [review](Review::pending) showed it. If `shown` has another key, or
     /// the call reads differently when it is executed, it does not run.
     pub fn approve(&mut self, shown: &Pending) {
-        self.decide(Status::Approved(Some(Box::new(shown.clone()))));
+        self.decide(Status::Pending(Box::new(shown.clone())), Decision::Approve);
     }
 
     /// Denies the call. Executing it then gives the denial, with this reason, and runs the hooks.
     pub fn deny(&mut self, reason: impl Into<String>) {
-        self.decide(Status::Denied(reason.into()));
+        self.decide(Status::New, Decision::Deny(reason.into()));
     }
 
     /// Keeps a review's refusal, or its callback's approval, in the request. Do this before you send
@@ -121,32 +125,104 @@ impl CallRequest {
         }
     }
 
-    fn decide(&mut self, status: Status) {
+    /// Replaces any earlier decision. `question` is the status that the decision answers.
+    fn decide(&mut self, question: Status, decision: Decision) {
         if matches!(self.call.status, Status::New | Status::Pending(_) | Status::Approved(_)) {
-            self.call.status = status;
-            self.call.edited_arguments = None;
+            (self.call.status, self.call.edited_arguments) = (question, None);
+            // Such a status takes any approval or denial.
+            _ = self.call.decide(decision);
         }
         // A clone of this request must not find the call approved.
-        let unshared =
-            self.decoded.replace(None).filter(|(_, call)| call.edited_arguments.is_none());
-        self.decoded = DecodedCall(Arc::new(Mutex::new(unshared)));
+        let kept = self.decoded.replace(None).filter(|(_, call)| call.edited_arguments.is_none());
+        self.decoded = DecodedCache(Arc::new(Mutex::new(kept)));
+    }
+
+    pub(crate) fn borrowed(&self) -> RequestRef<'_> {
+        RequestRef {
+            refusal: self.refusal.clone().map(Box::new),
+            skip_decoding: self.skip_decoding,
+            reached_limits: &self.reached_limits,
+            can_pause: self.can_pause,
+            decoded: Some(&self.decoded),
+            ..RequestRef::of(self.format, &self.call)
+        }
     }
 }
 
-/// Keeps a call from its review to its execution.
+/// A [`CallRequest`] that borrows its call, so that long arguments are not copied.
+pub(crate) struct RequestRef<'a> {
+    pub format: Format,
+    pub name: &'a str,
+    pub arguments: &'a str,
+    /// The call in its turn. [`Registry::call`](crate::Registry::call) has none.
+    pub saved: Option<&'a ToolCall>,
+    pub status: &'a Status,
+    pub refusal: Option<Box<Outcome>>,
+    pub skip_decoding: bool,
+    pub reached_limits: &'a [ReachedLimit],
+    pub can_pause: bool,
+    /// The approval callback is not asked yet, since nothing would keep its answer.
+    pub skips_callback: bool,
+    pub decoded: Option<&'a DecodedCache>,
+}
+
+impl<'a> RequestRef<'a> {
+    pub(super) fn new(format: Format, name: &'a str, arguments: &'a str) -> Self {
+        Self {
+            format,
+            name,
+            arguments,
+            saved: None,
+            status: &Status::New,
+            refusal: None,
+            skip_decoding: false,
+            reached_limits: &[],
+            can_pause: false,
+            skips_callback: false,
+            decoded: None,
+        }
+    }
+
+    pub(super) fn of(format: Format, call: &'a ToolCall) -> Self {
+        let unsaved = Self::new(format, &call.name, &call.arguments);
+        Self { saved: Some(call), status: &call.status, ..unsaved }
+    }
+
+    pub fn id(&self) -> Option<&'a str> {
+        self.saved.map(ToolCall::id)
+    }
+
+    pub(super) fn edited_arguments(&self) -> Option<&'a Value> {
+        self.saved?.edited_arguments()
+    }
+
+    pub(super) fn keep_decoded(&self, session: usize, call: Box<DecodedCall>) {
+        if let Some(cache) = self.decoded {
+            cache.replace(Some((session, call)));
+        }
+    }
+
+    /// The call that the session with this number decoded, if it is still kept.
+    pub(super) fn take_decoded(&self, session: usize) -> Option<Box<DecodedCall>> {
+        let (decoded_by, call) = self.decoded?.replace(None)?;
+        (decoded_by == session).then_some(call)
+    }
+}
+
+/// Keeps a decoded call from its review to its execution. Clones share it.
 #[derive(Clone, Default)]
-pub(super) struct DecodedCall(Arc<Mutex<Option<Decoded>>>);
+pub(crate) struct DecodedCache(Arc<Mutex<Option<Cached>>>);
 
 /// The number of the session that decoded a call, and the call.
-type Decoded = (usize, Box<PreparedCall>);
+type Cached = (usize, Box<DecodedCall>);
 
-impl DecodedCall {
-    pub fn replace(&self, new: Option<Decoded>) -> Option<Decoded> {
+impl DecodedCache {
+    fn replace(&self, new: Option<Cached>) -> Option<Cached> {
         std::mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), new)
     }
 }
 
-impl fmt::Debug for DecodedCall {
+impl fmt::Debug for DecodedCache {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("..")
     }
@@ -155,18 +231,14 @@ impl fmt::Debug for DecodedCall {
 /// What [`Session::review`](crate::Session::review) found: the call can run, needs approval, or is
 /// refused.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct Review {
     pub(super) key: String,
-    /// The tool that the name reached.
+    /// The tool that the name reached, if the model wrote another name.
     pub(super) tool: Option<String>,
     pub(super) is_exclusive: bool,
     pub(super) is_read_only: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_answered_later: bool,
-    /// A field of older reviews, which is read and dropped.
-    #[serde(default, rename = "three_states", skip_serializing)]
-    pub(super) _retired: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) edited_arguments: Option<Value>,
     pub(super) skip_decoding: bool,
@@ -217,7 +289,7 @@ impl Review {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CallResult {
-    pub(super) key: String,
+    pub(crate) key: String,
     pub(crate) outcome: Outcome,
     #[serde(default, skip_serializing_if = "UsageByModel::is_empty")]
     pub(crate) usage: UsageByModel,

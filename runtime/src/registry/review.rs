@@ -1,4 +1,4 @@
-//! Decides whether a decoded call needs approval, and asks the approval callback.
+//! The third step of a call: whether it may run. It asks the rules, the preview and the approver.
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
@@ -6,174 +6,166 @@ use std::{
 };
 
 use serde_json::Value;
-use toolwright_schema::same_value;
 
-use super::prepared::PreparedCall;
+use super::{
+    decode::DecodedCall,
+    request::{RequestRef, Verdict},
+};
 use crate::{
-    message::{Decision, Outcome, Pending, Status, ToolCall, ToolError},
-    tool::{Call, Tool, call::Approver, work::catch_panic},
+    formats::Format,
+    message::{Outcome, Pending, Status, ToolCall, ToolError},
+    tool::{Call, body::JsonView, call::Approver, work::catch_panic},
 };
 
-impl PreparedCall {
-    /// Asks the rules. `in_doubt` means that the arguments cannot show exactly what the function
-    /// gets, and then every rule counts as holding.
-    pub(super) fn apply_rules(&mut self, in_doubt: bool) {
+impl DecodedCall {
+    /// Finds out whether the call needs approval. `is_json_inexact` says that the JSON may differ
+    /// from what the function gets. Every rule that reads the JSON then counts as holding.
+    pub(super) fn ask_rules(&mut self, is_json_inexact: bool) {
         let (Some(tool), Some(arguments)) = (&self.tool, &self.arguments) else { return };
-        let outermost_scope = || {
-            let typed_rule_holds = || {
-                self.typed_review.as_ref().is_some_and(|review| review.needs_approval(&self.call))
-            };
-            let mut found = (tool.always_needs_approval() || typed_rule_holds()).then_some(0);
+        let outermost_depth = || {
+            let typed_rule_holds =
+                || self.typed_review.as_ref().is_some_and(|it| it.needs_approval(&self.call));
+            let mut found = (tool.0.confirm || typed_rule_holds()).then_some(0);
             for (depth, (scope, call)) in self.call.in_each_scope().enumerate() {
-                if !tool.0.is_builtin
-                    && scope.rules.iter().any(|rule| in_doubt || rule(arguments.get(), &call))
+                if !tool.0.ignores_rules
+                    && scope.rules().any(|rule| is_json_inexact || rule(arguments.get(), &call))
                 {
                     found = Some(depth);
                 }
             }
             found
         };
-        match catch_unwind(AssertUnwindSafe(outermost_scope)) {
-            Ok(scope) => self.approval_scope = scope,
+        match catch_unwind(AssertUnwindSafe(outermost_depth)) {
+            Ok(depth) => self.approval_depth = depth,
             Err(panic) => self.refuse(Outcome::panicked(panic)),
         }
     }
 
-    /// Takes into account what has happened to the call so far.
-    pub(super) fn apply_status(&mut self, made: &ToolCall) {
-        match &made.status {
-            Status::New => {}
-            // It runs only once `apply_stored_edit` has checked the edit.
-            Status::Approved(_) if made.edited_arguments.is_some() => {
-                if self.refusal.is_none() && self.edited_arguments != made.edited_arguments {
-                    self.approval_scope.get_or_insert(0);
-                }
-            }
-            Status::Approved(_) if self.is_as_shown(made) => self.approval_scope = None,
-            Status::Approved(None) => {}
-            // This also keeps a call pending when the rule that caught it no longer holds.
-            Status::Pending(_) | Status::Approved(Some(_)) => {
-                if self.refusal.is_none() {
-                    self.approval_scope.get_or_insert(0);
-                }
-            }
-            Status::Denied(reason) => self.refuse(Outcome::denied(reason)),
-            // An approval was used up by the first start.
-            Status::Started => {
-                self.recall_edit(made);
-                let used_approval = self.needs_approval() || self.edited_arguments.is_some();
-                if used_approval || !self.tool_to_run().is_some_and(Tool::is_read_only) {
-                    self.refuse(Outcome::interrupted());
-                }
-            }
-            Status::Suspended(_) | Status::Answered(_) => {
-                self.recall_edit(made);
-                self.refuse(match &made.status {
-                    Status::Answered(answer) => answer.clone(),
-                    _ => Outcome::interrupted(),
-                });
-            }
-            Status::Done(outcome) => self.refuse(outcome.clone()),
+    /// Applies the limits before it asks for approval, so that nobody is asked about a refused call.
+    pub(super) async fn review(&mut self, request: &RequestRef<'_>) -> Verdict {
+        if request.can_pause && request.status.suspended().is_some() {
+            return Verdict::NeedsAnswer;
         }
-    }
-
-    /// Whether this is still the call that an approver was shown.
-    pub(super) fn is_as_shown(&self, made: &ToolCall) -> bool {
-        let is_same = |shown: &Pending| {
-            let shown_arguments = self.with_current_names(&shown.arguments);
-            !shown.is_outdated
-                && shown.key == made.key
-                && shown.name == self.call.name()
-                && self
-                    .arguments
-                    .as_ref()
-                    .is_some_and(|now| same_value(now.get(), &shown_arguments))
+        if let Some(tool) = self.tool_to_run().filter(|tool| tool.0.is_counted)
+            && let Some(limit) = request.reached_limits.iter().find(|it| it.covers(tool.name()))
+        {
+            let refusal = Outcome::not_run(&limit.reason);
+            self.refuse(refusal.clone());
+            return Verdict::OverCallLimit(refusal);
+        }
+        // The box keeps the future of the usual call small.
+        let shown = match self.needs_approval() {
+            true => Box::pin(self.seek_approval(request)).await,
+            false => None,
         };
-        made.status.shown().is_none_or(is_same)
+        match (&self.refusal, shown) {
+            (Some(refusal), _) => Verdict::Refused(Outcome::clone(refusal)),
+            (None, Some(shown)) if self.needs_approval() => Verdict::NeedsApproval(shown),
+            (None, Some(shown)) => Verdict::ApprovedByCallback(shown),
+            (None, None) => Verdict::Ready,
+        }
     }
 
-    /// An approval that was given before a parameter was renamed holds through its alias.
-    fn with_current_names(&self, shown: &Value) -> Value {
-        let mut shown = shown.clone();
-        if let (Some(tool), Some(members)) = (&self.tool, shown.as_object_mut()) {
-            for field in tool.0.body.natural.root_fields() {
-                if let Some(value) = field.aliases.iter().find_map(|alias| members.remove(alias)) {
-                    members.insert(field.name.clone(), value);
-                }
+    /// Gives what an approver was shown just now, or must be shown.
+    async fn seek_approval(&mut self, request: &RequestRef<'_>) -> Option<Pending> {
+        let (approver, is_as_shown) = (self.approver(), self.is_as_shown(request.status));
+        match (request.status, request.edited_arguments()) {
+            (Status::Approved(_), Some(edit)) if is_as_shown => {
+                let edit_error = Some(self.take_edit(edit, usize::MAX).await.err()?);
+                // A callback must not approve the arguments that a person wanted changed.
+                return self.preview().await.map(|shown| Pending { edit_error, ..shown });
             }
+            // A second preview could differ from the one that the approver is reading.
+            (Status::Pending(shown), _) if is_as_shown && approver.is_none() => {
+                return Some(Pending::clone(shown));
+            }
+            _ if approver.is_some() && request.skips_callback => return None,
+            _ => {}
         }
-        shown
+        let shown = self.preview().await?;
+        if let Some((approver, call, depth)) = approver {
+            self.ask_callback(&shown, approver, call, depth).await;
+        }
+        Some(shown)
     }
 
-    /// What to show an approver, if the call needs approval.
-    pub(super) async fn approval_request(&mut self) -> Option<Pending> {
-        if !self.needs_approval() {
-            return None;
+    /// The innermost callback that may answer, and its depth. None can overrule a scope further out.
+    fn approver(&self) -> Option<(Approver, Call, usize)> {
+        let mut scopes = self.call.in_each_scope().enumerate().skip(self.approval_depth?);
+        scopes.find_map(|(depth, (scope, call))| Some((scope.approver.clone()?, call, depth)))
+    }
+
+    async fn ask_callback(
+        &mut self,
+        shown: &Pending,
+        approver: Approver,
+        call: Call,
+        depth: usize,
+    ) {
+        let decision = match catch_panic(pin!(async { approver(shown.clone(), call).await })).await
+        {
+            Ok(decision) => decision,
+            Err(panic) => return self.refuse(Outcome::panicked(panic)),
+        };
+        let mut decided = ToolCall::new(shown.name.clone(), String::new());
+        decided.status = Status::Pending(Box::new(shown.clone()));
+        if decided.decide(decision).is_err() {
+            return self.refuse(Outcome::unapproved());
         }
-        self.preview().await
+        let Some(edit) = decided.edited_arguments() else {
+            return self.apply_status(&decided.status, None);
+        };
+        if let Err(reason) = self.take_edit(edit, depth).await {
+            self.refuse(Outcome::denied(format!(
+                "The approver changed the arguments to {edit}, and those were refused. {reason}"
+            )));
+        }
+    }
+
+    /// Approves the call on an approver's arguments, if they pass the checks and the preview that
+    /// the model's did. `depth` is that of the outermost scope for which the approver may speak.
+    async fn take_edit(&mut self, arguments: &Value, depth: usize) -> Result<(), String> {
+        let call = self.call.copy_with(self.call.key(), self.call.scope().clone());
+        let mut edited = Self::new(call, self.tool.clone(), self.limits);
+        edited.read_arguments(Format::NATURAL, &arguments.to_string(), JsonView::Now);
+        edited.preview().await;
+        if let Some(refusal) = &edited.refusal {
+            // The refusal's own text has advice that is meant for a model.
+            let problems = Vec::from_iter(refusal.problems().iter().map(ToString::to_string));
+            return Err(if problems.is_empty() {
+                refusal.text().into()
+            } else {
+                problems.join("\n")
+            });
+        }
+        if edited.approval_depth.take().is_some_and(|needed| needed > depth) {
+            return Err("They need an approval that this approver cannot give.".to_owned());
+        }
+        edited.edited_arguments = Some(arguments.clone());
+        *self = edited;
+        Ok(())
     }
 
     /// The call with its preview. A preview that fails refuses the call.
-    pub(super) async fn preview(&mut self) -> Option<Pending> {
-        let arguments = self.arguments.as_ref()?.get().clone();
-        let (call, timeout) = (self.call.clone(), self.timeout());
-        let (describe, typed) = (self.tool_to_run()?.0.preview.clone(), self.typed_review.clone());
-        let described = async {
-            match (&describe, &typed) {
-                (Some(describe), _) => {
-                    describe(arguments.clone(), call.clone()).await.map(Some).map_err(Outcome::from)
-                }
+    async fn preview(&mut self) -> Option<Pending> {
+        let mut shown = self.to_pending(None)?;
+        let (call, typed) = (self.call.clone(), self.typed_review.clone());
+        let describe = self.tool_to_run()?.0.preview.clone();
+        let timeout = self.timeout().filter(|_| describe.is_some() || typed.is_some());
+        let describing = async {
+            match (describe, typed) {
+                (Some(describe), _) => Ok(Some(describe(shown.arguments.clone(), call).await?)),
                 (None, Some(typed)) => typed.preview(&call).await,
                 (None, None) => Ok(None),
             }
         };
         let in_time = async {
-            let has_preview = describe.is_some() || typed.is_some();
-            let Some(limit) = timeout.filter(|_| has_preview) else { return described.await };
-            let late =
-                |_| Err(ToolError::new("The call did not run: its preview timed out.").into());
-            tokio::time::timeout(limit, described).await.unwrap_or_else(late)
+            let Some(limit) = timeout else { return describing.await };
+            let late = ToolError::new("The call did not run: its preview timed out.");
+            tokio::time::timeout(limit, describing).await.unwrap_or_else(|_| Err(late.into()))
         };
-        let preview = catch_panic(pin!(in_time)).await.flatten();
-        let preview = preview.map_err(|failure| self.refuse(failure)).ok()?;
-        Some(Pending {
-            key: call.key().to_owned(),
-            name: call.name().to_owned(),
-            arguments,
-            preview,
-            edit_error: None,
-            is_outdated: false,
-        })
-    }
-
-    pub(super) fn has_approver(&self) -> bool {
-        self.approver().is_some()
-    }
-
-    /// The innermost callback that may answer, and its depth: none can overrule a scope further out.
-    fn approver(&self) -> Option<(Approver, Call, usize)> {
-        let mut scopes = self.call.in_each_scope().enumerate().skip(self.approval_scope?);
-        scopes.find_map(|(depth, (scope, call))| Some((scope.approver.clone()?, call, depth)))
-    }
-
-    /// Asks the approval callback, and gives what it was shown. Without a callback, the call still
-    /// needs approval afterwards.
-    pub(super) async fn ask_approver(&mut self) -> Option<Pending> {
-        let pending = self.approval_request().await?;
-        if let Some((approver, call, depth)) = self.approver() {
-            match catch_panic(pin!(async { approver(pending.clone(), call).await })).await {
-                Ok(Decision::Approve) => self.approval_scope = None,
-                Ok(Decision::ApproveEdited(same)) if same_value(&same, &pending.arguments) => {
-                    self.approval_scope = None
-                }
-                Ok(Decision::ApproveEdited(arguments)) => {
-                    Box::pin(self.apply_callback_edit(&arguments, depth)).await
-                }
-                Ok(Decision::Deny(reason)) => self.refuse(Outcome::denied(reason)),
-                Ok(Decision::Answer(_)) => self.refuse(Outcome::unapproved()),
-                Err(panic) => self.refuse(panic),
-            }
-        }
-        Some(pending)
+        let preview = catch_panic(pin!(in_time)).await.map_err(Outcome::panicked).flatten();
+        shown.preview = preview.map_err(|failure| self.refuse(failure)).ok()?;
+        Some(shown)
     }
 }

@@ -1,112 +1,78 @@
-//! A call between its decoding and its outcome.
+//! The last step of a call: running the tool inside its hooks, its time limit and its span.
 
-use std::{future::ready, pin::pin, sync::Arc, time::Duration};
+use std::{future::ready, mem, pin::pin, sync::Arc, time::Duration};
 
-use futures_util::FutureExt;
-use serde_json::Value;
-use toolwright_schema::Repair;
-use tracing::{Instrument, Level, field::Empty};
+use futures_util::{
+    FutureExt,
+    future::{Either, select},
+};
+use tracing::{Instrument, Span, field};
 
-use super::limits::Limits;
+use super::decode::DecodedCall;
 use crate::{
     message::{Outcome, OutcomeKind},
     tool::{
-        Call, Tool,
-        arguments::Arguments,
-        body::TypedReview,
-        call::CancelOnDrop,
-        work::{Next, Work, catch_panic},
+        Call, Next, Tool,
+        work::{Work, catch_panic},
     },
     trace::record_failure,
 };
 
-/// A call that has been decoded or refused, and has not started. Dropping it cancels the call.
-pub(crate) struct PreparedCall {
-    pub(super) call: Call,
-    /// The provider's id, for the trace.
-    pub(super) id: Option<String>,
-    /// The tool that the name reached, even if the call is refused.
-    pub(super) tool: Option<Tool>,
-    pub(super) work: Option<Work>,
-    pub(super) typed_review: Option<Arc<dyn TypedReview>>,
-    pub(super) refusal: Option<Outcome>,
-    /// Something other than the tool looks at the call: a hook, a rule or an approver.
-    pub(super) is_watched: bool,
-    /// While approval is needed: the outermost scope that demands it, counted from the innermost.
-    pub(super) approval_scope: Option<usize>,
-    /// The validated arguments, where the call is watched.
-    pub(super) arguments: Option<Arc<Arguments>>,
-    pub repairs: Vec<Repair>,
-    /// What an approver put in place of the model's arguments. `work` runs on these.
-    pub(super) edited_arguments: Option<Value>,
-    pub(super) limits: Limits,
-    unfinished: CancelOnDrop,
-}
-
-impl PreparedCall {
-    pub(super) fn new(call: Call, tool: Option<Tool>, limits: Limits) -> Self {
-        Self {
-            unfinished: CancelOnDrop(Some(call.clone())),
-            call,
-            id: None,
-            tool,
-            work: None,
-            typed_review: None,
-            refusal: None,
-            is_watched: false,
-            approval_scope: None,
-            arguments: None,
-            repairs: Vec::new(),
-            edited_arguments: None,
-            limits,
-        }
+impl DecodedCall {
+    /// The span in which the call runs. `id` is the provider's id for the call.
+    pub(super) fn span(&self, id: Option<&str>) -> Span {
+        // A name that no tool has is the model's own text, which spans leave out.
+        let name = self.tool.as_ref().map_or("unknown", Tool::name);
+        let arguments = || self.limits.trace_content.then(|| self.json_arguments()).flatten();
+        tracing::info_span!(
+            "execute_tool",
+            otel.name = ["execute_tool ", name].concat(),
+            gen_ai.operation.name = "execute_tool",
+            gen_ai.tool.name = name,
+            "gen_ai.tool.type" = "function",
+            gen_ai.tool.call.id = id,
+            gen_ai.tool.call.arguments = arguments().map(field::display),
+            gen_ai.tool.call.result = field::Empty,
+            otel.status_code = field::Empty,
+            "error.type" = field::Empty,
+        )
     }
 
-    /// The tool that would run, unless the call is refused.
-    pub fn tool_to_run(&self) -> Option<&Tool> {
-        self.tool.as_ref().filter(|_| self.refusal.is_none())
+    /// Asks `check` inside the hooks, just before the tool starts. An outcome from it replaces the
+    /// tool's. A hook can wait for a long time, so an earlier check could be out of date.
+    pub(crate) fn check_before_start(
+        &mut self,
+        check: impl FnOnce(&Call) -> Option<Outcome> + Send + 'static,
+    ) {
+        let Some(work) = self.work.take() else { return };
+        let call = self.call.clone();
+        self.work = Some(Box::pin(async move {
+            if let Some(refusal) = check(&call) { refusal } else { work.await }
+        }));
     }
 
-    pub(super) fn timeout(&self) -> Option<Duration> {
-        self.tool.as_ref().and_then(|tool| tool.0.timeout).or(self.limits.timeout)
-    }
-
-    pub(super) fn refuse(&mut self, refusal: Outcome) {
-        self.work = None;
-        self.approval_scope = None;
-        self.refusal = Some(refusal);
-    }
-
-    /// Runs the tool inside its hooks. A refusal goes through the hooks too.
-    pub(super) async fn run(&mut self) -> Outcome {
+    /// Runs the tool, or gives the refusal. The hooks see either one.
+    pub(crate) async fn run(&mut self, span: Span) -> Outcome {
         if self.needs_approval() {
             self.refuse(Outcome::unapproved());
         }
         let will_suspend = self.will_suspend();
-        if will_suspend {
-            self.work =
-                self.work.take().map(|work| Box::pin(work.map(Outcome::suspending)) as Work);
+        let mut work = self.take_work(will_suspend);
+        let running = catch_panic(work.as_mut()).instrument(span.clone());
+        let mut outcome = running.await.unwrap_or_else(Outcome::panicked);
+        self.call.finish();
+        if self.limits.trace_content {
+            span.record("gen_ai.tool.call.result", outcome.text());
         }
-        let mut work = match (self.work.take(), self.timeout()) {
-            (Some(work), None) if !self.is_watched => work,
-            (Some(work), timeout) => Box::pin(run_tool(work, timeout, self.call.clone())),
-            (None, _) => Box::pin(ready(self.refusal.take().unwrap_or_else(Outcome::interrupted))),
-        };
-        if self.is_watched {
-            work = self.inside_hooks(work);
+        if outcome.is_error() {
+            record_failure(&span, outcome.kind());
         }
-        let mut outcome = if self.is_watched || tracing::span_enabled!(Level::INFO) {
-            self.traced(work).await
-        } else {
-            catch_panic(work.as_mut()).await.unwrap_or_else(|panic| panic)
-        };
-        self.unfinished.finish();
-        // A hook can bring the outcome of another call, and nobody would answer this one.
+        // A hook can return the outcome of another call, and nobody would answer this one.
         if outcome.kind() == OutcomeKind::Suspended && !will_suspend {
             outcome = Outcome::interrupted();
         }
         if !self.repairs.is_empty() {
-            outcome.set_repairs(std::mem::take(&mut self.repairs));
+            outcome.set_repairs(mem::take(&mut self.repairs));
         }
         let own_limit = self.tool.as_ref().and_then(|tool| tool.0.max_result_bytes);
         let limit = own_limit.unwrap_or(self.limits.result_bytes);
@@ -117,65 +83,46 @@ impl PreparedCall {
         outcome
     }
 
-    pub(super) fn needs_approval(&self) -> bool {
-        self.approval_scope.is_some()
+    /// The tool's future, inside whatever must go around it.
+    fn take_work(&mut self, will_suspend: bool) -> Work {
+        let has_hooks = self.call.scopes().any(|scope| !scope.hooks.is_empty());
+        let is_running = self.work.is_some();
+        let mut work = self.work.take().unwrap_or_else(|| {
+            Box::pin(ready(self.refusal.take().map_or_else(Outcome::interrupted, |it| *it)))
+        });
+        if is_running && will_suspend {
+            work = Box::pin(work.map(Outcome::suspending));
+        }
+        if is_running && (has_hooks || self.timeout().is_some()) {
+            work = Box::pin(supervise(work, self.timeout(), self.call.clone()));
+        }
+        if has_hooks { self.inside_hooks(work) } else { work }
     }
 
     fn inside_hooks(&self, mut work: Work) -> Work {
-        // Registries that descend from one share its hooks, which must still run once.
-        let all = || self.call.scopes().flat_map(|scope| &scope.hooks);
-        let mut place = 0;
+        // Registries that descend from one share its hooks, and each hook must still run once.
+        let mut seen = Vec::new();
         for (scope, call) in self.call.in_each_scope() {
             for hook in &scope.hooks {
-                place += 1;
-                if all().take(place - 1).any(|inner| Arc::ptr_eq(inner, hook)) {
+                if seen.iter().any(|inner| Arc::ptr_eq(*inner, hook)) {
                     continue;
                 }
+                seen.push(hook);
                 let (hook, call) = (hook.clone(), call.clone());
                 let next = Next { work, arguments: self.arguments.clone() };
                 work = Box::pin(async move {
                     let hooked = pin!(async move { hook(call, next).await });
-                    catch_panic(hooked).await.unwrap_or_else(|panic| panic)
+                    catch_panic(hooked).await.unwrap_or_else(Outcome::panicked)
                 });
             }
         }
         work
     }
-
-    async fn traced(&mut self, mut work: Work) -> Outcome {
-        // A name that no tool has is the model's own text, which spans leave out.
-        let name = self.tool.as_ref().map_or("unknown", Tool::name);
-        let content = self.limits.trace_content;
-        let span = tracing::info_span!(
-            "execute_tool",
-            otel.name = ["execute_tool ", name].concat(),
-            gen_ai.operation.name = "execute_tool",
-            gen_ai.tool.name = name,
-            "gen_ai.tool.type" = "function",
-            gen_ai.tool.call.id = self.id.as_deref(),
-            gen_ai.tool.call.arguments = self
-                .arguments
-                .as_ref()
-                .filter(|_| content)
-                .map(|it| tracing::field::display(it.get())),
-            gen_ai.tool.call.result = Empty,
-            otel.status_code = Empty,
-            "error.type" = Empty,
-        );
-        let outcome =
-            catch_panic(work.as_mut()).instrument(span.clone()).await.unwrap_or_else(|panic| panic);
-        if content {
-            span.record("gen_ai.tool.call.result", outcome.text());
-        }
-        if outcome.is_error() {
-            record_failure(&span, outcome.kind());
-        }
-        outcome
-    }
 }
 
-/// If the timer fires, or a hook gives up on the tool, its call is cancelled at once.
-async fn run_tool(mut work: Work, timeout: Option<Duration>, call: Call) -> Outcome {
+/// Runs a tool within its time limit, and turns its panic into an outcome for the hooks. The call is
+/// cancelled as soon as the time is up, or a hook drops this future.
+async fn supervise(mut work: Work, timeout: Option<Duration>, call: Call) -> Outcome {
     let mut unfinished = CancelOnDrop(Some(call));
     let work = catch_panic(work.as_mut());
     let result = match timeout {
@@ -186,5 +133,28 @@ async fn run_tool(mut work: Work, timeout: Option<Duration>, call: Call) -> Outc
         },
     };
     unfinished.0 = None;
-    result.unwrap_or_else(|panic| panic)
+    result.unwrap_or_else(Outcome::panicked)
+}
+
+struct CancelOnDrop(Option<Call>);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.iter().for_each(Call::cancel);
+    }
+}
+
+/// Waits for `running`. If `cancel` is ready first, the call is asked to stop, and can still finish.
+pub(crate) async fn stop_on<T>(
+    cancel: impl Future<Output = ()>,
+    call: &Call,
+    running: impl Future<Output = T>,
+) -> T {
+    match select(pin!(cancel), pin!(running)).await {
+        Either::Left(((), running)) => {
+            call.ask_to_stop();
+            running.await
+        }
+        Either::Right((result, _)) => result,
+    }
 }

@@ -40,6 +40,12 @@ impl Registry {
         Ok(self.filter(|tool| kept.contains(tool.name())))
     }
 
+    /// Makes each of its tools [deferred](Tool::deferred). They stay so in a [merge](Self::merge).
+    #[must_use]
+    pub fn deferred(self) -> Self {
+        self.with_tools(self.iter().cloned().map(Tool::deferred).collect())
+    }
+
     /// This registry's tools, then those of `other`.
     ///
     /// The merged tools keep their own state, hooks, approval rules and time limit. This

@@ -13,28 +13,27 @@ use std::{
 
 use futures_util::{
     FutureExt,
-    future::{Either, select},
+    future::{BoxFuture, Either, select},
 };
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tracing::Span;
 
 use super::{
     Registry,
-    prepared::PreparedCall,
-    request::{CallRequest, CallResult, Review, Verdict},
+    decode::DecodedCall,
+    request::{CallRequest, CallResult, RequestRef, Review, Verdict},
+    run::stop_on,
+    slots::{SlotPool, SlotsNeeded},
 };
 use crate::{
     formats::Format,
-    message::{Event, Outcome, OutcomeKind, Pending, Status, ToolCall},
-    tool::{Call, Tool, observer::Observer, work::Work},
+    message::{Outcome, OutcomeKind, ToolCall},
+    tool::Tool,
 };
 
-const CANCELLED: &str = "it was cancelled";
+pub(crate) use super::slots::Slots;
 
 /// How many sessions this process has made.
 static SESSIONS: AtomicUsize = AtomicUsize::new(0);
-
-/// Decodes a call under a registry of its own choice, as routing does.
-pub(crate) type Router = Arc<dyn Fn(Format, &ToolCall) -> PreparedCall + Send + Sync>;
 
 /// Runs single calls of a registry, for a server or a loop of your own.
 ///
@@ -65,26 +64,19 @@ pub struct Session {
     /// A call that another session decoded has that session's state and hooks, so it is not reused.
     number: usize,
     registry: Registry,
-    router: Option<Router>,
-    observer: Option<Arc<dyn Observer>>,
-    slots: Arc<Semaphore>,
-    permits_per_call: u32,
+    pub(crate) owner: Option<Arc<dyn SessionOwner>>,
+    slots: SlotPool,
     max_wait: Option<Duration>,
 }
 
-/// A call takes its share of these, so that sessions with different limits can have one semaphore.
-const ALL_PERMITS: u32 = 1 << 28;
+/// A loop that takes part in the calls of its session.
+pub(crate) trait SessionOwner: Send + Sync {
+    /// Decodes a call under a registry of the owner's choice.
+    fn decode(&self, format: Format, call: &ToolCall) -> DecodedCall;
 
-#[derive(Clone, Copy)]
-pub(crate) enum SlotsNeeded {
-    /// The call is refused, so only its hooks run.
-    None,
-    One,
-    All,
+    /// Does [`DecodedCall::run`], which the owner can watch and cancel.
+    fn run<'a>(&'a self, call: &'a mut DecodedCall, span: Span) -> BoxFuture<'a, Outcome>;
 }
-
-/// The slots of one call. Blocking code shares them, and holds them until it really ends.
-pub(crate) type Slots = Option<Arc<OwnedSemaphorePermit>>;
 
 impl Registry {
     /// A new [`Session`], with slots of its own.
@@ -92,27 +84,19 @@ impl Registry {
         Session {
             number: SESSIONS.fetch_add(1, Ordering::Relaxed),
             registry: self.clone(),
-            router: None,
-            observer: None,
-            slots: Arc::new(Semaphore::new(ALL_PERMITS as usize)),
-            permits_per_call: ALL_PERMITS / self.limits.concurrency,
+            owner: None,
+            slots: SlotPool::new(self.limits.concurrency),
             max_wait: None,
         }
     }
 }
 
 impl Session {
-    #[cfg(feature = "agent-core")]
-    pub(crate) fn for_agent(self, router: Router, observer: Option<Arc<dyn Observer>>) -> Self {
-        Self { router: Some(router), observer, ..self }
-    }
-
     /// Takes its slots from `other`, so that an exclusive call runs alone in both. Use it where each
     /// request has a registry of its own. Its calls keep to the lower of the two limits.
     #[must_use]
     pub fn sharing_slots(self, other: &Self) -> Self {
-        let permits_per_call = self.permits_per_call.max(other.permits_per_call);
-        Self { slots: other.slots.clone(), permits_per_call, ..self }
+        Self { slots: self.slots.shared_with(&other.slots), ..self }
     }
 
     /// Refuses a call that has waited this long for a slot. By default a call waits without limit.
@@ -124,25 +108,26 @@ impl Session {
     /// Decodes the call, and asks the approval rules, the preview and the approval callback. The
     /// tool does not run.
     pub async fn review(&self, request: &CallRequest) -> Review {
-        let mut prepared = self.prepare(request);
-        let verdict = verdict(&mut prepared, request).await;
+        self.review_borrowed(&request.borrowed()).await
+    }
+
+    pub(super) async fn review_borrowed(&self, request: &RequestRef<'_>) -> Review {
+        let mut decoded = self.decode(request);
+        let verdict = decoded.review(request).await;
+        let (tool, to_run) = (decoded.tool.as_ref(), decoded.tool_to_run());
         // A suspended call keeps its place in the order of the turn.
-        let unfinished_tool = match verdict {
-            Verdict::NeedsAnswer => prepared.tool.as_ref(),
-            _ => prepared.tool_to_run(),
-        };
+        let unfinished = if matches!(verdict, Verdict::NeedsAnswer) { tool } else { to_run };
         let review = Review {
-            key: request.key().to_owned(),
-            tool: prepared.tool.as_ref().map(|tool| tool.name().to_owned()),
-            is_exclusive: unfinished_tool.is_some_and(Tool::is_exclusive),
-            is_read_only: prepared.tool_to_run().is_some_and(Tool::is_read_only),
-            is_answered_later: prepared.will_suspend(),
-            _retired: false,
-            edited_arguments: prepared.edited_arguments.clone(),
+            key: decoded.call.key().to_owned(),
+            tool: tool.map(Tool::name).filter(|name| *name != request.name).map(str::to_owned),
+            is_exclusive: unfinished.is_some_and(Tool::is_exclusive),
+            is_read_only: to_run.is_some_and(Tool::is_read_only),
+            is_answered_later: decoded.will_suspend(),
+            edited_arguments: decoded.edited_arguments.clone(),
             skip_decoding: request.skip_decoding,
             verdict,
         };
-        request.decoded.replace(Some((self.number, prepared)));
+        request.keep_decoded(self.number, decoded);
         review
     }
 
@@ -156,39 +141,53 @@ impl Session {
     }
 
     /// Like [`execute`](Self::execute), but cancels the call once `cancel` is ready. A tool that has
-    /// not started then does not run. A running tool [is told](Call::is_cancelled), and can finish.
+    /// not started then does not run. A running tool [is told](crate::Call::is_cancelled), and can
+    /// finish.
     pub async fn execute_or_cancel(
         &self,
         request: &CallRequest,
         cancel: impl Future<Output = ()>,
     ) -> CallResult {
-        let mut prepared = self.prepare(request);
-        verdict(&mut prepared, request).await;
-        let needed = match prepared.tool_to_run().filter(|_| !prepared.needs_approval()) {
-            Some(tool) if tool.is_exclusive() => SlotsNeeded::All,
-            Some(_) => SlotsNeeded::One,
-            None => SlotsNeeded::None,
-        };
+        let cancelled = || Outcome::not_run("it was cancelled");
+        let request = request.borrowed();
+        let mut decoded = self.decode(&request);
+        decoded.review(&request).await;
+        let to_run = decoded.tool_to_run().filter(|_| !decoded.needs_approval());
+        let reserving = pin!(self.reserve_in_time(SlotsNeeded::to_run(to_run)));
         let mut cancel = pin!(cancel.fuse());
-        let reserved = match select(&mut cancel, pin!(self.reserve_in_time(needed))).await {
-            Either::Left(_) => Err(Outcome::not_run(CANCELLED)),
+        let reserved = match select(&mut cancel, reserving).await {
+            Either::Left(_) => Err(cancelled()),
             Either::Right((reserved, _)) => reserved,
         };
         let slots = reserved.unwrap_or_else(|refusal| {
-            if prepared.refusal.is_none() {
-                prepared.refuse(refusal);
+            if decoded.refusal.is_none() {
+                decoded.refuse(refusal);
             }
             None
         });
-        let call = prepared.call.clone();
-        prepared.work = prepared.work.take().map(|work| unless_cancelled(work, call.clone()));
-        match select(cancel, pin!(self.run(prepared, request, slots))).await {
-            Either::Left(((), running)) => {
-                call.ask_to_stop();
-                running.await
-            }
-            Either::Right((result, _)) => result,
-        }
+        decoded.check_before_start(move |call| call.is_cancelled().then(cancelled));
+        let call = decoded.call.clone();
+        stop_on(cancel, &call, self.start(decoded, request.id(), slots)).await
+    }
+
+    /// How many slots the call would take: none if it is refused, and all if it is exclusive.
+    pub fn slots_needed(&self, request: &CallRequest) -> usize {
+        let request = request.borrowed();
+        let decoded = self.decode(&request);
+        let needed = SlotsNeeded::to_run(decoded.tool_to_run());
+        request.keep_decoded(self.number, decoded);
+        self.slots.count(needed)
+    }
+
+    /// How many slots no call has. Blocking code that has timed out keeps its slots until it ends.
+    pub fn free_slots(&self) -> usize {
+        self.slots.free()
+    }
+
+    /// Waits for slots. A schedule does this first, so that a call which waits does not count as
+    /// started.
+    pub(crate) fn reserve(&self, needed: SlotsNeeded) -> impl Future<Output = Slots> {
+        self.slots.reserve(needed)
     }
 
     async fn reserve_in_time(&self, needed: SlotsNeeded) -> Result<Slots, Outcome> {
@@ -198,154 +197,48 @@ impl Session {
         })
     }
 
-    /// How many slots the call would take: none if it is refused, and all if it is exclusive.
-    pub fn slots_needed(&self, request: &CallRequest) -> usize {
-        let prepared = self.prepare(request);
-        let all = (ALL_PERMITS / self.permits_per_call) as usize;
-        let of = |tool: &Tool| if tool.is_exclusive() { all } else { 1 };
-        let needed = prepared.tool_to_run().map_or(0, of);
-        request.decoded.replace(Some((self.number, prepared)));
-        needed
+    /// Decodes the call, unless the request has kept it from this session's review.
+    pub(crate) fn decode(&self, request: &RequestRef<'_>) -> Box<DecodedCall> {
+        let RequestRef { format, name, arguments, saved, .. } = *request;
+        let mut decoded = request.take_decoded(self.number).unwrap_or_else(|| {
+            Box::new(match (&self.owner, saved) {
+                _ if request.skip_decoding => {
+                    self.registry.undecoded(self.registry.get(name), name, saved)
+                }
+                (Some(owner), Some(saved)) => owner.decode(format, saved),
+                _ => self.registry.decode(format, name, arguments, saved),
+            })
+        });
+        decoded.apply_request(request);
+        decoded
     }
 
-    /// How many slots no call has. Blocking code that has timed out keeps its slots until it ends.
-    pub fn free_slots(&self) -> usize {
-        self.slots.available_permits() / self.permits_per_call as usize
-    }
-
-    /// Waits for slots. Our own drivers do this first, so that a call which waits is not yet started.
-    pub(crate) async fn reserve(&self, needed: SlotsNeeded) -> Slots {
-        let count = match needed {
-            SlotsNeeded::None => return None,
-            SlotsNeeded::One => self.permits_per_call,
-            SlotsNeeded::All => ALL_PERMITS,
-        };
-        self.slots.clone().acquire_many_owned(count).await.ok().map(Arc::new)
-    }
-
-    /// Executes a call that this session has reviewed, in slots that are already reserved.
-    pub(crate) async fn execute_in(self, slots: Slots, request: CallRequest) -> CallResult {
-        self.run(self.prepare(&request), &request, slots).await
-    }
-
-    fn prepare(&self, request: &CallRequest) -> Box<PreparedCall> {
-        let CallRequest { format, call, .. } = request;
-        let mut prepared = match (request.decoded.replace(None), &self.router) {
-            (Some((number, prepared)), _) if number == self.number => prepared,
-            _ if request.skip_decoding => Box::new(self.registry.undecoded(
-                self.registry.get(&call.name),
-                &call.name,
-                Some(call),
-            )),
-            (_, Some(router)) => Box::new(router(*format, call)),
-            (_, None) => {
-                Box::new(self.registry.prepare(*format, &call.name, &call.arguments, Some(call)))
-            }
-        };
-        prepared.apply_status(call);
-        if let Some(refusal) = request.refusal.as_ref().filter(|_| prepared.refusal.is_none()) {
-            prepared.refuse(refusal.clone());
-        }
-        if !request.can_pause {
-            prepared.refuse_to_suspend();
-        } else if call.is_started() {
-            prepared.suspend_if_lost();
-        }
-        prepared
-    }
-
-    async fn run(
+    /// Runs a reviewed call in slots that are already reserved. `id` is the provider's id for it.
+    pub(crate) fn start(
         &self,
-        mut prepared: Box<PreparedCall>,
-        request: &CallRequest,
+        mut decoded: Box<DecodedCall>,
+        id: Option<&str>,
         slots: Slots,
-    ) -> CallResult {
-        if let Some(slots) = &slots {
-            prepared.call.occupy(slots);
+    ) -> impl Future<Output = CallResult> + use<> {
+        let (owner, span) = (self.owner.clone(), decoded.span(id));
+        async move {
+            slots.iter().for_each(|slots| decoded.call.occupy(slots));
+            let outcome = match owner {
+                Some(owner) => owner.run(&mut decoded, span).await,
+                None => decoded.run(span).await,
+            };
+            let text = || outcome.has_output().then(|| outcome.text().to_owned());
+            let is = |kind| outcome.kind() == kind;
+            let suspended =
+                is(OutcomeKind::Suspended).then(|| decoded.to_pending(text())).flatten();
+            CallResult {
+                key: decoded.call.key().to_owned(),
+                usage: decoded.call.usage().clone(),
+                fatal_cause: is(OutcomeKind::Fatal).then(|| outcome.cause().to_owned()),
+                suspended: suspended.map(Box::new),
+                outcome,
+            }
         }
-        let will_run = prepared.tool_to_run().is_some() && !prepared.needs_approval();
-        let outcome = match self.observer.as_ref().filter(|_| will_run) {
-            Some(observer) => run_observed(&mut prepared, observer).await,
-            None => prepared.run().await,
-        };
-        let fatal_cause =
-            (outcome.kind() == OutcomeKind::Fatal).then(|| outcome.cause().to_owned());
-        let usage = prepared.call.usage().clone();
-        let suspended = prepared.suspended(&outcome).map(Box::new);
-        CallResult { key: request.key().to_owned(), outcome, usage, fatal_cause, suspended }
-    }
-}
-
-/// A cancelled run tells its calls, and still waits for their results.
-async fn run_observed(prepared: &mut PreparedCall, observer: &Arc<dyn Observer>) -> Outcome {
-    let call = prepared.call.clone();
-    call.report_to(observer);
-    prepared.work =
-        prepared.work.take().map(|work| announced(work, call.clone(), observer.clone()));
-    match select(pin!(prepared.run()), observer.cancelled()).await {
-        Either::Left((outcome, _)) => outcome,
-        Either::Right(((), running)) => {
-            call.ask_to_stop();
-            running.await
-        }
-    }
-}
-
-/// This is inside the hooks, which may refuse the call, or still be waiting when a cancel comes.
-fn announced(work: Work, call: Call, observer: Arc<dyn Observer>) -> Work {
-    Box::pin(async move {
-        if observer.is_cancelled() {
-            return Outcome::not_run("the run was cancelled");
-        }
-        call.emit(|key| Event::CallRunning { key, name: call.name().to_owned() });
-        work.await
-    })
-}
-
-/// A hook may still be waiting when a cancel comes.
-fn unless_cancelled(work: Work, call: Call) -> Work {
-    Box::pin(
-        async move { if call.is_cancelled() { Outcome::not_run(CANCELLED) } else { work.await } },
-    )
-}
-
-/// Applies the limits, and then asks for approval, so that nobody is asked about a refused call.
-async fn verdict(prepared: &mut PreparedCall, request: &CallRequest) -> Verdict {
-    if request.can_pause && request.call.status.suspended().is_some() {
-        return Verdict::NeedsAnswer;
-    }
-    if let Some(tool) = prepared.tool_to_run().filter(|tool| tool.0.is_counted)
-        && let Some(limit) = request
-            .reached_limits
-            .iter()
-            .find(|limit| limit.tool.as_ref().is_none_or(|name| name == tool.name()))
-    {
-        let refusal = Outcome::not_run(&limit.reason);
-        prepared.refuse(refusal.clone());
-        return Verdict::OverCallLimit(refusal);
-    }
-    let mut edit_error = None;
-    if request.call.edited_arguments.is_some() {
-        edit_error = Box::pin(prepared.apply_stored_edit(&request.call)).await;
-    }
-    let shown = match &request.call.status {
-        // Asking again could change the preview, and so the conversation under its approver.
-        Status::Pending(shown)
-            if prepared.is_as_shown(&request.call) && !prepared.has_approver() =>
-        {
-            Some((**shown).clone())
-        }
-        // A callback must not approve the arguments that a person wanted changed.
-        _ if edit_error.is_some() => {
-            prepared.approval_request().await.map(|shown| Pending { edit_error, ..shown })
-        }
-        _ => prepared.ask_approver().await,
-    };
-    match (&prepared.refusal, shown) {
-        (Some(refusal), _) => Verdict::Refused(refusal.clone()),
-        (None, Some(shown)) if prepared.needs_approval() => Verdict::NeedsApproval(shown),
-        (None, Some(shown)) => Verdict::ApprovedByCallback(shown),
-        (None, None) => Verdict::Ready,
     }
 }
 

@@ -1,43 +1,107 @@
-//! Tools whose result the application gives later.
+//! Applies to a decoded call what has already happened to it: an approval, a start, an answer.
 
-use super::prepared::PreparedCall;
+use serde_json::Value;
+use toolwright_schema::same_value;
+
+use super::{decode::DecodedCall, request::RequestRef};
 use crate::{
-    message::{Outcome, OutcomeKind, Pending},
-    tool::Tool,
+    message::{Outcome, OutcomeKind, Pending, Status},
+    tool::{Tool, work::Arguments},
 };
 
-impl Tool {
-    /// The result comes from outside: from the user, the browser or a webhook.
-    ///
-    /// The function only starts the work, if there is any to start. If it fails, that is the result.
-    /// If it succeeds, the call is suspended: an agent's run stops, with the validated arguments in
-    /// `Conversation::suspended`, and goes on after `Conversation::answer`. The function's own text
-    /// is the [preview](Pending::preview) there, and the model never sees it.
-    ///
-    /// If the process dies while the function runs, the work may have begun. So the call is
-    /// suspended all the same, without a preview.
-    ///
-    /// Only an agent's run can wait. Anywhere else, a sub-agent included, the call is refused before
-    /// the function runs.
-    #[must_use]
-    pub fn answered_later(self) -> Self {
-        self.edit(|tool| tool.answered_later = true)
+impl DecodedCall {
+    /// Refuses the call, or changes whether it needs approval, as the request says.
+    pub(super) fn apply_request(&mut self, request: &RequestRef<'_>) {
+        self.apply_status(request.status, request.edited_arguments());
+        if let Some(refusal) = request.refusal.as_deref().filter(|_| self.refusal.is_none()) {
+            self.refuse(refusal.clone());
+        }
+        if !request.can_pause && self.will_suspend() {
+            let reason = "its result comes later, and nothing here can wait for it";
+            self.refuse(Outcome::not_run(reason));
+        } else if request.can_pause && matches!(request.status, Status::Started) {
+            self.suspend_if_lost();
+        }
     }
 
-    /// Whether the result [comes from outside](Self::answered_later).
-    pub fn is_answered_later(&self) -> bool {
-        self.0.answered_later
+    pub(super) fn apply_status(&mut self, status: &Status, edit: Option<&Value>) {
+        match status {
+            Status::New => {}
+            // The call runs only once its review has checked the edit.
+            Status::Approved(_) if edit.is_some() => {
+                if self.edited_arguments.as_ref() != edit {
+                    self.demand_approval();
+                }
+            }
+            Status::Approved(_) if self.is_as_shown(status) => self.approval_depth = None,
+            // A pending call stays pending even if the rule that caught it no longer holds.
+            Status::Pending(_) | Status::Approved(_) => self.demand_approval(),
+            Status::Denied(reason) => self.refuse(Outcome::denied(reason)),
+            // Only a read-only call may start again, and its first start used up any approval.
+            Status::Started => {
+                self.recall_edit(edit);
+                let is_read_only = self.tool_to_run().is_some_and(Tool::is_read_only);
+                if !is_read_only || self.needs_approval() || edit.is_some() {
+                    self.refuse(Outcome::interrupted());
+                }
+            }
+            Status::Suspended(_) => {
+                self.recall_edit(edit);
+                self.refuse(Outcome::interrupted());
+            }
+            Status::Answered(answer) => {
+                self.recall_edit(edit);
+                self.refuse(answer.clone());
+            }
+            Status::Done(outcome) => self.refuse(outcome.clone()),
+        }
     }
-}
 
-impl PreparedCall {
+    fn demand_approval(&mut self) {
+        if self.refusal.is_none() {
+            self.approval_depth.get_or_insert(0);
+        }
+    }
+
+    /// The hooks and the result of a call that has run must name the arguments that it ran on.
+    fn recall_edit(&mut self, edit: Option<&Value>) {
+        self.edited_arguments = edit.cloned();
+        if let Some(edit) = edit {
+            self.arguments = Some(Arguments::of(edit.clone()));
+        }
+    }
+
+    /// Whether this is still the call that an approver was shown, if one was shown any.
+    pub(super) fn is_as_shown(&self, status: &Status) -> bool {
+        status.shown().is_none_or(|shown| {
+            let arguments = self.with_current_names(shown.arguments.clone());
+            !shown.is_outdated
+                && shown.key == self.call.key()
+                && shown.name == self.call.name()
+                && self.json_arguments().is_some_and(|now| same_value(now, &arguments))
+        })
+    }
+
+    /// Replaces each alias by its parameter's name, so that an approval outlives a renaming.
+    fn with_current_names(&self, mut arguments: Value) -> Value {
+        if let (Some(tool), Some(members)) = (&self.tool, arguments.as_object_mut()) {
+            for field in tool.0.body.natural.root_fields() {
+                if let Some(value) = field.aliases.iter().find_map(|alias| members.remove(alias)) {
+                    members.insert(field.name.clone(), value);
+                }
+            }
+        }
+        arguments
+    }
+
+    /// Whether the call will end by waiting for [its answer](Tool::answered_later).
     pub(super) fn will_suspend(&self) -> bool {
         self.tool.as_ref().is_some_and(Tool::is_answered_later)
             && self.refusal.as_ref().is_none_or(|it| it.kind() == OutcomeKind::Suspended)
     }
 
-    /// For a call that started and never reported. Its answer can still come, and has the outcome.
-    pub(super) fn suspend_if_lost(&mut self) {
+    /// The call started and never reported. Its work may have begun, so its answer can still come.
+    fn suspend_if_lost(&mut self) {
         if self.tool.as_ref().is_some_and(Tool::is_answered_later)
             && self.arguments.is_some()
             && self.refusal.as_ref().is_some_and(|it| it.kind() == OutcomeKind::Interrupted)
@@ -46,27 +110,10 @@ impl PreparedCall {
         }
     }
 
-    /// For a caller that cannot pause.
-    pub(super) fn refuse_to_suspend(&mut self) {
-        if self.will_suspend() {
-            self.refuse(Outcome::not_run(
-                "its result comes later, and nothing here can wait for it",
-            ));
-        }
-    }
-
-    /// What to show whoever answers, if the call ended in this outcome by being suspended.
-    pub(super) fn suspended(&self, outcome: &Outcome) -> Option<Pending> {
-        if outcome.kind() != OutcomeKind::Suspended {
-            return None;
-        }
-        Some(Pending {
-            key: self.call.key().to_owned(),
-            name: self.call.name().to_owned(),
-            arguments: self.arguments.as_ref()?.get().clone(),
-            preview: outcome.has_output().then(|| outcome.text().to_owned()),
-            edit_error: None,
-            is_outdated: false,
-        })
+    /// The call as an approver, or whoever answers it, is shown it.
+    pub(super) fn to_pending(&self, preview: Option<String>) -> Option<Pending> {
+        let (key, name) = (self.call.key().to_owned(), self.call.name().to_owned());
+        let arguments = self.json_arguments()?.clone();
+        Some(Pending { key, name, arguments, preview, edit_error: None, is_outdated: false })
     }
 }

@@ -1,7 +1,7 @@
 //! Lets the tests and the fuzzer tell the two decoders apart, which users never need to.
 
 use super::Registry;
-use crate::formats::Format;
+use crate::{formats::Format, tool::Call};
 
 /// The same registry, with every call left to the checker.
 pub fn without_one_pass(mut registry: Registry) -> Registry {
@@ -9,8 +9,11 @@ pub fn without_one_pass(mut registry: Registry) -> Registry {
     registry
 }
 
-/// Whether the one-pass decoder takes this call. Nothing runs but the approval rules.
+/// Whether the one-pass decoder takes this call. Nothing runs.
 pub fn takes_one_pass(registry: &Registry, format: Format, name: &str, arguments: &str) -> bool {
-    let mut prepared = registry.undecoded(registry.get(name), name, None);
-    registry.decode_into_in_one_pass(&mut prepared, format, arguments).is_some()
+    registry.get(name).is_some_and(|tool| {
+        let (call, view) = (Call::for_test(name), registry.json_view(tool, None));
+        let settings = registry.limits.decoding;
+        tool.0.body.decode_in_one_pass(format, arguments, settings, &call, view).is_some()
+    })
 }

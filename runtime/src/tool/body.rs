@@ -1,19 +1,23 @@
 //! The part of a tool that decodes: its schema in each format, and its handler.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Arc, OnceLock},
+};
 
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 use toolwright_schema::{
-    self, DecodeSettings, Kind, Mismatch, Natural, Object, Rendered, Schema, Source,
+    self, DecodeSettings, Kind, Mismatch, Natural, Object, Refusal, Rendered, Repair, Schema, View,
+    checked,
     direct::{Pass, is_within_reach},
 };
 
-use super::{call::Call, context::CallContext, work::Work};
-use crate::{
-    formats::Format,
-    message::{Outcome, Output, ToolError},
+use super::{
+    call::Call,
+    work::{Arguments, Work},
 };
+use crate::{formats::Format, message::Outcome};
 
 /// What no builder changes.
 pub(crate) struct Body {
@@ -26,13 +30,32 @@ pub(crate) struct Body {
     rendered: [OnceLock<Rendered>; Format::ALL.len()],
 }
 
-/// A call that has been decoded.
-pub(crate) struct Decoded {
+/// When the arguments of a call are needed as JSON, beside the typed values.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum JsonView {
+    Never,
+    /// A hook or an approver may read them.
+    OnDemand,
+    /// A rule will judge them.
+    Now,
+}
+
+/// Arguments that passed every check.
+pub(crate) struct Accepted {
+    pub function: BoundFunction,
+    pub json: Option<Arguments>,
+    /// The JSON may differ from what the function gets, so a rule must not trust it.
+    pub is_json_inexact: bool,
+    pub repairs: Vec<Repair>,
+}
+
+/// A tool's function with its decoded arguments. It has not started.
+pub(crate) struct BoundFunction {
     pub work: Work,
     pub typed_review: Option<Arc<dyn TypedReview>>,
 }
 
-impl From<Work> for Decoded {
+impl From<Work> for BoundFunction {
     #[inline]
     fn from(work: Work) -> Self {
         Self { work, typed_review: None }
@@ -49,7 +72,7 @@ pub(crate) trait TypedReview: Send + Sync {
 
 pub(crate) trait Handler: Send + Sync {
     /// Decodes in one pass, or leaves the call to `checked`.
-    fn direct(&self, _: &mut Pass<'_>, _: &CallContext<'_>) -> Option<Decoded> {
+    fn direct(&self, _: &mut Pass<'_>, _: &Call) -> Option<BoundFunction> {
         None
     }
 
@@ -59,18 +82,14 @@ pub(crate) trait Handler: Send + Sync {
         None
     }
 
-    fn checked(
-        &self,
-        arguments: &Natural<'_>,
-        context: &CallContext<'_>,
-    ) -> Result<Decoded, Mismatch>;
+    fn checked(&self, arguments: &Natural<'_>, call: &Call) -> Result<BoundFunction, Mismatch>;
 }
 
 impl dyn Handler {
     /// Decodes for no call, to see whether the types take these arguments.
     pub fn try_checked(&self, arguments: &Natural<'_>) -> Result<(), Mismatch> {
-        let call = Call::new(Arc::default(), Arc::default(), Arc::default(), None);
-        self.checked(arguments, &CallContext::of(&call)).map(drop)
+        let call = Call::for_test("");
+        self.checked(arguments, &call).map(drop)
     }
 }
 
@@ -85,13 +104,74 @@ impl Body {
         Self { handler, natural, flaw, lowered: Default::default(), rendered: Default::default() }
     }
 
+    /// Decodes the arguments of `call`: in one pass if it can, and otherwise with the checker.
+    pub fn decode(
+        self: &Arc<Self>,
+        format: Format,
+        text: &str,
+        settings: DecodeSettings,
+        call: &Call,
+        view: JsonView,
+    ) -> Result<Accepted, Refusal> {
+        if let Some(accepted) = self.decode_in_one_pass(format, text, settings, call, view) {
+            return Ok(accepted);
+        }
+        let convert = |natural: &Natural<'_>| {
+            let function = self.handler.checked(natural, call)?;
+            let json = (view != JsonView::Never).then(|| Arguments::of(self.show(natural)));
+            let is_json_inexact = json.is_some() && natural.has_wide_number();
+            Ok(Accepted { function, json, is_json_inexact, repairs: Vec::new() })
+        };
+        let (accepted, notes) = checked(text, self.lowered(format), settings, convert)?;
+        let is_json_inexact = accepted.is_json_inexact || notes.variant_in_doubt;
+        Ok(Accepted { is_json_inexact, repairs: notes.repairs, ..accepted })
+    }
+
+    /// Gives `None` if the checker must take the call.
+    pub fn decode_in_one_pass(
+        self: &Arc<Self>,
+        format: Format,
+        text: &str,
+        settings: DecodeSettings,
+        call: &Call,
+        view: JsonView,
+    ) -> Option<Accepted> {
+        let mut pass = self.pass(format, text, settings)?;
+        let json = match view {
+            // A number too wide for JSON takes the checker, which tells the rules about it.
+            JsonView::Now => Some(Arguments::of(self.pass(format, text, settings)?.shown()?)),
+            JsonView::OnDemand | JsonView::Never => None,
+        };
+        // A type can panic on a value that the checker would refuse with a better message.
+        let function =
+            catch_unwind(AssertUnwindSafe(|| self.handler.direct(&mut pass, call))).ok()??;
+        let on_demand = || {
+            let (body, text) = (self.clone(), text.to_owned());
+            Arguments::lazy(move || body.show_accepted(format, &text, settings))
+        };
+        let json = json.or_else(|| (view == JsonView::OnDemand).then(on_demand));
+        Some(Accepted { function, json, is_json_inexact: false, repairs: Vec::new() })
+    }
+
+    /// The JSON of text that one pass has accepted. The checker accepts such text too.
+    fn show_accepted(&self, format: Format, text: &str, settings: DecodeSettings) -> Value {
+        self.pass(format, text, settings).and_then(|mut pass| pass.shown()).unwrap_or_else(|| {
+            let shown = checked(text, self.lowered(format), settings, |it| Ok(self.show(it)));
+            shown.map(|(value, _)| value).unwrap_or_default()
+        })
+    }
+
+    fn show(&self, natural: &Natural<'_>) -> Value {
+        natural.show(View { defaults: self.natural.derived, left_out: false })
+    }
+
     pub fn lowered(&self, format: Format) -> &Schema {
         &self.lowered_with_reach(format).0
     }
 
     /// A pass over these arguments, unless it is known that only the checker can read them.
     #[inline]
-    pub fn pass<'a>(
+    fn pass<'a>(
         &'a self,
         format: Format,
         text: &'a str,
@@ -114,57 +194,5 @@ impl Body {
         let render =
             || toolwright_schema::render(self.lowered(format), &format.spec().schema_rules);
         self.rendered[format as usize].get_or_init(render)
-    }
-}
-
-pub(crate) struct Dynamic<F> {
-    pub run: Arc<F>,
-    #[cfg(feature = "json-schema")]
-    pub validator: Option<toolwright_schema::Validator>,
-}
-
-impl<F, R> Handler for Dynamic<F>
-where
-    F: Fn(Value, Call) -> R + Send + Sync + 'static,
-    R: Future<Output = Result<Output, ToolError>> + Send + 'static,
-{
-    #[cfg(all(feature = "snapshot", feature = "json-schema"))]
-    fn validated_schema(&self) -> Option<&Value> {
-        self.validator.as_ref().map(|validator| &validator.source)
-    }
-
-    fn direct(&self, pass: &mut Pass<'_>, context: &CallContext<'_>) -> Option<Decoded> {
-        let arguments = pass.value()?;
-        #[cfg(feature = "json-schema")]
-        if self.validator.as_ref().is_some_and(|it| !it.violations(&arguments).is_empty()) {
-            return None;
-        }
-        Some(self.start(arguments, context))
-    }
-
-    fn checked(
-        &self,
-        natural: &Natural<'_>,
-        context: &CallContext<'_>,
-    ) -> Result<Decoded, Mismatch> {
-        let arguments: Value = natural.take()?;
-        #[cfg(feature = "json-schema")]
-        if let Some(validator) = &self.validator {
-            natural.refuse_for(validator.violations(&arguments))?;
-        }
-        Ok(self.start(arguments, context))
-    }
-}
-
-impl<F, R> Dynamic<F>
-where
-    F: Fn(Value, Call) -> R + Send + Sync + 'static,
-    R: Future<Output = Result<Output, ToolError>> + Send + 'static,
-{
-    fn start(&self, arguments: Value, context: &CallContext<'_>) -> Decoded {
-        let (run, call) = (self.run.clone(), context.call());
-        let work: Work =
-            Box::pin(async move { run(arguments, call).await.map_or_else(Into::into, Into::into) });
-        work.into()
     }
 }

@@ -14,13 +14,10 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 use tokio::sync::{Notify, OwnedSemaphorePermit};
 
-use super::{
-    observer::Observer,
-    work::{Next, Work},
-};
+use super::work::{Next, Work};
 use crate::{
     hash::random_key,
-    message::{Decision, Event, Outcome, Pending, Progress, ToolCall, ToolError, UsageByModel},
+    message::{Decision, Outcome, Pending, Progress, ToolError, UsageByModel},
 };
 
 /// The call that is running. A tool gets it as `#[state] call: &Call`.
@@ -52,8 +49,7 @@ struct Shared {
     is_over: AtomicBool,
     /// Weak, so that a tool which keeps its `Call` does not keep its slot.
     slot: OnceLock<Weak<OwnedSemaphorePermit>>,
-    observer: OnceLock<Arc<dyn Observer>>,
-    /// The tokens of sub-agents. Kept here, they are known even if the call times out.
+    /// The tokens of models that the tool asked. Kept here, they are known even after a timeout.
     usage: Mutex<UsageByModel>,
 }
 
@@ -74,9 +70,8 @@ impl Call {
     /// # Errors
     /// A [fatal](ToolError::fatal) error that names the type, if it was not supplied.
     pub fn state<T: Any>(&self) -> Result<&T, ToolError> {
-        let supplied = || self.scopes().find_map(|scope| scope.state(TypeId::of::<T>()));
         ((self as &dyn Any).downcast_ref())
-            .or_else(|| supplied()?.downcast_ref())
+            .or_else(|| self.supplied())
             .ok_or_else(|| ToolError::fatal(missing_state(self.name(), type_name::<T>())))
     }
 
@@ -95,7 +90,7 @@ impl Call {
     }
 
     /// Says how far the call has come, to the [registry's listeners](crate::Registry::on_progress)
-    /// and as an [`Event::CallProgress`]. The model does not see it. It does not wait, so a blocking
+    /// and as an `Event::CallProgress`. The model does not see it. It does not wait, so a blocking
     /// tool can call it too.
     ///
     /// A report that comes after the call's result is dropped.
@@ -114,22 +109,9 @@ impl Call {
                 }
             }
         }
-        self.emit(|key| Event::CallProgress { key, progress });
     }
 
-    /// Hands an event about this call, given its key, to the listeners of its run.
-    pub(crate) fn emit(&self, event: impl FnOnce(String) -> Event) {
-        if let Some(observer) = self.shared.observer.get() {
-            observer.emit(event(self.key().to_owned()));
-        }
-    }
-
-    #[cfg(feature = "agent-core")]
-    pub(crate) fn has_listeners(&self) -> bool {
-        self.shared.observer.get().is_some_and(|observer| observer.has_listeners())
-    }
-
-    fn is_over(&self) -> bool {
+    pub(crate) fn is_over(&self) -> bool {
         self.shared.is_over.load(Ordering::SeqCst)
     }
 
@@ -138,40 +120,51 @@ impl Call {
         self.shared.waiters.notify_waiters();
     }
 
-    pub(crate) fn report_to(&self, observer: &Arc<dyn Observer>) {
-        self.shared.observer.get_or_init(|| observer.clone());
+    /// The call has its result, so later progress is dropped.
+    pub(crate) fn finish(&self) {
+        self.shared.is_over.store(true, Ordering::SeqCst);
     }
 
+    /// Without `key`, a random one is made when it is first read.
     pub(crate) fn new(
         name: Arc<str>,
+        key: Option<&str>,
         layers: Layers,
         scope: Arc<Scope>,
-        made: Option<&ToolCall>,
     ) -> Self {
         let shared = Shared {
-            key: made.map(|made| made.key.clone().into()).unwrap_or_default(),
+            key: key.map(|key| key.to_owned().into()).unwrap_or_default(),
             layers,
             scope,
             cancelled: AtomicBool::new(false),
             waiters: Notify::new(),
             is_over: AtomicBool::new(false),
             slot: OnceLock::new(),
-            observer: OnceLock::new(),
             usage: Mutex::default(),
         };
         Self { shared: Arc::new(shared), name }
     }
 
-    pub(crate) fn copy_with(&self, key: String, scope: Arc<Scope>) -> Self {
-        let copy = Self::new(self.name.clone(), self.shared.layers.clone(), scope, None);
-        copy.shared.key.get_or_init(|| key);
+    /// A separate call of the same tool. Ending one does not end the other.
+    pub(crate) fn copy_with(&self, key: &str, scope: Arc<Scope>) -> Self {
+        let copy = Self::new(self.name.clone(), Some(key), self.layers().clone(), scope);
         copy.shared.cancelled.store(self.is_cancelled(), Ordering::SeqCst);
         copy
     }
 
-    /// Its name, the scopes that its tool brought from other registries, and this registry's scope.
-    pub(crate) fn parts(&self) -> (&Arc<str>, &Layers, &Arc<Scope>) {
-        (&self.name, &self.shared.layers, &self.shared.scope)
+    /// The scopes that the tool brought from other registries.
+    pub(crate) fn layers(&self) -> &Layers {
+        &self.shared.layers
+    }
+
+    /// The scope of the registry that runs the call.
+    pub(crate) fn scope(&self) -> &Arc<Scope> {
+        &self.shared.scope
+    }
+
+    /// The innermost state of this type.
+    pub(crate) fn supplied<T: Any>(&self) -> Option<&T> {
+        self.scopes().find_map(|scope| scope.state(TypeId::of::<T>()))?.downcast_ref()
     }
 
     pub(crate) fn occupy(&self, slot: &Arc<OwnedSemaphorePermit>) {
@@ -220,29 +213,6 @@ impl fmt::Debug for Call {
     }
 }
 
-/// Cancels a call when it is dropped. `None` once the call has ended by itself.
-pub(crate) struct CancelOnDrop(pub Option<Call>);
-
-impl CancelOnDrop {
-    /// The call has its result.
-    #[inline]
-    pub fn finish(&mut self) {
-        if let Some(call) = self.0.take() {
-            call.shared.is_over.store(true, Ordering::SeqCst);
-        }
-    }
-}
-
-impl Drop for CancelOnDrop {
-    #[inline]
-    fn drop(&mut self) {
-        if let Some(call) = &self.0 {
-            call.shared.is_over.store(true, Ordering::SeqCst);
-            call.ask_to_stop();
-        }
-    }
-}
-
 pub(crate) type Hook = Arc<dyn Fn(Call, Next) -> Work + Send + Sync>;
 pub(crate) type Rule = Arc<dyn Fn(&Value, &Call) -> bool + Send + Sync>;
 pub(crate) type ProgressListener = Arc<dyn Fn(&Call, &Progress) + Send + Sync>;
@@ -255,12 +225,11 @@ pub(crate) struct Scope {
     /// Innermost first.
     pub hooks: Vec<Hook>,
     pub rules: Vec<Rule>,
+    /// A rule about one tool alone. Such a scope is a layer of that tool, and has nothing else.
+    pub tool_rule: Option<Rule>,
     pub approver: Option<Approver>,
     pub progress_listeners: Vec<ProgressListener>,
-    /// Its rules are about one tool's own arguments, and so not about a sub-agent's inner calls.
-    #[cfg_attr(not(feature = "agent-core"), expect(dead_code))]
-    pub of_one_tool: bool,
-    /// In a sub-agent, the scope of its caller.
+    /// For a registry that runs inside another call, the scope of that call.
     pub parent: Option<Arc<Scope>>,
 }
 
@@ -275,6 +244,10 @@ pub(crate) struct Layer {
 pub(crate) type Layers = Arc<Vec<Layer>>;
 
 impl Scope {
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().chain(&self.tool_rule)
+    }
+
     pub fn state(&self, id: TypeId) -> Option<&(dyn Any + Send + Sync)> {
         self.states.iter().find(|(own, _)| *own == id).map(|(_, state)| &**state)
     }

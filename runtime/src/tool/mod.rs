@@ -1,12 +1,11 @@
 //! A tool, and the call that it sees.
 
-pub(crate) mod arguments;
 pub(crate) mod body;
 pub(crate) mod call;
-pub(crate) mod context;
+mod dynamic;
 mod examples;
 mod hints;
-pub(crate) mod observer;
+mod options;
 pub(crate) mod patch;
 mod test_call;
 pub mod with;
@@ -23,19 +22,15 @@ use std::{
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 use toolwright_schema::{
-    Json, Schema, Written,
+    Json, Schema,
     text::{clip, safe_name},
 };
 
-use self::{
-    body::{Body, Dynamic},
-    call::Layers,
-};
+use self::{body::Body, call::Layers};
 use crate::{
     error::{Error, ErrorKind},
     formats::{Format, definition::Hints},
-    message::{Output, ToolError},
-    registry::deferred::Loading,
+    message::ToolError,
 };
 
 pub(crate) type Preview =
@@ -60,9 +55,9 @@ pub(crate) struct Inner {
     pub answered_later: bool,
     pub hints: Hints,
     pub loading: Loading,
-    /// One of the agent's own tools, which has no effect for a rule to guard.
-    pub is_builtin: bool,
-    /// Limits on the number of calls apply. They do not to the agent's tool for a typed answer.
+    /// The tool only searches or answers, so a registry's rules have no effect of it to guard.
+    pub ignores_rules: bool,
+    /// Whether its calls count toward a limit on the number of calls.
     pub is_counted: bool,
     pub timeout: Option<Duration>,
     pub max_result_bytes: Option<usize>,
@@ -74,6 +69,16 @@ pub(crate) struct Inner {
     pub examples: Examples,
     pub signature_notes: SignatureNotes,
     pub body: Arc<Body>,
+}
+
+/// When a tool is listed in a request.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Loading {
+    Always,
+    /// Only after the model has searched for it.
+    Deferred,
+    /// The tool finds or calls deferred tools, so it is listed only where the provider has no search.
+    InPlaceOfSearch,
 }
 
 /// A tool's example calls, each as natural JSON.
@@ -119,7 +124,7 @@ impl Tool {
             answered_later: false,
             hints: Hints::default(),
             loading: Loading::Always,
-            is_builtin: false,
+            ignores_rules: false,
             is_counted: true,
             timeout: None,
             max_result_bytes: None,
@@ -133,49 +138,6 @@ impl Tool {
         }))
     }
 
-    /// A tool made at run time from a JSON Schema. `run` gets the arguments as natural JSON, after
-    /// the same checks as an annotated function's.
-    ///
-    /// An object with `properties` is closed unless it says otherwise, and one without is open. An
-    /// absent optional argument stays absent. With the feature `json-schema`, keywords such as `if`
-    /// and `not` are enforced too.
-    ///
-    /// ```
-    /// use serde_json::json;
-    /// use toolwright::{Output, Tool};
-    ///
-    /// let schema = json!({"properties": {"name": {"type": "string"}}, "required": ["name"]});
-    /// let greet = Tool::dynamic("greet", "Greet someone.", schema, |arguments, _call| async move {
-    ///     Ok(Output::json(json!({"hello": arguments["name"]})))
-    /// })?;
-    /// # Ok::<(), toolwright::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// [`ErrorKind::InvalidTool`] for an invalid name, a keyword that cannot be enforced, or a
-    /// `$ref` to anything outside the schema.
-    pub fn dynamic<F, R>(
-        name: impl Into<String>,
-        description: impl Into<String>,
-        schema: Value,
-        run: F,
-    ) -> Result<Self, Error>
-    where
-        F: Fn(Value, Call) -> R + Send + Sync + 'static,
-        R: Future<Output = Result<Output, ToolError>> + Send + 'static,
-    {
-        let name = name.into();
-        let written = Written::read(schema).map_err(|flaw| invalid_tool(&name, &flaw))?;
-        let handler = Dynamic {
-            run: Arc::new(run),
-            #[cfg(feature = "json-schema")]
-            validator: written.validator,
-        };
-        let tool =
-            Self::new(&name, description.into(), Body::new(Ok(written.schema), Box::new(handler)));
-        tool.check().map(|()| tool)
-    }
-
     /// The name that the model calls.
     pub fn name(&self) -> &str {
         &self.0.name
@@ -186,94 +148,12 @@ impl Tool {
         &self.0.description
     }
 
-    /// Whether the tool has this [tag](Self::tags).
-    pub fn has_tag(&self, tag: &str) -> bool {
-        self.0.tags.iter().any(|own| own == tag)
-    }
-
-    /// Whether [every call needs approval](Self::confirm). A [rule](Self::confirm_if) does not count.
-    pub fn always_needs_approval(&self) -> bool {
-        self.0.confirm
-    }
-
-    /// Whether the tool itself, and not a registry or a builder's rule, can demand approval.
-    #[inline]
-    pub(crate) fn can_demand_approval(&self) -> bool {
-        self.0.confirm || self.0.has_typed_rule
-    }
-
     #[cfg(feature = "snapshot")]
     pub(crate) fn has_preview(&self) -> bool {
         self.0.preview.is_some() || self.0.has_typed_preview
     }
 
-    /// Whether the tool is [free of effects](Self::read_only).
-    pub fn is_read_only(&self) -> bool {
-        self.0.read_only
-    }
-
-    /// Whether a call [runs alone](Self::exclusive).
-    pub fn is_exclusive(&self) -> bool {
-        self.0.exclusive
-    }
-
-    /// Renames the tool. A name is 1 to 64 ASCII letters, digits, `_` or `-`, and starts with a
-    /// letter or `_`; [`Registry::new`](crate::Registry::new) checks it.
-    #[must_use]
-    pub fn with_name(self, name: impl Into<String>) -> Self {
-        self.edit(|tool| tool.name = name.into().into())
-    }
-
-    /// Replaces the description.
-    #[must_use]
-    pub fn with_description(self, description: impl Into<String>) -> Self {
-        self.edit(|tool| tool.description = description.into())
-    }
-
-    /// Adds tags, by which a registry is [narrowed](crate::Registry::tagged) and searched.
-    #[must_use]
-    pub fn tags(self, tags: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.edit(|tool| tool.tags.extend(tags.into_iter().map(Into::into)))
-    }
-
-    /// No call runs without approval.
-    #[must_use]
-    pub fn confirm(self) -> Self {
-        self.edit(|tool| tool.confirm = true)
-    }
-
-    /// The tool has no effects, so an interrupted call may run again, unless it needs approval.
-    #[must_use]
-    pub fn read_only(self) -> Self {
-        self.edit(|tool| tool.read_only = true)
-    }
-
-    /// Within a turn, a call runs alone: after those before it, and before those after it.
-    #[must_use]
-    pub fn exclusive(self) -> Self {
-        self.edit(|tool| tool.exclusive = true)
-    }
-
-    /// Gives up on a call after this long. An async tool is dropped at its next `await`; a blocking
-    /// one runs on, and can ask [`Call::is_cancelled`]. This needs tokio's timers.
-    #[must_use]
-    pub fn timeout(self, limit: Duration) -> Self {
-        self.edit(|tool| tool.timeout = Some(limit))
-    }
-
-    /// Cuts the middle out of a longer result. This replaces the
-    /// [registry's limit](crate::Registry::max_result_bytes), whether it is higher or lower.
-    #[must_use]
-    pub fn max_result_bytes(self, bytes: usize) -> Self {
-        self.edit(|tool| tool.max_result_bytes = Some(bytes))
-    }
-
-    #[cfg(feature = "agent-core")]
-    pub(crate) fn builtin(self) -> Self {
-        self.read_only().edit(|tool| tool.is_builtin = true)
-    }
-
-    /// A result is written, so the serialising contract describes it.
+    /// The shape of the result. Results are output, so this reads schemars' schema for serialising.
     pub(crate) fn result_schema(&self) -> Option<Schema> {
         let written = self.output_schema()?;
         toolwright_schema::read_derived(&written, &written).ok()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::call::{Call, CancelOnDrop, Scope};
+use super::call::{Call, Scope};
 
 impl Call {
     /// A call of the tool with this name, to pass to a tool's function in a unit test.
@@ -22,28 +22,27 @@ impl Call {
     /// # });
     /// ```
     pub fn for_test(name: impl Into<String>) -> Self {
-        Self::new(name.into().into(), Arc::default(), Arc::default(), None)
+        Self::new(name.into().into(), None, Arc::default(), Arc::default())
     }
 
     /// A copy of a [test's call](Self::for_test) with this [key](Self::key).
     #[must_use]
     pub fn with_key(self, key: impl Into<String>) -> Self {
-        let (_, _, scope, ..) = self.parts();
-        self.copy_with(key.into(), scope.clone())
+        self.copy_with(&key.into(), self.scope().clone())
     }
 
     /// A copy of a [test's call](Self::for_test) that supplies this [state](Self::state).
     #[must_use]
     pub fn with_state<T: Send + Sync + 'static>(self, state: T) -> Self {
-        let (_, _, scope, ..) = self.parts();
-        let mut scope = Scope::clone(scope);
+        let mut scope = Scope::clone(self.scope());
         scope.set_state(state);
-        self.copy_with(self.key().to_owned(), Arc::new(scope))
+        self.copy_with(self.key(), Arc::new(scope))
     }
 
     /// Makes this call and its clones [cancelled](Self::is_cancelled), to test how a tool reacts.
     /// It drops no future.
     pub fn cancel(&self) {
-        drop(CancelOnDrop(Some(self.clone())));
+        self.finish();
+        self.ask_to_stop();
     }
 }

@@ -1,27 +1,45 @@
-//! The future of a call, and the catching of its panic.
+//! The future of a call, as its tool and its hooks see it.
 
 use std::{
+    any::Any,
     fmt,
     future::poll_fn,
     panic::{AssertUnwindSafe, catch_unwind},
     pin::Pin,
-    sync::Arc,
+    sync::{Arc, LazyLock},
     task::Poll,
 };
 
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
-use super::arguments::Arguments;
 use crate::message::Outcome;
 
 /// A decoded call that has not started. Nothing of the tool runs until it is polled.
 pub type Work = BoxFuture<'static, Outcome>;
 
+/// The validated arguments of a call as natural JSON. They are built when they are first read.
+#[derive(Clone)]
+pub(crate) struct Arguments(Arc<LazyLock<Value, Box<dyn FnOnce() -> Value + Send>>>);
+
+impl Arguments {
+    pub fn lazy(build: impl FnOnce() -> Value + Send + 'static) -> Self {
+        Self(Arc::new(LazyLock::new(Box::new(build))))
+    }
+
+    pub fn of(value: Value) -> Self {
+        Self::lazy(|| value)
+    }
+
+    pub fn get(&self) -> &Value {
+        &self.0
+    }
+}
+
 /// The rest of a call, as a [hook](crate::Registry::wrap) sees it.
 pub struct Next {
     pub(crate) work: Work,
-    pub(crate) arguments: Option<Arc<Arguments>>,
+    pub(crate) arguments: Option<Arguments>,
 }
 
 impl Next {
@@ -29,7 +47,7 @@ impl Next {
     ///
     /// The first hook that asks pays for building them.
     pub fn arguments(&self) -> Option<&Value> {
-        self.arguments.as_deref().map(Arguments::get)
+        self.arguments.as_ref().map(Arguments::get)
     }
 
     /// Runs the inner hooks and the tool, or gives the refusal.
@@ -44,13 +62,13 @@ impl fmt::Debug for Next {
     }
 }
 
-/// The future's value, or the outcome of its panic.
+/// The future's value, or the payload of its panic.
 #[inline]
 pub(crate) fn catch_panic<F: Future + ?Sized>(
     mut future: Pin<&mut F>,
-) -> impl Future<Output = Result<F::Output, Outcome>> {
+) -> impl Future<Output = Result<F::Output, Box<dyn Any + Send>>> {
     poll_fn(move |context| match catch_unwind(AssertUnwindSafe(|| future.as_mut().poll(context))) {
         Ok(poll) => poll.map(Ok),
-        Err(panic) => Poll::Ready(Err(Outcome::panicked(panic))),
+        Err(panic) => Poll::Ready(Err(panic)),
     })
 }

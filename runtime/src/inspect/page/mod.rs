@@ -139,7 +139,7 @@ impl Registry {
         let mut texts =
             tries.flatten().filter_map(|made| serde_json::to_string_pretty(&whole(made)).ok());
         texts.find(|text| {
-            self.prepare(Format::NATURAL, tool.name(), text, None).tool_to_run().is_some()
+            self.decode(Format::NATURAL, tool.name(), text, None).tool_to_run().is_some()
         })
     }
 

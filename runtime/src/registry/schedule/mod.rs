@@ -13,10 +13,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     limits::Limits,
-    request::{CallRequest, CallResult, DecodedCall, Review, Verdict},
-    session::SlotsNeeded,
+    request::{CallResult, DecodedCache, RequestRef, Review, Verdict},
+    slots::SlotsNeeded,
 };
 use crate::message::{Outcome, OutcomeKind, Status, ToolCall, Turn};
+
+#[cfg(feature = "agent-core")]
+pub(crate) use self::recovery::Action;
 
 /// Each unfinished call of a turn is in one of these lists, in the order of the turn.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -46,25 +49,14 @@ struct Entry {
     /// Its tool has run, so nothing may refuse it now.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_suspended: bool,
-    refusal: Option<Outcome>,
+    refusal: Option<Box<Outcome>>,
     skip_decoding: bool,
     /// How often the call has been started in this run, which tells a late report from a new one.
     attempt: u32,
     /// The status that the start replaced.
     status_before: Option<Status>,
     #[serde(skip)]
-    decoded: DecodedCall,
-}
-
-pub(crate) enum Action {
-    Review(Box<CallRequest>),
-    /// The keys of the calls that can start.
-    Execute(Vec<String>),
-    /// Nothing can start until a running call finishes.
-    Wait,
-    /// Nothing can start until a call is approved, denied or answered.
-    Pause,
-    Done,
+    decoded: DecodedCache,
 }
 
 /// What a report did.
@@ -88,34 +80,28 @@ impl Schedule {
         schedule
     }
 
-    /// All calls are reviewed before any starts, and one at a time, since each counts toward the
-    /// limits of the next.
-    pub fn next(&self, turn: &Turn, limits: &Limits) -> Action {
-        if let Some(entry) = self.unreviewed.front()
-            && let Some(mut request) = self.request(entry, turn)
-        {
-            if entry.index >= limits.calls_per_turn && !request.call.status.has_started() {
-                let reason = format!("the limit is {} calls in one turn", limits.calls_per_turn);
-                request.refusal = Some(Outcome::not_run(reason));
-                request.skip_decoding = true;
-            } else if self.has_fatal_result {
-                request.refusal = Some(Outcome::after_fatal());
-            }
-            return Action::Review(Box::new(request));
+    /// The next call to review. All calls are reviewed before any starts. They are reviewed one at
+    /// a time, since each counts toward the limits of the next.
+    pub fn next_review<'a>(&'a self, turn: &'a Turn, limits: &Limits) -> Option<RequestRef<'a>> {
+        let entry = self.unreviewed.front()?;
+        let mut request = self.request(entry, turn)?;
+        if entry.index >= limits.calls_per_turn && !request.status.has_started() {
+            let reason = format!("the limit is {} calls in one turn", limits.calls_per_turn);
+            request.refusal = Some(Box::new(Outcome::not_run(reason)));
+            request.skip_decoding = true;
+        } else if self.has_fatal_result {
+            request.refusal = Some(Box::new(Outcome::after_fatal()));
         }
+        Some(request)
+    }
+
+    /// The keys of the reviewed calls that can start, in the order of the turn.
+    pub fn startable_keys(&self, turn: &Turn, limits: &Limits) -> Vec<String> {
         let mut startable = self.startable(turn, limits.concurrency as usize);
         startable.extend(&self.refused);
         startable.sort_by_key(|entry| entry.index);
-        if !startable.is_empty() {
-            let calls = startable.iter().filter_map(|entry| turn.calls.get(entry.index));
-            Action::Execute(calls.map(|call| call.key.clone()).collect())
-        } else if !self.running.is_empty() {
-            Action::Wait
-        } else if !self.queued.is_empty() {
-            Action::Pause
-        } else {
-            Action::Done
-        }
+        let calls = startable.iter().filter_map(|entry| turn.calls.get(entry.index));
+        calls.map(|call| call.key.clone()).collect()
     }
 
     /// The queued calls that have a slot. An exclusive call runs after all that come before it, and
@@ -176,11 +162,11 @@ impl Schedule {
                 has_changed |= call.status.pending() != Some(&shown);
                 call.status = Status::Pending(Box::new(shown));
                 if !self.can_pause {
-                    entry.refusal = Some(Outcome::unapproved());
+                    entry.refusal = Some(Box::new(Outcome::unapproved()));
                 }
             }
             Verdict::Refused(refusal) | Verdict::OverCallLimit(refusal) => {
-                entry.refusal = Some(refusal)
+                entry.refusal = Some(Box::new(refusal))
             }
         }
         entry.is_exclusive = review.is_exclusive;
@@ -193,7 +179,7 @@ impl Schedule {
 
     fn enqueue(&mut self, mut entry: Entry) {
         if self.has_fatal_result && !entry.is_suspended {
-            entry.refusal.get_or_insert_with(Outcome::after_fatal);
+            entry.refusal.get_or_insert_with(|| Box::new(Outcome::after_fatal()));
         }
         if entry.refusal.is_some() {
             entry.is_exclusive = false;
@@ -203,85 +189,45 @@ impl Schedule {
         }
     }
 
-    /// The request to execute, or `None` if the call is waiting, running or finished.
-    pub fn start(&mut self, turn: &mut Turn, key: &str) -> Option<CallRequest> {
+    /// Gives the request to execute, or `None` if the call is waiting, running or finished.
+    pub fn mark_started<'a>(&'a mut self, turn: &'a mut Turn, key: &str) -> Option<RequestRef<'a>> {
         let mut entry =
             take(&mut self.refused, turn, key).or_else(|| take(&mut self.queued, turn, key))?;
-        let runs_tool = entry.refusal.is_none();
-        if runs_tool && turn.calls[entry.index].status.is_waiting() {
-            insert(&mut self.queued, entry);
-            return None;
-        }
-        entry.attempt = entry.attempt.saturating_add(1);
-        let request = self.request(&entry, turn);
-        if runs_tool {
-            let status = &mut turn.calls[entry.index].status;
-            entry.status_before = Some(std::mem::replace(status, Status::Started));
-        }
-        insert(&mut self.running, entry);
-        request
-    }
-
-    /// Gives the call's position, or `None` if the call has not started or has its result.
-    pub fn record_result(&mut self, turn: &mut Turn, result: CallResult) -> Option<usize> {
-        let entry = take(&mut self.running, turn, &result.key)
-            .or_else(|| self.take_lost(turn, &result.key))?;
-        let index = entry.index;
-        if matches!(turn.calls[index].status, Status::Answered(_)) {
-            // The answer came before the function returned. It has yet to pass the hooks.
-            if entry.is_answered_later && result.outcome.kind() != OutcomeKind::Fatal {
-                self.reset(&entry);
-                return Some(index);
-            }
-            // The answer is passing the hooks, and this is the function's late report.
-            if result.suspended.is_some() {
-                insert(&mut self.running, entry);
+        let status = &mut turn.calls[entry.index].status;
+        if entry.refusal.is_none() {
+            if status.is_waiting() {
+                insert(&mut self.queued, entry);
                 return None;
             }
+            entry.status_before = Some(std::mem::replace(status, Status::Started));
         }
-        if let Some(shown) = result.suspended {
-            turn.calls[index].status = Status::Suspended(shown);
-            self.enqueue(Entry { is_suspended: true, refusal: None, status_before: None, ..entry });
-            return Some(index);
-        }
+        entry.attempt = entry.attempt.saturating_add(1);
+        let place = insert(&mut self.running, entry);
+        self.request(&self.running[place], turn)
+    }
+
+    /// Gives a running call its outcome. After a fatal one, no further tool starts.
+    pub fn record_outcome(&mut self, turn: &mut Turn, result: CallResult) {
+        let Some(entry) = take(&mut self.running, turn, &result.key) else { return };
         if result.outcome.kind() == OutcomeKind::Fatal {
             self.has_fatal_result = true;
             for queued in std::mem::take(&mut self.queued) {
                 self.enqueue(queued);
             }
         }
-        turn.calls[index].finish(result.outcome);
-        Some(index)
+        turn.calls[entry.index].finish(result.outcome);
     }
 
-    /// A call that started and was given up for lost. Its late result is better than none.
-    fn take_lost(&mut self, turn: &Turn, key: &str) -> Option<Entry> {
-        turn.calls.iter().find(|call| call.key == key && matches!(call.status, Status::Started))?;
-        let lists = [&mut self.unreviewed, &mut self.refused, &mut self.queued];
-        lists.into_iter().find_map(|list| take(list, turn, key))
-    }
-
-    /// Has the call reviewed again.
-    fn reset(&mut self, entry: &Entry) {
-        let Entry { index, attempt, is_answered_later, .. } = *entry;
-        let unreviewed = Entry { index, attempt, is_answered_later, ..Entry::default() };
-        insert(&mut self.unreviewed, unreviewed);
-    }
-
-    fn request(&self, entry: &Entry, turn: &Turn) -> Option<CallRequest> {
-        let mut call = turn.calls.get(entry.index)?.clone();
-        if let Some(status) = &entry.status_before {
-            call.status = status.clone();
-        }
-        // An approval is used once, so even a read-only call cannot be repeated with it.
-        let uses_approval = matches!(call.status, Status::Approved(_));
-        let mut request = CallRequest::of(turn.format, call, entry.decoded.clone());
-        request.refusal = entry.refusal.clone();
-        request.skip_decoding = entry.skip_decoding;
-        request.attempt = entry.attempt;
-        request.can_pause = self.can_pause;
-        request.is_repeatable = entry.refusal.is_some() || entry.is_read_only && !uses_approval;
-        Some(request)
+    fn request<'a>(&self, entry: &'a Entry, turn: &'a Turn) -> Option<RequestRef<'a>> {
+        let call = turn.calls.get(entry.index)?;
+        Some(RequestRef {
+            status: entry.status_before.as_ref().unwrap_or(&call.status),
+            refusal: entry.refusal.clone(),
+            skip_decoding: entry.skip_decoding,
+            can_pause: self.can_pause,
+            decoded: Some(&entry.decoded),
+            ..RequestRef::of(turn.format, call)
+        })
     }
 }
 
@@ -296,6 +242,9 @@ fn take(list: &mut VecDeque<Entry>, turn: &Turn, key: &str) -> Option<Entry> {
     list.remove(list.iter().position(|entry| entry.has_key(turn, key))?)
 }
 
-fn insert(list: &mut VecDeque<Entry>, entry: Entry) {
-    list.insert(list.partition_point(|earlier| earlier.index < entry.index), entry);
+/// Gives the entry's place in the list.
+fn insert(list: &mut VecDeque<Entry>, entry: Entry) -> usize {
+    let place = list.partition_point(|earlier| earlier.index < entry.index);
+    list.insert(place, entry);
+    place
 }

@@ -1,12 +1,88 @@
 //! What only a run that can pause or crash needs of its schedule.
 
-use super::{Effect, Entry, Schedule, take};
+use super::{Effect, Entry, Schedule, insert, take};
 use crate::{
-    message::{Status, ToolCall, Turn},
-    registry::request::CallRequest,
+    message::{OutcomeKind, Status, ToolCall, Turn},
+    registry::{
+        limits::Limits,
+        request::{CallRequest, CallResult, RequestRef},
+    },
 };
 
+pub(crate) enum Action {
+    Review(Box<CallRequest>),
+    /// The keys of the calls that can start.
+    Execute(Vec<String>),
+    /// Nothing can start until a running call finishes.
+    Wait,
+    /// Nothing can start until a call is approved, denied or answered.
+    Pause,
+    Done,
+}
+
 impl Schedule {
+    pub fn next(&self, turn: &Turn, limits: &Limits) -> Action {
+        if let Some(request) = self.next_review(turn, limits)
+            && let Some(request) = self.unreviewed.front().and_then(|entry| owned(request, entry))
+        {
+            return Action::Review(Box::new(request));
+        }
+        match self.startable_keys(turn, limits) {
+            keys if !keys.is_empty() => Action::Execute(keys),
+            _ if !self.running.is_empty() => Action::Wait,
+            _ if !self.queued.is_empty() => Action::Pause,
+            _ => Action::Done,
+        }
+    }
+
+    /// Gives the request to execute, or `None` if the call is waiting, running or finished.
+    pub fn start(&mut self, turn: &mut Turn, key: &str) -> Option<CallRequest> {
+        self.mark_started(turn, key)?;
+        let entry = self.running.iter().find(|entry| entry.has_key(turn, key))?;
+        owned(self.request(entry, turn)?, entry)
+    }
+
+    /// Gives the call's position, or `None` if the call has not started or has its result.
+    pub fn record_result(&mut self, turn: &mut Turn, result: CallResult) -> Option<usize> {
+        let entry = take(&mut self.running, turn, &result.key)
+            .or_else(|| self.take_lost(turn, &result.key))?;
+        let index = entry.index;
+        if matches!(turn.calls[index].status, Status::Answered(_)) {
+            // The answer came before the function returned. It has yet to pass the hooks.
+            if entry.is_answered_later && result.outcome.kind() != OutcomeKind::Fatal {
+                self.reset(&entry);
+                return Some(index);
+            }
+            // The answer is passing the hooks, and this is the function's late report.
+            if result.suspended.is_some() {
+                insert(&mut self.running, entry);
+                return None;
+            }
+        }
+        if let Some(shown) = result.suspended {
+            turn.calls[index].status = Status::Suspended(shown);
+            self.enqueue(Entry { is_suspended: true, refusal: None, status_before: None, ..entry });
+            return Some(index);
+        }
+        insert(&mut self.running, entry);
+        self.record_outcome(turn, result);
+        Some(index)
+    }
+
+    /// A call that started and was given up for lost. Its late result is better than none.
+    fn take_lost(&mut self, turn: &Turn, key: &str) -> Option<Entry> {
+        turn.calls.iter().find(|call| call.key == key && matches!(call.status, Status::Started))?;
+        let lists = [&mut self.unreviewed, &mut self.refused, &mut self.queued];
+        lists.into_iter().find_map(|list| take(list, turn, key))
+    }
+
+    /// Has the call reviewed again.
+    fn reset(&mut self, entry: &Entry) {
+        let Entry { index, attempt, is_answered_later, .. } = *entry;
+        let unreviewed = Entry { index, attempt, is_answered_later, ..Entry::default() };
+        insert(&mut self.unreviewed, unreviewed);
+    }
+
     /// Takes back the start of a call that was never executed.
     pub fn undo_start(&mut self, turn: &mut Turn, request: &CallRequest) -> Effect {
         let Some(mut entry) = self.take_attempt(turn, request) else { return Effect::Ignored };
@@ -67,7 +143,7 @@ impl Schedule {
     }
 
     pub fn running_calls(&self, turn: &Turn) -> Vec<CallRequest> {
-        self.running.iter().filter_map(|entry| self.request(entry, turn)).collect()
+        self.running.iter().filter_map(|entry| owned(self.request(entry, turn)?, entry)).collect()
     }
 
     /// The calls that have passed their review, and have never started.
@@ -83,4 +159,25 @@ impl Schedule {
         listed.sort_unstable();
         listed.into_iter().eq((0..calls.len()).filter(|index| calls[*index].outcome().is_none()))
     }
+}
+
+/// The request for an entry, in the form that can be saved and sent to another host.
+fn owned(request: RequestRef<'_>, entry: &Entry) -> Option<CallRequest> {
+    let mut call = request.saved?.clone();
+    if let Some(status) = &entry.status_before {
+        call.status = status.clone();
+    }
+    // An approval is used once, so even a read-only call cannot be repeated with it.
+    let uses_approval = matches!(call.status, Status::Approved(_));
+    Some(CallRequest {
+        format: request.format,
+        call,
+        refusal: request.refusal.map(|refusal| *refusal),
+        skip_decoding: request.skip_decoding,
+        reached_limits: Vec::new(),
+        is_repeatable: entry.refusal.is_some() || entry.is_read_only && !uses_approval,
+        attempt: entry.attempt,
+        can_pause: request.can_pause,
+        decoded: entry.decoded.clone(),
+    })
 }

@@ -21,7 +21,6 @@ fn reviewed(calls: &str, can_pause: bool) -> (Schedule, Turn) {
             tool: None,
             is_exclusive: matches!(letter, 'x' | 'P'),
             is_read_only: false,
-            _retired: false,
             skip_decoding: false,
             verdict,
         };

@@ -23,9 +23,8 @@ use crate::{
     message::Outcome,
     tool::{
         Need, SignatureNotes, Tool,
-        body::{Body, Decoded, Handler},
+        body::{Body, BoundFunction, Handler},
         call::Call,
-        context::CallContext,
         work::Work,
     },
 };
@@ -82,19 +81,19 @@ impl Signature {
     }
 }
 
-type StartFunction<Values, T> = Box<dyn Fn(Values, &CallContext<'_>) -> T + Send + Sync>;
+type StartFunction<Values, T> = Box<dyn Fn(Values, &Call) -> T + Send + Sync>;
 
 pub(super) enum Start<Values> {
     AtOnce(StartFunction<Values, Work>),
-    AfterReview(StartFunction<Values, Decoded>),
+    AfterReview(StartFunction<Values, BoundFunction>),
 }
 
 impl<Values> Start<Values> {
     #[inline]
-    fn with(&self, values: Values, context: &CallContext<'_>) -> Decoded {
+    fn with(&self, values: Values, call: &Call) -> BoundFunction {
         match self {
-            Self::AtOnce(start) => start(values, context).into(),
-            Self::AfterReview(start) => start(values, context),
+            Self::AtOnce(start) => start(values, call).into(),
+            Self::AfterReview(start) => start(values, call),
         }
     }
 }
@@ -117,7 +116,7 @@ struct Layout {
 pub fn tool<P: Params>(
     signature: Signature,
     params: P,
-    start: impl Fn(P::Values, &CallContext<'_>) -> Work + Send + Sync + 'static,
+    start: impl Fn(P::Values, &Call) -> Work + Send + Sync + 'static,
 ) -> Tool {
     build(signature, params, Start::AtOnce(Box::new(start)))
 }
@@ -234,7 +233,7 @@ impl Layout {
 }
 
 impl<P: Params> Handler for Function<P> {
-    fn direct(&self, pass: &mut Pass<'_>, context: &CallContext<'_>) -> Option<Decoded> {
+    fn direct(&self, pass: &mut Pass<'_>, call: &Call) -> Option<BoundFunction> {
         let mut slots = P::Slots::default();
         match self.layout.claims.as_slice() {
             _ if !self.layout.borrow_checks.is_empty() => return None,
@@ -242,14 +241,10 @@ impl<P: Params> Handler for Function<P> {
             [Claim::Whole] => pass.fill_whole(&mut slots)?,
             _ => return None,
         }
-        Some(self.start.with(self.params.complete(slots)?, context))
+        Some(self.start.with(self.params.complete(slots)?, call))
     }
 
-    fn checked(
-        &self,
-        arguments: &Natural<'_>,
-        context: &CallContext<'_>,
-    ) -> Result<Decoded, Mismatch> {
+    fn checked(&self, arguments: &Natural<'_>, call: &Call) -> Result<BoundFunction, Mismatch> {
         let mut slots = P::Slots::default();
         self.layout.distribute(arguments, &mut |index, part| match self
             .layout
@@ -264,7 +259,7 @@ impl<P: Params> Handler for Function<P> {
             .params
             .complete(slots)
             .ok_or_else(|| Mismatch::custom("an argument is missing"))?;
-        Ok(self.start.with(values, context))
+        Ok(self.start.with(values, call))
     }
 }
 
@@ -277,8 +272,8 @@ where
     Box::pin(future)
 }
 
-pub fn blocking(call: Call, run: impl FnOnce(&Call) -> Outcome + Send + 'static) -> Work {
-    call.block(Box::new(run))
+pub fn blocking(call: &Call, run: impl FnOnce(&Call) -> Outcome + Send + 'static) -> Work {
+    call.clone().block(Box::new(run))
 }
 
 /// The body of a registry entry after a compile error.

@@ -14,8 +14,8 @@ mod spec;
 mod tool_trait;
 
 pub use std::{
-    borrow::ToOwned, boxed::Box, convert::From, option::Option, result::Result, sync::Arc,
-    time::Duration, vec::Vec,
+    borrow::ToOwned, boxed::Box, clone::Clone, convert::From, option::Option, result::Result,
+    sync::Arc, time::Duration, vec::Vec,
 };
 
 #[cfg(feature = "collect")]

@@ -18,9 +18,8 @@ use crate::{
     message::Outcome,
     tool::{
         Tool,
-        body::{Decoded, TypedReview},
+        body::{BoundFunction, TypedReview},
         call::Call,
-        context::CallContext,
         work::Work,
     },
 };
@@ -54,24 +53,27 @@ impl<P: Params<Values: Send + 'static>> Reviewed<P> {
     pub fn tool(
         self,
         signature: Signature,
-        start: impl Fn(P::Values, &CallContext<'_>) -> Work + Send + Sync + 'static,
+        start: impl Fn(P::Values, &Call) -> Work + Send + Sync + 'static,
     ) -> Tool {
         let Self { params, rule, preview } = self;
         let (has_rule, has_preview) = (rule.is_some(), preview.is_some());
         let functions = Arc::new(Functions { rule, preview, start: Box::new(start) });
-        let start_after_review = move |values, context: &CallContext<'_>| {
+        let start_after_review = move |values, call: &Call| {
             let held = Arc::new(HeldValues {
                 values: Mutex::new(Some(values)),
                 functions: functions.clone(),
             });
-            Decoded { work: Box::pin(held.clone().run(context.call())), typed_review: Some(held) }
+            BoundFunction {
+                work: Box::pin(held.clone().run(call.clone())),
+                typed_review: Some(held),
+            }
         };
         let tool = build(signature, params, Start::AfterReview(Box::new(start_after_review)));
         tool.edit(|tool| (tool.has_typed_rule, tool.has_typed_preview) = (has_rule, has_preview))
     }
 }
 
-type StartFunction<V> = Box<dyn Fn(V, &CallContext<'_>) -> Work + Send + Sync>;
+type StartFunction<V> = Box<dyn Fn(V, &Call) -> Work + Send + Sync>;
 
 struct Functions<V> {
     rule: Option<Rule<V>>,
@@ -88,7 +90,7 @@ struct HeldValues<V> {
 impl<V> HeldValues<V> {
     async fn run(self: Arc<Self>, call: Call) -> Outcome {
         let Some(values) = self.values.lock().await.take() else { return Outcome::interrupted() };
-        let work = (self.functions.start)(values, &CallContext::of(&call));
+        let work = (self.functions.start)(values, &call);
         work.await
     }
 }

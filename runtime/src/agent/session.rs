@@ -1,0 +1,111 @@
+//! The agent's part in a session: it routes the calls, reports on them and cancels them.
+
+use std::{
+    borrow::Cow,
+    sync::{Arc, LazyLock},
+};
+
+use futures_util::future::BoxFuture;
+use tracing::Span;
+
+use super::{Agent, budget::Budget, run::Run, settings::AgentSettings, toolset::Toolset};
+use crate::{
+    error::Error,
+    formats::Format,
+    message::{Event, Outcome, ToolCall},
+    registry::{
+        CallRequest, CallResult, Session,
+        decode::DecodedCall,
+        run::stop_on,
+        session::{SessionOwner, Slots},
+    },
+    tool::{Call, call::ProgressListener},
+};
+
+/// The settings of the run that a call belongs to, if that run has listeners or can be cancelled.
+/// A call finds this as state, and a sub-agent's replaces its caller's.
+struct Watchers(Option<Arc<AgentSettings>>);
+
+/// All agents share one listener, so a report inside sub-agents becomes one event.
+static REPORT_PROGRESS: LazyLock<ProgressListener> = LazyLock::new(|| {
+    Arc::new(|call, progress| {
+        call.emit(|key| Event::CallProgress { key, progress: progress.clone() })
+    })
+});
+
+impl Agent {
+    /// The [`Session`] for the calls of the run's last turn: the agent's tools with routing, the
+    /// tool for a typed answer, and the tokens that are left for sub-agents. It tells the
+    /// [listeners](Self::on_event) when a call runs, and of its progress.
+    ///
+    /// Use one session for a whole turn where you can, so that each call is decoded once.
+    ///
+    /// # Errors
+    /// If a tool from [`more_tools`](Self::more_tools) lacks state, or has a name that is taken.
+    pub fn session(&self, run: &Run) -> Result<Session, Error> {
+        let settings = &self.settings;
+        let tokens_left =
+            settings.max_tokens.map(|most| most.saturating_sub(run.progress.usage.total_tokens()));
+        let budget =
+            Budget::new(tokens_left, settings.max_sub_agent_depth, settings.caller.clone());
+        let is_watched = !settings.listeners.is_empty() || !settings.cancel_tokens.is_empty();
+        let watchers = Watchers(is_watched.then(|| settings.clone()));
+        let mut own = self.registry.clone().with_state(budget).with_state(watchers);
+        Arc::make_mut(&mut own.scope).progress_listeners.push(REPORT_PROGRESS.clone());
+        let all = self.with_more_tools(&own)?;
+        let listed = self.listed_tools(&own, &all, &run.conversation)?;
+        let mut session = listed.session();
+        let tools = Toolset { listed, reachable: self.is_routed().then_some(all) };
+        session.owner = Some(Arc::new(tools));
+        Ok(session)
+    }
+}
+
+impl SessionOwner for Toolset {
+    fn decode(&self, format: Format, call: &ToolCall) -> DecodedCall {
+        self.decode_routed(format, call)
+    }
+
+    /// A cancelled run tells its calls, and still waits for their results.
+    fn run<'a>(&'a self, decoded: &'a mut DecodedCall, span: Span) -> BoxFuture<'a, Outcome> {
+        Box::pin(async move {
+            let call = decoded.call.clone();
+            let Some(settings) = call.watchers() else { return decoded.run(span).await };
+            decoded.check_before_start(|call| {
+                if call.watchers()?.is_cancelled() {
+                    return Some(Outcome::not_run("the run was cancelled"));
+                }
+                call.emit(|key| Event::CallRunning { key, name: call.name().to_owned() });
+                None
+            });
+            stop_on(settings.until_cancelled(), &call, decoded.run(span)).await
+        })
+    }
+}
+
+impl Session {
+    /// Executes a call that this session has reviewed, in slots that are already reserved.
+    pub(super) async fn execute_in(self, slots: Slots, request: CallRequest) -> CallResult {
+        self.start(self.decode(&request.borrowed()), Some(request.call.id()), slots).await
+    }
+}
+
+impl Call {
+    fn watchers(&self) -> Option<&AgentSettings> {
+        self.supplied::<Watchers>()?.0.as_deref()
+    }
+
+    /// Hands an event about this call, given its key, to the listeners of its run.
+    pub(super) fn emit(&self, event: impl FnOnce(String) -> Event) {
+        if let Some(settings) = self.watchers() {
+            settings.broadcast(Cow::Owned(event(self.key().to_owned())));
+        }
+    }
+
+    /// Whether an event about this call would reach anyone, in its run or in a run above.
+    pub(super) fn has_listeners(&self) -> bool {
+        self.watchers().is_some_and(|run| {
+            !run.listeners.is_empty() || run.caller.as_ref().is_some_and(|it| it.has_listeners)
+        })
+    }
+}
