@@ -1,4 +1,4 @@
-//! The figures of docs/temporal.md: `.ci/durable cargo bench --workspace --bench temporal`.
+//! The figures of docs/temporal.md: `.ci/durable cargo bench -p toolwright-temporal --bench temporal`.
 //!
 //! The model and the tool take no time, so all that is measured is overhead.
 
