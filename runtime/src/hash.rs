@@ -1,14 +1,5 @@
 //! Fingerprints and random keys.
 
-#[cfg(feature = "agent-core")]
-pub(crate) fn fingerprint(text: &str) -> String {
-    use std::hash::Hasher;
-
-    let mut hash = toolwright_schema::Fnv::default();
-    hash.write(text.as_bytes());
-    format!("{:016x}", hash.finish())
-}
-
 /// Bytes from the operating system's randomness.
 pub(crate) fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];

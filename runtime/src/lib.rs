@@ -46,7 +46,6 @@
 pub mod __private;
 #[cfg(feature = "agent-core")]
 mod agent;
-mod cause;
 mod error;
 mod formats;
 // The tests package compiles the code in these pages.

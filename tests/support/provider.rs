@@ -15,7 +15,7 @@ pub fn model(format: Format, url: &str) -> toolwright::Model {
         Format::Chat => Model::chat("m"),
         Format::Responses => Model::responses("m"),
         Format::Anthropic => Model::anthropic("m"),
-        Format::Converse => Model::converse("m"),
+        Format::Converse => Model::bedrock("us-east-1", "m"),
         _ => Model::gemini("m"),
     };
     model.base_url(url).connect_timeout(super::clock::HOUR).max_retry_wait(Duration::from_millis(2))

@@ -14,7 +14,7 @@ use crate::{
     format::{CLAIM, STATE},
     lease::{Ending, Lease},
     rows::Rows,
-    store::{Claims, check_revision},
+    saving::{Claims, check_revision},
 };
 
 /// How long the attempts to store a result go on. The caller waits, and has the result too.

@@ -33,6 +33,7 @@ mod job;
 mod lease;
 mod recent;
 mod rows;
+mod saving;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod sql;
 mod stamp;

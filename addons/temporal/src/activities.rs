@@ -21,7 +21,10 @@ use temporalio_sdk::{
 use toolwright::{Agent, Error, ErrorKind, Event};
 use toolwright_store::{Job, Next};
 
-use crate::{worker::Worker, workflow::MAX_ATTEMPTS};
+use crate::worker::Worker;
+
+/// With the default lease, the pauses double from a second, and add up to two minutes.
+pub(crate) const MAX_ATTEMPTS: u32 = 8;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -6,7 +6,7 @@ use serde_json::Value;
 use temporalio_client::{
     WorkflowGetResultOptions, WorkflowStartOptions, errors::WorkflowGetResultError,
 };
-use toolwright::{Error, ErrorKind, Input, Outcome, Pending, Reply};
+use toolwright::{Decision, Error, ErrorKind, Input, Outcome, Pending, Reply};
 use toolwright_store::Store;
 
 use crate::workflow::{ConversationWorkflow, Start};
@@ -61,33 +61,36 @@ impl Client {
         Ok(self.store.load(id).await?.unwrap_or_default().suspended())
     }
 
-    /// [`Run::approve`](toolwright::Run::approve). Of two decisions on one call, the second gets [`ErrorKind::UnknownCall`].
+    /// [`Job::decide`](toolwright_store::Job::decide), and then the workers go on. Of two approvals of
+    /// one call, the second gets [`ErrorKind::UnknownCall`].
+    pub async fn decide(&self, id: &str, key: &str, decision: Decision) -> Result<(), Error> {
+        self.store.job(id).decide(key, decision).await?;
+        self.wake(id).await
+    }
+
+    /// Short for [`decide`](Self::decide) with [`Decision::Approve`].
     pub async fn approve(&self, id: &str, key: &str) -> Result<(), Error> {
-        self.store.job(id).approve(key).await?;
-        self.wake(id).await
+        self.decide(id, key, Decision::Approve).await
     }
 
-    /// [`Run::approve_edited`](toolwright::Run::approve_edited). If the arguments are refused, the call is pending again.
+    /// Short for [`decide`](Self::decide) with [`Decision::ApproveEdited`].
     pub async fn approve_edited(&self, id: &str, key: &str, arguments: Value) -> Result<(), Error> {
-        self.store.job(id).approve_edited(key, arguments).await?;
-        self.wake(id).await
+        self.decide(id, key, Decision::ApproveEdited(arguments)).await
     }
 
-    /// [`Run::deny`](toolwright::Run::deny).
+    /// Short for [`decide`](Self::decide) with [`Decision::Deny`].
     pub async fn deny(&self, id: &str, key: &str, reason: &str) -> Result<(), Error> {
-        self.store.job(id).deny(key, reason).await?;
-        self.wake(id).await
+        self.decide(id, key, Decision::Deny(reason.to_owned())).await
     }
 
-    /// [`Job::answer`](toolwright_store::Job::answer). The answer can come while the function still runs.
+    /// Short for [`decide`](Self::decide) with [`Decision::Answer`].
     pub async fn answer(
         &self,
         id: &str,
         key: &str,
         answer: impl Into<Outcome>,
     ) -> Result<(), Error> {
-        self.store.job(id).answer(key, answer).await?;
-        self.wake(id).await
+        self.decide(id, key, Decision::Answer(answer.into())).await
     }
 
     /// [Cancels](toolwright_store::Job::cancel) the run. Its reply comes once its running calls end.

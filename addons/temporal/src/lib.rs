@@ -18,6 +18,7 @@
 mod activities;
 mod client;
 mod connect;
+mod polling;
 mod worker;
 mod workflow;
 

@@ -17,10 +17,8 @@ use temporalio_sdk::{
     WorkflowContext, WorkflowResult,
 };
 
-use crate::activities::{Activities, CallId, Plan, RoutedCall};
+use crate::activities::{Activities, CallId, MAX_ATTEMPTS, Plan, RoutedCall};
 
-/// With the default lease, the pauses double from a second, and add up to two minutes.
-pub(crate) const MAX_ATTEMPTS: u32 = 8;
 /// Temporal demands a limit. A dead worker is noticed much sooner, by its heartbeat.
 const LONGEST_ACTIVITY: Duration = Duration::from_hours(7 * 24);
 

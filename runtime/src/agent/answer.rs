@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use toolwright_schema::Source;
 
-use super::{Agent, conversation::Conversation, reply::Reply, toolset::ANSWER};
+use super::{conversation::Conversation, reply::Reply, settings::Agent, toolset::ANSWER};
 use crate::{
     __private::tool_with_one_argument,
     error::Error,

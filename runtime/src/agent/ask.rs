@@ -3,13 +3,13 @@
 use std::{collections::HashSet, sync::Arc};
 
 use super::{
-    Agent,
     keys::CallKeys,
     model::{
         backend::{Backend, EventSink},
         request::ModelRequest,
     },
     routing::CALL,
+    settings::Agent,
     toolset::Toolset,
 };
 use crate::{
@@ -20,12 +20,8 @@ use crate::{
 };
 
 impl Agent {
-    /// Does [`Step::Ask`](crate::Step::Ask): runs the [request hooks](Self::on_request), and asks
-    /// the model. The listeners get the response's events and its usage.
-    ///
-    /// # Errors
-    /// Those of the hooks and of the model.
-    pub async fn ask_model(&self, request: ModelRequest) -> Result<Turn, Error> {
+    /// Runs the request hooks, and asks the model. The listeners get the response's events and usage.
+    pub(super) async fn ask_model(&self, request: ModelRequest) -> Result<Turn, Error> {
         let listed = request.tools.clone();
         let all = self.with_more_tools(&self.registry)?;
         let mut request = self.apply_request_hooks(request).await?;

@@ -1,22 +1,17 @@
 //! A history as plain data, and its saved form.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::Value;
 
 use super::{
-    compaction::{draft::SummaryDraft, view::Summary},
-    history::History,
     model::body::drop_bound_blocks,
-    parts::Skipped,
     stamp::Stamp,
+    state::{Skipped, State},
 };
 use crate::{
     error::{Error, ErrorKind},
     message::{
-        Input, Message, ModelUsage, Outcome, OutcomeKind, Status, ToolCall, Turn, Usage,
-        UsageByModel,
+        Message, ModelUsage, Outcome, OutcomeKind, Status, ToolCall, Turn, Usage,
         saved::{check_version, with_version},
     },
 };
@@ -36,36 +31,6 @@ pub struct Conversation {
     pub(super) stamp: Stamp,
     /// The first messages, where a store has not loaded them.
     pub(super) skipped: Skipped,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct State {
-    revision: u64,
-    pub messages: History,
-    pub usage: Usage,
-    /// It leaves out what an older release counted, which saves `usage` alone.
-    #[serde(default, skip_serializing_if = "UsageByModel::is_empty")]
-    pub usage_by_model: UsageByModel,
-    /// A fingerprint of the instructions and tools that Anthropic's thinking is bound to.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub prefix: Option<String>,
-    /// The endpoints that refused strict schemas.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub not_strict: Vec<String>,
-    /// For each endpoint, the keys of the images and documents that it refused.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub refused_attachments: BTreeMap<String, Vec<String>>,
-    /// Those of the refused keys whose files are sent again with the next prompt.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    refused_until_prompt: Vec<String>,
-    /// The tools that routing chose at the first prompt.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub offered: Option<Vec<String>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub summary: Option<Summary>,
-    /// The finished parts of the next summary.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub summary_draft: Option<SummaryDraft>,
 }
 
 impl Conversation {
@@ -180,22 +145,6 @@ impl Conversation {
 
     pub(super) fn has_open_calls(&self) -> bool {
         self.last_calls().iter().any(|call| call.outcome().is_none())
-    }
-
-    /// Whether a run can begin, with this prompt or without one.
-    pub(super) fn check_start(&self, prompt: Option<&Input>) -> Result<(), Error> {
-        if prompt.is_some() {
-            self.check_nothing_waits()?;
-        }
-        match prompt {
-            None if self.messages().is_empty() => {
-                Err(Error::config("an empty conversation cannot be resumed; use `run`"))
-            }
-            Some(prompt) if prompt.text().trim().is_empty() && !prompt.has_attachments() => {
-                Err(Error::config("the prompt is blank"))
-            }
-            _ => Ok(()),
-        }
     }
 
     /// Adds a message, after giving every earlier call its result.

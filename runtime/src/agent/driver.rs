@@ -9,12 +9,11 @@ use futures_util::{
 };
 
 use super::{
-    Agent, conversation::Conversation, model::request::ModelRequest, reply::Reply, run::Run,
-    step::Step,
+    conversation::Conversation, reply::Reply, report::Report, run::Run, settings::Agent, step::Step,
 };
 use crate::{
     error::{Error, ErrorKind},
-    message::{Event, Stop},
+    message::Stop,
     registry::{
         request::{CallRequest, CallResult},
         session::{Session, Slots},
@@ -26,10 +25,6 @@ pub(super) struct Driver<'a> {
     run: Run,
     /// Gets the run's conversation back when the driver is dropped.
     borrowed: &'a mut Conversation,
-    /// The session of the last turn. Each turn has its own, since the tools can change.
-    session: Option<Session>,
-    /// All turns share these slots, since blocking code can outlive its turn.
-    slots: Session,
     /// The running calls, and at most one save, since each names the revision that it replaces.
     in_flight: FuturesUnordered<BoxFuture<'static, Completion>>,
     is_saving: bool,
@@ -56,8 +51,6 @@ impl<'a> Driver<'a> {
             agent,
             run,
             borrowed,
-            session: None,
-            slots: agent.registry.session(),
             in_flight: FuturesUnordered::new(),
             is_saving: false,
             needs_save: agent.settings.save.is_some(),
@@ -70,7 +63,7 @@ impl<'a> Driver<'a> {
         if stop.as_ref().is_err_and(|error| error.kind() == ErrorKind::Save) {
             // The calls that are running still finish.
             while let Some(Completion::Call(result)) = self.in_flight.next().await {
-                self.record_result(result);
+                self.record_result(result)?;
             }
         } else {
             self.needs_save = true;
@@ -106,21 +99,15 @@ impl<'a> Driver<'a> {
 
     async fn take_step(&mut self, step: Step) -> Result<(), Error> {
         match step {
-            Step::Route(query) => self.run.record_route(self.agent.rank_tools(&query).await?),
-            Step::Ask(request) => self.ask_model(*request).await?,
-            Step::Compact(request) => {
-                let summary = self.agent.write_summary(*request).await;
-                let event = self.run.record_summary(summary);
-                self.report_change(event);
+            Step::Execute(keys) => self.start_calls(keys).await,
+            Step::Wait => self.wait().await,
+            step => {
+                // A route or a review is saved with the next change, since it can be done again.
+                let is_paid_for = matches!(step, Step::Ask(_) | Step::Compact(_));
+                let report = self.agent.perform(&self.run, step).await;
+                self.record(report, is_paid_for)
             }
-            Step::Review(request) => {
-                let review = self.session()?.review(&request).await;
-                self.run.record_review(review).iter().for_each(|event| self.agent.emit(event));
-            }
-            Step::Execute(keys) => self.start_calls(keys).await?,
-            Step::Wait | Step::Stop(_) => self.wait().await?,
         }
-        Ok(())
     }
 
     fn is_busy(&self) -> bool {
@@ -132,32 +119,8 @@ impl<'a> Driver<'a> {
         self.agent.settings.caller.as_ref().is_none_or(|caller| caller.has_tokens_left())
     }
 
-    async fn ask_model(&mut self, request: ModelRequest) -> Result<(), Error> {
-        self.session = None;
-        let id = request.id();
-        match self.agent.ask_model(request).await {
-            Ok(turn) => _ = self.run.record_turn(id, turn),
-            Err(error) => {
-                self.run.record_model_error(id, &error);
-                let is_left_to_compaction = self.run.progress.compaction.has_overflowed
-                    && matches!(self.agent.next_step(&self.run), Ok(Step::Compact(_)) | Err(_));
-                return if is_left_to_compaction { Ok(()) } else { Err(error) };
-            }
-        }
-        self.report_change(None);
-        Ok(())
-    }
-
-    fn session(&mut self) -> Result<&Session, Error> {
-        let session = match self.session.take() {
-            Some(session) => session,
-            None => self.agent.session(&self.run)?.sharing_slots(&self.slots),
-        };
-        Ok(self.session.insert(session))
-    }
-
     async fn start_calls(&mut self, keys: Vec<String>) -> Result<(), Error> {
-        let session = self.session()?.clone();
+        let session = self.agent.session(&self.run)?;
         for key in keys {
             let Some(turn) = self.run.conversation().last_turn() else { break };
             let reserving =
@@ -196,22 +159,21 @@ impl<'a> Driver<'a> {
             self.begin_save();
         }
         match self.in_flight.next().await {
-            Some(Completion::Call(result)) => self.record_result(result),
+            Some(Completion::Call(result)) => self.record_result(result)?,
             Some(Completion::Save(saved, calls)) => self.end_save(saved, calls)?,
             None => {}
         }
         Ok(())
     }
 
-    fn record_result(&mut self, result: CallResult) {
-        let event = self.run.record_result(result);
-        self.report_change(event);
+    fn record_result(&mut self, result: CallResult) -> Result<(), Error> {
+        self.record(result.into(), true)
     }
 
-    /// Tells the listeners, and has the conversation saved.
-    fn report_change(&mut self, event: Option<Event>) {
-        event.iter().for_each(|event| self.agent.emit(event));
-        self.needs_save = self.agent.settings.save.is_some();
+    fn record(&mut self, report: Report, needs_save: bool) -> Result<(), Error> {
+        self.run.record(report)?.iter().for_each(|event| self.agent.emit(event));
+        self.needs_save |= needs_save && self.agent.settings.save.is_some();
+        Ok(())
     }
 
     fn begin_save(&mut self) {
@@ -251,7 +213,7 @@ impl<'a> Driver<'a> {
             self.execute(call);
             // A call that is fatal at once stops those behind it.
             while let Some(Some(Completion::Call(result))) = self.in_flight.next().now_or_never() {
-                self.record_result(result);
+                self.record_result(result)?;
             }
         }
         self.run.conversation.stored = saved?;

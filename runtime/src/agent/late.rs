@@ -2,7 +2,7 @@
 
 use super::conversation::{Conversation, turn_mut};
 use crate::{
-    message::{OutcomeKind, Status, ToolCall},
+    message::{Event, Outcome, OutcomeKind, Status, ToolCall, UsageByModel},
     registry::request::CallResult,
 };
 
@@ -49,4 +49,22 @@ fn takes(call: &ToolCall, result: &CallResult) -> bool {
             Status::Done(done) => is_unknown(done.kind()) && is_known && result.suspended.is_none(),
             _ => false,
         }
+}
+
+impl Event {
+    /// The result that a [`CallFinished`](Self::CallFinished) or a
+    /// [`CallNeedsAnswer`](Self::CallNeedsAnswer) reports, without a sub-agent's usage. A store can
+    /// keep it for a run whose save has failed.
+    pub fn call_result(&self) -> Option<CallResult> {
+        let (outcome, suspended) = match self {
+            Self::CallFinished { call, .. } => (call.outcome()?.clone(), None),
+            Self::CallNeedsAnswer(shown) => {
+                let text = shown.preview().unwrap_or("(no output)");
+                (Outcome::new(OutcomeKind::Suspended, text), Some(shown.clone()))
+            }
+            _ => return None,
+        };
+        let (key, usage) = (self.call_key()?.to_owned(), UsageByModel::default());
+        Some(CallResult { key, outcome, usage, fatal_cause: None, suspended })
+    }
 }

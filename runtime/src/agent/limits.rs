@@ -9,9 +9,9 @@ use serde_json::Value;
 use toolwright_schema::Fnv;
 
 use super::{
-    Agent,
     conversation::Conversation,
     run::{REMINDER, Run},
+    settings::Agent,
     toolset::ANSWER,
 };
 use crate::{

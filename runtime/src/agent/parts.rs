@@ -1,7 +1,5 @@
 //! The saved form in parts, for a store that reads and writes only some of the messages.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -9,23 +7,12 @@ use super::{
     conversation::{Conversation, cannot_open, to_json},
     history::History,
     limits::{calls_that_ran, failures_since_prompt},
+    state::Skipped,
 };
 use crate::{
     error::Error,
     message::{Message, saved::with_version},
 };
-
-/// All that a run needs to know of the first messages, once they are compacted. Its serde form is
-/// part of a saved header.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Skipped {
-    pub messages: usize,
-    pub turns: usize,
-    /// How often each tool has run.
-    pub calls: BTreeMap<String, usize>,
-    /// A hash of each call that failed since the last prompt.
-    pub failures: Vec<u64>,
-}
 
 impl Skipped {
     fn and(&self, next: &[Message]) -> Self {
@@ -53,6 +40,20 @@ impl Skipped {
 }
 
 impl Conversation {
+    /// What a store has [stamped](Self::set_stamp) on this copy.
+    pub fn stamp(&self) -> Option<String> {
+        self.stamp.lock().clone()
+    }
+
+    /// For a store: notes which stored conversation this is a copy of, at a load or a save. The
+    /// revision cannot say that, since it starts again when a deleted id is reused.
+    ///
+    /// A stamp that a [save hook](crate::Agent::on_save) sets reaches the run's conversation. Clones
+    /// keep the stamp, and the saved form does not have it.
+    pub fn set_stamp(&self, stamp: impl Into<String>) {
+        *self.stamp.lock() = Some(stamp.into());
+    }
+
     /// The saved form as JSON in parts, for a store that writes only what changed: a header, and
     /// each message. [`from_parts`](Self::from_parts) opens them in any later release.
     pub fn to_parts(&self) -> (String, Vec<String>) {

@@ -6,15 +6,11 @@ use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 use toolwright_schema::{Kind, Repair, RepairKind, sendable, syntax_repairs};
 
-use super::{
-    Agent,
-    settings::{Rank, Ranker},
-};
+use super::settings::{Agent, Rank, Ranker};
 use crate::{
-    cause::BoxError,
     error::{Error, ErrorKind},
     formats::Format,
-    message::{Output, ToolError},
+    message::{BoxError, Output, ToolError},
     registry::Registry,
     tool::Tool,
 };
@@ -54,12 +50,8 @@ impl Agent {
         self.edit(|settings| settings.more_tools = Some(Arc::new(current)))
     }
 
-    /// Does [`Step::Route`](crate::Step::Route): the names of the best tools for `query`. Without
-    /// routing there are none.
-    ///
-    /// # Errors
-    /// [`ErrorKind::Routing`] if the ranker fails.
-    pub async fn rank_tools(&self, query: &str) -> Result<Vec<String>, Error> {
+    /// The names of the best tools for `query`. Without routing there are none.
+    pub(super) async fn rank_tools(&self, query: &str) -> Result<Vec<String>, Error> {
         match &self.settings.ranker {
             Some(ranker) => ranker.best(query, &self.registry).await,
             None => Ok(Vec::new()),

@@ -5,8 +5,11 @@ use std::{mem, sync::Arc};
 use tracing::{Instrument, field::Empty};
 
 use super::{
-    Agent, conversation::Conversation, driver::Driver, model::backend::Backend, reply::Reply,
-    settings::RunHook,
+    conversation::Conversation,
+    driver::Driver,
+    model::backend::Backend,
+    reply::Reply,
+    settings::{Agent, RunHook},
 };
 use crate::{error::Error, message::Input, trace::record_failure};
 

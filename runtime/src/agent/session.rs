@@ -8,7 +8,12 @@ use std::{
 use futures_util::future::BoxFuture;
 use tracing::Span;
 
-use super::{Agent, budget::Budget, run::Run, settings::AgentSettings, toolset::Toolset};
+use super::{
+    budget::Budget,
+    run::Run,
+    settings::{Agent, AgentSettings},
+    toolset::Toolset,
+};
 use crate::{
     error::Error,
     formats::Format,
@@ -38,11 +43,16 @@ impl Agent {
     /// tool for a typed answer, and the tokens that are left for sub-agents. It tells the
     /// [listeners](Self::on_event) when a call runs, and of its progress.
     ///
-    /// Use one session for a whole turn where you can, so that each call is decoded once.
+    /// [`perform`](Self::perform) uses it, and the run keeps it for the turn. Ask for it yourself to
+    /// count its slots, or to keep a call's result apart from the run.
     ///
     /// # Errors
     /// If a tool from [`more_tools`](Self::more_tools) lacks state, or has a name that is taken.
     pub fn session(&self, run: &Run) -> Result<Session, Error> {
+        run.sessions.get_or_make(self, || self.new_session(run))
+    }
+
+    fn new_session(&self, run: &Run) -> Result<Session, Error> {
         let settings = &self.settings;
         let tokens_left =
             settings.max_tokens.map(|most| most.saturating_sub(run.progress.usage.total_tokens()));

@@ -1,16 +1,22 @@
-//! What an agent's builder methods set.
+//! An agent, and the settings that its builder methods set.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{borrow::Cow, fmt, future::pending, pin::pin, sync::Arc};
 
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, Either, select, select_all};
 
 use super::{
-    Agent, budget::Caller, cancel::CancelToken, compaction::Compaction, conversation::Conversation,
-    model::request::ModelRequest,
+    budget::Caller,
+    cancel::CancelToken,
+    compaction::policy::Compaction,
+    conversation::Conversation,
+    model::{Model, request::ModelRequest},
 };
 use crate::{
-    cause::BoxError, error::Error, formats::shared::request::ToolChoice, message::Event,
-    registry::Registry, tool::Tool,
+    agent::requests::request::ToolChoice,
+    error::Error,
+    message::{BoxError, Event},
+    registry::Registry,
+    tool::Tool,
 };
 
 type Fallible<T> = BoxFuture<'static, Result<T, BoxError>>;
@@ -20,6 +26,35 @@ pub(super) type RequestHook = Arc<dyn Fn(ModelRequest) -> Fallible<ModelRequest>
 pub(super) type RunHook =
     Arc<dyn Fn(Agent, Conversation) -> BoxFuture<'static, Result<Agent, Error>> + Send + Sync>;
 pub(super) type Rank = Arc<dyn Fn(String, Registry) -> Fallible<Vec<String>> + Send + Sync>;
+
+/// A model and its tools, in a loop: ask, run the calls, and ask again until the model answers.
+///
+/// An agent holds no history, so one can serve many conversations at once. Clones are cheap.
+///
+/// ```
+/// use toolwright::{Agent, Conversation, Model, Registry, Turn};
+///
+/// # tokio::runtime::Builder::new_current_thread().build()?.block_on(async {
+/// let agent = Agent::new(Model::scripted([Turn::saying("Hello.")]), Registry::new([])?);
+/// let mut conversation = Conversation::new();
+/// let reply = agent.run(&mut conversation, "Hi!").await?;
+/// assert_eq!(reply.text(), Some("Hello."));
+/// # Ok::<(), Box<dyn std::error::Error>>(()) })?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Agent {
+    pub(super) model: Model,
+    pub(super) registry: Registry,
+    pub(super) settings: Arc<AgentSettings>,
+}
+
+impl fmt::Debug for Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut agent = f.debug_struct("Agent");
+        agent.field("model", &self.model).field("registry", &self.registry).finish_non_exhaustive()
+    }
+}
 
 #[derive(Clone, Default)]
 pub(super) struct AgentSettings {
@@ -46,6 +81,25 @@ pub(super) struct AgentSettings {
 }
 
 impl AgentSettings {
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel_tokens.iter().any(CancelToken::is_cancelled)
+    }
+
+    pub async fn until_cancelled(&self) {
+        if self.cancel_tokens.is_empty() {
+            return pending().await;
+        }
+        select_all(self.cancel_tokens.iter().map(|token| Box::pin(token.cancelled()))).await;
+    }
+
+    /// The work's value, or `None` if the run is cancelled first. The work is then dropped.
+    pub async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        match select(pin!(work), pin!(self.until_cancelled())).await {
+            Either::Left((value, _)) => Some(value),
+            Either::Right(_) => None,
+        }
+    }
+
     /// Hands an event to the listeners, and then to the caller of a sub-agent.
     pub fn broadcast(&self, event: Cow<'_, Event>) {
         self.listeners.iter().for_each(|listener| listener(&event));

@@ -2,8 +2,6 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::conversation::Conversation;
-
 #[derive(Debug, Default)]
 pub(super) struct Stamp(Arc<Mutex<Option<String>>>);
 
@@ -13,7 +11,7 @@ impl Stamp {
         Self(self.0.clone())
     }
 
-    fn lock(&self) -> MutexGuard<'_, Option<String>> {
+    pub fn lock(&self) -> MutexGuard<'_, Option<String>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -21,21 +19,5 @@ impl Stamp {
 impl Clone for Stamp {
     fn clone(&self) -> Self {
         Self(Arc::new(Mutex::new(self.lock().clone())))
-    }
-}
-
-impl Conversation {
-    /// What a store has [stamped](Self::set_stamp) on this copy.
-    pub fn stamp(&self) -> Option<String> {
-        self.stamp.lock().clone()
-    }
-
-    /// For a store: notes which stored conversation this is a copy of, at a load or a save. The
-    /// revision cannot say that, since it starts again when a deleted id is reused.
-    ///
-    /// A stamp that a [save hook](crate::Agent::on_save) sets reaches the run's conversation. Clones
-    /// keep the stamp, and the saved form does not have it.
-    pub fn set_stamp(&self, stamp: impl Into<String>) {
-        *self.stamp.lock() = Some(stamp.into());
     }
 }

@@ -3,79 +3,72 @@
 use std::sync::Arc;
 
 use super::{
-    Agent,
     compaction::summary::SummaryRequest,
     conversation::Conversation,
     model::request::ModelRequest,
-    run::{REMINDER, Run},
+    run::{REMINDER, Run, schedule::Action},
+    settings::Agent,
     toolset::ANSWER,
 };
 use crate::{
+    agent::requests::request::ToolChoice,
     error::Error,
-    formats::shared::request::ToolChoice,
     message::{Input, Message, Outcome, Stop, Turn},
-    registry::{request::CallRequest, schedule::Action},
+    registry::request::CallRequest,
 };
 
 /// What a [`Run`] needs next. [`Agent::run`] is a loop over these, and you can write your own:
 ///
 /// ```
-/// use toolwright::{Agent, Error, ErrorKind, Run, Step, Stop};
+/// use toolwright::{Agent, Error, Run, Step, Stop};
 ///
 /// async fn drive(agent: &Agent, run: &mut Run) -> Result<Stop, Error> {
 ///     loop {
-///         match agent.next_step(run)? {
-///             Step::Route(query) => run.record_route(agent.rank_tools(&query).await?),
-///             Step::Ask(request) => {
-///                 let id = request.id();
-///                 match agent.ask_model(*request).await {
-///                     Ok(turn) => _ = run.record_turn(id, turn),
-///                     Err(error) => {
-///                         run.record_model_error(id, &error);
-///                         if !matches!(agent.next_step(run), Ok(Step::Compact(_))) {
-///                             return Err(error);
-///                         }
-///                     }
-///                 }
-///             }
-///             Step::Compact(request) => _ = run.record_summary(agent.write_summary(*request).await),
-///             Step::Review(call) => _ = run.record_review(agent.session(run)?.review(&call).await),
+///         let step = match agent.next_step(run)? {
+///             Step::Stop(stop) => return Ok(stop),
 ///             Step::Execute(keys) => {
 ///                 let Some(call) = run.start_call(&keys[0]) else { continue };
 ///                 // Save the run here, and no crash can repeat the call.
-///                 let result = agent.session(run)?.execute(&call).await;
-///                 run.record_result(result);
+///                 Step::Call(Box::new(call))
 ///             }
 ///             // This driver runs one call at a time, so a call can be running only after a crash.
-///             Step::Wait => run.running_calls().iter().for_each(|call| run.record_lost(call)),
-///             Step::Stop(stop) => return Ok(stop),
-///             _ => return Err(Error::new(ErrorKind::Config, "a step that this driver does not know")),
+///             Step::Wait => {
+///                 run.running_calls().iter().for_each(|call| run.record_lost(call));
+///                 continue;
+///             }
+///             step => step,
+///         };
+///         let report = agent.perform(run, step).await;
+///         if let Some(event) = run.record(report)? {
+///             agent.emit(&event);
 ///         }
 ///     }
 /// }
 /// ```
 ///
-/// A later release adds a step only for a setting that is new in it.
+/// Give every step that you do not match to [`Agent::perform`], and your driver also takes the steps
+/// that a later release adds.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Step {
-    /// Choose tools for this query with [`Agent::rank_tools`], then [`Run::record_route`].
+    /// Choose the tools for this query.
     Route(String),
-    /// Send this with [`Agent::ask_model`], then [`Run::record_turn`] or [`Run::record_model_error`].
+    /// Send this request to the model.
     Ask(Box<ModelRequest>),
-    /// Do this with [`Agent::write_summary`], then [`Run::record_summary`]. It needs a
-    /// [policy](Agent::compaction), and can follow a request that did not fit. A long summary takes
-    /// several of these steps.
+    /// Have the earlier messages summarised. This needs a [policy](Agent::compaction), and can follow
+    /// a request that did not fit. A long summary takes several of these steps.
     Compact(Box<SummaryRequest>),
-    /// Review this call in the [session](Agent::session), then [`Run::record_review`].
+    /// Find out whether this call can run, needs approval, or is refused.
     Review(Box<CallRequest>),
-    /// The keys of one or more calls that can run side by side. For any of them:
-    /// [`Run::start_call`], execute it in the [session](Agent::session), then [`Run::record_result`].
+    /// The keys of one or more calls that can run side by side. For any of them, take the request
+    /// from [`Run::start_call`], save the run, and perform a [`Call`](Self::Call).
     Execute(Vec<String>),
+    /// Run a call that has [started](Run::start_call). [`Agent::next_step`] never gives this step.
+    Call(Box<CallRequest>),
     /// Nothing can start until a [running](Run::running_calls) call has its result or is
     /// [lost](Run::record_lost).
     Wait,
-    /// The run is over, or goes on after [`Run::approve`], [`Run::deny`] or [`Run::answer`].
+    /// The run is over, or goes on after [`Run::decide`].
     Stop(Stop),
 }
 
@@ -118,8 +111,12 @@ impl Agent {
         prompt: Option<&Input>,
     ) -> Result<(), Error> {
         let settings = &self.settings;
-        conversation.check_start(prompt)?;
-        prompt.map_or(Ok(()), |prompt| self.model.check_prompt(prompt))?;
+        if let Some(prompt) = prompt {
+            conversation.check_prompt(prompt)?;
+            self.model.check_prompt(prompt)?;
+        } else if conversation.messages().is_empty() {
+            return Err(Error::config("an empty conversation cannot be resumed; use `run`"));
+        }
         self.registry.check()?;
         if let Some(tool) = &settings.answer_tool {
             tool.check()?;
@@ -148,7 +145,8 @@ impl Agent {
     ///
     /// # Errors
     /// [`ErrorKind::Fatal`](crate::ErrorKind::Fatal) once a call was fatal and all others have
-    /// their results, the [summary's error](Self::compaction) once a summary
+    /// their results, the model's error if its request did not fit and no summary can help, the
+    /// [summary's error](Self::compaction) once a summary
     /// that was needed has failed, and [`ErrorKind::Config`](crate::ErrorKind::Config) if the run and the agent
     /// differ in whether the answer is [typed](Self::with_answer_type).
     pub fn next_step(&self, run: &Run) -> Result<Step, Error> {
@@ -179,6 +177,9 @@ impl Agent {
             && let Some(request) = self.summary_needed(run)?
         {
             return Ok(Step::Compact(Box::new(request)));
+        }
+        if let Some(overflow) = &run.progress.compaction.overflow {
+            return Err(overflow.0.clone());
         }
         match stop {
             Some(stop) => Ok(Step::Stop(stop)),

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::{runtime::Handle, task::JoinSet};
 use tracing::Instrument;
 
-use super::{Agent, budget::Caller, cancel::CancelToken, conversation::Conversation};
+use super::{budget::Caller, cancel::CancelToken, conversation::Conversation, settings::Agent};
 use crate::{
     error::{Error, ErrorKind},
     message::{Output, ToolError},
@@ -103,7 +103,7 @@ impl Agent {
             Err(error) if matches!(error.kind(), ErrorKind::Fatal | ErrorKind::MissingState) => {
                 return Err(ToolError::from(error).into_fatal());
             }
-            Err(error) => crate::cause::with_causes(&error),
+            Err(error) => crate::error::causes::with_causes(&error),
         };
         Err(stopped_early(&stopped))
     }

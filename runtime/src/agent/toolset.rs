@@ -5,14 +5,14 @@ use std::sync::Arc;
 use toolwright_schema::{Repair, RepairKind};
 
 use super::{
-    Agent,
     conversation::Conversation,
     routing::{CALL, FIND, call_tool, find_tool, unwrap_call},
-    settings::Ranker,
+    settings::{Agent, Ranker},
 };
 use crate::{
+    agent::requests::request::ToolChoice,
     error::{Error, ErrorKind},
-    formats::{Format, shared::request::ToolChoice},
+    formats::Format,
     message::ToolCall,
     registry::{Definitions, Registry, decode::DecodedCall},
     tool::{Loading, Tool},

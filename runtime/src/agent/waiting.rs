@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::conversation::Conversation;
+use super::{conversation::Conversation, requests::files::check_documents};
 use crate::{
     error::{Error, ErrorKind},
-    message::{Decision, Outcome, Pending, Status, ToolCall},
+    message::{Decision, Input, Message, Outcome, Pending, Status, ToolCall, Turn},
 };
 
 impl Conversation {
@@ -23,7 +23,8 @@ impl Conversation {
     /// [`resume`](crate::Agent::resume) acts on the decision.
     ///
     /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no call with this key waits for such a decision.
+    /// [`ErrorKind::UnknownCall`] if no call with this key waits for such a decision, and
+    /// [`ErrorKind::AlreadyAnswered`] for an answer to a call that has its answer or its result.
     pub fn decide(&mut self, key: impl AsRef<str>, decision: Decision) -> Result<(), Error> {
         let key = key.as_ref();
         let is_it = |call: &ToolCall| call.key == key && call.status.is_waiting();
@@ -62,6 +63,11 @@ impl Conversation {
         key: &str,
         decision: Decision,
     ) -> Result<(), Error> {
+        if index.is_none() && matches!(decision, Decision::Answer(_)) {
+            let turns = self.messages().iter().rev().filter_map(Message::turn);
+            let call = turns.flat_map(Turn::calls).find(|call| call.key == key);
+            call.map_or(Ok(()), ToolCall::check_unanswered)?;
+        }
         match index.and_then(|index| self.last_turn_mut()?.calls.get_mut(index)) {
             Some(call) => call.decide(decision)?,
             None => return Err(decision.unknown_call(key)),
@@ -70,8 +76,22 @@ impl Conversation {
         Ok(())
     }
 
+    /// Checks that this prompt can come next, as every run does. A store or a queue can refuse it
+    /// here, where no agent is at hand.
+    ///
+    /// # Errors
+    /// [`ErrorKind::ApprovalPending`] or [`ErrorKind::AnswerPending`] while calls wait, and
+    /// [`ErrorKind::Config`] for a blank prompt or a document that no model can be sent.
+    pub fn check_prompt(&self, prompt: &Input) -> Result<(), Error> {
+        self.check_nothing_waits()?;
+        if prompt.text().trim().is_empty() && !prompt.has_attachments() {
+            return Err(Error::config("the prompt is blank"));
+        }
+        check_documents(prompt, None)
+    }
+
     /// A prompt would close the calls that wait, and let an answer past the hooks.
-    pub(super) fn check_nothing_waits(&self) -> Result<(), Error> {
+    fn check_nothing_waits(&self) -> Result<(), Error> {
         let is_unfinished =
             |call: &ToolCall| matches!(call.status, Status::Suspended(_) | Status::Answered(_));
         if !self.pending().is_empty() {

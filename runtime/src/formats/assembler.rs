@@ -41,7 +41,7 @@ const SAMPLE_BYTES: usize = 2000;
 /// # Ok::<(), toolwright::Error>(())
 /// ```
 pub struct Assembler {
-    reading: Reading,
+    pub(crate) reading: Reading,
     framing: Box<dyn Framing>,
     /// All of a JSON body, or the start of any other.
     kept: Vec<u8>,
@@ -52,9 +52,9 @@ pub struct Assembler {
     failure: Option<Error>,
 }
 
-struct Reading {
+pub(crate) struct Reading {
     reader: Box<dyn Reader>,
-    draft: Draft,
+    pub draft: Draft,
     has_events: bool,
     surrogates: SurrogateJoiner,
 }
@@ -109,7 +109,7 @@ impl Assembler {
     }
 
     /// Whether the stream's last event has come, so that there is no need to read on.
-    pub fn is_complete(&self) -> bool {
+    pub(crate) fn is_complete(&self) -> bool {
         self.reading.draft.closed
     }
 
@@ -128,19 +128,6 @@ impl Assembler {
     /// Those of [`finish`](Self::finish).
     pub fn finish_with_events(mut self) -> Result<(Turn, Vec<Event>), Error> {
         Ok((self.end()?, self.take_events()))
-    }
-
-    /// Whether the turn is whole but for its token counts.
-    #[cfg(feature = "agent")]
-    pub(crate) fn lacks_only_usage(&self) -> bool {
-        self.reading.reader.only_usage_follows_stop_reason() && self.reading.draft.ending.is_some()
-    }
-
-    /// How many blocks and hidden pieces have arrived. They show progress that gives no event, such
-    /// as hidden reasoning or a provider's own search.
-    #[cfg(feature = "agent")]
-    pub(crate) fn parts(&self) -> usize {
-        self.reading.reader.blocks() + self.reading.draft.hidden_pieces
     }
 
     fn take_events(&mut self) -> Vec<Event> {

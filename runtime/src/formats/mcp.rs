@@ -31,8 +31,6 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     reader: || Box::new(McpReader),
     turn_messages: messages,
     blocks_for_calls: |blocks, _| blocks.len(),
-    #[cfg(feature = "agent-core")]
-    api: None,
 };
 
 fn definition(tool: &ToolParts<'_>) -> Json {

@@ -1,20 +1,17 @@
 //! One module for each format, and the table that finds it.
 //!
-//! To add a format, add its variant to [`Format`], its module here, and its providers to the list
-//! in `agent/http/env.rs`. The compiler then names what is missing.
+//! To add a format, add its variant to [`Format`]. The compiler then names each table that lacks it.
 
-mod anthropic;
-#[cfg(feature = "agent-core")]
-pub(crate) mod api;
+pub(crate) mod anthropic;
 pub(crate) mod assembler;
-mod chat;
-mod converse;
+pub(crate) mod chat;
+pub(crate) mod converse;
 pub(crate) mod definition;
 mod format;
-mod gemini;
+pub(crate) mod gemini;
 mod mcp;
 mod openai;
-mod responses;
+pub(crate) mod responses;
 pub(crate) mod shared;
 mod spec;
 mod turn;
@@ -22,10 +19,11 @@ mod turn;
 use std::str::FromStr;
 
 use self::spec::FormatSpec;
+use crate::error::Error;
+
 pub use self::{
     assembler::Assembler, format::Format, shared::parsed_numbers::check_parsed_numbers,
 };
-use crate::error::Error;
 
 impl Format {
     pub(crate) fn spec(self) -> &'static FormatSpec {

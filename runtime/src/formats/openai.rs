@@ -3,14 +3,6 @@
 use toolwright_schema::{Counts, Rules, is_portable};
 
 use super::definition::{NotStrict, StrictTotals, check_tool_limits};
-#[cfg(feature = "agent-core")]
-use {
-    crate::formats::shared::request::{Request, ToolChoice},
-    serde_json::Value,
-};
-
-#[cfg(feature = "agent-core")]
-pub(super) const BASE_URL: &str = "https://api.openai.com/v1";
 
 pub(super) const SCHEMA_RULES: Rules = Rules {
     strict: true,
@@ -35,15 +27,4 @@ pub(super) fn fit_strict(counts: &Counts, _: &mut StrictTotals) -> Result<(), No
         (counts.characters, 120_000, "characters in names and values"),
         (counts.large_enum, 15_000, "characters in one large enum"),
     ])
-}
-
-/// The field `tool_choice`, in which `named` writes the choice of one tool.
-#[cfg(feature = "agent-core")]
-pub(super) fn tool_choice(request: &Request<'_>, named: impl Fn(&str) -> Value) -> Value {
-    request.if_tools(match request.choice {
-        ToolChoice::Auto => Value::Null,
-        ToolChoice::None => "none".into(),
-        ToolChoice::Required => "required".into(),
-        ToolChoice::Tool(name) => named(name),
-    })
 }

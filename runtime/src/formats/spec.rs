@@ -11,9 +11,6 @@ use super::{
     },
 };
 
-#[cfg(feature = "agent-core")]
-use super::api::Api;
-
 pub(crate) struct FormatSpec {
     pub schema_rules: Rules,
     /// `None` where a tool has no `strict` flag.
@@ -33,7 +30,4 @@ pub(crate) struct FormatSpec {
     pub turn_messages: fn(&Past<'_>) -> Vec<Value>,
     /// How many of a turn's native blocks stay when it keeps only this many calls.
     pub blocks_for_calls: fn(blocks: &[Value], calls: usize) -> usize,
-    /// `None` where no model is asked in the format.
-    #[cfg(feature = "agent-core")]
-    pub api: Option<Api>,
 }

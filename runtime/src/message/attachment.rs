@@ -112,7 +112,7 @@ pub(crate) fn inline_document(name: &str, text: &str) -> String {
     format!("The document {} says:\n{text}", quote(name))
 }
 
-pub(super) fn attachments<'a>(
+pub(crate) fn attachments<'a>(
     images: &'a [Image],
     documents: &'a [Document],
 ) -> Vec<Attachment<'a>> {

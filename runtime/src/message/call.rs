@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::{event::Event, outcome::Outcome};
+use super::outcome::Outcome;
 use crate::hash::random_key;
 
 /// A call as the model made it, and how far it has come.
@@ -142,14 +142,6 @@ impl ToolCall {
 
     pub(crate) fn finish(&mut self, outcome: Outcome) {
         self.status = Status::Done(outcome);
-    }
-
-    pub(crate) fn started_event(&self, index: usize) -> Event {
-        Event::CallStarted { index, key: self.key.clone(), name: self.name.clone() }
-    }
-
-    pub(crate) fn arguments_event(&self, index: usize, fragment: &str) -> Event {
-        Event::CallArguments { index, key: self.key.clone(), fragment: fragment.to_owned() }
     }
 
     /// Nine letters and digits: the one kind of id that every provider takes.

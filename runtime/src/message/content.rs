@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Turn,
-    attachment::{Attachment, Document, Image, add_image, attachments, new_document},
+    attachment::{Document, Image, add_image, new_document},
 };
 
 /// One entry in a conversation's history.
@@ -44,11 +44,11 @@ impl Message {
 /// ```
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Input {
-    text: String,
+    pub(crate) text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    images: Vec<Image>,
+    pub(crate) images: Vec<Image>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    documents: Vec<Document>,
+    pub(crate) documents: Vec<Document>,
 }
 
 impl Input {
@@ -87,27 +87,6 @@ impl Input {
     /// The documents of the prompt.
     pub fn documents(&self) -> &[Document] {
         &self.documents
-    }
-
-    #[cfg_attr(not(feature = "agent-core"), expect(dead_code))]
-    pub(crate) fn attachments(&self) -> Vec<Attachment<'_>> {
-        attachments(&self.images, &self.documents)
-    }
-
-    #[cfg(feature = "agent-core")]
-    pub(crate) fn has_attachments(&self) -> bool {
-        !self.images.is_empty() || !self.documents.is_empty()
-    }
-
-    /// What a provider that refused some files is sent. `is_sent` has the images, then the documents.
-    #[cfg(feature = "agent-core")]
-    pub(crate) fn with_only_files(&self, is_sent: &[bool]) -> Self {
-        let note = "[This message also has an image or a document, which cannot be sent to you.]";
-        let (mut sent, mut is_sent) = (self.clone(), is_sent.iter());
-        sent.text = format!("{}\n{note}", self.text);
-        sent.images.retain(|_| is_sent.next() == Some(&true));
-        sent.documents.retain(|_| is_sent.next() == Some(&true));
-        sent
     }
 }
 

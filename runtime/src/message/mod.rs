@@ -12,9 +12,9 @@ mod outcome;
 mod output;
 mod progress;
 pub(crate) mod saved;
-#[cfg(feature = "agent-core")]
 mod stop;
-mod turn;
+mod tool_error;
+pub(crate) mod turn;
 mod usage;
 
 pub use attachment::{Document, Image};
@@ -24,12 +24,11 @@ pub use content::{Input, Message};
 pub use decision::Decision;
 pub use event::Event;
 pub use outcome::{Outcome, OutcomeKind};
-pub use output::{Output, ToolError};
+pub use output::Output;
 pub use progress::Progress;
-#[cfg(feature = "agent-core")]
 pub use stop::Stop;
-#[cfg(feature = "agent-core")]
-pub(crate) use turn::RequestNotes;
+pub use tool_error::ToolError;
+pub(crate) use tool_error::{BoxError, SharedError};
 pub use turn::Turn;
 pub(crate) use usage::UsageByModel;
 pub use usage::{ModelUsage, Usage};

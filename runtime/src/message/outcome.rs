@@ -13,7 +13,7 @@ use super::{
     attachment::{Attachment, Document, Image, attachments},
 };
 use crate::{
-    cause::{BoxError, SharedError},
+    message::{BoxError, SharedError},
     secrets::scrubbed,
 };
 
@@ -28,11 +28,11 @@ const SHORT_NOTE_BYTES: usize = 1024;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outcome {
     kind: OutcomeKind,
-    text: String,
+    pub(crate) text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    images: Vec<Image>,
+    pub(crate) images: Vec<Image>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    documents: Vec<Document>,
+    pub(crate) documents: Vec<Document>,
     /// The tool gave no text, and `text` only stands in for that.
     #[serde(skip)]
     is_placeholder: bool,
@@ -253,17 +253,6 @@ impl Outcome {
             (private.cause, private.uncut) = (None, None);
         }
         self
-    }
-
-    /// What a provider that refused some files is sent. `is_sent` has the images, then the documents.
-    #[cfg(feature = "agent-core")]
-    pub(crate) fn with_only_files(&self, is_sent: &[bool]) -> Self {
-        let note = "[The result also has an image or a document, which cannot be sent to you.]";
-        let (mut sent, mut is_sent) = (self.clone(), is_sent.iter());
-        sent.text = format!("{}\n{note}", self.text);
-        sent.images.retain(|_| is_sent.next() == Some(&true));
-        sent.documents.retain(|_| is_sent.next() == Some(&true));
-        sent
     }
 
     /// Tells the model that the call ran on other arguments than it wrote, if so.

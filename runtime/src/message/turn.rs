@@ -78,6 +78,67 @@ impl Turn {
         }
     }
 
+    /// A turn with this text, for a response that an SDK has already read.
+    /// `format` is the one in which the model was given the tools.
+    ///
+    /// ```
+    /// use toolwright::{Format, Turn, Usage};
+    ///
+    /// let turn = Turn::new(Format::Chat, "Let me look.")
+    ///     .with_call("call_1", "get_weather", r#"{"city": "Oslo"}"#)
+    ///     .with_usage(Usage::new(120, 18));
+    /// assert_eq!(turn.calls()[0].id(), "call_1");
+    /// ```
+    pub fn new(format: Format, text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::empty(format) }
+    }
+
+    /// Adds a call, with its arguments as the model wrote them. An empty or repeated id is replaced.
+    #[must_use]
+    pub fn with_call(
+        mut self,
+        id: impl Into<String>,
+        name: impl Into<String>,
+        arguments: impl Into<String>,
+    ) -> Self {
+        let (id, mut call) = (id.into(), ToolCall::new(name.into(), arguments.into()));
+        if !id.is_empty() && self.calls.iter().all(|earlier| earlier.id != id) {
+            call.id = id;
+        }
+        self.calls.push(call);
+        self
+    }
+
+    /// Sets the tokens that the response used.
+    #[must_use]
+    pub fn with_usage(self, usage: Usage) -> Self {
+        Self { usage, ..self }
+    }
+
+    /// Sets the [model](Self::model) that answered.
+    #[must_use]
+    pub fn with_model(self, model: impl Into<String>) -> Self {
+        Self { model: Some(model.into()), ..self }
+    }
+
+    /// Attaches data that a backend needs back with this turn, such as signed reasoning. It is saved
+    /// with the turn, and no other backend sends it.
+    #[must_use]
+    pub fn with_opaque(mut self, owner: impl Into<String>, data: Value) -> Self {
+        self.opaque.insert(owner.into(), data);
+        self
+    }
+
+    /// The data that was [attached](Self::with_opaque) under this name.
+    pub fn opaque(&self, owner: &str) -> Option<&Value> {
+        self.opaque.get(owner)
+    }
+
+    /// The format in which the arguments of its calls are written.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
     /// A turn of text alone, for a scripted model or an imported history.
     pub fn saying(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::empty(Format::SCRIPTED) }

@@ -13,6 +13,29 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// All input tokens, cached ones included, and all output tokens, reasoning included.
+    pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
+        Self { input: input_tokens, output: output_tokens, ..Self::default() }
+    }
+
+    /// Says how many of the input tokens were read from the cache.
+    #[must_use]
+    pub fn with_cache_read_tokens(self, tokens: u64) -> Self {
+        Self { cache_read: tokens, ..self }
+    }
+
+    /// Says how many of the input tokens were written to the cache.
+    #[must_use]
+    pub fn with_cache_write_tokens(self, tokens: u64) -> Self {
+        Self { cache_write: tokens, ..self }
+    }
+
+    /// Says how many of the output tokens were reasoning.
+    #[must_use]
+    pub fn with_reasoning_tokens(self, tokens: u64) -> Self {
+        Self { reasoning: tokens, ..self }
+    }
+
     /// All input tokens, including those read from or written to the cache.
     pub fn input_tokens(&self) -> u64 {
         self.input
@@ -57,9 +80,9 @@ impl AddAssign for Usage {
 /// The tokens that one model used, so that they can be priced.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ModelUsage {
-    provider: String,
-    model: String,
-    usage: Usage,
+    pub(crate) provider: String,
+    pub(crate) model: String,
+    pub(crate) usage: Usage,
 }
 
 impl ModelUsage {
@@ -82,7 +105,7 @@ impl ModelUsage {
 /// One entry for each model that used tokens, in the order of first use.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct UsageByModel(Vec<ModelUsage>);
+pub(crate) struct UsageByModel(pub Vec<ModelUsage>);
 
 impl UsageByModel {
     pub fn is_empty(&self) -> bool {
@@ -93,36 +116,5 @@ impl UsageByModel {
         let mut total = Usage::default();
         self.0.iter().for_each(|entry| total += entry.usage);
         total
-    }
-}
-
-#[cfg(feature = "agent-core")]
-impl UsageByModel {
-    pub fn add(&mut self, provider: &str, model: &str, usage: Usage) {
-        match self.0.iter_mut().find(|it| it.provider == provider && it.model == model) {
-            Some(entry) => entry.usage += usage,
-            None if usage == Usage::default() => {}
-            None => {
-                self.0.push(ModelUsage { provider: provider.into(), model: model.into(), usage })
-            }
-        }
-    }
-
-    pub fn add_all(&mut self, other: &Self) {
-        other.0.iter().for_each(|entry| self.add(&entry.provider, &entry.model, entry.usage));
-    }
-
-    /// The entries, and one without names for whatever else `total` holds.
-    pub fn adding_up_to(&self, total: Usage) -> Vec<ModelUsage> {
-        let (named, mut all) = (self.total(), self.clone());
-        let rest = Usage {
-            input: total.input.saturating_sub(named.input),
-            output: total.output.saturating_sub(named.output),
-            cache_read: total.cache_read.saturating_sub(named.cache_read),
-            cache_write: total.cache_write.saturating_sub(named.cache_write),
-            reasoning: total.reasoning.saturating_sub(named.reasoning),
-        };
-        all.add("", "", rest);
-        all.0
     }
 }

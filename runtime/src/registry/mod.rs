@@ -36,6 +36,7 @@ pub use self::{
     definitions::{Definition, Definitions},
     request::{CallRequest, CallResult, Review},
     session::Session,
+    slots::SlotPool,
 };
 
 /// A set of tools, with the state, hooks and limits under which they run. Clones are cheap.

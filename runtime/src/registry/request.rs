@@ -11,9 +11,7 @@ use serde_json::Value;
 use super::decode::DecodedCall;
 use crate::{
     formats::Format,
-    message::{
-        Decision, Event, Outcome, OutcomeKind, Pending, Status, ToolCall, Usage, UsageByModel,
-    },
+    message::{Decision, Outcome, Pending, Status, ToolCall, Usage, UsageByModel},
 };
 
 /// One call for a [`Session`](crate::Session), with its approval if it has one.
@@ -232,16 +230,16 @@ impl fmt::Debug for DecodedCache {
 /// refused.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Review {
-    pub(super) key: String,
+    pub(crate) key: String,
     /// The tool that the name reached, if the model wrote another name.
-    pub(super) tool: Option<String>,
-    pub(super) is_exclusive: bool,
-    pub(super) is_read_only: bool,
+    pub(crate) tool: Option<String>,
+    pub(crate) is_exclusive: bool,
+    pub(crate) is_read_only: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(super) is_answered_later: bool,
+    pub(crate) is_answered_later: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) edited_arguments: Option<Value>,
-    pub(super) skip_decoding: bool,
+    pub(crate) edited_arguments: Option<Value>,
+    pub(crate) skip_decoding: bool,
     pub(crate) verdict: Verdict,
 }
 
@@ -319,23 +317,5 @@ impl CallResult {
     /// The tokens that a sub-agent used for the call.
     pub fn usage(&self) -> Usage {
         self.usage.total()
-    }
-}
-
-impl Event {
-    /// The result that a [`CallFinished`](Self::CallFinished) or a
-    /// [`CallNeedsAnswer`](Self::CallNeedsAnswer) reports, without a sub-agent's usage. A store can
-    /// keep it for a run whose save has failed.
-    pub fn call_result(&self) -> Option<CallResult> {
-        let (outcome, suspended) = match self {
-            Self::CallFinished { call, .. } => (call.outcome()?.clone(), None),
-            Self::CallNeedsAnswer(shown) => {
-                let text = shown.preview().unwrap_or("(no output)");
-                (Outcome::new(OutcomeKind::Suspended, text), Some(shown.clone()))
-            }
-            _ => return None,
-        };
-        let (key, usage) = (self.call_key()?.to_owned(), UsageByModel::default());
-        Some(CallResult { key, outcome, usage, fatal_cause: None, suspended })
     }
 }

@@ -92,11 +92,11 @@ impl Registry {
 }
 
 impl Session {
-    /// Takes its slots from `other`, so that an exclusive call runs alone in both. Use it where each
-    /// request has a registry of its own. Its calls keep to the lower of the two limits.
+    /// Takes its slots from `pool`, so that an exclusive call runs alone among all the pool's
+    /// sessions. Use it where each request has a registry of its own.
     #[must_use]
-    pub fn sharing_slots(self, other: &Self) -> Self {
-        Self { slots: self.slots.shared_with(&other.slots), ..self }
+    pub fn sharing_slots(self, pool: &SlotPool) -> Self {
+        Self { slots: self.slots.shared_with(pool), ..self }
     }
 
     /// Refuses a call that has waited this long for a slot. By default a call waits without limit.

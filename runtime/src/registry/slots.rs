@@ -27,35 +27,42 @@ impl SlotsNeeded {
     }
 }
 
-/// Clones share their slots.
-#[derive(Clone)]
-pub(super) struct SlotPool {
+/// Slots that several sessions can [share](crate::Session::sharing_slots). Clones share them too.
+///
+/// A new pool has no limit of its own: each session keeps to its registry's.
+#[derive(Clone, Debug)]
+pub struct SlotPool {
     semaphore: Arc<Semaphore>,
     permits_per_slot: u32,
 }
 
+impl Default for SlotPool {
+    fn default() -> Self {
+        Self::new(ALL_PERMITS)
+    }
+}
+
 impl SlotPool {
-    pub fn new(slots: u32) -> Self {
+    pub(super) fn new(slots: u32) -> Self {
         let semaphore = Arc::new(Semaphore::new(ALL_PERMITS as usize));
         Self { semaphore, permits_per_slot: ALL_PERMITS / slots }
     }
 
-    /// The slots of `other`, under the lower of the two limits.
-    pub fn shared_with(&self, other: &Self) -> Self {
-        let permits_per_slot = self.permits_per_slot.max(other.permits_per_slot);
-        Self { semaphore: other.semaphore.clone(), permits_per_slot }
+    /// The slots of `other`, under this pool's limit.
+    pub(super) fn shared_with(&self, other: &Self) -> Self {
+        Self { semaphore: other.semaphore.clone(), ..*self }
     }
 
-    pub async fn reserve(&self, needed: SlotsNeeded) -> Slots {
+    pub(super) async fn reserve(&self, needed: SlotsNeeded) -> Slots {
         let permits = Some(self.permits(needed)).filter(|permits| *permits > 0)?;
         self.semaphore.clone().acquire_many_owned(permits).await.ok().map(Arc::new)
     }
 
-    pub fn count(&self, needed: SlotsNeeded) -> usize {
+    pub(super) fn count(&self, needed: SlotsNeeded) -> usize {
         (self.permits(needed) / self.permits_per_slot) as usize
     }
 
-    pub fn free(&self) -> usize {
+    pub(super) fn free(&self) -> usize {
         self.semaphore.available_permits() / self.permits_per_slot as usize
     }
 

@@ -51,8 +51,11 @@ async fn a_bedrock_model_without_a_cache_refuses_cache_points_once() {
     let message = "You invoked an unsupported model or your request did not allow prompt caching.";
     let server = picky("cachePoint", message, |_| provider::saying(Format::Converse, "Hi"));
     assert_eq!(
-        requests_for_two_conversations(server, |url| Model::converse("anthropic.claude-v2")
-            .base_url(url))
+        requests_for_two_conversations(server, |url| Model::bedrock(
+            "us-east-1",
+            "anthropic.claude-v2"
+        )
+        .base_url(url))
         .await,
         3
     );

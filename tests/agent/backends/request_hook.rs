@@ -83,8 +83,8 @@ async fn a_withheld_tool_stays_denied_after_a_resume_without_the_hook() {
     let (agent, log) = agent(script(&[&[plain("write")]]));
     let hooked = withholding(agent.clone(), "write");
     let mut run = hooked.start_run(&Conversation::new(), "Go.").unwrap();
-    let Ok(toolwright::Step::Ask(request)) = hooked.next_step(&run) else { panic!("no request") };
-    run.record_turn(request.id(), hooked.ask_model(*request).await.unwrap());
+    let report = hooked.perform(&run, hooked.next_step(&run).unwrap()).await;
+    run.record(report).unwrap();
     let mut conversation = reloaded(run.conversation());
     agent.resume(&mut conversation).await.unwrap();
     assert_eq!((kinds(&conversation), log.all()), (vec![Some(Denied)], vec![]));

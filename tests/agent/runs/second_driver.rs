@@ -142,30 +142,24 @@ async fn drive(agent: &impl Fn() -> Agent, run: &mut Run) -> Result<Option<Stop>
     loop {
         *run = through_json(run);
         match agent().next_step(run)? {
-            Step::Route(query) => run.record_route(agent().rank_tools(&query).await?),
-            Step::Ask(request) => {
-                let id = request.id();
-                let turn = agent().ask_model(*request).await;
-                let turn = turn.inspect_err(|error| assert!(run.record_model_error(id, error)))?;
-                assert!(run.record_turn(id, through_json(&turn)));
-            }
-            Step::Review(call) => {
-                let review = agent().session(run)?.review(&through_json(&*call)).await;
-                run.record_review(through_json(&review));
-            }
             Step::Execute(keys) => {
                 queue.push_back(through_json(&run.start_call(&keys[0]).unwrap()))
             }
             Step::Wait => {
                 let Some(call) = queue.pop_front() else { return Ok(None) };
-                let session = agent().session(run)?;
-                if let Ok(result) = tokio::time::timeout(PATIENCE, session.execute(&call)).await {
-                    run.record_result(through_json(&result));
-                    run.record_result(result);
+                let worker = agent();
+                let performing = worker.perform(run, Step::Call(Box::new(call)));
+                if let Ok(report) = tokio::time::timeout(PATIENCE, performing).await {
+                    run.record(through_json(&report))?;
+                    run.record(report)?;
                 }
             }
             Step::Stop(stop) => return Ok(Some(stop)),
-            other => panic!("{other:?}"),
+            Step::Review(call) => {
+                let step = Step::Review(Box::new(through_json(&*call)));
+                run.record(through_json(&agent().perform(run, step).await))?;
+            }
+            step => _ = run.record(through_json(&agent().perform(run, step).await))?,
         }
     }
 }

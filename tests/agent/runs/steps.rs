@@ -1,25 +1,28 @@
 //! The step machine, driven by hand.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 use test_support::{
+    Log,
     agent::{agent, kinds, plain, script},
     through_json,
 };
 use toolwright::{
-    Agent, CallRequest, Conversation, Error, ErrorKind, OutcomeKind::*, Run, Step, Stop,
-    ToolChoice, Turn,
+    Agent, CallRequest, Compaction, Conversation, Error, ErrorKind, Event, Model, OutcomeKind::*,
+    Report, Run, Step, Stop, ToolChoice, Turn,
 };
+
+async fn take(agent: &Agent, run: &mut Run, step: Step) -> Option<Event> {
+    let report = agent.perform(run, step).await;
+    run.record(report).unwrap()
+}
 
 /// Goes on until calls can be executed, or the run waits or stops.
 async fn advance(agent: &Agent, run: &mut Run) -> Step {
     loop {
         match agent.next_step(run).unwrap() {
-            Step::Ask(request) => {
-                run.record_turn(request.id(), agent.ask_model(*request).await.unwrap());
-            }
-            Step::Review(call) => {
-                run.record_review(agent.session(run).unwrap().review(&call).await);
-            }
+            step @ (Step::Ask(_) | Step::Review(_)) => _ = take(agent, run, step).await,
             other => return other,
         }
     }
@@ -37,7 +40,7 @@ async fn finish(agent: &Agent, run: &mut Run) -> Stop {
             return stop;
         }
         for call in start_calls(agent, run).await {
-            run.record_result(agent.session(run).unwrap().execute(&call).await);
+            take(agent, run, Step::Call(Box::new(call))).await;
         }
     }
 }
@@ -81,35 +84,88 @@ async fn reporting_twice_changes_nothing() {
     let (agent, _) = agent(script(&[&[plain("write")]]));
     let mut run = begin(&agent);
     let call = start_calls(&agent, &mut run).await.remove(0);
-    let session = agent.session(&run).unwrap();
-    let (review, result) = (session.review(&call).await, session.execute(&call).await);
-    run.record_result(result.clone()).unwrap();
+    let review = agent.perform(&run, Step::Review(Box::new(call.clone()))).await;
+    let result = agent.perform(&run, Step::Call(Box::new(call.clone()))).await;
+    run.record(result.clone()).unwrap().unwrap();
     let before = json!(run);
-    run.record_review(review);
+    run.record(review).unwrap();
     run.record_lost(&call);
     run.undo_start(&call);
     assert!(run.start_call(call.key()).is_none());
-    assert!(run.record_result(result).is_none());
+    assert!(run.record(result).unwrap().is_none());
     assert_eq!(json!(run), before);
 }
 
-fn request_id(agent: &Agent, run: &Run) -> u64 {
-    match agent.next_step(run) {
-        Ok(Step::Ask(request)) => request.id(),
-        other => panic!("{other:?}"),
-    }
+async fn next_report(agent: &Agent, run: &Run) -> Report {
+    agent.perform(run, agent.next_step(run).unwrap()).await
+}
+
+fn failing(error: Error) -> Agent {
+    agent(Model::try_from_fn(move |_| Err(error.clone()))).0
 }
 
 #[tokio::test]
 async fn a_second_answer_to_one_request_is_ignored_however_late() {
-    let agent = agent(script(&[])).0.max_steps(1);
-    let (mut run, turn) = (begin(&agent), || Turn::calling([plain("write")]));
-    let id = request_id(&agent, &run);
-    let mut taken = vec![run.record_turn(id, turn()), run.record_turn(id, turn())];
+    let agent = agent(script(&[&[plain("write")]])).0.max_steps(1);
+    let mut run = begin(&agent);
+    let turn = next_report(&agent, &run).await;
+    let failure = next_report(&failing(Error::new(ErrorKind::Timeout, "late")), &run).await;
+    run.record(turn.clone()).unwrap();
+    run.record(turn.clone()).unwrap();
     finish(&agent, &mut run).await;
-    taken.push(run.record_turn(id, turn()));
-    taken.push(run.record_model_error(id, &Error::new(ErrorKind::Timeout, "late")));
-    assert_eq!((taken, run.steps()), (vec![true, false, false, false], 1));
+    run.record(turn).unwrap();
+    run.record(failure).unwrap();
+    assert_eq!((run.conversation().messages().len(), run.steps()), (2, 1));
+}
+
+#[tokio::test]
+async fn a_models_error_keeps_its_details_in_a_report_from_another_host() {
+    let error = Error::new(ErrorKind::RateLimited, "Slow down.").with_status(429).with_code("tpm");
+    let agent = failing(error.with_retry_after(Duration::from_secs(3)));
+    let mut run = begin(&agent);
+    let report = through_json(&next_report(&agent, &run).await);
+    let error = run.record(report).unwrap_err();
+    assert_eq!(
+        (error.to_string(), error.code(), error.retry_after()),
+        ("HTTP 429: Slow down.".to_owned(), Some("tpm"), Some(Duration::from_secs(3)))
+    );
+}
+
+#[tokio::test]
+async fn a_driver_that_goes_on_after_a_models_error_asks_again() {
+    let agent = failing(Error::new(ErrorKind::Timeout, "late"));
+    let mut run = begin(&agent);
+    let report = next_report(&agent, &run).await;
+    run.record(report).unwrap_err();
+    assert!(matches!(agent.next_step(&run), Ok(Step::Ask(_))));
+}
+
+#[tokio::test]
+async fn an_overflow_that_no_summary_can_cure_ends_a_saved_run() {
+    let agent = failing(Error::new(ErrorKind::ContextOverflow, "too long"));
+    let agent = agent.compaction(Compaction::new());
+    let mut run = begin(&agent);
+    let report = next_report(&agent, &run).await;
+    run.record(report).unwrap();
+    assert_eq!(agent.next_step(&through_json(&run)).unwrap_err().message(), "too long");
+}
+
+#[tokio::test]
+async fn a_step_that_is_the_drivers_own_work_cannot_be_performed() {
+    let (agent, _) = agent(script(&[]));
+    let mut run = begin(&agent);
+    let report = agent.perform(&run, Step::Wait).await;
+    assert_eq!(run.record(report).unwrap_err().kind(), ErrorKind::Config);
+}
+
+#[tokio::test]
+async fn a_call_runs_with_the_state_of_the_agent_that_performs_it() {
+    let (reviewer, reviewers_log) = agent(script(&[&[plain("write")]]));
+    let mut run = begin(&reviewer);
+    let call = start_calls(&reviewer, &mut run).await.remove(0);
+    let log = Log::default();
+    take(&reviewer.clone().with_state(log.clone()), &mut run, Step::Call(Box::new(call))).await;
+    assert_eq!((reviewers_log.all(), log.all()), (vec![], vec!["write".to_owned()]));
 }
 
 #[tokio::test]
@@ -127,7 +183,7 @@ async fn a_call_that_starts_after_a_fatal_result_does_not_run() {
     let Step::Execute(keys) = advance(&agent, &mut run).await else { panic!("no calls") };
     for key in keys {
         let call = run.start_call(&key).unwrap();
-        run.record_result(agent.session(&run).unwrap().execute(&call).await);
+        take(&agent, &mut run, Step::Call(Box::new(call))).await;
     }
     assert_eq!((kinds(run.conversation()), log.all()), (vec![Some(Fatal), Some(NotRun)], vec![]));
 }
@@ -151,7 +207,7 @@ async fn the_late_result_of_a_lost_call_is_kept() {
     let mut run = begin(&agent);
     let call = start_calls(&agent, &mut run).await.remove(0);
     run.record_lost(&call);
-    run.record_result(agent.session(&run).unwrap().execute(&call).await);
+    take(&agent, &mut run, Step::Call(Box::new(call))).await;
     finish(&agent, &mut run).await;
     assert_eq!(kinds(run.conversation()), [Some(Success)]);
 }
@@ -173,12 +229,12 @@ async fn a_call_can_be_approved_while_another_runs() {
 async fn a_driver_cannot_execute_a_call_that_waits_for_approval() {
     let (agent, log) = agent(script(&[&[("pay", json!({"cents": 5}))]]));
     let mut run = begin(&agent);
-    run.record_turn(request_id(&agent, &run), Turn::calling([("pay", json!({"cents": 5}))]));
+    let turn = next_report(&agent, &run).await;
+    run.record(turn).unwrap();
     let Ok(Step::Review(call)) = agent.next_step(&run) else { panic!("no review") };
-    let session = agent.session(&run).unwrap();
-    run.record_review(session.review(&call).await);
+    take(&agent, &mut run, Step::Review(call.clone())).await;
     assert!(run.start_call(call.key()).is_none());
-    run.record_result(session.execute(&call).await);
+    take(&agent, &mut run, Step::Call(call)).await;
     assert_eq!((run.conversation().pending().len(), log.all()), (1, vec![]));
 }
 

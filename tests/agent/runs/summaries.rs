@@ -8,8 +8,7 @@ use test_support::{
     agent::{agent, count_starting, logging_events, reloaded},
 };
 use toolwright::{
-    Agent, Compaction, Conversation, Error, ErrorKind, Format, Message, Model, Run, Step, Turn,
-    Usage,
+    Agent, Compaction, Conversation, Error, ErrorKind, Format, Message, Model, Run, Turn, Usage,
 };
 
 use super::compaction::{said, with_summariser};
@@ -216,9 +215,11 @@ async fn the_error_of_a_needed_summary_keeps_its_kind_and_its_details() {
 async fn a_saved_run_keeps_the_kind_of_its_summarys_error() {
     let agent = with_window(WINDOW_BYTES, |_| Some(rate_limit())).0;
     let mut run = agent.start_run(&long_history(40_000), "And?").unwrap();
-    run.record_model_error(run.conversation().revision(), &overflow());
-    let Ok(Step::Compact(request)) = agent.next_step(&run) else { panic!("no summary is due") };
-    run.record_summary(agent.write_summary(*request).await);
+    // The request that does not fit, and then the summary.
+    for _ in 0..2 {
+        let report = agent.perform(&run, agent.next_step(&run).unwrap()).await;
+        run.record(test_support::through_json(&report)).unwrap();
+    }
     let run = Run::from_json(json!(run).to_string()).unwrap();
     assert_eq!(agent.next_step(&run).unwrap_err().kind(), ErrorKind::RateLimited);
 }

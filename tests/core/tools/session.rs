@@ -150,9 +150,10 @@ async fn sessions_that_share_slots_keep_to_concurrency_and_exclusive() {
     ];
     for (slots, names, expected) in cases {
         let log = Log::default();
-        let shared = tools(&log).max_concurrency(slots).session();
+        let shared = toolwright::SlotPool::default();
         let execute = async |name| {
-            tools(&log).session().sharing_slots(&shared).execute(&request(name, "{}")).await
+            let session = tools(&log).max_concurrency(slots).session().sharing_slots(&shared);
+            session.execute(&request(name, "{}")).await
         };
         join_all(names.map(execute)).await;
         assert_eq!(log.all().join(" "), expected, "{slots} slots, {names:?}");

@@ -7,8 +7,7 @@ use rmcp::{
     model::{
         CacheScope, CallToolRequestParams, CallToolResponse, Implementation,
         InitializeRequestParams, InitializeResult, InputRequiredResult, ListToolsResult,
-        PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
-        SubscriptionFilter,
+        PaginatedRequestParams, ServerCapabilities, ServerConfig, SubscriptionFilter,
     },
     service::{NotificationContext, SubscriptionContext},
 };

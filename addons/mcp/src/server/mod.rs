@@ -13,7 +13,7 @@ mod structured;
 use std::{error::Error, fmt, sync::Arc, time::Duration};
 
 use http::request::Parts;
-use toolwright::{Registry, Session};
+use toolwright::{Registry, SlotPool};
 
 use crate::LiveRegistry;
 
@@ -46,7 +46,7 @@ pub struct Server {
     hosts: Vec<String>,
     origins: Vec<String>,
     /// The sessions of all requests share these slots, and each brings its registry's limit.
-    slots: Session,
+    slots: SlotPool,
     max_wait: Duration,
 }
 
@@ -62,7 +62,7 @@ impl Server {
     pub fn live(tools: LiveRegistry) -> Self {
         let loopback = ["localhost", "127.0.0.1", "[::1]"];
         Self {
-            slots: tools.current().filter(|_| false).max_concurrency(usize::MAX).session(),
+            slots: SlotPool::default(),
             max_wait: Duration::from_secs(30),
             tools,
             announces_changes: true,

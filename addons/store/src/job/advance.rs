@@ -4,10 +4,7 @@ use std::{collections::HashMap, pin::pin};
 
 use futures_util::future::{Either, select};
 use serde_json::json;
-use toolwright::{
-    Agent, CallRequest, Error, ErrorKind, Event, OutcomeKind, Review, Step, SummaryResult,
-    ToolCall, Turn,
-};
+use toolwright::{Agent, CallRequest, Error, Event, OutcomeKind, Report, Step, ToolCall};
 
 use super::{
     Job,
@@ -31,16 +28,9 @@ pub enum Next {
     Stopped,
 }
 
-/// What the model gave. A turn is recorded again after a conflict, so that it is paid for once.
-enum Answer {
-    Turn(u64, Box<Result<Turn, Error>>),
-    Summary(Option<SummaryResult>),
-    Abandoned,
-}
-
 /// What approval callbacks have decided, by the JSON of the call that they were asked about. After a
 /// conflict, nobody is asked again.
-type Decisions = HashMap<String, Review>;
+type Decisions = HashMap<String, Report>;
 
 impl Job {
     /// Records the results that are stored, asks the model at most once, and marks the calls that
@@ -50,6 +40,7 @@ impl Job {
     /// Only if the store fails: try again, and [`fail`](Self::fail) the run if you give up. An error
     /// of the model or the agent ends the run, and is in its [reply](Self::reply).
     pub async fn advance(&self, agent: &Agent) -> Result<Next, Error> {
+        // What the model gave is recorded again after a conflict, so that it is paid for once.
         let (mut answer, mut asked_in, mut decisions) = (None, None, Decisions::new());
         for _ in 0..MAX_ATTEMPTS {
             let mut work = match self.load_work().await? {
@@ -70,14 +61,17 @@ impl Job {
             }
             work.collect()?;
             while let Some(step) =
-                settle(self, &mut work, agent, answer.as_mut(), &mut decisions).await?
+                settle(self, &mut work, agent, answer.as_ref(), &mut decisions).await?
             {
                 match step {
                     Settled::Next(next) => return Ok(next),
                     Settled::NeedsModel(_) if answer.is_some() => return Ok(Next::Advance),
                     Settled::NeedsModel(step) => {
                         asked_in = work.incarnation()?;
-                        answer = Some(self.ask(agent, step).await);
+                        answer = self.unless_cancelled(agent.perform(&work.run, step)).await;
+                        if answer.is_none() {
+                            return Ok(Next::Advance);
+                        }
                     }
                 }
             }
@@ -113,21 +107,6 @@ impl Job {
         Err(too_many_attempts(&self.id))
     }
 
-    async fn ask(&self, agent: &Agent, step: Step) -> Answer {
-        let asking = async {
-            match step {
-                Step::Ask(request) => {
-                    Answer::Turn(request.id(), Box::new(agent.ask_model(*request).await))
-                }
-                Step::Compact(request) => {
-                    Answer::Summary(Some(agent.write_summary(*request).await))
-                }
-                _ => Answer::Abandoned,
-            }
-        };
-        self.unless_cancelled(asking).await.unwrap_or(Answer::Abandoned)
-    }
-
     async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         match select(pin!(work), pin!(self.until_cancelled())).await {
             Either::Left((value, _)) => Some(value),
@@ -147,26 +126,26 @@ async fn settle(
     job: &Job,
     work: &mut Work<'_>,
     agent: &Agent,
-    answer: Option<&mut Answer>,
+    answer: Option<&Report>,
     decisions: &mut Decisions,
 ) -> Result<Option<Settled>, Error> {
     // A review can wait for a person, so the model's turn and each decision are saved before it.
     let mut needs_save = answer.is_some();
-    let mut taken = answer.map_or(Ok(()), |answer| record(work, agent, answer));
+    let mut taken = answer.map_or(Ok(()), |answer| work.record(answer.clone()));
     let settled = loop {
         let step = match taken.and_then(|()| work.next_step(agent)) {
-            Ok(Step::Route(query)) => {
-                let ranked = job.unless_cancelled(agent.rank_tools(&query)).await;
-                ranked.map(|tools| tools.map(|tools| work.run.record_route(tools)))
+            Ok(step @ Step::Route(_)) => {
+                let report = job.unless_cancelled(agent.perform(&work.run, step)).await;
+                report.map(|report| work.record(report))
             }
             Ok(Step::Review(call)) => {
                 if needs_save && !work.save_and_emit(agent).await? {
                     return Ok(None);
                 }
-                let reviewed = job.unless_cancelled(review(work, agent, &call, decisions)).await;
+                let reviewed = job.unless_cancelled(review(work, agent, call, decisions)).await;
                 reviewed.map(|is_decided| is_decided.map(|is_decided| needs_save = is_decided))
             }
-            step => break step.and_then(|step| follow(work, step)),
+            step => break step.map(|step| follow(work, step)),
         };
         let Some(step) = step else { return Ok(None) };
         taken = step;
@@ -180,61 +159,36 @@ async fn settle(
 async fn review(
     work: &mut Work<'_>,
     agent: &Agent,
-    call: &CallRequest,
+    call: Box<CallRequest>,
     decisions: &mut Decisions,
 ) -> Result<bool, Error> {
     let asked = json!(call.call()).to_string();
-    let review = match decisions.get(&asked) {
-        Some(review) => review.clone(),
-        None => agent.session(&work.run)?.review(call).await,
+    let report = match decisions.get(&asked) {
+        Some(report) => report.clone(),
+        None => agent.perform(&work.run, Step::Review(call)).await,
     };
     let revision = work.run.conversation().revision();
-    work.events.extend(work.run.record_review(review.clone()));
-    let is_decided = match review.refusal() {
+    work.record(report.clone())?;
+    let is_decided = report.review().is_some_and(|review| match review.refusal() {
         Some(refusal) => refusal.kind() == OutcomeKind::Denied,
         None => review.pending().is_none() && work.run.conversation().revision() != revision,
-    };
+    });
     if is_decided {
-        decisions.insert(asked, review);
+        decisions.insert(asked, report);
     }
     Ok(is_decided)
 }
 
-fn record(work: &mut Work<'_>, agent: &Agent, answer: &mut Answer) -> Result<(), Error> {
-    match answer {
-        Answer::Turn(id, turn) => match &**turn {
-            Ok(turn) => _ = work.run.record_turn(*id, turn.clone()),
-            Err(error) => {
-                // A request that did not fit is made again after a summary.
-                if work.run.record_model_error(*id, error)
-                    && !matches!(agent.next_step(&work.run)?, Step::Compact(_))
-                {
-                    return Err(error.clone());
-                }
-            }
-        },
-        Answer::Summary(summary) => {
-            work.events.extend(summary.take().and_then(|it| work.run.record_summary(it)));
-        }
-        Answer::Abandoned => {}
-    }
-    Ok(())
-}
-
-fn follow(work: &mut Work<'_>, step: Step) -> Result<Settled, Error> {
+fn follow(work: &mut Work<'_>, step: Step) -> Settled {
     match step {
-        Step::Ask(_) | Step::Compact(_) => Ok(Settled::NeedsModel(step)),
         Step::Wait => {
             let running = work.run.running_calls();
-            Ok(Settled::Next(Next::Execute(running.iter().map(|it| it.call().clone()).collect())))
+            Settled::Next(Next::Execute(running.iter().map(|it| it.call().clone()).collect()))
         }
         Step::Stop(stop) => {
             work.stop(stop);
-            Ok(Settled::Next(Next::Stopped))
+            Settled::Next(Next::Stopped)
         }
-        _ => Err(Error::new(
-            ErrorKind::Config,
-            "the agent needs a step that this toolwright-store does not know; upgrade it",
-        )),
+        step => Settled::NeedsModel(step),
     }
 }

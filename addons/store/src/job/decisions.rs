@@ -1,49 +1,55 @@
 //! What the application decides about a job's run.
 
 use serde_json::{Value, json};
-use toolwright::{Conversation, Error, ErrorKind, Outcome, Pending, Run, Stop};
+use toolwright::{Conversation, Decision, Error, ErrorKind, Outcome, Pending, Run, Stop};
 
-use super::{Job, agent_for_checks};
+use super::Job;
 use crate::{
     format::{CLAIM, Head, JobState, Phase},
     rows::Rows,
 };
 
 impl Job {
-    /// [Approves](Run::approve) a call, and lets the run go on.
+    /// [Decides](Run::decide) about a call that waits, and lets the run go on. An answer can come at
+    /// any time after the call's function has begun.
     ///
     /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no such call waits, as for the second of two decisions, and
+    /// [`ErrorKind::UnknownCall`] if no call with this key waits for such a decision, as for the
+    /// second of two approvals. [`ErrorKind::AlreadyAnswered`] for a second answer, and
     /// [`ErrorKind::Config`] if there is no such conversation.
-    pub async fn approve(&self, key: &str) -> Result<(), Error> {
-        self.decide(|run| run.approve(key)).await
-    }
-
-    /// Like [`approve`](Self::approve), with [other arguments](Run::approve_edited).
-    pub async fn approve_edited(&self, key: &str, arguments: Value) -> Result<(), Error> {
-        self.decide(|run| run.approve_edited(key, arguments.clone())).await
-    }
-
-    /// Like [`approve`](Self::approve), but [denies](Run::deny) the call.
-    pub async fn deny(&self, key: &str, reason: &str) -> Result<(), Error> {
-        self.decide(|run| run.deny(key, reason)).await
-    }
-
-    /// [Answers](Run::answer) a call, at any time after its function has begun, and lets the run go on.
-    ///
-    /// # Errors
-    /// [`ErrorKind::AlreadyAnswered`] for a second answer, [`ErrorKind::UnknownCall`] if no call with
-    /// this key takes an answer, and [`ErrorKind::Config`] if there is no such conversation.
-    pub async fn answer(&self, key: &str, answer: impl Into<Outcome>) -> Result<(), Error> {
-        let answer = answer.into();
-        let unknown = match self.decide(|run| run.answer(key, answer.clone())).await {
-            Err(error) if error.kind() == ErrorKind::UnknownCall => error,
+    pub async fn decide(&self, key: &str, decision: Decision) -> Result<(), Error> {
+        let decisions =
+            |_: &Conversation, _: &mut JobState| vec![(key.to_owned(), decision.clone())];
+        let decided = self.change(|rows, idle| edit_run(rows, &self.head(rows)?, idle, decisions));
+        let is_answer = matches!(decision, Decision::Answer(_));
+        let unknown = match decided.await {
+            Err(error) if is_answer && error.kind() == ErrorKind::UnknownCall => error,
             decided => return decided,
         };
         // The call may be among the compacted messages, which the run has not read.
         let whole = self.store.load(&self.id).await?.filter(|it| it.summary().is_some());
-        let Some(whole) = whole else { return Err(unknown) };
-        agent_for_checks()?.start_resumed_run(&whole)?.answer(key, answer).and(Err(unknown))
+        let Some(mut whole) = whole else { return Err(unknown) };
+        whole.decide(key, decision).and(Err(unknown))
+    }
+
+    /// Short for [`decide`](Self::decide) with [`Decision::Approve`].
+    pub async fn approve(&self, key: &str) -> Result<(), Error> {
+        self.decide(key, Decision::Approve).await
+    }
+
+    /// Short for [`decide`](Self::decide) with [`Decision::ApproveEdited`].
+    pub async fn approve_edited(&self, key: &str, arguments: Value) -> Result<(), Error> {
+        self.decide(key, Decision::ApproveEdited(arguments)).await
+    }
+
+    /// Short for [`decide`](Self::decide) with [`Decision::Deny`].
+    pub async fn deny(&self, key: &str, reason: &str) -> Result<(), Error> {
+        self.decide(key, Decision::Deny(reason.to_owned())).await
+    }
+
+    /// Short for [`decide`](Self::decide) with [`Decision::Answer`].
+    pub async fn answer(&self, key: &str, answer: impl Into<Outcome>) -> Result<(), Error> {
+        self.decide(key, Decision::Answer(answer.into())).await
     }
 
     /// Asks the run to stop with [`Stop::Cancelled`], if it is under way or waits. Running calls
@@ -63,18 +69,13 @@ impl Job {
                     let job = JobState { is_cancelled: true, ..job.clone() };
                     rows.put_conversation(&conversation, Some(job))
                 }
-                _ => edit_run(rows, &head, idle, |run, job| {
+                _ => edit_run(rows, &head, idle, |conversation, job| {
                     job.is_cancelled = true;
-                    deny_as_cancelled(run)
+                    denials_after_cancel(conversation)
                 }),
             }
         })
         .await
-    }
-
-    async fn decide(&self, decide: impl Fn(&mut Run) -> Result<(), Error>) -> Result<(), Error> {
-        self.change(|rows, idle| edit_run(rows, &self.head(rows)?, idle, |run, _| decide(run)))
-            .await
     }
 
     fn head(&self, rows: &Rows<'_>) -> Result<Head, Error> {
@@ -101,26 +102,30 @@ impl Rows<'_> {
     }
 }
 
-/// Edits the open job's run, or else the conversation for a new job, and asks for workers.
+/// Applies decisions, by their calls' keys, to the open job's run, or else to the conversation for a
+/// new job. Then it asks for workers.
 fn edit_run(
     rows: &mut Rows<'_>,
     head: &Head,
     idle: Result<(), Error>,
-    edit: impl FnOnce(&mut Run, &mut JobState) -> Result<(), Error>,
+    decisions: impl FnOnce(&Conversation, &mut JobState) -> Vec<(String, Decision)>,
 ) -> Result<(), Error> {
     let (mut job, begun) = match open_job(head) {
         Some(job) => (JobState { phase: Phase::Active, ..job.clone() }, rows.run(head)?),
         None => idle.map(|()| (JobState::default(), None))?,
     };
     if let Some(mut run) = begun {
-        edit(&mut run, &mut job)?;
+        for (key, decision) in decisions(run.conversation(), &mut job) {
+            run.decide(key, decision)?;
+        }
         return rows.put_run(&run, job);
     }
-    let conversation = rows.conversation()?.unwrap_or_default();
-    let mut run = agent_for_checks()?.start_resumed_run(&conversation)?;
-    edit(&mut run, &mut job)?;
+    let mut conversation = rows.conversation()?.unwrap_or_default();
+    for (key, decision) in decisions(&conversation, &mut job) {
+        conversation.decide(key, decision)?;
+    }
     rows.remove_under(CLAIM);
-    rows.put_conversation(run.conversation(), Some(job))
+    rows.put_conversation(&conversation, Some(job))
 }
 
 /// A run that stopped for approval or an answer goes on under the same limits.
@@ -129,7 +134,7 @@ fn open_job(head: &Head) -> Option<&JobState> {
     head.job.as_ref().filter(|job| job.phase == Phase::Active || pauses.contains(&job.phase))
 }
 
-pub(super) fn deny_as_cancelled(run: &mut Run) -> Result<(), Error> {
-    let pending = run.conversation().pending();
-    pending.iter().try_for_each(|call| run.deny(call.key(), "The run was cancelled."))
+pub(super) fn denials_after_cancel(conversation: &Conversation) -> Vec<(String, Decision)> {
+    let denial = || Decision::Deny("The run was cancelled.".to_owned());
+    conversation.pending().iter().map(|call| (call.key().to_owned(), denial())).collect()
 }

@@ -9,7 +9,7 @@ mod work;
 use std::time::Duration;
 
 use tokio::time::sleep;
-use toolwright::{Agent, Conversation, Error, ErrorKind, Input, Model, Registry, Reply};
+use toolwright::{Conversation, Error, ErrorKind, Input, Reply};
 
 use crate::{
     Store,
@@ -37,27 +37,27 @@ impl Store {
 }
 
 impl Job {
-    /// Asks for a run with this prompt, as [`Agent::run`] does. It creates a missing conversation.
+    /// Asks for a run with this prompt, as [`Agent::run`](toolwright::Agent::run) does. It creates a missing conversation.
     ///
     /// The prompt joins the conversation when a worker takes it. If the run fails before that,
     /// [`resume`](Self::resume) uses the prompt, and another `submit` replaces it.
     ///
     /// # Errors
     /// [`ErrorKind::StillRunning`] until the last run has stopped, and those of
-    /// [`Agent::start_run`] for a blank prompt and for calls that wait.
+    /// [`Conversation::check_prompt`].
     pub async fn submit(&self, prompt: impl Into<Input>) -> Result<(), Error> {
         let prompt = prompt.into();
         self.change(|rows, idle| {
             idle?;
             let conversation = rows.conversation()?.unwrap_or_default();
-            agent_for_checks()?.start_run(&conversation, prompt.clone())?;
+            conversation.check_prompt(&prompt)?;
             rows.put(PROMPT, &prompt)?;
             ask_for_run(rows, &conversation)
         })
         .await
     }
 
-    /// Asks for a run that goes on after a limit, a cancel or an error, as [`Agent::resume`] does.
+    /// Asks for a run that goes on after a limit, a cancel or an error, as [`Agent::resume`](toolwright::Agent::resume) does.
     ///
     /// # Errors
     /// [`ErrorKind::StillRunning`] until the last run has stopped, and [`ErrorKind::Config`] if
@@ -156,9 +156,4 @@ impl Job {
 fn ask_for_run(rows: &mut Rows<'_>, conversation: &Conversation) -> Result<(), Error> {
     rows.remove_under(CLAIM);
     rows.put_conversation(conversation, Some(JobState::default()))
-}
-
-/// Gives the application the errors that need no worker's agent. It never takes a step.
-fn agent_for_checks() -> Result<Agent, Error> {
-    Ok(Agent::new(Model::scripted([]), Registry::new([])?))
 }

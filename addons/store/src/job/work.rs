@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use serde_json::json;
-use toolwright::{Agent, Error, ErrorKind, Event, Input, Run, Step, Stop};
+use toolwright::{Agent, Error, ErrorKind, Event, Input, Report, Run, Step, Stop};
 
-use super::{Job, decisions::deny_as_cancelled};
+use super::{Job, decisions::denials_after_cancel};
 use crate::{
     claims::ClaimState,
     format::{CLAIM, HEAD, JobState, PROMPT, Phase, claim_name, result_name},
@@ -69,7 +69,7 @@ impl<'a> Work<'a> {
         for result in self.rows.results()? {
             let key = result.key().to_owned();
             let revision = self.run.revision();
-            self.events.extend(self.run.record_result(result));
+            self.record(result.into())?;
             if self.run.revision() != revision {
                 self.rows.remove(&result_name(&key));
                 self.rows.remove(&claim_name(&key));
@@ -90,8 +90,16 @@ impl<'a> Work<'a> {
         }
         if self.state.is_cancelled {
             self.run.cancel();
-            deny_as_cancelled(&mut self.run)?;
+            for (key, denial) in denials_after_cancel(self.run.conversation()) {
+                self.run.decide(key, denial)?;
+            }
         }
+        Ok(())
+    }
+
+    /// An error here ends the run.
+    pub fn record(&mut self, report: Report) -> Result<(), Error> {
+        self.events.extend(self.run.record(report)?);
         Ok(())
     }
 

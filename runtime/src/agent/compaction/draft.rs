@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{agent::conversation::Conversation, hash::fingerprint};
+use crate::agent::fingerprint::fingerprint;
 
 /// A model that cannot take this much of a transcript will not take less.
 const SMALLEST_PART_BYTES: usize = 256;
@@ -22,14 +22,14 @@ pub(in crate::agent) struct SummaryDraft {
 }
 
 impl SummaryDraft {
-    /// The conversation's draft if it is of this transcript, or else a new one.
-    pub(super) fn of(conversation: &Conversation, transcript: &str) -> Self {
+    /// The saved draft if it is of this transcript, or else a new one that goes on from `summary`.
+    pub(super) fn of(saved: Option<&Self>, summary: &str, transcript: &str) -> Self {
         let is_current = |draft: &Self| {
             let read = transcript.get(..draft.read_bytes);
             read.is_some_and(|read| fingerprint(read) == draft.read_fingerprint)
         };
-        conversation.state().summary_draft.clone().filter(is_current).unwrap_or_else(|| Self {
-            text: conversation.summary().unwrap_or_default().to_owned(),
+        saved.cloned().filter(is_current).unwrap_or_else(|| Self {
+            text: summary.to_owned(),
             read_bytes: 0,
             read_fingerprint: fingerprint(""),
             part_bytes: transcript.len(),

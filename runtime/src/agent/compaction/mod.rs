@@ -4,88 +4,26 @@
 
 mod answer;
 pub(super) mod draft;
+pub(super) mod policy;
 pub(super) mod state;
-pub(crate) mod summary;
+pub(super) mod summary;
 mod transcript;
 pub(super) mod view;
 mod written_call;
 
-use self::summary::SummaryRequest;
-use super::{Agent, conversation::Conversation, model::Model, run::Run};
+use self::{policy::Compaction, summary::SummaryRequest};
+use super::{conversation::Conversation, run::Run, settings::Agent};
 use crate::{
-    error::{Error, ErrorKind},
+    error::Error,
     message::{Message, Turn, Usage},
 };
 
-const INSTRUCTIONS: &str = "Summarise the conversation above for an assistant that will continue it \
-    and will see nothing else of it. Keep what the user wants, the latest request in full, decisions, \
-    names, ids and figures, and each action that was taken, with its result. Be brief. Answer with the \
-    summary alone.";
 /// About how many bytes of a transcript make a token.
 const BYTES_PER_TOKEN: usize = 4;
 /// A summary of less than this is unlikely to be shorter than what it replaces.
 const SMALLEST_GAIN_BYTES: usize = 1000;
 
-/// When and how an agent has a model summarise the earlier messages. See [`Agent::compaction`].
-///
-/// ```
-/// # fn example(agent: toolwright::Agent, small: toolwright::Model) {
-/// let agent = agent.compaction(toolwright::Compaction::new().at_tokens(100_000).model(small));
-/// # }
-/// ```
-#[derive(Clone, Debug)]
-pub struct Compaction {
-    at_tokens: Option<u64>,
-    keep_messages: usize,
-    model: Option<Model>,
-    instructions: String,
-}
-
-impl Default for Compaction {
-    fn default() -> Self {
-        Self {
-            at_tokens: None,
-            keep_messages: 6,
-            model: None,
-            instructions: INSTRUCTIONS.to_owned(),
-        }
-    }
-}
-
 impl Compaction {
-    /// Compacts after an [`ErrorKind::ContextOverflow`], with the agent's own model.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Also compacts once the last request and its response have used this many tokens.
-    ///
-    /// After a compaction, the next one waits until it can shorten the request: until the request
-    /// has grown by a quarter, or the messages to summarise make up a quarter of it.
-    #[must_use]
-    pub fn at_tokens(self, tokens: u64) -> Self {
-        Self { at_tokens: Some(tokens), ..self }
-    }
-
-    /// How many of the latest messages are still sent in full: 6 by default, and at least 1. Fewer
-    /// are kept where they make up more than half of the history that is sent.
-    #[must_use]
-    pub fn keep_messages(self, messages: usize) -> Self {
-        Self { keep_messages: messages, ..self }
-    }
-
-    /// The model that writes the summary.
-    #[must_use]
-    pub fn model(self, model: Model) -> Self {
-        Self { model: Some(model), ..self }
-    }
-
-    /// Replaces the request for a summary, which the model reads after a transcript.
-    #[must_use]
-    pub fn instructions(self, instructions: impl Into<String>) -> Self {
-        Self { instructions: instructions.into(), ..self }
-    }
-
     fn is_over_threshold(&self, conversation: &Conversation) -> bool {
         let latest = usage_since_compaction(conversation).next_back();
         self.at_tokens.zip(latest).is_some_and(|(most, usage)| usage.total_tokens() >= most)
@@ -108,7 +46,7 @@ impl Agent {
     /// The summary's tokens count as the run's, and the [request hooks](Self::on_request) see its
     /// request. If it fails, nothing is lost: the run goes on with a warning. If the conversation
     /// does not fit, the run ends with the error of the summary's request, such as
-    /// [`ErrorKind::RateLimited`], or else with [`ErrorKind::ContextOverflow`]. The conversation
+    /// [`ErrorKind::RateLimited`](crate::ErrorKind::RateLimited), or else with [`ErrorKind::ContextOverflow`](crate::ErrorKind::ContextOverflow). The conversation
     /// keeps the finished parts of a long summary, and the next try goes on from them.
     #[must_use]
     pub fn compaction(self, policy: Compaction) -> Self {
@@ -167,10 +105,4 @@ fn messages_from_prompt_with_files(messages: &[Message]) -> Option<usize> {
     let place = messages.iter().rposition(|message| message.turn().is_none())?;
     let has_files = matches!(&messages[place], Message::User(prompt) if prompt.has_attachments());
     has_files.then_some(messages.len() - place)
-}
-
-/// Some providers begin an answer, and cut it off when the window is full.
-pub(super) fn is_overflow(error: &Error) -> bool {
-    error.kind() == ErrorKind::ContextOverflow
-        || matches!(error.code(), Some("model_context_window_exceeded" | "model_length"))
 }

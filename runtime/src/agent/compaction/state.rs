@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::summary::SummaryOutcome;
 use crate::{
-    agent::conversation::Conversation,
+    agent::{
+        conversation::Conversation,
+        report::{SavedError, SummaryOutcome},
+    },
     error::{Error, ErrorKind},
     message::Event,
 };
@@ -20,6 +22,9 @@ const MAX_WAIT_STEPS: usize = 32;
 pub(in crate::agent) struct CompactionState {
     /// The last request did not fit.
     pub has_overflowed: bool,
+    /// That request's error, until a summary is tried. It ends the run if none can be.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overflow: Option<SavedError>,
     /// Why the summary failed, since the model's last turn.
     failure: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -80,6 +85,7 @@ impl CompactionState {
         outcome: SummaryOutcome,
         conversation: &mut Conversation,
     ) -> Option<Event> {
+        self.overflow = None;
         self.requests = self.requests.saturating_add(1);
         let error = match outcome {
             SummaryOutcome::Finished { text, keep } => match conversation.compact(&text, keep) {
@@ -97,12 +103,12 @@ impl CompactionState {
                 }
                 Error::new(ErrorKind::ContextOverflow, too_many_requests())
             }
-            SummaryOutcome::NoPartFits(error) => {
+            SummaryOutcome::NoPartFits(SavedError(error)) => {
                 // The draft itself may be what fills the window.
                 conversation.edit().summary_draft = None;
                 error
             }
-            SummaryOutcome::Failed(error) => error,
+            SummaryOutcome::Failed(SavedError(error)) => error,
         };
         tracing::warn!(%error, "the conversation was not compacted");
         let warning = format!("the conversation was not compacted: {}", error.message());

@@ -1,45 +1,26 @@
 //! Has a model write a summary, or the next part of one.
 
-use super::{
-    answer::summary_in, draft::SummaryDraft, is_overflow, transcript::transcript, view::introduced,
-};
+use super::{answer::summary_in, draft::SummaryDraft, transcript::transcript, view::introduced};
 use crate::{
     agent::{
-        Agent,
         conversation::Conversation,
         model::{
             backend::{Backend, EventSink},
             request::ModelRequest,
         },
+        report::{Performed, SavedError, SummaryOutcome},
+        settings::Agent,
     },
     error::{Error, ErrorKind},
     message::{Message, ToolCall, Turn, UsageByModel},
     tool::Tool,
 };
 
-/// The messages of a [`Step::Compact`](crate::Step::Compact), for [`Agent::write_summary`].
+/// The messages of a [`Step::Compact`](crate::Step::Compact).
 #[derive(Debug)]
 pub struct SummaryRequest {
     conversation: Conversation,
     keep: usize,
-}
-
-/// A summary, a part of one, or its failure, for [`Run::record_summary`](crate::Run::record_summary).
-#[derive(Debug)]
-pub struct SummaryResult {
-    /// The revision of the conversation that was summarised.
-    pub(in crate::agent) revision: u64,
-    /// `None` if the run was cancelled.
-    pub(in crate::agent) outcome: Option<SummaryOutcome>,
-    pub(in crate::agent) cost: UsageByModel,
-}
-
-#[derive(Debug)]
-pub(in crate::agent) enum SummaryOutcome {
-    Finished { text: String, keep: usize },
-    Unfinished(SummaryDraft),
-    NoPartFits(Error),
-    Failed(Error),
 }
 
 impl SummaryRequest {
@@ -49,17 +30,21 @@ impl SummaryRequest {
 }
 
 impl Agent {
-    /// Does [`Step::Compact`](crate::Step::Compact), with one request. The listeners get only its usage.
+    /// Asks for a summary with one request. The listeners get only its usage.
     ///
     /// A transcript that is too long for the model is summarised in parts, and each part is a step.
-    pub async fn write_summary(&self, request: SummaryRequest) -> SummaryResult {
+    pub(in crate::agent) async fn write_summary(&self, request: SummaryRequest) -> Performed {
         let SummaryRequest { conversation, keep } = request;
         let (revision, recent) = (conversation.revision(), conversation.recent_messages());
         let transcript = transcript(&recent[..recent.len() - keep]);
-        let draft = SummaryDraft::of(&conversation, &transcript);
+        let draft = SummaryDraft::of(
+            conversation.state().summary_draft.as_ref(),
+            conversation.summary().unwrap_or_default(),
+            &transcript,
+        );
         let asking = self.ask_for_summary(&conversation, &draft.text, draft.next_part(&transcript));
         let Some(answer) = self.settings.unless_cancelled(asking).await else {
-            return SummaryResult { revision, outcome: None, cost: UsageByModel::default() };
+            return Performed::Compact { revision, outcome: None, cost: UsageByModel::default() };
         };
         self.report_cost(&answer);
         let cost = answer.as_ref().map_or_else(Error::cost, Turn::cost);
@@ -72,14 +57,16 @@ impl Agent {
                 None => SummaryOutcome::Finished { text: text.to_owned(), keep },
             },
             // The request itself did not fail, so a run that this ends has only its overflow to report.
-            Ok(Err(flaw)) => SummaryOutcome::Failed(Error::new(ErrorKind::ContextOverflow, flaw)),
+            Ok(Err(flaw)) => {
+                SummaryOutcome::Failed(SavedError(Error::new(ErrorKind::ContextOverflow, flaw)))
+            }
             Err(error) if is_overflow(error) => match draft.after_overflow(&transcript) {
                 Some(draft) => SummaryOutcome::Unfinished(draft),
-                None => SummaryOutcome::NoPartFits(error.clone()),
+                None => SummaryOutcome::NoPartFits(SavedError(error.clone())),
             },
-            Err(error) => SummaryOutcome::Failed(error.clone()),
+            Err(error) => SummaryOutcome::Failed(SavedError(error.clone())),
         };
-        SummaryResult { revision, outcome: Some(outcome), cost }
+        Performed::Compact { revision, outcome: Some(outcome), cost }
     }
 
     async fn ask_for_summary(
@@ -101,4 +88,10 @@ impl Agent {
         request.tools = tools.filter(|_| false);
         policy.model.as_ref().unwrap_or(&self.model).ask(&request, &EventSink::new(|_| {})).await
     }
+}
+
+/// Some providers begin an answer, and cut it off when the window is full.
+pub(in crate::agent) fn is_overflow(error: &Error) -> bool {
+    error.kind() == ErrorKind::ContextOverflow
+        || matches!(error.code(), Some("model_context_window_exceeded" | "model_length"))
 }

@@ -2,41 +2,15 @@
 
 use std::{iter::once, sync::Arc};
 
-use serde::{Deserialize, Serialize};
-
 use crate::{
-    agent::conversation::{Conversation, turn_mut},
+    agent::{
+        conversation::{Conversation, turn_mut},
+        requests::api_of,
+        state::Summary,
+    },
     error::Error,
     message::Message,
 };
-
-/// Its serde form is part of a saved conversation, from version 2.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(in crate::agent) struct Summary {
-    text: String,
-    /// How many of the first messages it stands for.
-    replaces: usize,
-    /// The length of the history when it was made.
-    made_at: usize,
-}
-
-impl Summary {
-    pub fn fits(&self, messages: &[Message]) -> bool {
-        self.replaces <= self.made_at && self.made_at <= messages.len()
-    }
-
-    /// Counts from this message on. It gives `false` if it does not stand for all before that.
-    pub fn skip(&mut self, messages: usize) -> bool {
-        let moved = self.replaces.checked_sub(messages).zip(self.made_at.checked_sub(messages));
-        moved.map(|moved| (self.replaces, self.made_at) = moved).is_some()
-    }
-
-    /// Takes back [`skip`](Self::skip).
-    pub fn unskip(&mut self, messages: usize) {
-        self.replaces += messages;
-        self.made_at += messages;
-    }
-}
 
 impl Conversation {
     /// From now on, requests send `summary` in place of all but the last `keep` messages.
@@ -89,7 +63,7 @@ impl Conversation {
             Vec::from_iter(once(summary).chain(self.recent_messages().iter().cloned()));
         let made_before_summary = history.len() - self.messages_since_compaction().len();
         for turn in history[..made_before_summary].iter_mut().filter_map(turn_mut) {
-            if let Some(api) = &turn.format.spec().api {
+            if let Ok(api) = api_of(turn.format) {
                 (api.drop_bound_thinking)(&mut turn.native);
             }
         }

@@ -10,10 +10,10 @@ use super::{
 };
 use crate::{
     agent::model::{backend::EventSink, custom::emit_whole},
-    cause::with_causes,
-    error::{Error, ErrorKind},
+    error::{Details, Error, ErrorKind, causes::with_causes},
     formats::{assembler::Assembler, shared::payload::is_json},
     message::{Event, Turn},
+    secrets::Secrets,
 };
 
 const MAX_ERROR_BYTES: usize = 64 << 10;
@@ -204,4 +204,17 @@ fn transport(error: reqwest::Error) -> Error {
     let place = error.url().map(|url| format!(" to {}", url.origin().ascii_serialization()));
     let cause = with_causes(&error.without_url());
     Error::new(kind, format!("the connection{} failed: {cause}", place.unwrap_or_default()))
+}
+
+impl Details {
+    /// Takes out the secrets that a server was sent.
+    fn remove(&mut self, secrets: &Secrets) {
+        self.message = match self.original_message.take() {
+            Some((text, max_bytes)) => clip(&secrets.scrub(&text), max_bytes).into_owned(),
+            None => secrets.scrub(&self.message).into_owned(),
+        };
+        for text in self.code.iter_mut().chain(&mut self.request_id) {
+            *text = secrets.scrub(text).into_owned();
+        }
+    }
 }

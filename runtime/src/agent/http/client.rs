@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use reqwest::{Certificate, Client, Proxy, redirect::Policy};
 
-use crate::{cause::with_causes, error::Error};
+use crate::error::{Error, causes::with_causes};
 
 #[derive(Clone, Default)]
 pub(super) struct Connection {

@@ -8,18 +8,18 @@ use reqwest::{
 };
 use tokio::sync::OnceCell;
 
-use super::{
-    client::Connection, credentials::CredentialsHook, env::key_variables, refusals::KnownRefusals,
-};
+use super::{client::Connection, credentials::CredentialsHook, known_refusals::KnownRefusals};
 use crate::{
-    agent::model::body::api_of,
-    error::Error,
-    formats::{
-        Format,
-        api::{Endpoint, bearer},
-        shared::request::Recipient,
+    agent::{
+        fingerprint::fingerprint,
+        requests::{
+            api::{Endpoint, bearer},
+            api_of,
+            request::Recipient,
+        },
     },
-    hash::fingerprint,
+    error::Error,
+    formats::Format,
     secrets::Secrets,
 };
 
@@ -233,5 +233,14 @@ impl HttpConfig {
         self.connection.proxy.iter().for_each(|url| secrets.add_url(url));
         secrets.add_url(&self.base_url);
         secrets
+    }
+}
+
+/// The variables that may hold a cloud's key or token. `Model::credentials` can take their place.
+pub(super) fn key_variables(cloud: &str) -> &'static [&'static str] {
+    match cloud {
+        "azure" | "azure-chat" => &["AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY"],
+        "bedrock" => &["AWS_BEARER_TOKEN_BEDROCK"],
+        _ => &["GOOGLE_OAUTH_ACCESS_TOKEN", "CLOUDSDK_AUTH_ACCESS_TOKEN"],
     }
 }

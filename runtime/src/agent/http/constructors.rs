@@ -2,7 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::{HttpBackend, client::Connection, config::HttpConfig};
+use super::{
+    HttpBackend,
+    client::Connection,
+    config::HttpConfig,
+    credentials::{CredentialsHook, HttpRequest},
+};
 use crate::{
     agent::model::{Model, ModelBackend},
     formats::Format,
@@ -31,12 +36,6 @@ impl Model {
         Self::http(HttpConfig::new(Format::Gemini, name.into()))
     }
 
-    /// A model behind Bedrock's Converse, in `us-east-1`. For another region, use
-    /// [`bedrock`](Self::bedrock).
-    pub fn converse(name: impl Into<String>) -> Self {
-        Self::http(HttpConfig::new(Format::Converse, name.into()))
-    }
-
     /// Where the API is, written as for the provider's own SDK: with `/v1` for Chat and Responses,
     /// and with no version for the others.
     #[must_use]
@@ -61,6 +60,42 @@ impl Model {
     #[must_use]
     pub fn header(self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.with_config(|config| config.headers.push((name.into(), value.into())))
+    }
+
+    /// Asks `hook` for headers before each attempt, retries included: for a token that expires, or a
+    /// signature of the request. The hook does its own caching.
+    ///
+    /// The headers replace any of the same name, and are kept out of errors as a key is. If the hook
+    /// fails, nothing is sent, and the error is
+    /// [`ErrorKind::Authentication`](crate::ErrorKind::Authentication).
+    ///
+    /// ```
+    /// # async fn current_token() -> std::io::Result<String> { Ok(String::new()) }
+    /// let model = toolwright::Model::vertex_gemini("my-project", "global", "gemini-3.8-flash")
+    ///     .credentials(|_request| async {
+    ///         Ok([("authorization", format!("Bearer {}", current_token().await?))])
+    ///     });
+    /// ```
+    #[must_use]
+    pub fn credentials<F, R, H, N, V>(self, hook: F) -> Self
+    where
+        F: Fn(HttpRequest) -> R + Send + Sync + 'static,
+        R: Future<Output = Result<H, Box<dyn std::error::Error + Send + Sync>>> + Send + 'static,
+        H: IntoIterator<Item = (N, V)>,
+        N: Into<String>,
+        V: Into<String>,
+    {
+        let hook: CredentialsHook = Arc::new(move |request| {
+            let headers = hook(request);
+            Box::pin(async move {
+                Ok(headers
+                    .await?
+                    .into_iter()
+                    .map(|(name, value)| (name.into(), value.into()))
+                    .collect())
+            })
+        });
+        self.with_config(|config| config.credentials = Some(hook))
     }
 
     /// Sends every request through this HTTP proxy.

@@ -3,7 +3,10 @@
 use reqwest::Url;
 use toolwright_schema::text::did_you_mean;
 
-use super::{clouds, config::HttpConfig};
+use super::{
+    clouds,
+    config::{HttpConfig, key_variables},
+};
 use crate::{agent::model::Model, error::Error, formats::Format};
 
 struct Provider {
@@ -39,15 +42,6 @@ const PROVIDERS: [Provider; 9] = [
 ];
 
 const CLOUDS: [&str; 5] = ["azure", "azure-chat", "vertex", "vertex-anthropic", "bedrock"];
-
-/// The variables that may hold a cloud's key or token. `Model::credentials` can take their place.
-pub(super) fn key_variables(cloud: &str) -> &'static [&'static str] {
-    match cloud {
-        "azure" | "azure-chat" => &["AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY"],
-        "bedrock" => &["AWS_BEARER_TOKEN_BEDROCK"],
-        _ => &["GOOGLE_OAUTH_ACCESS_TOKEN", "CLOUDSDK_AUTH_ACCESS_TOKEN"],
-    }
-}
 
 fn on_cloud(cloud: &str, name: &str) -> Result<HttpConfig, Error> {
     let required = |names: &[&str]| {
@@ -95,8 +89,8 @@ fn by_key(provider: &str, name: &str) -> Result<HttpConfig, Error> {
     let (format, base_url, api_key) = match PROVIDERS.iter().find(|known| known.name == provider) {
         Some(known) => (known.format, known.base_url(), known.key()?),
         None => {
-            let prefix = variable_prefix(provider);
-            let base_url = own_base_url(provider).ok_or_else(|| {
+            let prefix = provider.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            let base_url = first_set(&[&format!("{prefix}_BASE_URL")]).ok_or_else(|| {
                 let hint =
                     did_you_mean(provider, PROVIDERS.iter().map(|known| known.name).chain(CLOUDS));
                 Error::config(format!(
@@ -108,14 +102,6 @@ fn by_key(provider: &str, name: &str) -> Result<HttpConfig, Error> {
     };
     let provider = Some(provider.to_owned());
     Ok(HttpConfig { base_url, provider, api_key, ..HttpConfig::new(format, name.to_owned()) })
-}
-
-fn variable_prefix(provider: &str) -> String {
-    provider.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
-}
-
-fn own_base_url(provider: &str) -> Option<String> {
-    first_set(&[&format!("{}_BASE_URL", variable_prefix(provider))])
 }
 
 /// The first of these variables that is set and not blank.
@@ -150,8 +136,7 @@ impl Model {
                 "name a model as `provider:name`, such as `ollama:qwen3:4b`",
             ));
         };
-        // With `AZURE_BASE_URL` and the like, a cloud's name is a compatible server, as any other is.
-        let is_cloud = CLOUDS.contains(&&*provider) && own_base_url(&provider).is_none();
+        let is_cloud = CLOUDS.contains(&&*provider);
         let mut config =
             if is_cloud { on_cloud(&provider, name)? } else { by_key(&provider, name)? };
         config.connection.system_proxy = true;

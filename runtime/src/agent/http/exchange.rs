@@ -6,9 +6,11 @@ use tracing::Instrument;
 
 use super::{config::HttpConfig, retry::send_with_retries, span};
 use crate::{
-    agent::model::{backend::EventSink, body::Body, cost::turn_of, request::ModelRequest},
+    agent::{
+        model::{backend::EventSink, body::Body, cost::turn_of, request::ModelRequest},
+        requests::request::{Omitted, Recipient},
+    },
     error::Error,
-    formats::shared::request::{Omitted, Recipient},
     message::{Event, Turn, UsageByModel},
 };
 

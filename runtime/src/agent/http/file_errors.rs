@@ -1,7 +1,9 @@
 //! Reads what a server's error says about the files of a request.
 
-use super::refusals::may_be_refusal;
-use crate::{error::Error, formats::shared::failure::mentions};
+use crate::{
+    error::{Error, ErrorKind},
+    formats::shared::failure::mentions,
+};
 
 const FILE_WORDS: &[&str] =
     &["image", "document", "pdf", "file", "media", "multimodal", "vision", "content block"];
@@ -118,4 +120,9 @@ fn has_word(message: &str, words: &[&str]) -> bool {
     }
     spaced.push(' ');
     words.iter().any(|word| ["", "s"].iter().any(|end| spaced.contains(&format!(" {word}{end} "))))
+}
+
+/// The end of an outage would be credited to whatever was left out last.
+pub(super) fn may_be_refusal(error: &Error) -> bool {
+    error.kind() == ErrorKind::Provider && !matches!(error.status(), Some(408 | 409 | 501..))
 }

@@ -10,8 +10,8 @@ use super::{
     file_errors::{blames_file, count_limit, denies_vision, is_lasting},
 };
 use crate::{
+    agent::requests::{files, request::Omitted},
     error::Error,
-    formats::shared::{file_keys, request::Omitted},
     message::{Document, Message, attachment::Attachment},
 };
 
@@ -51,11 +51,11 @@ impl Files {
                 files.extend(keys.into_iter().zip(kinds).map(file));
             };
             if let Message::User(prompt) = message {
-                add(file_keys::of_prompt(prompt, model), prompt.images().len(), prompt.documents());
+                add(files::of_prompt(prompt, model), prompt.images().len(), prompt.documents());
             }
             for call in message.turn().into_iter().flat_map(|turn| turn.calls()) {
                 let Some(result) = call.outcome() else { continue };
-                add(file_keys::of_result(call, model), result.images().len(), result.documents());
+                add(files::of_result(call, model), result.images().len(), result.documents());
             }
         }
         Self(files)

@@ -11,6 +11,7 @@ mod exchange;
 mod failed_generation;
 mod file_errors;
 mod files;
+mod known_refusals;
 mod refusals;
 mod retry;
 mod span;
@@ -26,16 +27,18 @@ use self::{
     files::{RefusedFiles, check_suspects},
     refusals::omit_refused,
 };
-use super::model::{
-    backend::{Backend, EventSink},
-    body::api_of,
-    cost::turn_of,
-    request::ModelRequest,
+use super::{
+    model::{
+        backend::{Backend, EventSink},
+        cost::turn_of,
+        request::ModelRequest,
+    },
+    requests::api_of,
 };
 use crate::{
+    agent::requests::request::Omitted,
     error::Error,
-    formats::shared::request::Omitted,
-    message::{Event, Message, RequestNotes, Turn, UsageByModel, attachment::Attachment},
+    message::{Event, Message, Turn, UsageByModel, attachment::Attachment, turn::RequestNotes},
 };
 
 #[derive(Clone)]

@@ -2,16 +2,18 @@
 //!
 //! Providers give these refusals no code of their own, so their words must tell.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use super::{exchange::Exchanges, file_errors::blames_file, files::next_suspects};
+use super::{
+    exchange::Exchanges,
+    file_errors::{blames_file, may_be_refusal},
+    files::next_suspects,
+};
 use crate::{
-    agent::model::{body::Body, request::ModelRequest},
-    error::{Error, ErrorKind},
-    formats::{
-        api::Api,
-        shared::{failure::mentions, request::Omitted},
+    agent::{
+        model::body::Body,
+        requests::{api::Api, request::Omitted},
     },
+    error::Error,
+    formats::shared::failure::mentions,
     message::Message,
 };
 
@@ -29,32 +31,6 @@ const SCHEMA_WORDS: &[&str] = &[
     "tools[",
     "' type, ",
 ];
-
-/// What a model takes in no conversation. Its clones share this, so each refusal costs one request.
-#[derive(Default)]
-pub(super) struct KnownRefusals {
-    extras: AtomicBool,
-    tool_search: AtomicBool,
-}
-
-impl KnownRefusals {
-    /// What the first attempt at a request leaves out.
-    pub fn omitted(&self, request: &ModelRequest, origin: &str) -> Omitted {
-        Omitted {
-            strict: !request.is_strict() || request.not_strict.iter().any(|it| it == origin),
-            extras: self.extras.load(Ordering::Relaxed),
-            container: false,
-            tool_search: self.tool_search.load(Ordering::Relaxed),
-            attachments: request.refused_attachments.get(origin).cloned().unwrap_or_default(),
-        }
-    }
-
-    /// For a request that was accepted.
-    pub fn remember(&self, omitted: &Omitted) {
-        self.extras.fetch_or(omitted.extras, Ordering::Relaxed);
-        self.tool_search.fetch_or(omitted.tool_search, Ordering::Relaxed);
-    }
-}
 
 /// Adds what `error` refuses to `omitted`, and names it. Gives `None` if there is nothing to add.
 pub(super) fn omit_refused(
@@ -94,9 +70,4 @@ pub(super) fn omit_refused(
     } else {
         None
     }
-}
-
-/// The end of an outage would be credited to whatever was left out last.
-pub(super) fn may_be_refusal(error: &Error) -> bool {
-    error.kind() == ErrorKind::Provider && !matches!(error.status(), Some(408 | 409 | 501..))
 }

@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use crate::{
     error::{Error, ErrorKind},
-    formats::assembler::Assembler,
+    formats::{Format, assembler::Assembler},
     message::Event,
 };
 
@@ -27,7 +27,7 @@ impl StallClock {
 
     /// Takes the events that the assembler gave for the latest bytes.
     pub fn check(&mut self, events: &[Event], assembler: &Assembler) -> Result<(), Error> {
-        let parts_before = std::mem::replace(&mut self.parts, assembler.parts());
+        let parts_before = std::mem::replace(&mut self.parts, assembler.reading.draft.silent_parts);
         if self.parts > parts_before || events.iter().any(has_content) {
             self.last_progress = Instant::now();
         }
@@ -47,5 +47,13 @@ fn has_content(event: &Event) -> bool {
         | Event::Reasoning(text)
         | Event::CallArguments { fragment: text, .. } => !text.trim().is_empty(),
         _ => true,
+    }
+}
+
+impl Assembler {
+    /// Whether the turn is whole but for its token counts. Only Chat sends those after its stop reason.
+    pub(super) fn lacks_only_usage(&self) -> bool {
+        let draft = &self.reading.draft;
+        draft.turn.format == Format::Chat && draft.ending.is_some()
     }
 }

@@ -6,13 +6,16 @@ use serde_json::{Value, value::RawValue};
 
 use super::request::{ModelRequest, WrittenBody};
 use crate::{
-    error::Error,
-    formats::{
-        Format,
-        api::Api,
-        shared::request::{Omitted, Recipient, Request},
+    agent::{
+        fingerprint::fingerprint,
+        requests::{
+            api_of,
+            request::{Omitted, Recipient, Request},
+        },
     },
-    hash::{fingerprint, random_key},
+    error::Error,
+    formats::Format,
+    hash::random_key,
     message::Message,
 };
 
@@ -24,11 +27,6 @@ pub(in crate::agent) struct Body {
     pub has_strict_schemas: bool,
     #[cfg_attr(not(feature = "agent"), expect(dead_code))]
     pub has_tool_search: bool,
-}
-
-pub(in crate::agent) fn api_of(format: Format) -> Result<&'static Api, Error> {
-    let missing = || Error::config(format!("no model is asked in the format `{format}`"));
-    format.spec().api.as_ref().ok_or_else(missing)
 }
 
 impl ModelRequest {
@@ -109,7 +107,7 @@ impl ModelRequest {
 pub(in crate::agent) fn drop_bound_blocks(history: &mut [Message]) {
     for message in history {
         if let Message::Assistant(turn) = message
-            && let Some(api) = &turn.format.spec().api
+            && let Ok(api) = api_of(turn.format)
             && api.tracks_prefix
         {
             (api.drop_bound_thinking)(&mut turn.native);

@@ -1,105 +1,11 @@
-//! Lets a backend build what it returns: turns, usage, events and errors.
+//! Lets a backend build the events and the errors that it reports.
 
 use std::time::Duration;
 
-use serde_json::Value;
-
 use crate::{
-    cause::{SharedError, with_causes},
-    error::{Error, ErrorKind},
-    formats::Format,
-    message::{Event, ToolCall, Turn, Usage},
+    error::{Details, Error, ErrorKind, causes::with_causes},
+    message::{Event, SharedError, Turn},
 };
-
-/// With the feature `agent-core`.
-impl Turn {
-    /// A turn with this text, for a [`Backend`](crate::Backend) whose SDK has already read the
-    /// response. `format` is the one in which the model was given the tools.
-    ///
-    /// ```
-    /// use toolwright::{Format, Turn, Usage};
-    ///
-    /// let turn = Turn::new(Format::Chat, "Let me look.")
-    ///     .with_call("call_1", "get_weather", r#"{"city": "Oslo"}"#)
-    ///     .with_usage(Usage::new(120, 18));
-    /// assert_eq!(turn.calls()[0].id(), "call_1");
-    /// ```
-    pub fn new(format: Format, text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::empty(format) }
-    }
-
-    /// Adds a call, with its arguments as the model wrote them. An empty or repeated id is replaced.
-    #[must_use]
-    pub fn with_call(
-        mut self,
-        id: impl Into<String>,
-        name: impl Into<String>,
-        arguments: impl Into<String>,
-    ) -> Self {
-        let (id, mut call) = (id.into(), ToolCall::new(name.into(), arguments.into()));
-        if !id.is_empty() && self.calls.iter().all(|earlier| earlier.id != id) {
-            call.id = id;
-        }
-        self.calls.push(call);
-        self
-    }
-
-    /// Sets the tokens that the response used.
-    #[must_use]
-    pub fn with_usage(self, usage: Usage) -> Self {
-        Self { usage, ..self }
-    }
-
-    /// Sets the [model](Self::model) that answered.
-    #[must_use]
-    pub fn with_model(self, model: impl Into<String>) -> Self {
-        Self { model: Some(model.into()), ..self }
-    }
-
-    /// Attaches data that a backend needs back with this turn, such as signed reasoning. It is saved
-    /// with the turn, in format version 2, and no other backend sends it.
-    #[must_use]
-    pub fn with_opaque(mut self, owner: impl Into<String>, data: Value) -> Self {
-        self.opaque.insert(owner.into(), data);
-        self
-    }
-
-    /// The data that was [attached](Self::with_opaque) under this name.
-    pub fn opaque(&self, owner: &str) -> Option<&Value> {
-        self.opaque.get(owner)
-    }
-
-    /// The format in which the arguments of its calls are written.
-    pub fn format(&self) -> Format {
-        self.format
-    }
-}
-
-/// With the feature `agent-core`.
-impl Usage {
-    /// All input tokens, cached ones included, and all output tokens, reasoning included.
-    pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
-        Self { input: input_tokens, output: output_tokens, ..Self::default() }
-    }
-
-    /// Says how many of the input tokens were read from the cache.
-    #[must_use]
-    pub fn with_cache_read_tokens(self, tokens: u64) -> Self {
-        Self { cache_read: tokens, ..self }
-    }
-
-    /// Says how many of the input tokens were written to the cache.
-    #[must_use]
-    pub fn with_cache_write_tokens(self, tokens: u64) -> Self {
-        Self { cache_write: tokens, ..self }
-    }
-
-    /// Says how many of the output tokens were reasoning.
-    #[must_use]
-    pub fn with_reasoning_tokens(self, tokens: u64) -> Self {
-        Self { reasoning: tokens, ..self }
-    }
-}
 
 /// With the feature `agent-core`.
 impl Event {
@@ -111,6 +17,11 @@ impl Event {
     /// An [`Event::CallArguments`]. The agent gives it the call's key.
     pub fn call_arguments(index: usize, fragment: impl Into<String>) -> Self {
         Self::CallArguments { index, key: String::new(), fragment: fragment.into() }
+    }
+
+    /// The [`RunFailed`](Self::RunFailed) for this error, for a driver of your own to emit.
+    pub fn run_failed(error: &Error) -> Self {
+        Self::RunFailed { kind: error.kind(), message: error.message().to_owned() }
     }
 
     /// An [`Event::Retry`].
@@ -185,5 +96,14 @@ impl Error {
             self.0.source = Some(source);
         }
         self
+    }
+}
+
+impl Details {
+    /// Adds the text of a cause, and gives the message as it was.
+    fn add_to_message(&mut self, cause: &str) -> String {
+        let joined = Error::new(self.kind, format!("{}: {cause}", self.message)).0;
+        self.original_message = joined.original_message;
+        std::mem::replace(&mut self.message, joined.message)
     }
 }

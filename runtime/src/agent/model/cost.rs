@@ -2,7 +2,7 @@
 
 use crate::{
     error::Error,
-    message::{Turn, UsageByModel},
+    message::{ModelUsage, Turn, Usage, UsageByModel},
 };
 
 /// The answer, or what arrived of it.
@@ -27,5 +27,35 @@ impl Error {
         let mut cost = self.0.wasted.clone();
         self.turn().iter().for_each(|turn| cost.add_all(&turn.cost()));
         cost
+    }
+}
+
+impl UsageByModel {
+    pub fn add(&mut self, provider: &str, model: &str, usage: Usage) {
+        match self.0.iter_mut().find(|it| it.provider == provider && it.model == model) {
+            Some(entry) => entry.usage += usage,
+            None if usage == Usage::default() => {}
+            None => {
+                self.0.push(ModelUsage { provider: provider.into(), model: model.into(), usage })
+            }
+        }
+    }
+
+    pub fn add_all(&mut self, other: &Self) {
+        other.0.iter().for_each(|entry| self.add(&entry.provider, &entry.model, entry.usage));
+    }
+
+    /// The entries, and one without names for whatever else `total` holds.
+    pub fn adding_up_to(&self, total: Usage) -> Vec<ModelUsage> {
+        let (named, mut all) = (self.total(), self.clone());
+        let rest = Usage {
+            input: total.input.saturating_sub(named.input),
+            output: total.output.saturating_sub(named.output),
+            cache_read: total.cache_read.saturating_sub(named.cache_read),
+            cache_write: total.cache_write.saturating_sub(named.cache_write),
+            reasoning: total.reasoning.saturating_sub(named.reasoning),
+        };
+        all.add("", "", rest);
+        all.0
     }
 }

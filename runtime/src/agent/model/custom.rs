@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     error::Error,
-    message::{Event, RequestNotes, Turn},
+    message::{Event, Turn, turn::RequestNotes},
 };
 
 #[derive(Clone)]

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     error::{Error, ErrorKind},
-    formats::shared::failure::is_missing_model,
+    formats::shared::failure::mentions,
     message::{Event, Message, Turn, UsageByModel},
 };
 
@@ -106,4 +106,16 @@ fn another_could_cure(error: &Error) -> bool {
         | Kind::MalformedCall => true,
         _ => false,
     }
+}
+
+/// Whether the provider does not have the model, or has retired it.
+fn is_missing_model(error: &Error) -> bool {
+    let words = [
+        "invalid model",
+        "not a valid model",
+        "model identifier is invalid",
+        "supported api model names",
+    ];
+    matches!(error.code(), Some("model_not_found" | "model_decommissioned"))
+        || mentions(error.message(), &words)
 }

@@ -13,16 +13,16 @@ use std::{fmt, sync::Arc};
 
 use futures_util::future::BoxFuture;
 use serde_json::Value;
-use toolwright_schema::text::quote;
 
 use self::{
     backend::{Backend, EventSink},
     custom::CustomBackend,
     request::{GenerationOptions, ModelRequest},
 };
+use super::requests::files::check_documents;
 use crate::{
     error::Error,
-    message::{Input, Message, Turn, attachment::Attachment},
+    message::{Input, Message, Turn},
 };
 
 #[cfg(feature = "agent")]
@@ -153,20 +153,8 @@ impl Model {
 
     /// Whether the model can be sent each document of the prompt.
     pub(super) fn check_prompt(&self, prompt: &Input) -> Result<(), Error> {
-        for document in prompt.documents() {
-            let flaw = match document.to_attachment() {
-                Attachment::Unreadable(_) => "only a PDF or text in UTF-8 can be sent".to_owned(),
-                Attachment::Pdf(_) if !self.takes_pdf() => {
-                    format!("{} takes no PDF; send its text instead", self.provider())
-                }
-                _ => continue,
-            };
-            let (name, media_type) = (quote(document.name()), quote(document.media_type()));
-            return Err(Error::config(format!(
-                "the document {name} of type {media_type} cannot be sent: {flaw}"
-            )));
-        }
-        Ok(())
+        let refuses_pdf = !prompt.documents().is_empty() && !self.takes_pdf();
+        check_documents(prompt, refuses_pdf.then(|| self.provider()))
     }
 
     fn takes_pdf(&self) -> bool {

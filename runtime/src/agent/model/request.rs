@@ -8,7 +8,7 @@ use std::{
 
 use serde_json::{Map, Value};
 
-use crate::{formats::shared::request::ToolChoice, message::Message, registry::Registry};
+use crate::{agent::requests::request::ToolChoice, message::Message, registry::Registry};
 
 /// One request to a model: instructions, history and tools.
 ///
@@ -16,6 +16,7 @@ use crate::{formats::shared::request::ToolChoice, message::Message, registry::Re
 /// answers it. Clones share the history.
 #[derive(Clone)]
 pub struct ModelRequest {
+    /// The number by which a run matches a turn to this request.
     pub(in crate::agent) id: u64,
     pub(in crate::agent) instructions: String,
     pub(in crate::agent) history: Arc<Vec<Message>>,
@@ -93,11 +94,6 @@ impl ModelRequest {
             is_history_replaced: false,
             custom: Arc::default(),
         }
-    }
-
-    /// The number by which a [`Run`](crate::Run) matches a turn to this request.
-    pub fn id(&self) -> u64 {
-        self.id
     }
 
     /// The system prompt. It is empty if there is none.

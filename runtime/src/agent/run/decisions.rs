@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Run;
 use crate::{
     error::Error,
-    message::{Decision, Message, Outcome, Turn},
+    message::{Decision, Outcome},
     registry::schedule::Effect,
 };
 
@@ -17,9 +17,7 @@ impl Run {
     /// fails, unless that failure is fatal.
     ///
     /// # Errors
-    /// [`ErrorKind::UnknownCall`](crate::ErrorKind::UnknownCall) if no call with this key waits for
-    /// such a decision, and [`ErrorKind::AlreadyAnswered`](crate::ErrorKind::AlreadyAnswered) for an
-    /// answer to a call that has its answer or its result.
+    /// Those of [`Conversation::decide`](crate::Conversation::decide).
     pub fn decide(&mut self, key: impl AsRef<str>, decision: Decision) -> Result<(), Error> {
         let key = key.as_ref();
         let schedule = &mut self.progress.schedule;
@@ -28,15 +26,12 @@ impl Run {
             let awaits_answer = call.is_started() && schedule.is_answered_later(index);
             call.key == key && (call.status.is_waiting() || awaits_answer)
         });
-        if waiting.is_none() && matches!(decision, Decision::Answer(_)) {
-            let turns = self.conversation.messages().iter().rev().filter_map(Message::turn);
-            let call = turns.flat_map(Turn::calls).find(|call| call.key == key);
-            call.map_or(Ok(()), |call| call.check_unanswered())?;
-        }
         self.conversation.decide_at(waiting, key, decision)?;
         if let Some(turn) = self.conversation.last_turn() {
             schedule.review_again(turn, key);
         }
+        // The tools may have changed while the call waited.
+        self.sessions.forget_session();
         self.count_change(Effect::ChangedSchedule);
         Ok(())
     }

@@ -48,7 +48,7 @@ impl Run {
         conversation.edit().offered.clone_from(&self.conversation.state().offered);
         let Progress { usage, wants_typed_answer, .. } = self.progress;
         let progress = Progress { usage, wants_typed_answer, schedule, ..Progress::default() };
-        Some(Self { conversation, progress })
+        Some(Self::of(conversation, progress))
     }
 
     /// Joins the [progress](Self::progress_json) and the conversation that were saved together.
@@ -78,7 +78,7 @@ fn join(conversation: Conversation, progress: Progress) -> serde_json::Result<Ru
         let damage = "the run is damaged: its schedule does not fit its calls";
         return Err(serde_json::Error::custom(damage));
     }
-    Ok(Run { conversation, progress })
+    Ok(Run::of(conversation, progress))
 }
 
 impl Serialize for Run {

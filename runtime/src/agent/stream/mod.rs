@@ -16,7 +16,7 @@ use tokio::{sync::Mutex, task::JoinHandle};
 use tracing::Instrument;
 
 use self::queue::Queue;
-use super::{Agent, cancel::CancelToken, conversation::Conversation, reply::Reply};
+use super::{cancel::CancelToken, conversation::Conversation, reply::Reply, settings::Agent};
 use crate::{
     error::Error,
     message::{Event, Input},

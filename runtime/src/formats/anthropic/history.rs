@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::read::{is_call, is_thinking};
 use crate::{
     formats::shared::{
         history::{Past, PastCall},
@@ -11,7 +10,7 @@ use crate::{
     message::attachment::{Attachment, PDF, note_for},
 };
 
-pub(super) fn content(said: &str, attachments: Vec<Attachment<'_>>) -> Vec<Value> {
+pub(crate) fn content(said: &str, attachments: Vec<Attachment<'_>>) -> Vec<Value> {
     let said = (!said.trim().is_empty()).then(|| json!({"type": "text", "text": said}));
     said.into_iter().chain(attachments.into_iter().map(block)).collect()
 }
@@ -29,7 +28,7 @@ fn block(attachment: Attachment<'_>) -> Value {
     }
 }
 
-pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
+pub(crate) fn messages(past: &Past<'_>) -> Vec<Value> {
     let call_block = |native: Option<Value>, call: &PastCall<'_>| {
         let mut block = native.unwrap_or_else(|| json!({"type": "tool_use"}));
         set(&mut block, "id", call.id.as_str());
@@ -54,4 +53,12 @@ pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
     let results = Value::from_iter(past.calls.iter().map(result));
     let results = (!past.calls.is_empty()).then(|| json!({"role": "user", "content": results}));
     [json!({"role": "assistant", "content": blocks})].into_iter().chain(results).collect()
+}
+
+pub(crate) fn is_thinking(block: &Value) -> bool {
+    matches!(text(&block["type"]), "thinking" | "redacted_thinking")
+}
+
+pub(super) fn is_call(block: &Value) -> bool {
+    block["type"] == "tool_use"
 }

@@ -1,9 +1,7 @@
 //! Anthropic Messages.
 
-mod history;
+pub(crate) mod history;
 mod read;
-#[cfg(feature = "agent-core")]
-mod request;
 
 use toolwright_schema::{Counts, Json, Rules, is_portable};
 
@@ -29,9 +27,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     framing: sse::framing,
     reader: || Box::<read::AnthropicReader>::default(),
     turn_messages: history::messages,
-    blocks_for_calls: |blocks, calls| blocks_up_to_call(blocks, calls, read::is_call),
-    #[cfg(feature = "agent-core")]
-    api: Some(request::API),
+    blocks_for_calls: |blocks, calls| blocks_up_to_call(blocks, calls, history::is_call),
 };
 
 pub(super) const SCHEMA_RULES: Rules = Rules {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::history::{is_call, is_thinking};
 use crate::{
     error::{Error, ErrorKind},
     formats::shared::{
@@ -36,10 +37,6 @@ struct Block {
 impl Reader for AnthropicReader {
     fn paths(&self) -> &'static [Path] {
         &[&["content", "input"], &["message", "content", "input"], &["content_block", "input"]]
-    }
-
-    fn blocks(&self) -> usize {
-        self.blocks.len()
     }
 
     fn whole(&mut self, mut body: Value, draft: &mut Draft) -> Result<(), Error> {
@@ -165,6 +162,7 @@ impl AnthropicReader {
             draft.add_text(text(&native["text"]));
         }
         let first_input = take(&mut native, "input");
+        draft.silent_parts += 1;
         self.blocks.push(Block { native, call, first_input, streamed_input: String::new() });
     }
 
@@ -227,12 +225,4 @@ fn read_container(message: &Value, draft: &mut Draft) {
     if let Some(id) = message["container"]["id"].as_str() {
         draft.turn.container = Some(id.to_owned());
     }
-}
-
-pub(super) fn is_call(block: &Value) -> bool {
-    block["type"] == "tool_use"
-}
-
-pub(super) fn is_thinking(block: &Value) -> bool {
-    matches!(text(&block["type"]), "thinking" | "redacted_thinking")
 }

@@ -10,7 +10,7 @@ use crate::{
     message::attachment::{Attachment, inline_document, note_for},
 };
 
-pub(super) fn user(said: &str, attachments: Vec<Attachment<'_>>) -> Value {
+pub(crate) fn user(said: &str, attachments: Vec<Attachment<'_>>) -> Value {
     if attachments.is_empty() {
         return json!({"role": "user", "content": said});
     }
@@ -19,7 +19,7 @@ pub(super) fn user(said: &str, attachments: Vec<Attachment<'_>>) -> Value {
     json!({"role": "user", "content": parts})
 }
 
-pub(super) fn text_part(text: &str) -> Value {
+pub(crate) fn text_part(text: &str) -> Value {
     json!({"type": "text", "text": text})
 }
 
@@ -36,7 +36,7 @@ fn part(attachment: Attachment<'_>) -> Value {
     }
 }
 
-pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
+pub(crate) fn messages(past: &Past<'_>) -> Vec<Value> {
     if past.text.is_empty() && past.calls.is_empty() {
         return Vec::new();
     }

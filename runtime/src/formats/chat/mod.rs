@@ -1,13 +1,9 @@
 //! OpenAI Chat Completions, and the servers compatible with it.
 
-mod history;
+pub(crate) mod history;
 mod pieces;
 mod read;
-#[cfg(feature = "agent-core")]
-mod request;
 mod think;
-#[cfg(feature = "agent-core")]
-mod vendor;
 
 use toolwright_schema::Json;
 
@@ -27,8 +23,6 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     turn_messages: history::messages,
     // The first block is the message's, and each call has one after it.
     blocks_for_calls: |_, calls| calls + 1,
-    #[cfg(feature = "agent-core")]
-    api: Some(request::API),
 };
 
 fn definition(tool: &ToolParts<'_>) -> Json {

@@ -67,10 +67,6 @@ impl Reader for ChatReader {
         draft.announce_all();
     }
 
-    fn only_usage_follows_stop_reason(&self) -> bool {
-        true
-    }
-
     fn end(&mut self, draft: &mut Draft) -> Result<(), Error> {
         if draft.ending.is_none() {
             return Ok(());

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// `owner` tells this content's documents from all others, since their names must differ.
-pub(super) fn content(said: &str, attachments: Vec<Attachment<'_>>, owner: &str) -> Vec<Value> {
+pub(crate) fn content(said: &str, attachments: Vec<Attachment<'_>>, owner: &str) -> Vec<Value> {
     // A document is refused without text beside it.
     let said = if said.trim().is_empty() { "(attached)" } else { said };
     let numbered = attachments.into_iter().zip(1..);
@@ -47,7 +47,7 @@ fn plain_words(name: &str) -> String {
     plain.trim_end().to_owned()
 }
 
-pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
+pub(crate) fn messages(past: &Past<'_>) -> Vec<Value> {
     let call_block = |native: Option<Value>, call: &PastCall<'_>| {
         let mut made = native.map_or_else(|| json!({}), |mut block| take(&mut block, "toolUse"));
         set(&mut made, "toolUseId", call.id.as_str());
@@ -71,7 +71,7 @@ pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
     [json!({"role": "assistant", "content": blocks})].into_iter().chain(results).collect()
 }
 
-pub(super) fn is_reasoning(block: &Value) -> bool {
+pub(crate) fn is_reasoning(block: &Value) -> bool {
     block["reasoningContent"].is_object()
 }
 

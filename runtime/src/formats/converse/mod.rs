@@ -1,10 +1,8 @@
 //! Amazon Bedrock's Converse.
 
 mod frames;
-mod history;
+pub(crate) mod history;
 mod read;
-#[cfg(feature = "agent-core")]
-mod request;
 
 use toolwright_schema::Json;
 
@@ -24,8 +22,6 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     reader: || Box::<read::ConverseReader>::default(),
     turn_messages: history::messages,
     blocks_for_calls: |blocks, calls| blocks_up_to_call(blocks, calls, read::is_call),
-    #[cfg(feature = "agent-core")]
-    api: Some(request::API),
 };
 
 fn definition(tool: &ToolParts<'_>) -> Json {

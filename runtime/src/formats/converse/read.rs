@@ -34,10 +34,6 @@ impl Reader for ConverseReader {
         &[&["output", "message", "content", "toolUse", "input"]]
     }
 
-    fn blocks(&self) -> usize {
-        self.blocks.len()
-    }
-
     fn whole(&mut self, mut body: Value, draft: &mut Draft) -> Result<(), Error> {
         let mut message = take(&mut take(&mut body, "output"), "message");
         if !message.is_object() && body["stopReason"].is_null() {
@@ -130,6 +126,7 @@ impl ConverseReader {
         draft.add_text(text(&native["text"]));
         let cited = native["citationsContent"]["content"].as_array().into_iter().flatten();
         cited.for_each(|part| draft.add_text(text(&part["text"])));
+        draft.silent_parts += 1;
         self.blocks.push(Block { native, call });
     }
 

@@ -11,7 +11,7 @@ use crate::{
     message::attachment::{Attachment, PDF, inline_document, note_for},
 };
 
-pub(super) fn parts(said: &str, attachments: Vec<Attachment<'_>>) -> Vec<Value> {
+pub(crate) fn parts(said: &str, attachments: Vec<Attachment<'_>>) -> Vec<Value> {
     let said = (!said.is_empty()).then(|| json!({"text": said}));
     said.into_iter().chain(attachments.into_iter().map(part)).collect()
 }
@@ -26,7 +26,7 @@ fn part(attachment: Attachment<'_>) -> Value {
     }
 }
 
-pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
+pub(crate) fn messages(past: &Past<'_>) -> Vec<Value> {
     let call_part = |native: Option<Value>, call: &PastCall<'_>| {
         // Gemini refuses a call with no signature, but has this one for calls made elsewhere.
         let mut part = native.unwrap_or_else(|| {

@@ -1,9 +1,7 @@
 //! Gemini `generateContent`.
 
-mod history;
+pub(crate) mod history;
 mod read;
-#[cfg(feature = "agent-core")]
-mod request;
 
 use toolwright_schema::{Json, Rules, is_portable};
 
@@ -22,8 +20,6 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     reader: || Box::new(read::GeminiReader),
     turn_messages: history::messages,
     blocks_for_calls: |blocks, calls| blocks_up_to_call(blocks, calls, read::is_call),
-    #[cfg(feature = "agent-core")]
-    api: Some(request::API),
 };
 
 const SCHEMA_RULES: Rules = Rules {

@@ -11,7 +11,7 @@ use crate::{
     message::attachment::{Attachment, inline_document, note_for},
 };
 
-pub(super) fn content(said: &str, attachments: Vec<Attachment<'_>>) -> Value {
+pub(crate) fn content(said: &str, attachments: Vec<Attachment<'_>>) -> Value {
     if attachments.is_empty() {
         return said.into();
     }
@@ -37,7 +37,7 @@ fn part(attachment: Attachment<'_>) -> Value {
     }
 }
 
-pub(super) fn messages(past: &Past<'_>) -> Vec<Value> {
+pub(crate) fn messages(past: &Past<'_>) -> Vec<Value> {
     let call_item = |native: Option<Value>, call: &PastCall<'_>| {
         let mut item = native.unwrap_or_else(|| json!({"type": "function_call"}));
         set(&mut item, "call_id", call.id.as_str());

@@ -1,9 +1,7 @@
 //! OpenAI Responses.
 
-mod history;
+pub(crate) mod history;
 mod read;
-#[cfg(feature = "agent-core")]
-mod request;
 
 use toolwright_schema::Json;
 
@@ -22,8 +20,6 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     reader: || Box::<read::ResponsesReader>::default(),
     turn_messages: history::messages,
     blocks_for_calls: |blocks, calls| blocks_up_to_call(blocks, calls, read::is_call),
-    #[cfg(feature = "agent-core")]
-    api: Some(request::API),
 };
 
 fn definition(tool: &ToolParts<'_>) -> Json {

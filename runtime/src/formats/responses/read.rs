@@ -31,10 +31,6 @@ impl Reader for ResponsesReader {
         &[&["output", "arguments"], &["response", "output", "arguments"], &["item", "arguments"]]
     }
 
-    fn blocks(&self) -> usize {
-        self.done.len()
-    }
-
     fn whole(&mut self, body: Value, draft: &mut Draft) -> Result<(), Error> {
         if !body["output"].is_array() && body["object"] != "response" {
             return Ok(());
@@ -75,7 +71,8 @@ impl Reader for ResponsesReader {
                     self.done.get(at).is_none_or(|known| identity(known) == identity(&item))
                 });
                 let after_last = self.done.keys().last().map_or(0, |last| last.saturating_add(1));
-                self.done.insert(index.unwrap_or(after_last), item);
+                let earlier = self.done.insert(index.unwrap_or(after_last), item);
+                draft.silent_parts += usize::from(earlier.is_none());
             }
             name @ ("response.completed" | "response.incomplete" | "response.failed") => {
                 let status = name.trim_start_matches("response.").to_owned();

@@ -26,8 +26,9 @@ pub(crate) struct Draft {
     pub closed: bool,
     /// The response has arguments in a place that belongs to no call.
     pub has_unplaced_arguments: bool,
-    /// How many pieces with content gave no event, such as the arguments of a provider's own tool.
-    pub hidden_pieces: usize,
+    /// How many blocks and hidden pieces have arrived. They show progress that gives no event, such
+    /// as hidden reasoning or a provider's own search.
+    pub silent_parts: usize,
     /// One for each call.
     progress: Vec<CallProgress>,
     announced_up_to: usize,
@@ -84,7 +85,7 @@ impl Draft {
             ending: None,
             closed: false,
             has_unplaced_arguments: false,
-            hidden_pieces: 0,
+            silent_parts: 0,
             progress: Vec::new(),
             announced_up_to: 0,
         }
@@ -153,7 +154,7 @@ impl Draft {
     }
 
     pub fn count_hidden(&mut self, piece: &Value) {
-        self.hidden_pieces += usize::from(!text(piece).trim().is_empty());
+        self.silent_parts += usize::from(!text(piece).trim().is_empty());
     }
 
     /// Begins a call, and gives its position.

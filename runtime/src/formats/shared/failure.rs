@@ -163,19 +163,6 @@ fn read(status: Option<u16>, body: &Value, max_bytes: usize) -> Error {
     error
 }
 
-/// Whether the provider does not have the model, or has retired it.
-#[cfg(feature = "agent-core")]
-pub(crate) fn is_missing_model(error: &Error) -> bool {
-    let words = [
-        "invalid model",
-        "not a valid model",
-        "model identifier is invalid",
-        "supported api model names",
-    ];
-    matches!(error.code(), Some("model_not_found" | "model_decommissioned"))
-        || mentions(error.message(), &words)
-}
-
 /// Whether `message` has any of these lowercase words.
 pub(crate) fn mentions(message: &str, words: &[&str]) -> bool {
     let message = message.to_lowercase();

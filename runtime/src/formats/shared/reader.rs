@@ -39,18 +39,6 @@ pub(crate) trait Reader: Send + Sync {
     /// Reads `[DONE]`. Gateways also send it after a stream of another format broke off.
     fn end_marker(&mut self, _: &mut Draft) {}
 
-    /// Whether a stream that breaks after its stop reason has lost nothing but token counts.
-    #[cfg_attr(not(feature = "agent"), expect(dead_code))]
-    fn only_usage_follows_stop_reason(&self) -> bool {
-        false
-    }
-
-    /// How many blocks have arrived, in a format that streams its answer as blocks.
-    #[cfg_attr(not(feature = "agent"), expect(dead_code))]
-    fn blocks(&self) -> usize {
-        0
-    }
-
     /// Completes the draft when nothing more will come.
     fn end(&mut self, _: &mut Draft) -> Result<(), Error> {
         Ok(())

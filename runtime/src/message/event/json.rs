@@ -1,107 +1,50 @@
 //! The JSON form of an event, which docs/chat.md promises to front ends.
 
-use serde::{Serialize, Serializer};
+use serde::{Serialize, Serializer, ser::SerializeMap};
 
 use super::Event;
-use crate::message::{Outcome, Pending, Progress, Usage};
+use crate::message::Pending;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Json<'a> {
-    Text {
-        text: &'a str,
-    },
-    Reasoning {
-        text: &'a str,
-    },
-    CallStarted {
-        key: &'a str,
-        index: usize,
-        name: &'a str,
-    },
-    CallArguments {
-        key: &'a str,
-        index: usize,
-        fragment: &'a str,
-    },
+enum Waiting<'a> {
     CallNeedsApproval(&'a Pending),
     CallNeedsAnswer(&'a Pending),
-    CallRunning {
-        key: &'a str,
-        name: &'a str,
-    },
-    CallProgress {
-        key: &'a str,
-        progress: &'a Progress,
-    },
-    CallFinished {
-        key: &'a str,
-        index: usize,
-        name: &'a str,
-        outcome: Option<&'a Outcome>,
-    },
-    SubAgent {
-        key: &'a str,
-        name: &'a str,
-        event: &'a Event,
-    },
-    Compacted {
-        summary: &'a str,
-        messages: usize,
-    },
-    Usage {
-        usage: &'a Usage,
-    },
-    Retry {
-        reason: &'a str,
-    },
-    Warning {
-        message: &'a str,
-    },
-    #[cfg(feature = "agent-core")]
-    RunStopped {
-        stop: crate::message::Stop,
-    },
-    #[cfg(feature = "agent-core")]
-    RunFailed {
-        kind: crate::ErrorKind,
-        message: &'a str,
-    },
 }
 
 impl Serialize for Event {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let json = match self {
-            Self::Text(text) => Json::Text { text },
-            Self::Reasoning(text) => Json::Reasoning { text },
-            Self::CallStarted { key, index, name } => {
-                Json::CallStarted { key, index: *index, name }
-            }
+        /// Writes an object with this `type`, and with each variable under its own name.
+        macro_rules! object {
+            ($type:literal $(, $field:ident)*) => {{
+                let mut object = serializer.serialize_map(None)?;
+                object.serialize_entry("type", $type)?;
+                $(object.serialize_entry(stringify!($field), &$field)?;)*
+                object.end()
+            }};
+        }
+        match self {
+            Self::Text(text) => object!("text", text),
+            Self::Reasoning(text) => object!("reasoning", text),
+            Self::CallStarted { key, index, name } => object!("call_started", key, index, name),
             Self::CallArguments { key, index, fragment } => {
-                Json::CallArguments { key, index: *index, fragment }
+                object!("call_arguments", key, index, fragment)
             }
-            Self::CallNeedsApproval(call) => Json::CallNeedsApproval(call),
-            Self::CallNeedsAnswer(call) => Json::CallNeedsAnswer(call),
-            Self::CallRunning { key, name } => Json::CallRunning { key, name },
-            Self::CallProgress { key, progress } => Json::CallProgress { key, progress },
-            Self::CallFinished { index, call } => Json::CallFinished {
-                key: call.key(),
-                index: *index,
-                name: call.tool_name(),
-                outcome: call.outcome(),
-            },
-            Self::SubAgent { key, name, event } => Json::SubAgent { key, name, event },
-            Self::Compacted { summary, messages } => {
-                Json::Compacted { summary, messages: *messages }
+            Self::CallNeedsApproval(call) => Waiting::CallNeedsApproval(call).serialize(serializer),
+            Self::CallNeedsAnswer(call) => Waiting::CallNeedsAnswer(call).serialize(serializer),
+            Self::CallRunning { key, name } => object!("call_running", key, name),
+            Self::CallProgress { key, progress } => object!("call_progress", key, progress),
+            Self::CallFinished { index, call } => {
+                let (key, name, outcome) = (call.key(), call.tool_name(), call.outcome());
+                object!("call_finished", key, index, name, outcome)
             }
-            Self::Usage(usage) => Json::Usage { usage },
-            Self::Retry { reason } => Json::Retry { reason },
-            Self::Warning { message } => Json::Warning { message },
-            #[cfg(feature = "agent-core")]
-            Self::RunStopped(stop) => Json::RunStopped { stop: *stop },
-            #[cfg(feature = "agent-core")]
-            Self::RunFailed { kind, message } => Json::RunFailed { kind: *kind, message },
-        };
-        json.serialize(serializer)
+            Self::SubAgent { key, name, event } => object!("sub_agent", key, name, event),
+            Self::Compacted { summary, messages } => object!("compacted", summary, messages),
+            Self::Usage(usage) => object!("usage", usage),
+            Self::Retry { reason } => object!("retry", reason),
+            Self::Warning { message } => object!("warning", message),
+            Self::RunStopped(stop) => object!("run_stopped", stop),
+            Self::RunFailed { kind, message } => object!("run_failed", kind, message),
+        }
     }
 }

@@ -99,11 +99,9 @@ pub enum Event {
         /// How many of the conversation's first messages it stands for.
         messages: usize,
     },
-    /// The last event of a [`RunStream`](crate::RunStream), or of a stored job, whose run stopped.
-    #[cfg(feature = "agent-core")]
+    /// The last event of a `RunStream`, or of a stored job, whose run stopped.
     RunStopped(super::Stop),
-    /// The last event of a [`RunStream`](crate::RunStream), or of a stored job, whose run failed.
-    #[cfg(feature = "agent-core")]
+    /// The last event of a `RunStream`, or of a stored job, whose run failed.
     #[non_exhaustive]
     RunFailed {
         /// The error's [kind](crate::Error::kind).
@@ -114,12 +112,6 @@ pub enum Event {
 }
 
 impl Event {
-    /// The [`RunFailed`](Self::RunFailed) for this error, for a driver of your own to emit.
-    #[cfg(feature = "agent-core")]
-    pub fn run_failed(error: &crate::Error) -> Self {
-        Self::RunFailed { kind: error.kind(), message: error.message().to_owned() }
-    }
-
     /// The [key](ToolCall::key) of the call that this event is about.
     pub fn call_key(&self) -> Option<&str> {
         match self {
@@ -132,5 +124,15 @@ impl Event {
             Self::CallFinished { call, .. } => Some(call.key()),
             _ => None,
         }
+    }
+}
+
+impl ToolCall {
+    pub(crate) fn started_event(&self, index: usize) -> Event {
+        Event::CallStarted { index, key: self.key.clone(), name: self.name.clone() }
+    }
+
+    pub(crate) fn arguments_event(&self, index: usize, fragment: &str) -> Event {
+        Event::CallArguments { index, key: self.key.clone(), fragment: fragment.to_owned() }
     }
 }

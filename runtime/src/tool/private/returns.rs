@@ -7,10 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Probe, nested_result::is_err, spec::both_contracts};
-use crate::{
-    cause::BoxError,
-    message::{Outcome, OutcomeKind, Output, ToolError},
-};
+use crate::message::{BoxError, Outcome, OutcomeKind, Output, ToolError};
 
 #[diagnostic::on_unimplemented(
     message = "a tool cannot send `{Self}` to the model",

@@ -2,6 +2,7 @@
 
 mod tls;
 mod url;
+mod url_error;
 
 use std::{fmt, time::Duration};
 

@@ -6,9 +6,12 @@ use std::{env, num::NonZeroU16};
 
 use deadpool_postgres::tokio_postgres::Config;
 use percent_encoding::percent_decode_str;
-use toolwright::{Error, ErrorKind};
+use toolwright::Error;
 
-use super::tls::{Mode, Tls};
+use super::{
+    tls::{Mode, Tls},
+    url_error::refused,
+};
 
 /// The parameters that tokio-postgres reads.
 const PASSED_ON: &[&str] = &[
@@ -191,8 +194,4 @@ fn split_query(url: &str) -> (&str, &str) {
     let is_query =
         |rest: &str| !rest.contains('@') || rest.trim_start_matches(is_in_name).starts_with('=');
     splits.find(|(_, rest)| is_query(rest)).unwrap_or((url, ""))
-}
-
-pub(super) fn refused(why: &str) -> Error {
-    Error::new(ErrorKind::Config, format!("the PostgreSQL URL {why}"))
 }

@@ -24,7 +24,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use toolwright::Error;
 
 use self::verifier::Verifier;
-use super::url::refused;
+use super::url_error::refused;
 
 /// The `sslrootcert` that stands for the operating system's roots.
 const SYSTEM: &str = "system";

@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{history, read::is_thinking};
+use super::{
+    api::{Api, Endpoint, Headers},
+    request::{Ids, Messages, Request, ToolChoice, alternating, object, with_last},
+};
 use crate::{
     formats::{
-        api::{Api, Endpoint, Headers},
-        shared::{
-            payload::append,
-            request::{Ids, Messages, Request, ToolChoice, alternating, object, with_last},
-        },
+        anthropic::history::{self, is_thinking},
+        shared::payload::append,
     },
     message::{Input, Message},
 };

@@ -2,14 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::history;
-use crate::{
-    formats::{
-        api::{Api, Endpoint, Headers},
-        shared::request::{Ids, Messages, Request, ToolChoice, alternating, object},
-    },
-    message::Input,
+use super::{
+    api::{Api, Endpoint, Headers},
+    request::{Ids, Messages, Request, ToolChoice, alternating, object},
 };
+use crate::{formats::gemini::history, message::Input};
 
 pub(super) const API: Api = Api {
     body,

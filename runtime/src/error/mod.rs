@@ -1,11 +1,14 @@
+//! The one error type of the crate.
+
+pub(crate) mod causes;
+
 use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use toolwright_schema::text::clip;
 
 use crate::{
-    cause::SharedError,
-    message::{Turn, UsageByModel},
+    message::{SharedError, Turn, UsageByModel},
     secrets::Secrets,
 };
 
@@ -22,56 +25,26 @@ use crate::{
 pub struct Error(pub(crate) Box<Details>);
 
 #[derive(Clone)]
+#[cfg_attr(not(feature = "agent"), expect(dead_code, reason = "only a backend reads it all"))]
 pub(crate) struct Details {
     pub kind: ErrorKind,
     /// Scrubbed, and then cut.
     pub message: String,
-    /// Kept where it differs from `message`, since a known secret must be found before any cut.
-    #[cfg_attr(not(feature = "agent-core"), expect(dead_code))]
-    original_message: Option<OriginalMessage>,
+    /// The text before it was scrubbed, and the limit that it was cut to, where either changed it.
+    /// A secret that a backend knows must be found before any cut.
+    pub original_message: Option<(String, usize)>,
     pub status: Option<u16>,
     pub code: Option<String>,
     pub request_id: Option<String>,
     pub retry_after: Option<Duration>,
     pub turn: Option<Turn>,
     /// The tokens of the models that failed before this one.
-    #[cfg_attr(not(feature = "agent-core"), expect(dead_code))]
     pub wasted: UsageByModel,
     /// The call that a server checked and refused by itself, as the model wrote it.
-    #[cfg_attr(not(feature = "agent"), allow(dead_code))]
     pub failed_generation: Option<String>,
     pub source: Option<SharedError>,
     /// What `Display` shows where `message` ends in the source, which a report prints by itself.
     pub headline: Option<String>,
-}
-
-#[derive(Clone)]
-#[cfg_attr(not(feature = "agent"), expect(dead_code))]
-struct OriginalMessage {
-    text: String,
-    max_bytes: usize,
-}
-
-#[cfg(feature = "agent-core")]
-impl Details {
-    /// Adds the text of a cause, and gives the message as it was.
-    pub fn add_to_message(&mut self, cause: &str) -> String {
-        let joined = Error::new(self.kind, format!("{}: {cause}", self.message)).0;
-        self.original_message = joined.original_message;
-        std::mem::replace(&mut self.message, joined.message)
-    }
-
-    /// Takes out the secrets that a server was sent.
-    #[cfg(feature = "agent")]
-    pub fn remove(&mut self, secrets: &Secrets) {
-        self.message = match self.original_message.take() {
-            Some(original) => clip(&secrets.scrub(&original.text), original.max_bytes).into_owned(),
-            None => secrets.scrub(&self.message).into_owned(),
-        };
-        for text in self.code.iter_mut().chain(&mut self.request_id) {
-            *text = secrets.scrub(text).into_owned();
-        }
-    }
 }
 
 /// What kind of [`Error`] happened.
@@ -151,7 +124,7 @@ impl Error {
         let message = clip(&Secrets::default().scrub(&text), max_bytes).into_owned();
         Self(Box::new(Details {
             kind,
-            original_message: (text != message).then_some(OriginalMessage { text, max_bytes }),
+            original_message: (text != message).then_some((text, max_bytes)),
             message,
             status: None,
             code: None,

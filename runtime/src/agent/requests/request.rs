@@ -9,13 +9,15 @@ use std::{
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, value::RawValue};
 
-use super::{
-    file_keys,
-    history::Past,
-    payload::{append, set, take},
-};
+use super::files;
 use crate::{
-    formats::format::Format,
+    formats::{
+        Format,
+        shared::{
+            history::Past,
+            payload::{append, set, take},
+        },
+    },
     message::{Input, Message, ToolCall},
 };
 
@@ -61,7 +63,7 @@ pub(crate) struct Omitted {
     pub extras: bool,
     pub container: bool,
     pub tool_search: bool,
-    /// The [keys](file_keys) of the images and documents that become a note.
+    /// The [keys](files) of the images and documents that become a note.
     pub attachments: Vec<String>,
 }
 
@@ -165,7 +167,7 @@ impl Request<'_> {
         };
         Box::new(self.history.iter().enumerate().flat_map(move |(place, message)| match message {
             Message::User(input) if !refused.is_empty() && Some(place) != latest_prompt => {
-                match sent_of(file_keys::of_prompt(input, model)) {
+                match sent_of(files::of_prompt(input, model)) {
                     Some(is_sent) => vec![user(&input.with_only_files(&is_sent))],
                     None => vec![user(input)],
                 }
@@ -182,7 +184,7 @@ impl Request<'_> {
                 };
                 let mut past = Past::new(turn, is_own, &mut id);
                 for (sent, call) in past.calls.iter_mut().zip(&turn.calls) {
-                    if let Some(is_sent) = sent_of(file_keys::of_result(call, model)) {
+                    if let Some(is_sent) = sent_of(files::of_result(call, model)) {
                         sent.result = Cow::Owned(sent.result.with_only_files(&is_sent));
                     }
                 }

@@ -1,16 +1,15 @@
-//! An error of the application's own, kept as the cause of one of ours.
+//! The text of an error together with its causes.
 
-use std::{error::Error, sync::Arc};
+use std::error::Error;
 
-pub(crate) type BoxError = Box<dyn Error + Send + Sync>;
-pub(crate) type SharedError = Arc<dyn Error + Send + Sync>;
+use crate::message::{BoxError, ToolError};
 
 /// An error's message, followed by those of its causes that it does not repeat.
 pub(crate) fn with_causes(error: &(dyn Error + 'static)) -> String {
     let mut text = String::new();
     for cause in std::iter::successors(Some(error), |&cause| cause.source()) {
         // Our own message has all that may be shown of its source.
-        let ours = cause.downcast_ref::<crate::Error>().filter(|ours| ours.source().is_some());
+        let ours = cause.downcast_ref::<super::Error>().filter(|ours| ours.source().is_some());
         let message = ours.map_or_else(|| cause.to_string(), |ours| ours.message().to_owned());
         if text.is_empty() {
             text = message;
@@ -22,4 +21,11 @@ pub(crate) fn with_causes(error: &(dyn Error + 'static)) -> String {
         }
     }
     text
+}
+
+impl<E: Into<BoxError>> From<E> for ToolError {
+    fn from(error: E) -> Self {
+        let source = error.into();
+        Self::with_source(with_causes(&*source), source)
+    }
 }

@@ -2,15 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::history;
-use crate::{
-    formats::{
-        api::{Api, Endpoint, bearer},
-        openai,
-        shared::request::{Ids, Messages, Request, object},
-    },
-    message::Input,
+use super::{
+    api::{Api, Endpoint, bearer},
+    openai,
+    request::{Ids, Messages, Request, object},
 };
+use crate::{formats::responses::history, message::Input};
 
 pub(super) const API: Api = Api {
     body,

@@ -2,12 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::history::text_part;
+use super::request::{Messages, Recipient, Request, with_filler, with_last};
 use crate::{
-    formats::shared::{
-        failure::mentions,
-        payload::{set, take, text},
-        request::{Messages, Recipient, Request, with_filler, with_last},
+    formats::{
+        chat::history::text_part,
+        shared::{
+            failure::mentions,
+            payload::{set, take, text},
+        },
     },
     message::attachment::note_for,
 };

@@ -3,17 +3,12 @@
 use serde_json::{Value, json};
 
 use super::{
-    history,
+    api::{Api, Endpoint, bearer},
+    openai,
+    request::{Ids, Messages, Request, object},
     vendor::{Vendor, adapt, drop_claudes_thinking},
 };
-use crate::{
-    formats::{
-        api::{Api, Endpoint, bearer},
-        openai,
-        shared::request::{Ids, Messages, Request, object},
-    },
-    message::Input,
-};
+use crate::{formats::chat::history, message::Input};
 
 pub(super) const API: Api = Api {
     body,

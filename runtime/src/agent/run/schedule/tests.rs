@@ -1,6 +1,12 @@
+use std::collections::VecDeque;
+
 use serde_json::json;
 
 use super::*;
+use crate::{
+    message::Outcome,
+    registry::request::{Review, Verdict},
+};
 
 /// One letter for each call: `o` ordinary, `x` exclusive, `p` pending, `P` pending and exclusive,
 /// `r` refused.

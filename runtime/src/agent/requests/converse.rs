@@ -2,16 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::history;
+use super::{
+    api::{Api, Endpoint, bearer},
+    request::{Ids, Messages, Request, ToolChoice, alternating, object, with_filler, with_last},
+};
 use crate::{
     formats::{
-        api::{Api, Endpoint, bearer},
+        converse::history,
         shared::{
             failure::mentions,
             payload::{append, take},
-            request::{
-                Ids, Messages, Request, ToolChoice, alternating, object, with_filler, with_last,
-            },
         },
     },
     message::{Input, Message},

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::shared::request::{Recipient, Request, WriteHistory};
+use super::request::{Recipient, Request, WriteHistory};
 
 pub(crate) type Headers = Vec<(&'static str, String)>;
 
@@ -21,7 +21,7 @@ pub(crate) struct Api {
     /// The headers of every request, with the key if there is one.
     pub headers: fn(key: Option<&str>) -> Headers,
     pub takes_pdf: fn(&Recipient<'_>) -> bool,
-    /// Lowercase words by which a server refuses the [extras](crate::formats::shared::request::Omitted::extras).
+    /// Lowercase words by which a server refuses the [extras](super::request::Omitted::extras).
     pub names_of_extras: &'static [&'static str],
     /// Strict mode is a setting of the request, and not a flag on each tool.
     pub is_strict_as_a_whole: bool,

@@ -2,11 +2,6 @@
 //!
 //! docs/architecture.md has the state diagram.
 
-#[cfg(feature = "agent-core")]
-mod recovery;
-#[cfg(test)]
-mod tests;
-
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
@@ -18,45 +13,42 @@ use super::{
 };
 use crate::message::{Outcome, OutcomeKind, Status, ToolCall, Turn};
 
-#[cfg(feature = "agent-core")]
-pub(crate) use self::recovery::Action;
-
 /// Each unfinished call of a turn is in one of these lists, in the order of the turn.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Schedule {
-    unreviewed: VecDeque<Entry>,
+    pub unreviewed: VecDeque<Entry>,
     /// These need no slot, and are executed only for their hooks.
-    refused: VecDeque<Entry>,
+    pub refused: VecDeque<Entry>,
     /// These wait for a slot, for approval, for an answer, or for an earlier call.
-    queued: VecDeque<Entry>,
-    running: VecDeque<Entry>,
+    pub queued: VecDeque<Entry>,
+    pub running: VecDeque<Entry>,
     /// Whether a call can wait for its approval or its answer. If not, it is refused.
     pub can_pause: bool,
-    has_fatal_result: bool,
+    pub has_fatal_result: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+pub(crate) struct Entry {
     /// The call's position in the turn.
-    index: usize,
-    is_exclusive: bool,
-    is_read_only: bool,
+    pub index: usize,
+    pub is_exclusive: bool,
+    pub is_read_only: bool,
     /// Its function only starts the work, so its answer can come while it runs.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    is_answered_later: bool,
+    pub is_answered_later: bool,
     /// Its tool has run, so nothing may refuse it now.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    is_suspended: bool,
-    refusal: Option<Box<Outcome>>,
-    skip_decoding: bool,
+    pub is_suspended: bool,
+    pub refusal: Option<Box<Outcome>>,
+    pub skip_decoding: bool,
     /// How often the call has been started in this run, which tells a late report from a new one.
-    attempt: u32,
+    pub attempt: u32,
     /// The status that the start replaced.
-    status_before: Option<Status>,
+    pub status_before: Option<Status>,
     #[serde(skip)]
-    decoded: DecodedCache,
+    pub decoded: DecodedCache,
 }
 
 /// What a report did.
@@ -177,7 +169,7 @@ impl Schedule {
         if has_changed { Effect::ChangedTurn } else { Effect::ChangedSchedule }
     }
 
-    fn enqueue(&mut self, mut entry: Entry) {
+    pub fn enqueue(&mut self, mut entry: Entry) {
         if self.has_fatal_result && !entry.is_suspended {
             entry.refusal.get_or_insert_with(|| Box::new(Outcome::after_fatal()));
         }
@@ -218,7 +210,7 @@ impl Schedule {
         turn.calls[entry.index].finish(result.outcome);
     }
 
-    fn request<'a>(&self, entry: &'a Entry, turn: &'a Turn) -> Option<RequestRef<'a>> {
+    pub fn request<'a>(&self, entry: &'a Entry, turn: &'a Turn) -> Option<RequestRef<'a>> {
         let call = turn.calls.get(entry.index)?;
         Some(RequestRef {
             status: entry.status_before.as_ref().unwrap_or(&call.status),
@@ -232,18 +224,18 @@ impl Schedule {
 }
 
 impl Entry {
-    fn has_key(&self, turn: &Turn, key: &str) -> bool {
+    pub fn has_key(&self, turn: &Turn, key: &str) -> bool {
         turn.calls.get(self.index).is_some_and(|call| call.key == key)
     }
 }
 
 /// An entry that this gives has a call at its index.
-fn take(list: &mut VecDeque<Entry>, turn: &Turn, key: &str) -> Option<Entry> {
+pub(crate) fn take(list: &mut VecDeque<Entry>, turn: &Turn, key: &str) -> Option<Entry> {
     list.remove(list.iter().position(|entry| entry.has_key(turn, key))?)
 }
 
 /// Gives the entry's place in the list.
-fn insert(list: &mut VecDeque<Entry>, entry: Entry) -> usize {
+pub(crate) fn insert(list: &mut VecDeque<Entry>, entry: Entry) -> usize {
     let place = list.partition_point(|earlier| earlier.index < entry.index);
     list.insert(place, entry);
     place

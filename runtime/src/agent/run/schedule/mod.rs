@@ -1,11 +1,14 @@
 //! What only a run that can pause or crash needs of its schedule.
 
-use super::{Effect, Entry, Schedule, insert, take};
+#[cfg(test)]
+mod tests;
+
 use crate::{
     message::{OutcomeKind, Status, ToolCall, Turn},
     registry::{
         limits::Limits,
         request::{CallRequest, CallResult, RequestRef},
+        schedule::{Effect, Entry, Schedule, insert, take},
     },
 };
 

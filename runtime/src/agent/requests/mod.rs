@@ -1,0 +1,26 @@
+//! How a model is asked in each format: the endpoint, the headers and the body. No I/O.
+
+mod anthropic;
+pub(super) mod api;
+mod chat;
+mod converse;
+pub(super) mod files;
+mod gemini;
+mod openai;
+pub(super) mod request;
+mod responses;
+mod vendor;
+
+use self::api::Api;
+use crate::{error::Error, formats::Format};
+
+pub(super) fn api_of(format: Format) -> Result<&'static Api, Error> {
+    match format {
+        Format::Chat => Ok(&chat::API),
+        Format::Responses => Ok(&responses::API),
+        Format::Anthropic => Ok(&anthropic::API),
+        Format::Gemini => Ok(&gemini::API),
+        Format::Converse => Ok(&converse::API),
+        Format::Mcp => Err(Error::config(format!("no model is asked in the format `{format}`"))),
+    }
+}

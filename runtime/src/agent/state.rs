@@ -1,0 +1,78 @@
+//! The saved fields of a conversation.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{compaction::draft::SummaryDraft, history::History};
+use crate::message::{Message, Usage, UsageByModel};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct State {
+    pub revision: u64,
+    pub messages: History,
+    pub usage: Usage,
+    /// It leaves out what an older release counted, which saves `usage` alone.
+    #[serde(default, skip_serializing_if = "UsageByModel::is_empty")]
+    pub usage_by_model: UsageByModel,
+    /// A fingerprint of the instructions and tools that Anthropic's thinking is bound to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prefix: Option<String>,
+    /// The endpoints that refused strict schemas.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_strict: Vec<String>,
+    /// For each endpoint, the keys of the images and documents that it refused.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub refused_attachments: BTreeMap<String, Vec<String>>,
+    /// Those of the refused keys whose files are sent again with the next prompt.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refused_until_prompt: Vec<String>,
+    /// The tools that routing chose at the first prompt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offered: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<Summary>,
+    /// The finished parts of the next summary.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary_draft: Option<SummaryDraft>,
+}
+
+/// What requests send in place of the first messages.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Summary {
+    pub text: String,
+    /// How many of the first messages it stands for.
+    pub replaces: usize,
+    /// The length of the history when it was made.
+    pub made_at: usize,
+}
+
+impl Summary {
+    pub fn fits(&self, messages: &[Message]) -> bool {
+        self.replaces <= self.made_at && self.made_at <= messages.len()
+    }
+
+    /// Counts from this message on. It gives `false` if it does not stand for all before that.
+    pub fn skip(&mut self, messages: usize) -> bool {
+        let moved = self.replaces.checked_sub(messages).zip(self.made_at.checked_sub(messages));
+        moved.map(|moved| (self.replaces, self.made_at) = moved).is_some()
+    }
+
+    /// Takes back [`skip`](Self::skip).
+    pub fn unskip(&mut self, messages: usize) {
+        self.replaces += messages;
+        self.made_at += messages;
+    }
+}
+
+/// All that a run needs to know of the first messages, once they are compacted. Its serde form is
+/// part of a saved header.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Skipped {
+    pub messages: usize,
+    pub turns: usize,
+    /// How often each tool has run.
+    pub calls: BTreeMap<String, usize>,
+    /// A hash of each call that failed since the last prompt.
+    pub failures: Vec<u64>,
+}
