@@ -1,6 +1,5 @@
 //! PDF and text files in prompts and results.
 
-use serde_json::json;
 use test_support::{
     ALL_PROVIDERS,
     agent::{count_starting, logging_events, plain},
@@ -8,7 +7,7 @@ use test_support::{
     server::{Answer, Server},
 };
 use toolwright::{
-    Agent, Conversation, ErrorKind, Format, Input, Message, Model, ModelRequest, Output, Turn, tool,
+    Agent, Conversation, ErrorKind, Format, Input, Message, Model, ModelRequest, Output, tool,
 };
 
 fn body(format: Format, prompts: impl IntoIterator<Item = Input>) -> String {

@@ -72,7 +72,7 @@ async fn invalid_arguments_and_a_failed_start_are_results_at_once() {
 async fn a_call_takes_one_answer() {
     let (mut conversation, key) = paused(&agent(script(&[&[plain("ask")]]), tools()).0).await;
     conversation.answer(&key, ToolError::new("The tab was closed.")).unwrap();
-    assert_eq!(conversation.answer(&key, "Late.").unwrap_err().kind(), ErrorKind::UnknownCall);
+    assert_eq!(conversation.answer(&key, "Late.").unwrap_err().kind(), ErrorKind::AlreadyAnswered);
 }
 
 #[tokio::test]

@@ -185,10 +185,11 @@ async fn one_result_per_call_no_unapproved_run_and_no_second_effect() {
                 continue;
             };
             if let Some(edit) = call.edited_arguments() {
-                assert!(
-                    effects[call.key()] == edit["n"] && result.text().contains(&edit.to_string()),
-                    "seed {seed}"
-                );
+                // A crash after the saved start suspends such a call, though its function never ran.
+                let ran_on_edit = effects
+                    .get(call.key())
+                    .map_or(call.name() == "pay_ask", |amount| *amount == edit["n"]);
+                assert!(ran_on_edit && result.text().contains(&edit.to_string()), "seed {seed}");
                 edits += 1;
             }
             if call.name().ends_with("ask") {

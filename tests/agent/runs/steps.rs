@@ -10,7 +10,7 @@ use test_support::{
 };
 use toolwright::{
     Agent, CallRequest, Compaction, Conversation, Error, ErrorKind, Event, Model, OutcomeKind::*,
-    Report, Run, Step, Stop, ToolChoice, Turn,
+    Report, Run, Step, Stop, ToolChoice,
 };
 
 async fn take(agent: &Agent, run: &mut Run, step: Step) -> Option<Event> {

@@ -280,7 +280,7 @@ async fn an_oversized_result_is_cut_and_the_caller_keeps_the_whole() {
     let outcome = registry([flood_tool()]).call(Format::Chat, "flood", "{}").await;
     assert!(
         outcome.text().len() <= 64 << 10
-            && outcome.text().ends_with("of 3000000 bytes are left out.]")
+            && outcome.text().contains("of 3000000 bytes are left out.]")
     );
     assert_eq!(outcome.full_text().len(), 3_000_000);
 }

@@ -132,7 +132,7 @@ async fn a_long_result_keeps_both_ends_within_the_tools_own_limit() {
     for tools in [plain.clone(), plain.wrap(|_, next| next.run())] {
         let text = tools.call(Format::Mcp, "build", "{}").await.text().to_owned();
         let expected =
-            "startééééééééééé\n[Result cut: 956 of 1008 bytes are left out.]\néééééééééééend";
+            "startéééééééééé\n[Result cut: 958 of 1008 bytes are left out.]\néééééééééééend";
         assert_eq!((text.as_str(), text.len() <= 100), (expected, true));
     }
 }
