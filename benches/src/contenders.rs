@@ -27,7 +27,7 @@ macro_rules! tools {
             struct $arguments { $($param: $ty),* }
         )*
 
-        async fn by_hand(name: &str, arguments: &str) -> Result<String> {
+        pub(crate) async fn by_hand(name: &str, arguments: &str) -> Result<String> {
             match name {
                 $(stringify!($name) => {
                     let $arguments { $($param),* } = from_str(arguments)?;
@@ -88,7 +88,7 @@ async fn stock_from_map(counts: HashMap<String, u32>) -> Summary {
 }
 
 /// Our `stock` takes the map itself, and our `count` is a dynamic tool that checks each row.
-fn registry(setup: Setup) -> Result<Registry> {
+pub(crate) fn registry(setup: Setup) -> Result<Registry> {
     let schema = schemars::schema_for!(ImportArguments).to_value();
     let count = Tool::dynamic("count", "Do the work.", schema, |arguments, _| async move {
         Ok(Output::json(work::count(&arguments["rows"])))

@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod builds;
 pub mod contenders;
+pub mod dispatch;
 pub mod scaling;
 pub mod timing;
 pub mod tokens;

@@ -51,7 +51,6 @@ mod formats;
 // The tests package compiles the code in these pages.
 #[cfg(all(doc, not(doctest)))]
 pub mod guide;
-mod hash;
 mod inspect;
 mod message;
 mod registry;

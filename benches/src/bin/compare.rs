@@ -7,14 +7,17 @@ use serde_json::Value;
 use toolwright_benches::{
     agents, builds,
     contenders::{Contenders, NAMES},
+    dispatch::{Dispatchers, responses},
     scaling,
     timing::interleaved,
     tokens,
     work::{Setup, workloads},
 };
 
-const SECTIONS: [&str; 9] =
-    ["calls", "agents", "mistakes", "memory", "bounded", "scaling", "tokens", "routing", "builds"];
+const SECTIONS: [&str; 10] = [
+    "dispatch", "calls", "agents", "mistakes", "memory", "bounded", "scaling", "tokens", "routing",
+    "builds",
+];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -22,6 +25,7 @@ async fn main() -> Result<()> {
         (std::env::args().skip(1).collect::<Vec<_>>(), Path::new(env!("CARGO_MANIFEST_DIR")));
     for section in if asked.is_empty() { SECTIONS.map(String::from).into() } else { asked } {
         match section.as_str() {
+            "dispatch" => dispatch().await?,
             "calls" => calls().await?,
             "agents" => agents::report_time().await?,
             "mistakes" => mistakes().await?,
@@ -43,6 +47,20 @@ async fn main() -> Result<()> {
             other => bail!("no section {other:?}; use {}", SECTIONS.join(", ")),
         }
         println!();
+    }
+    Ok(())
+}
+
+async fn dispatch() -> Result<()> {
+    println!("| Time of `dispatch` and `into_messages` | Hand-written | toolwright, over that |");
+    println!("|---|---|---|");
+    let dispatchers = Dispatchers::new()?;
+    for response in responses() {
+        let answer = async |who, times| dispatchers.answer(who, &response.body, times).await;
+        ensure!(answer(0, 1).await? == answer(1, 1).await?, "the messages differ");
+        let (seconds, ratios) =
+            interleaved(2, async |who, times| answer(who, times).await.map(drop)).await?;
+        println!("| {} | {:.1} µs | {:.2} |", response.title, seconds * 1e6, ratios[1]);
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use toolwright_benches::{
     agents::{Agents, LOADS, Server},
     contenders::{Contenders, NAMES},
+    dispatch::{Dispatchers, responses},
     work::workloads,
 };
 
@@ -12,7 +13,19 @@ static MEMORY: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    println!("| Peak memory, over hand-written | {} |\n|---|---|---|---|", NAMES[1..].join(" | "));
+    println!("| Peak memory of `dispatch` and `into_messages` | Over hand-written |\n|---|---|");
+    let dispatchers = Dispatchers::new()?;
+    for response in responses().iter().filter(|response| response.body.len() > 10_000) {
+        let answer = async |who| dispatchers.answer(who, &response.body, 1).await.map(drop);
+        answer(1).await?;
+        let ratio = peak_bytes(answer(1)).await? / peak_bytes(answer(0)).await?;
+        println!("| {} | {ratio:.2} |", response.title);
+    }
+
+    println!(
+        "\n| Peak memory, over hand-written | {} |\n|---|---|---|---|",
+        NAMES[1..].join(" | ")
+    );
     for work in workloads().iter().filter(|work| work.arguments.len() > 10_000) {
         let contenders = Contenders::new(work.setup)?;
         let mut peaks = Vec::new();

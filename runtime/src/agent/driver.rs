@@ -123,8 +123,10 @@ impl<'a> Driver<'a> {
         let session = self.agent.session(&self.run)?;
         for key in keys {
             let Some(turn) = self.run.conversation().last_turn() else { break };
-            let reserving =
-                pin!(session.reserve(self.run.progress.schedule.slots_needed(turn, &key)));
+            let reserving = pin!(
+                session
+                    .reserve(self.run.progress.schedule.slots_needed(turn, &key.as_str().into()))
+            );
             let slots = if self.is_busy() {
                 match select(reserving, pin!(self.wait())).await {
                     Either::Left((slots, _)) => slots,

@@ -6,10 +6,7 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use crate::{
-    hash::random_key,
-    message::{Event, ToolCall, Turn},
-};
+use crate::message::{Event, ToolCall, Turn, key::random_key};
 
 /// The key of each call that has had an event, by the call's position.
 ///
@@ -36,10 +33,10 @@ impl CallKeys {
         for (index, call) in turn.calls.iter_mut().enumerate() {
             let mut new = ToolCall::new(mem::take(&mut call.name), mem::take(&mut call.arguments));
             if let Some(key) = keys.remove(&index) {
-                new.key = key;
+                new.key = key.as_str().into();
             }
-            new.id = if call.id == call.portable_id() {
-                new.portable_id()
+            new.id = if call.id == call.key.portable_id() {
+                new.key.portable_id()
             } else {
                 mem::take(&mut call.id)
             };

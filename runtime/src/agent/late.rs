@@ -38,7 +38,7 @@ impl Conversation {
 fn takes(call: &ToolCall, result: &CallResult) -> bool {
     let is_unknown = |kind| kind == OutcomeKind::Interrupted;
     let is_known = !is_unknown(result.outcome.kind());
-    call.key == result.key()
+    call.key() == result.key()
         && match &call.status {
             Status::Started => true,
             Status::Suspended(shown) => {
@@ -64,7 +64,7 @@ impl Event {
             }
             _ => return None,
         };
-        let (key, usage) = (self.call_key()?.to_owned(), UsageByModel::default());
+        let (key, usage) = (self.call_key()?.into(), UsageByModel::default());
         Some(CallResult { key, outcome, usage, fatal_cause: None, suspended })
     }
 }

@@ -156,6 +156,8 @@ impl Toolset {
             Target::Wrapped { all, name, arguments, repairs } => {
                 let mut decoded = all.decode(Format::NATURAL, &name, &arguments, Some(call));
                 decoded.repairs.splice(..0, repairs);
+                // The decoder has seen only the inner arguments.
+                decoded.is_plain_json = false;
                 decoded
             }
         }

@@ -27,7 +27,7 @@ impl Conversation {
     /// [`ErrorKind::AlreadyAnswered`] for an answer to a call that has its answer or its result.
     pub fn decide(&mut self, key: impl AsRef<str>, decision: Decision) -> Result<(), Error> {
         let key = key.as_ref();
-        let is_it = |call: &ToolCall| call.key == key && call.status.is_waiting();
+        let is_it = |call: &ToolCall| call.key() == key && call.status.is_waiting();
         self.decide_at(self.last_calls().iter().position(is_it), key, decision)
     }
 
@@ -65,7 +65,7 @@ impl Conversation {
     ) -> Result<(), Error> {
         if index.is_none() && matches!(decision, Decision::Answer(_)) {
             let turns = self.messages().iter().rev().filter_map(Message::turn);
-            let call = turns.flat_map(Turn::calls).find(|call| call.key == key);
+            let call = turns.flat_map(Turn::calls).find(|call| call.key() == key);
             call.map_or(Ok(()), ToolCall::check_unanswered)?;
         }
         match index.and_then(|index| self.last_turn_mut()?.calls.get_mut(index)) {

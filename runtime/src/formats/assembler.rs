@@ -1,16 +1,11 @@
-use std::fmt;
+//! Takes the bytes of a response as they arrive.
 
-use serde_json::Value;
+use std::fmt;
 
 use super::{
     format::Format,
-    shared::{
-        draft::Draft,
-        failure,
-        payload::{self, invalid},
-        reader::{Framing, Reader},
-        surrogates::SurrogateJoiner,
-    },
+    reading::{Reading, utf8},
+    shared::{failure, reader::Framing},
 };
 use crate::{
     error::{Error, ErrorKind},
@@ -20,6 +15,7 @@ use crate::{
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// How much of a body that is neither JSON nor events is kept, to show in the error.
 const SAMPLE_BYTES: usize = 2000;
+const MAX_RESPONSE_BYTES: usize = 64 << 20;
 
 /// Builds a [`Turn`] from the bytes of a streamed response, for use with any HTTP client.
 ///
@@ -52,29 +48,17 @@ pub struct Assembler {
     failure: Option<Error>,
 }
 
-pub(crate) struct Reading {
-    reader: Box<dyn Reader>,
-    pub draft: Draft,
-    has_events: bool,
-    surrogates: SurrogateJoiner,
-}
-
 impl Assembler {
     /// An assembler for one response.
     pub fn new(format: Format) -> Self {
         Self {
-            reading: Reading {
-                reader: (format.spec().reader)(),
-                draft: Draft::new(format),
-                has_events: false,
-                surrogates: SurrogateJoiner::default(),
-            },
+            reading: Reading::new(format, Some(Vec::new())),
             framing: (format.spec().framing)(),
             kept: Vec::new(),
             is_json: None,
             received: 0,
             max_event_bytes: 16 << 20,
-            max_response_bytes: 64 << 20,
+            max_response_bytes: MAX_RESPONSE_BYTES,
             failure: None,
         }
     }
@@ -91,9 +75,17 @@ impl Assembler {
         Self { max_response_bytes: bytes, ..self }
     }
 
-    pub(crate) fn without_events(mut self) -> Self {
-        self.reading.draft.events = None;
-        self
+    /// Reads a whole body. A JSON document is read where it is, without a copy.
+    pub(super) fn read(format: Format, body: &str) -> Result<Turn, Error> {
+        let mut reading = Reading::new(format, None);
+        let json = body.trim_start_matches('\u{feff}').trim_ascii_start();
+        if json.starts_with('{') && body.len() <= MAX_RESPONSE_BYTES {
+            reading.whole(json)?;
+            return reading.finish();
+        }
+        let mut assembler = Self { reading, ..Self::new(format) };
+        assembler.feed(body.as_bytes())?;
+        assembler.finish()
     }
 
     /// Takes the next bytes, and gives the events that they complete.
@@ -170,11 +162,7 @@ impl Assembler {
         self.failure.take().map_or(Ok(()), Err)?;
         let reading = &mut self.reading;
         if self.is_json == Some(true) {
-            let body = reading.parse(utf8(&self.kept)?)?;
-            reading.reader.whole(body, &mut reading.draft)?;
-            if reading.draft.ending.is_none() {
-                return Err(failure::unexpected(reading.draft.turn.format, &self.kept));
-            }
+            reading.whole(utf8(&self.kept)?)?;
         } else {
             match self.framing.finish(&mut |data| reading.event(data)) {
                 // What follows the last event is not read, whichever piece it came in.
@@ -190,45 +178,7 @@ impl Assembler {
                 return Err(failure::unexpected(reading.draft.turn.format, &self.kept));
             }
         }
-        reading.reader.end(&mut reading.draft)?;
-        let turn = reading.draft.finish()?;
-        reading.surrogates.finish()?;
-        Ok(turn)
-    }
-}
-
-fn cut() -> Error {
-    Error::new(ErrorKind::Incomplete, "the response ended in the middle of its JSON")
-}
-
-fn utf8(bytes: &[u8]) -> Result<&str, Error> {
-    str::from_utf8(bytes)
-        .map_err(|error| if error.error_len().is_some() { invalid(error) } else { cut() })
-}
-
-impl Reading {
-    fn parse(&self, text: &str) -> Result<Value, Error> {
-        let value = payload::parse(text, self.reader.paths())
-            .map_err(|error| if error.is_eof() { cut() } else { invalid(error) })?;
-        failure::carried(&value).map_or(Ok(value), Err)
-    }
-
-    fn event(&mut self, data: &[u8]) -> Result<(), Error> {
-        self.has_events = true;
-        if self.draft.closed || data.is_empty() {
-            return Ok(());
-        }
-        if data == b"[DONE]" {
-            self.reader.end_marker(&mut self.draft);
-            self.draft.closed = true;
-            return Ok(());
-        }
-        if b"[DONE]".starts_with(data) {
-            return Ok(());
-        }
-        let json = self.surrogates.join(utf8(data)?)?;
-        let event = self.parse(&json)?;
-        self.reader.event(event, &mut self.draft)
+        reading.finish()
     }
 }
 

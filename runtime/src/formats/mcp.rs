@@ -8,7 +8,7 @@ use super::{
     shared::{
         draft::{Draft, Ending},
         history::{Past, PastCall},
-        payload::{Path, invalid, text},
+        payload::invalid,
         reader::Reader,
         sse,
     },
@@ -16,6 +16,7 @@ use super::{
 };
 use crate::{
     error::Error,
+    formats::shared::{parse::ArgumentPaths, payload::Payload},
     message::{Document, Image, OutcomeKind},
 };
 
@@ -54,26 +55,26 @@ fn definition(tool: &ToolParts<'_>) -> Json {
 struct McpReader;
 
 impl Reader for McpReader {
-    fn paths(&self) -> &'static [Path] {
-        &[&["params", "arguments"]]
+    fn paths(&self) -> &'static ArgumentPaths {
+        &ArgumentPaths { keys: &[&["params", "arguments"]], are_quoted: false }
     }
 
-    fn whole(&mut self, body: Value, draft: &mut Draft) -> Result<(), Error> {
-        if body["method"] == "tools/call" {
-            let index = draft.open_call("", text(&body["params"]["name"]));
-            draft.add_arguments(index, body["params"]["arguments"].as_str().unwrap_or("{}"));
-            draft.turn.native.push(body["id"].clone());
+    fn whole(&mut self, body: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
+        if body["method"].text() == "tools/call" {
+            let index = draft.open_call("", body["params"]["name"].text());
+            draft.add_arguments(index, body["params"]["arguments"].verbatim().unwrap_or("{}"));
+            draft.turn.native.push(body["id"].to_value()?);
             draft.end(Ending::Normal);
         }
         Ok(())
     }
 
-    fn event(&mut self, _: Value, _: &mut Draft) -> Result<(), Error> {
+    fn event(&mut self, _: Payload<'_>, _: &mut Draft) -> Result<(), Error> {
         Err(invalid("an MCP request is not a stream"))
     }
 }
 
-fn messages(past: &Past<'_>) -> Vec<Value> {
+fn messages(past: Past<'_>) -> Vec<Value> {
     let response = |call: &PastCall<'_>| {
         let id = past.native.first().cloned().unwrap_or_else(|| call.id.as_str().into());
         if call.result.kind() == OutcomeKind::UnknownTool {

@@ -11,6 +11,7 @@ mod format;
 pub(crate) mod gemini;
 mod mcp;
 mod openai;
+mod reading;
 pub(crate) mod responses;
 pub(crate) mod shared;
 mod spec;

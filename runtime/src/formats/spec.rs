@@ -27,7 +27,7 @@ pub(crate) struct FormatSpec {
     pub framing: fn() -> Box<dyn Framing>,
     pub reader: fn() -> Box<dyn Reader>,
     /// A past turn as the model's message, then the results of its calls.
-    pub turn_messages: fn(&Past<'_>) -> Vec<Value>,
+    pub turn_messages: fn(Past<'_>) -> Vec<Value>,
     /// How many of a turn's native blocks stay when it keeps only this many calls.
     pub blocks_for_calls: fn(blocks: &[Value], calls: usize) -> usize,
 }

@@ -23,9 +23,7 @@ impl Turn {
     /// If the body is a provider's error, is not in this format, or is over 64 MiB, and if the
     /// model was cut off, refused or was filtered. [`Error::turn`] has what did arrive.
     pub fn read(format: Format, body: &str) -> Result<Self, Error> {
-        let mut assembler = Assembler::new(format).without_events();
-        assembler.feed(body.as_bytes())?;
-        assembler.finish()
+        Assembler::read(format, body)
     }
 
     /// Keeps the first `count` calls, and the provider's blocks up to the last of them.
@@ -42,6 +40,6 @@ impl Turn {
     /// [`calling`](Self::calling) has no provider, and gives [`Format::Chat`] messages.
     pub fn into_messages(self) -> Vec<Value> {
         let format = if self.is_scripted() { Format::Chat } else { self.format };
-        (format.spec().turn_messages)(&Past::new(&self, true, &mut |call| call.id.clone()))
+        (format.spec().turn_messages)(Past::owning(self))
     }
 }

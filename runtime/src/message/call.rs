@@ -5,13 +5,12 @@ use std::borrow::Cow;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::outcome::Outcome;
-use crate::hash::random_key;
+use super::{key::Key, outcome::Outcome};
 
 /// A call as the model made it, and how far it has come.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ToolCall {
-    pub(crate) key: String,
+    pub(crate) key: Key,
     pub(crate) id: String,
     pub(crate) name: String,
     pub(crate) arguments: String,
@@ -22,6 +21,9 @@ pub struct ToolCall {
     /// What an approver put in place of `arguments`, as natural JSON.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "even_null")]
     pub(crate) edited_arguments: Option<Value>,
+    /// The decoder has found `arguments` to be a JSON object that can be sent back as it is.
+    #[serde(skip)]
+    pub(crate) is_plain_json: bool,
 }
 
 /// An edit of `null` must be refused, and not read as a plain approval.
@@ -80,19 +82,16 @@ impl Status {
 }
 
 impl ToolCall {
+    /// A call that no provider has given an id.
     pub(crate) fn new(name: String, arguments: String) -> Self {
-        let key = random_key();
-        let mut call = Self {
-            key,
-            id: String::new(),
-            name,
-            arguments,
-            status: Status::New,
-            tool: None,
-            edited_arguments: None,
-        };
-        call.id = call.portable_id();
-        call
+        let call = Self::with_id(String::new(), name, arguments);
+        Self { id: call.key.portable_id(), ..call }
+    }
+
+    pub(crate) fn with_id(id: String, name: String, arguments: String) -> Self {
+        let (key, status) = (Key::default(), Status::New);
+        let (tool, edited_arguments) = (None, None);
+        Self { key, id, name, arguments, status, tool, edited_arguments, is_plain_json: false }
     }
 
     /// A random key that no other call has. It survives saving, unlike a position, and is never
@@ -142,11 +141,6 @@ impl ToolCall {
 
     pub(crate) fn finish(&mut self, outcome: Outcome) {
         self.status = Status::Done(outcome);
-    }
-
-    /// Nine letters and digits: the one kind of id that every provider takes.
-    pub(crate) fn portable_id(&self) -> String {
-        self.key.chars().take(9).collect()
     }
 
     /// What the model is told if nothing more happens to this call.

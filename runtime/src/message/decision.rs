@@ -86,7 +86,7 @@ impl Turn {
     /// [`ErrorKind::AlreadyAnswered`] for an answer to a call that has its result.
     pub fn decide(&mut self, key: impl AsRef<str>, decision: Decision) -> Result<(), Error> {
         let key = key.as_ref();
-        match self.calls.iter_mut().find(|call| call.key == key && !call.is_started()) {
+        match self.calls.iter_mut().find(|call| call.key() == key && !call.is_started()) {
             Some(call) => call.decide(decision),
             None => Err(decision.unknown_call(key)),
         }

@@ -8,6 +8,7 @@ mod call;
 mod content;
 mod decision;
 mod event;
+pub(crate) mod key;
 mod outcome;
 mod output;
 mod progress;

@@ -34,6 +34,8 @@ pub(crate) struct DecodedCall {
     /// What an approver put in place of the model's arguments. `work` runs on these.
     pub(super) edited_arguments: Option<Value>,
     pub repairs: Vec<Repair>,
+    /// The arguments are known to be a JSON object that can be sent back as it is.
+    pub is_plain_json: bool,
     pub(super) typed_review: Option<Arc<dyn TypedReview>>,
     /// Set while the call needs approval: the depth of the outermost scope that demands it. The
     /// innermost scope has depth 0.
@@ -74,7 +76,8 @@ impl Registry {
             Some(tool) => (tool.0.name.clone(), tool.0.layers.clone()),
             None => (clip(name, 100).into(), Arc::default()),
         };
-        let call = Call::new(name, saved.map(ToolCall::key), layers, self.scope.clone());
+        let call =
+            Call::new(name, saved.map(|saved| saved.key.clone()), layers, self.scope.clone());
         DecodedCall::new(call, tool.cloned(), self.limits)
     }
 
@@ -109,6 +112,7 @@ impl DecodedCall {
             arguments: None,
             edited_arguments: None,
             repairs: Vec::new(),
+            is_plain_json: false,
             typed_review: None,
             approval_depth: None,
             limits,
@@ -124,6 +128,7 @@ impl DecodedCall {
                 self.work = Some(accepted.function.work);
                 self.typed_review = accepted.function.typed_review;
                 self.arguments = accepted.json;
+                self.is_plain_json = accepted.is_plain_json;
                 self.repairs.extend(accepted.repairs);
                 self.ask_rules(accepted.is_json_inexact);
             }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::decode::DecodedCall;
 use crate::{
     formats::Format,
-    message::{Decision, Outcome, Pending, Status, ToolCall, Usage, UsageByModel},
+    message::{Decision, Outcome, Pending, Status, ToolCall, Usage, UsageByModel, key::Key},
 };
 
 /// One call for a [`Session`](crate::Session), with its approval if it has one.
@@ -71,7 +71,7 @@ impl CallRequest {
     /// Replaces the key, which the tool reads as [`Call::key`](crate::Call::key).
     #[must_use]
     pub fn with_key(mut self, key: impl Into<String>) -> Self {
-        self.call.key = key.into();
+        self.call.key = key.into().as_str().into();
         self.decoded = DecodedCache::default();
         self
     }
@@ -230,7 +230,7 @@ impl fmt::Debug for DecodedCache {
 /// refused.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Review {
-    pub(crate) key: String,
+    pub(crate) key: Key,
     /// The tool that the name reached, if the model wrote another name.
     pub(crate) tool: Option<String>,
     pub(crate) is_exclusive: bool,
@@ -241,6 +241,9 @@ pub struct Review {
     pub(crate) edited_arguments: Option<Value>,
     pub(crate) skip_decoding: bool,
     pub(crate) verdict: Verdict,
+    /// As [`ToolCall::is_plain_json`].
+    #[serde(skip)]
+    pub(crate) is_plain_json: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -287,7 +290,7 @@ impl Review {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CallResult {
-    pub(crate) key: String,
+    pub(crate) key: Key,
     pub(crate) outcome: Outcome,
     #[serde(default, skip_serializing_if = "UsageByModel::is_empty")]
     pub(crate) usage: UsageByModel,

@@ -142,6 +142,7 @@ impl DecodedCall {
             return Err("They need an approval that this approver cannot give.".to_owned());
         }
         edited.edited_arguments = Some(arguments.clone());
+        edited.is_plain_json = self.is_plain_json;
         *self = edited;
         Ok(())
     }

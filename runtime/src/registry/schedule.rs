@@ -11,7 +11,7 @@ use super::{
     request::{CallResult, DecodedCache, RequestRef, Review, Verdict},
     slots::SlotsNeeded,
 };
-use crate::message::{Outcome, OutcomeKind, Status, ToolCall, Turn};
+use crate::message::{Outcome, OutcomeKind, Status, ToolCall, Turn, key::Key};
 
 /// Each unfinished call of a turn is in one of these lists, in the order of the turn.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -88,7 +88,7 @@ impl Schedule {
     }
 
     /// The keys of the reviewed calls that can start, in the order of the turn.
-    pub fn startable_keys(&self, turn: &Turn, limits: &Limits) -> Vec<String> {
+    pub fn startable_keys(&self, turn: &Turn, limits: &Limits) -> Vec<Key> {
         let mut startable = self.startable(turn, limits.concurrency as usize);
         startable.extend(&self.refused);
         startable.sort_by_key(|entry| entry.index);
@@ -121,7 +121,7 @@ impl Schedule {
         startable
     }
 
-    pub fn slots_needed(&self, turn: &Turn, key: &str) -> SlotsNeeded {
+    pub fn slots_needed(&self, turn: &Turn, key: &Key) -> SlotsNeeded {
         match self.queued.iter().find(|entry| entry.has_key(turn, key)) {
             Some(entry) if entry.is_exclusive => SlotsNeeded::All,
             Some(_) => SlotsNeeded::One,
@@ -143,6 +143,7 @@ impl Schedule {
         let tool = review.tool.filter(|name| *name != call.name);
         let mut has_changed = call.tool != tool || call.edited_arguments != review.edited_arguments;
         call.tool = tool;
+        call.is_plain_json = review.is_plain_json;
         call.edited_arguments = review.edited_arguments;
         match review.verdict {
             Verdict::Ready | Verdict::NeedsAnswer => {}
@@ -182,7 +183,7 @@ impl Schedule {
     }
 
     /// Gives the request to execute, or `None` if the call is waiting, running or finished.
-    pub fn mark_started<'a>(&'a mut self, turn: &'a mut Turn, key: &str) -> Option<RequestRef<'a>> {
+    pub fn mark_started<'a>(&'a mut self, turn: &'a mut Turn, key: &Key) -> Option<RequestRef<'a>> {
         let mut entry =
             take(&mut self.refused, turn, key).or_else(|| take(&mut self.queued, turn, key))?;
         let status = &mut turn.calls[entry.index].status;
@@ -224,13 +225,13 @@ impl Schedule {
 }
 
 impl Entry {
-    pub fn has_key(&self, turn: &Turn, key: &str) -> bool {
-        turn.calls.get(self.index).is_some_and(|call| call.key == key)
+    pub fn has_key(&self, turn: &Turn, key: &Key) -> bool {
+        turn.calls.get(self.index).is_some_and(|call| call.key == *key)
     }
 }
 
 /// An entry that this gives has a call at its index.
-pub(crate) fn take(list: &mut VecDeque<Entry>, turn: &Turn, key: &str) -> Option<Entry> {
+pub(crate) fn take(list: &mut VecDeque<Entry>, turn: &Turn, key: &Key) -> Option<Entry> {
     list.remove(list.iter().position(|entry| entry.has_key(turn, key))?)
 }
 

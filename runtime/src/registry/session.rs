@@ -118,7 +118,7 @@ impl Session {
         // A suspended call keeps its place in the order of the turn.
         let unfinished = if matches!(verdict, Verdict::NeedsAnswer) { tool } else { to_run };
         let review = Review {
-            key: decoded.call.key().to_owned(),
+            key: decoded.call.shared_key().clone(),
             tool: tool.map(Tool::name).filter(|name| *name != request.name).map(str::to_owned),
             is_exclusive: unfinished.is_some_and(Tool::is_exclusive),
             is_read_only: to_run.is_some_and(Tool::is_read_only),
@@ -126,6 +126,7 @@ impl Session {
             edited_arguments: decoded.edited_arguments.clone(),
             skip_decoding: request.skip_decoding,
             verdict,
+            is_plain_json: decoded.is_plain_json,
         };
         request.keep_decoded(self.number, decoded);
         review
@@ -232,7 +233,7 @@ impl Session {
             let suspended =
                 is(OutcomeKind::Suspended).then(|| decoded.to_pending(text())).flatten();
             CallResult {
-                key: decoded.call.key().to_owned(),
+                key: decoded.call.shared_key().clone(),
                 usage: decoded.call.usage().clone(),
                 fatal_cause: is(OutcomeKind::Fatal).then(|| outcome.cause().to_owned()),
                 suspended: suspended.map(Box::new),

@@ -46,6 +46,7 @@ pub(crate) struct Accepted {
     pub json: Option<Arguments>,
     /// The JSON may differ from what the function gets, so a rule must not trust it.
     pub is_json_inexact: bool,
+    pub is_plain_json: bool,
     pub repairs: Vec<Repair>,
 }
 
@@ -120,7 +121,13 @@ impl Body {
             let function = self.handler.checked(natural, call)?;
             let json = (view != JsonView::Never).then(|| Arguments::of(self.show(natural)));
             let is_json_inexact = json.is_some() && natural.has_wide_number();
-            Ok(Accepted { function, json, is_json_inexact, repairs: Vec::new() })
+            Ok(Accepted {
+                function,
+                json,
+                is_json_inexact,
+                is_plain_json: false,
+                repairs: Vec::new(),
+            })
         };
         let (accepted, notes) = checked(text, self.lowered(format), settings, convert)?;
         let is_json_inexact = accepted.is_json_inexact || notes.variant_in_doubt;
@@ -150,7 +157,13 @@ impl Body {
             Arguments::lazy(move || body.show_accepted(format, &text, settings))
         };
         let json = json.or_else(|| (view == JsonView::OnDemand).then(on_demand));
-        Some(Accepted { function, json, is_json_inexact: false, repairs: Vec::new() })
+        Some(Accepted {
+            function,
+            json,
+            is_json_inexact: false,
+            is_plain_json: true,
+            repairs: Vec::new(),
+        })
     }
 
     /// The JSON of text that one pass has accepted. The checker accepts such text too.

@@ -15,10 +15,7 @@ use serde_json::Value;
 use tokio::sync::{Notify, OwnedSemaphorePermit};
 
 use super::work::{Next, Work};
-use crate::{
-    hash::random_key,
-    message::{Decision, Outcome, Pending, Progress, ToolError, UsageByModel},
-};
+use crate::message::{Decision, Outcome, Pending, Progress, ToolError, UsageByModel, key::Key};
 
 /// The call that is running. A tool gets it as `#[state] call: &Call`.
 ///
@@ -40,7 +37,8 @@ pub struct Call {
 type Blocking = Box<dyn FnOnce(&Call) -> Outcome + Send>;
 
 struct Shared {
-    key: OnceLock<String>,
+    /// A call outside a turn has none until it is read.
+    key: OnceLock<Key>,
     layers: Layers,
     scope: Arc<Scope>,
     cancelled: AtomicBool,
@@ -57,7 +55,11 @@ impl Call {
     /// A random key that no other call has. It stays the same when a saved conversation resumes,
     /// so a tool can use it to make its effects idempotent.
     pub fn key(&self) -> &str {
-        self.shared.key.get_or_init(random_key)
+        self.shared_key()
+    }
+
+    pub(crate) fn shared_key(&self) -> &Key {
+        self.shared.key.get_or_init(Key::default)
     }
 
     /// The tool's name or, for an unknown tool, the name that the model wrote.
@@ -126,14 +128,9 @@ impl Call {
     }
 
     /// Without `key`, a random one is made when it is first read.
-    pub(crate) fn new(
-        name: Arc<str>,
-        key: Option<&str>,
-        layers: Layers,
-        scope: Arc<Scope>,
-    ) -> Self {
+    pub(crate) fn new(name: Arc<str>, key: Option<Key>, layers: Layers, scope: Arc<Scope>) -> Self {
         let shared = Shared {
-            key: key.map(|key| key.to_owned().into()).unwrap_or_default(),
+            key: key.map(OnceLock::from).unwrap_or_default(),
             layers,
             scope,
             cancelled: AtomicBool::new(false),
@@ -147,7 +144,7 @@ impl Call {
 
     /// A separate call of the same tool. Ending one does not end the other.
     pub(crate) fn copy_with(&self, key: &str, scope: Arc<Scope>) -> Self {
-        let copy = Self::new(self.name.clone(), Some(key), self.layers().clone(), scope);
+        let copy = Self::new(self.name.clone(), Some(key.into()), self.layers().clone(), scope);
         copy.shared.cancelled.store(self.is_cancelled(), Ordering::SeqCst);
         copy
     }

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use crate::{
     error::{Error, ErrorKind},
-    formats::{Format, shared::payload::quoted_arguments},
+    formats::{Format, shared::payload::Payload},
     message::Turn,
 };
 
@@ -50,7 +50,10 @@ fn read_json(json: &str) -> Option<Vec<(String, String)>> {
         false => vec![serde_json::from_str(json).ok()?],
     };
     let read = |call: WrittenCall<'_>| {
-        Some((call.name, quoted_arguments(&call.arguments.get().into()).ok()?))
+        Some((
+            call.name,
+            Payload::Verbatim(call.arguments.get()).into_arguments().ok()?.into_owned(),
+        ))
     };
     calls.into_iter().map(read).collect()
 }

@@ -6,7 +6,6 @@ use super::{attempt::Attempt, client::connect, config::HttpConfig};
 use crate::{
     agent::model::backend::EventSink,
     error::{Error, ErrorKind},
-    hash::random,
     message::{Event, Turn, Usage},
 };
 
@@ -67,6 +66,6 @@ fn may_retry(attempt: &Attempt, error: &Error) -> bool {
 
 /// Half a second, doubling up to eight, less up to a quarter.
 fn backoff(retries: u32) -> Duration {
-    let jitter = 1.0 - f64::from(u8::from_le_bytes(random())) / 1024.0;
+    let jitter = 1.0 - f64::from(getrandom::u32().unwrap_or_default() as u8) / 1024.0;
     Duration::from_millis(500 << retries.min(4)).mul_f64(jitter)
 }

@@ -15,8 +15,7 @@ use crate::{
     },
     error::Error,
     formats::Format,
-    hash::random_key,
-    message::Message,
+    message::{Message, key::random_key},
 };
 
 pub(in crate::agent) struct Body {

@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 
 use super::{
     api::{Api, Endpoint, Headers},
-    request::{Ids, Messages, Request, ToolChoice, alternating, object, with_last},
+    request::{Ids, Messages, Request, ToolChoice, alternating, with_last},
 };
 use crate::{
     formats::{
         anthropic::history::{self, is_thinking},
-        shared::payload::append,
+        shared::blocks::{append, object},
     },
     message::{Input, Message},
 };

@@ -5,10 +5,13 @@ use serde_json::{Value, json};
 use super::{
     api::{Api, Endpoint, bearer},
     openai,
-    request::{Ids, Messages, Request, object},
+    request::{Ids, Messages, Request},
     vendor::{Vendor, adapt, drop_claudes_thinking},
 };
-use crate::{formats::chat::history, message::Input};
+use crate::{
+    formats::{chat::history, shared::blocks::object},
+    message::Input,
+};
 
 pub(super) const API: Api = Api {
     body,

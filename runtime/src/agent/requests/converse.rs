@@ -4,14 +4,14 @@ use serde_json::{Value, json};
 
 use super::{
     api::{Api, Endpoint, bearer},
-    request::{Ids, Messages, Request, ToolChoice, alternating, object, with_filler, with_last},
+    request::{Ids, Messages, Request, ToolChoice, alternating, with_filler, with_last},
 };
 use crate::{
     formats::{
         converse::history,
         shared::{
+            blocks::{append, object, take},
             failure::mentions,
-            payload::{append, take},
         },
     },
     message::{Input, Message},

@@ -23,7 +23,7 @@ pub(crate) fn of_prompt(prompt: &Input, model: &str) -> Vec<String> {
 /// One key for each image, and then for each document.
 pub(crate) fn of_result(call: &ToolCall, model: &str) -> Vec<String> {
     let files = call.outcome().map_or(0, |result| result.images().len() + result.documents().len());
-    (0..files).map(|place| key(model, &format!("{} {place}", call.key))).collect()
+    (0..files).map(|place| key(model, &format!("{} {place}", call.key()))).collect()
 }
 
 fn key(model: &str, file: &str) -> String {

@@ -4,9 +4,12 @@ use serde_json::{Value, json};
 
 use super::{
     api::{Api, Endpoint, Headers},
-    request::{Ids, Messages, Request, ToolChoice, alternating, object},
+    request::{Ids, Messages, Request, ToolChoice, alternating},
 };
-use crate::{formats::gemini::history, message::Input};
+use crate::{
+    formats::{gemini::history, shared::blocks::object},
+    message::Input,
+};
 
 pub(super) const API: Api = Api {
     body,

@@ -8,17 +8,18 @@ use std::{
 
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, value::RawValue};
+use toolwright_schema::text::safe_name;
 
 use super::files;
 use crate::{
     formats::{
         Format,
         shared::{
-            history::Past,
-            payload::{append, set, take},
+            blocks::{append, set, take},
+            history::{Past, PastCall, sendable_arguments},
         },
     },
-    message::{Input, Message, ToolCall},
+    message::{Input, Message, ToolCall, Turn},
 };
 
 /// Whether the model may, must or must not call a tool.
@@ -154,7 +155,7 @@ impl Request<'_> {
     pub fn messages<'a>(
         &'a self,
         mut user: impl FnMut(&Input) -> Value + 'a,
-        assistant: fn(&Past<'_>) -> Vec<Value>,
+        assistant: fn(Past<'_>) -> Vec<Value>,
         ids: Ids,
     ) -> Messages<'a> {
         let mut used_ids = HashSet::new();
@@ -179,24 +180,19 @@ impl Request<'_> {
                     if is_own && (ids == Ids::UniqueInTurn || used_ids.insert(call.id.clone())) {
                         call.id.clone()
                     } else {
-                        call.portable_id()
+                        call.key.portable_id()
                     }
                 };
-                let mut past = Past::new(turn, is_own, &mut id);
+                let mut past = Past::borrowing(turn, is_own, &mut id);
                 for (sent, call) in past.calls.iter_mut().zip(&turn.calls) {
                     if let Some(is_sent) = sent_of(files::of_result(call, model)) {
                         sent.result = Cow::Owned(sent.result.with_only_files(&is_sent));
                     }
                 }
-                assistant(&past)
+                assistant(past)
             }
         }))
     }
-}
-
-/// An object of the members that are not null.
-pub(crate) fn object<const N: usize>(members: [(&str, Value); N]) -> Value {
-    members.into_iter().filter(|(_, value)| !value.is_null()).collect()
 }
 
 /// Joins neighbours of one role, whose content is the array under `key`, unless the first `stands_alone`.
@@ -254,5 +250,23 @@ fn patch(target: &mut Value, key: &str, change: &Value) {
             changes.iter().for_each(|(key, change)| patch(inner, key, change));
         }
         _ => set(target, key, change.clone()),
+    }
+}
+
+impl<'a> Past<'a> {
+    /// The provider's own blocks are kept only if `is_own`. `id` gives the id to send for a call.
+    fn borrowing(turn: &'a Turn, is_own: bool, id: &mut dyn FnMut(&ToolCall) -> String) -> Self {
+        let past = |call: &'a ToolCall| PastCall {
+            id: id(call),
+            name: safe_name(&call.name),
+            arguments: sendable_arguments(call),
+            result: call.result(),
+        };
+        let native = if is_own { turn.native.clone() } else { Vec::new() };
+        Self {
+            text: turn.text.as_str().into(),
+            native,
+            calls: turn.calls.iter().map(past).collect(),
+        }
     }
 }

@@ -5,9 +5,12 @@ use serde_json::{Value, json};
 use super::{
     api::{Api, Endpoint, bearer},
     openai,
-    request::{Ids, Messages, Request, object},
+    request::{Ids, Messages, Request},
 };
-use crate::{formats::responses::history, message::Input};
+use crate::{
+    formats::{responses::history, shared::blocks::object},
+    message::Input,
+};
 
 pub(super) const API: Api = Api {
     body,

@@ -7,8 +7,8 @@ use crate::{
     formats::{
         chat::history::text_part,
         shared::{
+            blocks::{set, take, text},
             failure::mentions,
-            payload::{set, take, text},
         },
     },
     message::attachment::note_for,

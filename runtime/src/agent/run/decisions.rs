@@ -24,7 +24,7 @@ impl Run {
         let mut calls = self.conversation.last_calls().iter().enumerate();
         let waiting = calls.position(|(index, call)| {
             let awaits_answer = call.is_started() && schedule.is_answered_later(index);
-            call.key == key && (call.status.is_waiting() || awaits_answer)
+            call.key() == key && (call.status.is_waiting() || awaits_answer)
         });
         self.conversation.decide_at(waiting, key, decision)?;
         if let Some(turn) = self.conversation.last_turn() {

@@ -41,7 +41,7 @@ impl Run {
     /// [session](crate::Agent::session) needs. Send it to a worker in place of the whole run.
     pub fn for_call(&self, key: &str) -> Option<Self> {
         let turn = self.conversation.last_turn()?;
-        let (index, call) = turn.calls.iter().enumerate().find(|(_, call)| call.key == key)?;
+        let (index, call) = turn.calls.iter().enumerate().find(|(_, call)| call.key() == key)?;
         let schedule = self.progress.schedule.of_running_call(index)?;
         let turn = Turn { calls: vec![call.clone()], ..Turn::empty(turn.format) };
         let mut conversation = Conversation::from_messages([Message::Assistant(turn)]);

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use crate::{
     formats::shared::{
+        blocks::{append, object, set, text},
         history::{Past, PastCall},
-        payload::{append, set, text},
     },
     message::attachment::{Attachment, PDF, note_for},
 };
@@ -28,7 +28,7 @@ fn block(attachment: Attachment<'_>) -> Value {
     }
 }
 
-pub(crate) fn messages(past: &Past<'_>) -> Vec<Value> {
+pub(crate) fn messages(mut past: Past<'_>) -> Vec<Value> {
     let call_block = |native: Option<Value>, call: &PastCall<'_>| {
         let mut block = native.unwrap_or_else(|| json!({"type": "tool_use"}));
         set(&mut block, "id", call.id.as_str());
@@ -51,8 +51,12 @@ pub(crate) fn messages(past: &Past<'_>) -> Vec<Value> {
         block
     };
     let results = Value::from_iter(past.calls.iter().map(result));
-    let results = (!past.calls.is_empty()).then(|| json!({"role": "user", "content": results}));
-    [json!({"role": "assistant", "content": blocks})].into_iter().chain(results).collect()
+    let results =
+        (!past.calls.is_empty()).then(|| object([("role", "user".into()), ("content", results)]));
+    [object([("role", "assistant".into()), ("content", blocks.into())])]
+        .into_iter()
+        .chain(results)
+        .collect()
 }
 
 pub(crate) fn is_thinking(block: &Value) -> bool {

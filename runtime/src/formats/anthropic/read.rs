@@ -8,8 +8,10 @@ use super::history::{is_call, is_thinking};
 use crate::{
     error::{Error, ErrorKind},
     formats::shared::{
+        blocks::{append, set, take, text},
         draft::{Draft, Ending, STRAY_FRAGMENT},
-        payload::{Path, append, count, invalid, restore, set, take, take_items, text},
+        parse::ArgumentPaths,
+        payload::{Payload, invalid},
         reader::Reader,
     },
     message::Usage,
@@ -22,7 +24,8 @@ pub(super) struct AnthropicReader {
     open: BTreeMap<u64, usize>,
     /// Each count as last reported: input, output, cache read, cache write and thinking.
     counts: [u64; 5],
-    stop: Value,
+    stop_reason: String,
+    stop_explanation: String,
 }
 
 struct Block {
@@ -30,45 +33,52 @@ struct Block {
     /// Its position among the calls, if it is one.
     call: Option<usize>,
     /// The input that the block began with, and any that was streamed for a server's own tool.
-    first_input: Value,
+    first_input: Option<String>,
     streamed_input: String,
 }
 
 impl Reader for AnthropicReader {
-    fn paths(&self) -> &'static [Path] {
-        &[&["content", "input"], &["message", "content", "input"], &["content_block", "input"]]
+    fn paths(&self) -> &'static ArgumentPaths {
+        &ArgumentPaths {
+            keys: &[
+                &["content", "input"],
+                &["message", "content", "input"],
+                &["content_block", "input"],
+            ],
+            are_quoted: false,
+        }
     }
 
-    fn whole(&mut self, mut body: Value, draft: &mut Draft) -> Result<(), Error> {
-        if body["content"].is_array() {
+    fn whole(&mut self, mut body: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
+        if matches!(body["content"], Payload::Array(_)) {
             self.start(&mut body, draft)?;
             self.has_ended(draft);
         }
         Ok(())
     }
 
-    fn event(&mut self, mut event: Value, draft: &mut Draft) -> Result<(), Error> {
-        let index = count(&event["index"]);
-        match text(&event["type"]) {
+    fn event(&mut self, mut event: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
+        let index = event["index"].count();
+        match event["type"].text() {
             "message_start" if !self.blocks.is_empty() => {
                 return Err(invalid("the message began again"));
             }
-            "message_start" => self.start(&mut take(&mut event, "message"), draft)?,
+            "message_start" => self.start(&mut event.take("message"), draft)?,
             "content_block_start" => {
                 self.open.insert(index, self.blocks.len());
-                self.begin_block(take(&mut event, "content_block"), draft);
+                self.begin_block(event.take("content_block"), draft)?;
             }
             "content_block_delta" => {
                 let place =
                     self.open.get(&index).ok_or_else(|| invalid("a delta has no open block"))?;
-                self.blocks[*place].grow(take(&mut event, "delta"), draft);
+                self.blocks[*place].grow(event["delta"].to_value()?, draft);
             }
             "content_block_stop" => _ = self.open.remove(&index),
             "message_delta" => {
                 self.read_usage(&event["usage"], draft);
                 read_container(&event["delta"], draft);
-                if event["delta"]["stop_reason"].is_string() {
-                    self.stop = take(&mut event, "delta");
+                if matches!(event["delta"]["stop_reason"], Payload::Text(_)) {
+                    self.note_stop(&event["delta"]);
                     self.has_ended(draft);
                 }
             }
@@ -82,7 +92,7 @@ impl Reader for AnthropicReader {
     }
 
     fn end(&mut self, draft: &mut Draft) -> Result<(), Error> {
-        let reason = text(&self.stop["stop_reason"]);
+        let reason = self.stop_reason.as_str();
         draft.note_stop_reason(reason);
         let has_calls = !draft.turn.calls.is_empty();
         let kind = match reason {
@@ -99,11 +109,7 @@ impl Reader for AnthropicReader {
         };
         let kind = kind.or(self.open.values().any(is_unclosed).then_some(ErrorKind::Incomplete));
         if let Some(kind) = kind {
-            draft.end(Ending::failed(
-                kind,
-                reason,
-                text(&self.stop["stop_details"]["explanation"]),
-            ));
+            draft.end(Ending::failed(kind, reason, &self.stop_explanation));
             return Ok(());
         }
         if reason == "tool_use" {
@@ -113,12 +119,12 @@ impl Reader for AnthropicReader {
         for Block { mut native, call, first_input, streamed_input } in self.blocks.drain(..) {
             match call {
                 Some(call) if draft.turn.calls[call].arguments.is_empty() => {
-                    draft.add_object(call, first_input.as_str());
+                    draft.add_object(call, first_input.as_deref());
                 }
-                None if !first_input.is_null() || !streamed_input.is_empty() => {
-                    let streamed = (!streamed_input.is_empty()).then(|| streamed_input.into());
-                    set(&mut native, "input", streamed.unwrap_or(first_input));
-                    restore(&mut native, "input")?;
+                None if first_input.is_some() || !streamed_input.is_empty() => {
+                    let input = first_input.filter(|_| streamed_input.is_empty());
+                    let input = Payload::Verbatim(input.as_ref().unwrap_or(&streamed_input));
+                    set(&mut native, "input", input.to_value()?);
                 }
                 _ => {}
             }
@@ -131,7 +137,7 @@ impl Reader for AnthropicReader {
 impl AnthropicReader {
     /// `end` looks for failures, once the calls are known.
     fn has_ended(&self, draft: &mut Draft) {
-        draft.end(match text(&self.stop["stop_reason"]) {
+        draft.end(match self.stop_reason.as_str() {
             "end_turn" | "tool_use" | "stop_sequence" | "pause_turn" | "compaction" => {
                 Ending::Normal
             }
@@ -139,34 +145,42 @@ impl AnthropicReader {
         });
     }
 
-    fn start(&mut self, message: &mut Value, draft: &mut Draft) -> Result<(), Error> {
-        draft.identify(&message["id"], &message["model"]);
+    fn note_stop(&mut self, message: &Payload<'_>) {
+        self.stop_reason = message["stop_reason"].text().to_owned();
+        self.stop_explanation = message["stop_details"]["explanation"].text().to_owned();
+    }
+
+    fn start(&mut self, message: &mut Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
+        draft.identify(message["id"].text(), message["model"].text());
         self.read_usage(&message["usage"], draft);
         read_container(message, draft);
-        for block in take_items(message, "content")? {
-            self.begin_block(block, draft);
-            if let Some(Block { call: Some(call), first_input, .. }) = self.blocks.last() {
-                draft.add_arguments(*call, text(first_input));
+        for block in message.take_items("content")? {
+            self.begin_block(block, draft)?;
+            if let Some(Block { call: Some(call), first_input, .. }) = self.blocks.last_mut() {
+                draft.add_arguments(*call, first_input.take().unwrap_or_default());
             }
         }
-        self.stop = message.take();
+        self.note_stop(message);
         Ok(())
     }
 
-    fn begin_block(&mut self, mut native: Value, draft: &mut Draft) {
+    fn begin_block(&mut self, mut block: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
+        let first_input = block.take("input").verbatim().map(str::to_owned);
+        let mut native = block.to_value()?;
+        take(&mut native, "input");
         let call =
-            is_call(&native).then(|| draft.open_call(text(&native["id"]), text(&native["name"])));
+            is_call(&native).then(|| draft.open_call(block["id"].text(), block["name"].text()));
         call.into_iter().for_each(|call| draft.announce(call));
-        draft.show_reasoning(text(&native["thinking"]));
+        draft.show_reasoning(block["thinking"].text());
         if native["type"] == "text" {
-            draft.add_text(text(&native["text"]));
+            draft.add_text(block["text"].text());
         }
-        let first_input = take(&mut native, "input");
         draft.silent_parts += 1;
         self.blocks.push(Block { native, call, first_input, streamed_input: String::new() });
+        Ok(())
     }
 
-    fn read_usage(&mut self, usage: &Value, draft: &mut Draft) {
+    fn read_usage(&mut self, usage: &Payload<'_>, draft: &mut Draft) {
         let reported = [
             &usage["input_tokens"],
             &usage["output_tokens"],
@@ -195,7 +209,7 @@ impl Block {
                 draft.fail(ErrorKind::InvalidResponse, STRAY_FRAGMENT)
             }
             ("input_json_delta", None) => {
-                draft.count_hidden(&delta["partial_json"]);
+                draft.count_hidden(text(&delta["partial_json"]));
                 self.streamed_input.push_str(text(&delta["partial_json"]))
             }
             ("citations_delta", _) => {
@@ -206,7 +220,7 @@ impl Block {
                 draft.show_reasoning(text(&delta["thinking"]));
                 draft.add_text(if kind == "text_delta" { text(&delta["text"]) } else { "" });
                 // The provider's own compaction streams its summary here.
-                draft.count_hidden(&delta["content"]);
+                draft.count_hidden(text(&delta["content"]));
                 let is_known = matches!(kind, "text_delta" | "thinking_delta" | "signature_delta");
                 let is_own = kind.strip_suffix("_delta") == self.native["type"].as_str();
                 if let Value::Object(pieces) = delta
@@ -221,8 +235,8 @@ impl Block {
     }
 }
 
-fn read_container(message: &Value, draft: &mut Draft) {
-    if let Some(id) = message["container"]["id"].as_str() {
-        draft.turn.container = Some(id.to_owned());
+fn read_container(message: &Payload<'_>, draft: &mut Draft) {
+    if let Payload::Text(id) = &message["container"]["id"] {
+        draft.turn.container = Some(id.to_string());
     }
 }

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use crate::{
     formats::shared::{
-        history::{Past, PastCall},
-        payload::{append, set},
+        blocks::{append, object, set},
+        history::Past,
     },
     message::attachment::{Attachment, inline_document, note_for},
 };
@@ -36,28 +36,41 @@ fn part(attachment: Attachment<'_>) -> Value {
     }
 }
 
-pub(crate) fn messages(past: &Past<'_>) -> Vec<Value> {
+pub(crate) fn messages(past: Past<'_>) -> Vec<Value> {
     if past.text.is_empty() && past.calls.is_empty() {
         return Vec::new();
     }
-    let echoed = |place: usize| past.native.get(place).cloned().unwrap_or_else(|| json!({}));
-    let mut message = echoed(0);
+    let mut echoed = past.native.into_iter();
+    let mut next_echoed = || echoed.next().unwrap_or_else(|| json!({}));
+    let mut message = next_echoed();
     set(&mut message, "role", "assistant");
     if message["content"].is_null() {
-        set(&mut message, "content", (!past.text.is_empty()).then_some(past.text));
+        set(&mut message, "content", Some(past.text).filter(|text| !text.is_empty()));
     }
-    for (place, call) in past.calls.iter().enumerate() {
-        let mut made = echoed(place + 1);
-        set(&mut made, "id", call.id.as_str());
+    let count = past.calls.len();
+    let (mut calls, mut messages) = (Vec::with_capacity(count), Vec::with_capacity(count + 1));
+    let mut files = Vec::new();
+    for mut call in past.calls {
+        // A tool message holds only text.
+        if call.result.has_attachments() {
+            let said = format!("The result of the call {} includes:", call.id);
+            files.push(user(&said, call.result.attachments()));
+        }
+        let (id, content) = (call.id.as_str().into(), call.take_flagged_text().into());
+        messages.push(object([
+            ("content", content),
+            ("role", "tool".into()),
+            ("tool_call_id", id),
+        ]));
+        let mut made = next_echoed();
+        let function = object([("arguments", call.arguments.into()), ("name", call.name.into())]);
+        set(&mut made, "function", function);
+        set(&mut made, "id", call.id);
         set(&mut made, "type", "function");
-        set(&mut made, "function", json!({"name": call.name, "arguments": call.arguments}));
-        append(&mut message, "tool_calls", vec![made].into());
+        calls.push(made);
     }
-    let result = |call: &PastCall<'_>| json!({"role": "tool", "tool_call_id": call.id, "content": call.flagged_text()});
-    // A tool message holds only text.
-    let with_files = past.calls.iter().filter(|call| call.result.has_attachments());
-    let files = with_files.map(|call| {
-        user(&format!("The result of the call {} includes:", call.id), call.result.attachments())
-    });
-    [message].into_iter().chain(past.calls.iter().map(result)).chain(files).collect()
+    append(&mut message, "tool_calls", (count > 0).then_some(calls).into());
+    messages.insert(0, message);
+    messages.extend(files);
+    messages
 }

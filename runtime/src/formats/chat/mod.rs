@@ -1,5 +1,6 @@
 //! OpenAI Chat Completions, and the servers compatible with it.
 
+mod echoed;
 pub(crate) mod history;
 mod pieces;
 mod read;

@@ -3,12 +3,7 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
-
-use crate::{
-    formats::shared::payload::{is_json, text},
-    message::ToolCall,
-};
+use crate::{formats::shared::payload::is_json, message::ToolCall};
 
 /// Longer arguments are not parsed for each piece, to keep assembly linear.
 const MAX_PARSED_BYTES: usize = 4096;
@@ -19,12 +14,20 @@ pub(super) struct CallFinder {
     by_id: HashMap<String, usize>,
 }
 
+/// A streamed piece of a call. A text that it lacks is empty.
+pub(super) struct Piece<'a> {
+    pub index: Option<u64>,
+    pub id: &'a str,
+    pub name: &'a str,
+    pub arguments: &'a str,
+}
+
 impl CallFinder {
     /// The position of the call that `piece` continues, or `None` if it begins one.
-    pub fn find(&self, piece: &Value, calls: &[ToolCall]) -> Option<usize> {
-        let (id, name) = (text(&piece["id"]), text(&piece["function"]["name"]));
+    pub fn find(&self, piece: &Piece<'_>, calls: &[ToolCall]) -> Option<usize> {
+        let Piece { index, id, name, arguments } = *piece;
         let same_id = self.by_id.get(id).copied();
-        let place = match piece["index"].as_u64().map(|index| self.by_index.get(&index)) {
+        let place = match index.map(|index| self.by_index.get(&index)) {
             Some(Some(place)) => *place,
             Some(None) => return same_id.filter(|place| !reuses_id(name, &calls[*place])),
             None => same_id.or(calls.len().checked_sub(1))?,
@@ -36,7 +39,7 @@ impl CallFinder {
         }
         // With no id to tell them apart, a name and a new object after a whole one are a new call.
         // Under the same id and name they are joined, which the decoder refuses.
-        let opens = text(&piece["function"]["arguments"]).trim_start_matches('"').starts_with('{');
+        let opens = arguments.starts_with('{');
         let is_new = both_named
             && (opens && id.is_empty() || name != call.name)
             && call.arguments.len() <= MAX_PARSED_BYTES
@@ -44,17 +47,14 @@ impl CallFinder {
         (!is_new).then_some(place)
     }
 
-    /// The position of the last call that had the index of `piece`.
-    pub fn under_index(&self, piece: &Value) -> Option<usize> {
-        self.by_index.get(&piece["index"].as_u64()?).copied()
+    /// The position of the last call that had this index.
+    pub fn under_index(&self, index: Option<u64>) -> Option<usize> {
+        self.by_index.get(&index?).copied()
     }
 
-    pub fn remember_index(&mut self, piece: &Value, place: usize) {
-        self.by_index.extend(piece["index"].as_u64().map(|index| (index, place)));
-    }
-
-    pub fn remember_id(&mut self, id: &str, place: usize) {
-        self.by_id.insert(id.to_owned(), place);
+    pub fn remember(&mut self, index: Option<u64>, id: Option<&str>, place: usize) {
+        self.by_index.extend(index.map(|index| (index, place)));
+        self.by_id.extend(id.map(|id| (id.to_owned(), place)));
     }
 }
 

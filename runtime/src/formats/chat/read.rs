@@ -1,25 +1,24 @@
 //! Reads a Chat response, with what compatible servers do differently.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{
-    pieces::{CallFinder, has_stray_fragment},
+    echoed::keep_echoed,
+    pieces::{CallFinder, Piece, has_stray_fragment},
     think::ThinkFilter,
 };
 use crate::{
     error::{Error, ErrorKind},
     formats::shared::{
+        blocks::{append, set, take, text},
         draft::{Draft, Ending, STRAY_FRAGMENT},
         failure,
-        payload::{Path, append, count, quoted_arguments, set, take, take_items, text},
+        parse::ArgumentPaths,
+        payload::Payload,
         reader::Reader,
     },
     message::{ToolCall, Usage},
 };
-
-/// The fields of a message or a call that its server wants back.
-const ECHOED: [&str; 5] =
-    ["reasoning_content", "reasoning", "reasoning_details", "extra_content", "thought_signature"];
 
 /// Keeps the search for a repeated call linear.
 const MAX_COMPARED: usize = 256;
@@ -41,23 +40,26 @@ pub(super) struct ChatReader {
 }
 
 impl Reader for ChatReader {
-    fn paths(&self) -> &'static [Path] {
-        &[
-            &["choices", "message", "tool_calls", "function", "arguments"],
-            &["choices", "delta", "tool_calls", "function", "arguments"],
-            &["choices", "message", "function_call", "arguments"],
-            &["choices", "delta", "function_call", "arguments"],
-        ]
+    fn paths(&self) -> &'static ArgumentPaths {
+        &ArgumentPaths {
+            keys: &[
+                &["choices", "message", "tool_calls", "function", "arguments"],
+                &["choices", "delta", "tool_calls", "function", "arguments"],
+                &["choices", "message", "function_call", "arguments"],
+                &["choices", "delta", "function_call", "arguments"],
+            ],
+            are_quoted: true,
+        }
     }
 
-    fn whole(&mut self, body: Value, draft: &mut Draft) -> Result<(), Error> {
-        if body["choices"][0]["message"].is_object() {
+    fn whole(&mut self, body: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
+        if body["choices"].first()["message"].is_object() {
             draft.end(Ending::Unknown(String::new()));
         }
         self.read(body, "message", draft)
     }
 
-    fn event(&mut self, event: Value, draft: &mut Draft) -> Result<(), Error> {
+    fn event(&mut self, event: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
         self.is_streamed = true;
         self.read(event, "delta", draft)
     }
@@ -99,30 +101,29 @@ impl Reader for ChatReader {
                 set(message, "content", with_reasoning);
             }
         }
-        while native.pop_if(|block| *block == json!({})).is_some() {}
+        while native.pop_if(|block| block.as_object().is_some_and(Map::is_empty)).is_some() {}
         Ok(())
     }
 }
 
 impl ChatReader {
-    fn read(&mut self, mut chunk: Value, key: &str, draft: &mut Draft) -> Result<(), Error> {
-        draft.identify(&chunk["id"], &chunk["model"]);
+    fn read(&mut self, mut chunk: Payload<'_>, key: &str, draft: &mut Draft) -> Result<(), Error> {
+        draft.identify(chunk["id"].text(), chunk["model"].text());
         if let Some(usage) =
             [&chunk["usage"], &chunk["x_groq"]["usage"]].into_iter().find(|u| u.is_object())
         {
             draft.turn.usage = read_usage(usage);
         }
-        failure::carried(&chunk["x_groq"]).map_or(Ok(()), Err)?;
-        let mut choices = take_items(&mut chunk, "choices")?.into_iter();
-        let Some(mut choice) = choices.find(|c| key == "message" || count(&c["index"]) == 0) else {
+        failure::check_carried(&chunk["x_groq"])?;
+        let mut choices = chunk.take_items("choices")?.into_iter();
+        let Some(mut choice) = choices.find(|c| key == "message" || c["index"].count() == 0) else {
             return Ok(());
         };
-        failure::carried(&choice).map_or(Ok(()), Err)?;
-        let mut message = take(&mut choice, key);
+        failure::check_carried(&choice)?;
+        let mut message = choice.take(key);
         // Some streams end with the whole message, which the deltas should already have given.
-        let repeated = choice["message"]["tool_calls"].as_array().into_iter().flatten();
-        for call in repeated {
-            let arguments = quoted_arguments(&call["function"]["arguments"])?;
+        for mut call in choice.take("message").take_items("tool_calls").unwrap_or_default() {
+            let arguments = call.take("function").take("arguments").into_arguments()?;
             let is_known = |known: &ToolCall| known.arguments == arguments;
             if !matches!(arguments.trim(), "" | "{}")
                 && !draft.turn.calls.iter().take(MAX_COMPARED).any(is_known)
@@ -134,20 +135,20 @@ impl ChatReader {
             draft.turn.native.push(json!({}));
         }
         // Some servers send the same reasoning under both names.
-        let reasoning = ["reasoning_content", "reasoning"].map(|key| text(&message[key]));
+        let reasoning = ["reasoning_content", "reasoning"].map(|key| message[key].text());
         draft.show_reasoning(reasoning.into_iter().find(|it| !it.is_empty()).unwrap_or_default());
-        keep_echoed(&mut message, &mut draft.turn.native[0]);
-        self.read_content(take(&mut message, "content"), draft);
-        self.refusal.push_str(text(&message["refusal"]));
-        for piece in take_items(&mut message, "tool_calls")? {
+        keep_echoed(&message, &mut draft.turn.native[0])?;
+        self.read_content(&message["content"], draft)?;
+        self.refusal.push_str(message["refusal"].text());
+        for piece in message.take_items("tool_calls")? {
             self.read_call(piece, draft)?;
         }
-        let legacy = &message["function_call"];
-        add_to_name(&mut self.legacy_name, text(&legacy["name"]));
-        self.legacy_arguments.push_str(&quoted_arguments(&legacy["arguments"])?);
-        draft.note_stop_reason(text(&choice["finish_reason"]));
+        let mut legacy = message.take("function_call");
+        add_to_name(&mut self.legacy_name, legacy["name"].text());
+        self.legacy_arguments.push_str(&legacy.take("arguments").into_arguments()?);
+        draft.note_stop_reason(choice["finish_reason"].text());
         // A router may report a cut-off call as a normal one, with the truth in its own field.
-        for reason in ["finish_reason", "native_finish_reason"].map(|key| text(&choice[key])) {
+        for reason in ["finish_reason", "native_finish_reason"].map(|key| choice[key].text()) {
             if !reason.is_empty() {
                 self.read_finish_reason(reason, draft);
             }
@@ -156,40 +157,40 @@ impl ChatReader {
     }
 
     /// Reads a whole call, or a streamed piece of one.
-    fn read_call(&mut self, mut piece: Value, draft: &mut Draft) -> Result<(), Error> {
-        let (id, name) = (text(&piece["id"]), text(&piece["function"]["name"]));
-        let arguments = quoted_arguments(&piece["function"]["arguments"])?;
-        let found =
-            if self.is_streamed { self.finder.find(&piece, &draft.turn.calls) } else { None };
+    fn read_call(&mut self, mut piece: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
+        let mut function = piece.take("function");
+        let arguments = function.take("arguments").into_arguments()?;
+        let (id, name, index) =
+            (piece["id"].text(), function["name"].text(), piece["index"].as_u64());
+        let find = || {
+            self.finder.find(&Piece { index, id, name, arguments: &arguments }, &draft.turn.calls)
+        };
+        let found = self.is_streamed.then(find).flatten();
         let is_empty = id.is_empty() && name.is_empty() && arguments.is_empty();
         if self.is_streamed && is_empty && found.is_none() {
             return Ok(());
         }
         let has_misnamed_arguments = ["parameters", "args", "input"].iter().any(|key| {
-            let value = &piece["function"][key];
-            !value.is_null() && *value != json!({})
+            let value = &function[key];
+            !value.is_null() && !matches!(value, Payload::Object(members) if members.is_empty())
         });
         let takes_over_index = found.is_none()
-            && self.finder.under_index(&piece).is_some_and(|earlier| {
+            && self.finder.under_index(index).is_some_and(|earlier| {
                 let earlier = &draft.turn.calls[earlier];
-                self.is_streamed
-                    && earlier.name == name
-                    && earlier.arguments.is_empty()
-                    && !arguments.is_empty()
+                earlier.name == name && earlier.arguments.is_empty() && !arguments.is_empty()
             });
         draft.has_unplaced_arguments |= has_misnamed_arguments || takes_over_index;
         let place = found.unwrap_or_else(|| draft.open_call("", ""));
-        self.finder.remember_index(&piece, place);
         let call = &mut draft.turn.calls[place];
-        if call.id.is_empty() && !id.is_empty() {
-            call.id = id.to_owned();
-            self.finder.remember_id(id, place);
+        let new_id = Some(id).filter(|id| call.id.is_empty() && !id.is_empty());
+        if self.is_streamed {
+            self.finder.remember(index, new_id, place);
         }
+        call.id.extend(new_id);
         add_to_name(&mut call.name, name);
-        draft.add_arguments(place, &arguments);
+        draft.add_arguments(place, arguments);
         draft.turn.native.resize_with(draft.turn.calls.len() + 1, || json!({}));
-        keep_echoed(&mut piece, &mut draft.turn.native[place + 1]);
-        Ok(())
+        keep_echoed(&piece, &mut draft.turn.native[place + 1])
     }
 
     fn read_finish_reason(&mut self, reason: &str, draft: &mut Draft) {
@@ -225,11 +226,15 @@ impl ChatReader {
         draft.announce_all();
     }
 
-    fn read_content(&mut self, content: Value, draft: &mut Draft) {
+    fn read_content(&mut self, content: &Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
         let parts = match content {
-            Value::Array(parts) => parts,
-            Value::String(said) if !said.is_empty() => vec![json!({"type": "text", "text": said})],
-            _ => return,
+            Payload::Text(said) if said.is_empty() => Vec::new(),
+            Payload::Text(said) if self.parts.is_empty() => {
+                self.read_text(said, draft);
+                Vec::new()
+            }
+            Payload::Text(said) => vec![json!({"type": "text", "text": said})],
+            _ => content.items().iter().map(Payload::to_value).collect::<Result<_, _>>()?,
         };
         for mut part in parts {
             let is_text = part["type"] == "text";
@@ -237,9 +242,7 @@ impl ChatReader {
                 self.parts.push(json!({"type": "text", "text": draft.turn.text}));
             }
             if is_text {
-                let answer = self.think.feed(text(&part["text"])).to_owned();
-                draft.show_reasoning(self.think.take_reasoning());
-                draft.add_text(&answer);
+                self.read_text(text(&part["text"]), draft);
             }
             for thought in part["thinking"].as_array().into_iter().flatten() {
                 draft.show_reasoning(text(&thought["text"]));
@@ -261,6 +264,13 @@ impl ChatReader {
                 _ => self.parts.push(part),
             }
         }
+        Ok(())
+    }
+
+    fn read_text(&mut self, said: &str, draft: &mut Draft) {
+        let answer = self.think.feed(said).to_owned();
+        draft.show_reasoning(self.think.take_reasoning());
+        draft.add_text(&answer);
     }
 }
 
@@ -271,44 +281,16 @@ fn add_to_name(name: &mut String, piece: &str) {
     }
 }
 
-fn keep_echoed(from: &mut Value, kept: &mut Value) {
-    for key in ECHOED {
-        match take(from, key) {
-            Value::Array(details) if key == "reasoning_details" => {
-                details.into_iter().for_each(|detail| keep_detail(detail, kept));
-            }
-            signature if key == "thought_signature" && !signature.is_null() => {
-                set(kept, key, signature)
-            }
-            piece => append(kept, key, piece),
-        }
-    }
-}
-
-/// OpenRouter streams one block of reasoning as many details, and signs only their sum.
-fn keep_detail(mut detail: Value, kept: &mut Value) {
-    let details = kept.get_mut("reasoning_details").and_then(Value::as_array_mut);
-    let continued = details.and_then(|details| details.last_mut()).filter(|last| {
-        ["type", "index"].iter().all(|key| last[key] == detail[key])
-            && matches!(text(&last["type"]), "reasoning.text" | "reasoning.summary")
-            && text(&last["signature"]).is_empty()
-    });
-    let Some(last) = continued else { return append(kept, "reasoning_details", json!([detail])) };
-    for key in ["text", "summary", "signature"] {
-        append(last, key, take(&mut detail, key));
-    }
-}
-
-fn read_usage(usage: &Value) -> Usage {
-    let cached = count(&usage["prompt_tokens_details"]["cached_tokens"]);
-    let input = count(&usage["prompt_tokens"]);
+fn read_usage(usage: &Payload<'_>) -> Usage {
+    let cached = usage["prompt_tokens_details"]["cached_tokens"].count();
+    let input = usage["prompt_tokens"].count();
     // Some servers count reasoning in the total and not in the completion.
-    let after_input = count(&usage["total_tokens"]).saturating_sub(input);
+    let after_input = usage["total_tokens"].count().saturating_sub(input);
     Usage {
         input,
-        output: count(&usage["completion_tokens"]).max(after_input),
-        cache_read: cached.max(count(&usage["prompt_cache_hit_tokens"])),
-        cache_write: count(&usage["prompt_tokens_details"]["cache_write_tokens"]),
-        reasoning: count(&usage["completion_tokens_details"]["reasoning_tokens"]),
+        output: usage["completion_tokens"].count().max(after_input),
+        cache_read: cached.max(usage["prompt_cache_hit_tokens"].count()),
+        cache_write: usage["prompt_tokens_details"]["cache_write_tokens"].count(),
+        reasoning: usage["completion_tokens_details"]["reasoning_tokens"].count(),
     }
 }

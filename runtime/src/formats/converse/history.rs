@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use super::read::is_call;
 use crate::{
     formats::shared::{
+        blocks::{append, object, set, take, text},
         history::{Past, PastCall},
-        payload::{append, set, take, text},
     },
     message::attachment::{Attachment, note_for},
 };
@@ -47,13 +47,13 @@ fn plain_words(name: &str) -> String {
     plain.trim_end().to_owned()
 }
 
-pub(crate) fn messages(past: &Past<'_>) -> Vec<Value> {
+pub(crate) fn messages(mut past: Past<'_>) -> Vec<Value> {
     let call_block = |native: Option<Value>, call: &PastCall<'_>| {
         let mut made = native.map_or_else(|| json!({}), |mut block| take(&mut block, "toolUse"));
         set(&mut made, "toolUseId", call.id.as_str());
         set(&mut made, "name", call.name.as_str());
         set(&mut made, "input", call.object());
-        json!({"toolUse": made})
+        object([("toolUse", made)])
     };
     let mut blocks = past.blocks(is_call, |said| json!({"text": said}), call_block);
     blocks.retain(is_taken_back);
@@ -67,8 +67,12 @@ pub(crate) fn messages(past: &Past<'_>) -> Vec<Value> {
         json!({"toolResult": result})
     };
     let results = Value::from_iter(past.calls.iter().map(result));
-    let results = (!past.calls.is_empty()).then(|| json!({"role": "user", "content": results}));
-    [json!({"role": "assistant", "content": blocks})].into_iter().chain(results).collect()
+    let results =
+        (!past.calls.is_empty()).then(|| object([("role", "user".into()), ("content", results)]));
+    [object([("role", "assistant".into()), ("content", blocks.into())])]
+        .into_iter()
+        .chain(results)
+        .collect()
 }
 
 pub(crate) fn is_reasoning(block: &Value) -> bool {

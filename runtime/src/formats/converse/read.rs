@@ -7,8 +7,10 @@ use serde_json::{Value, json};
 use crate::{
     error::{Error, ErrorKind},
     formats::shared::{
+        blocks::{append, set, take, text},
         draft::{Draft, Ending, STRAY_FRAGMENT},
-        payload::{Path, append, count, invalid, restore, set, take, take_items, text},
+        parse::ArgumentPaths,
+        payload::{Payload, invalid},
         reader::Reader,
     },
     message::Usage,
@@ -30,26 +32,30 @@ struct Block {
 }
 
 impl Reader for ConverseReader {
-    fn paths(&self) -> &'static [Path] {
-        &[&["output", "message", "content", "toolUse", "input"]]
+    fn paths(&self) -> &'static ArgumentPaths {
+        &ArgumentPaths {
+            keys: &[&["output", "message", "content", "toolUse", "input"]],
+            are_quoted: false,
+        }
     }
 
-    fn whole(&mut self, mut body: Value, draft: &mut Draft) -> Result<(), Error> {
-        let mut message = take(&mut take(&mut body, "output"), "message");
+    fn whole(&mut self, mut body: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
+        let mut message = body.take("output").take("message");
         if !message.is_object() && body["stopReason"].is_null() {
             return Ok(());
         }
-        for block in take_items(&mut message, "content")? {
-            self.begin_block(block, draft);
+        for block in message.take_items("content")? {
+            self.begin_block(block, draft)?;
         }
         draft.turn.usage = read_usage(&body["usage"]);
-        self.stop(text(&body["stopReason"]), draft);
+        self.stop(body["stopReason"].text(), draft);
         Ok(())
     }
 
-    fn event(&mut self, event: Value, draft: &mut Draft) -> Result<(), Error> {
-        let Some((name, mut event)) = members(event).next() else { return Ok(()) };
-        let index = count(&event["contentBlockIndex"]);
+    fn event(&mut self, event: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
+        let Payload::Object(members) = event else { return Ok(()) };
+        let Some((name, mut event)) = members.into_iter().next() else { return Ok(()) };
+        let index = event["contentBlockIndex"].count();
         match &*name {
             "messageStart" if !self.blocks.is_empty() => {
                 return Err(invalid("the message began again"));
@@ -58,24 +64,24 @@ impl Reader for ConverseReader {
                 return Err(invalid("content came after the end of the message"));
             }
             "contentBlockStart" => {
-                let start = take(&mut event, "start");
-                if start.as_object().is_some_and(|start| !start.is_empty()) {
+                let start = event.take("start");
+                if matches!(&start, Payload::Object(members) if !members.is_empty()) {
                     if self.open.insert(index, self.blocks.len()).is_some() {
                         draft.has_unplaced_arguments = true;
                     }
-                    self.begin_block(start, draft);
+                    self.begin_block(start, draft)?;
                 }
             }
             "contentBlockDelta" => {
                 // Only a tool's block has a start event.
                 let place = *self.open.entry(index).or_insert(self.blocks.len());
                 if place == self.blocks.len() {
-                    self.begin_block(json!({}), draft);
+                    self.begin_block(Payload::Object(Vec::new()), draft)?;
                 }
-                self.blocks[place].grow(take(&mut event, "delta"), draft);
+                self.blocks[place].grow(event["delta"].to_value()?, draft);
             }
             "contentBlockStop" => _ = self.open.remove(&index),
-            "messageStop" => self.stop(text(&event["stopReason"]), draft),
+            "messageStop" => self.stop(event["stopReason"].text(), draft),
             "metadata" => {
                 draft.turn.usage = read_usage(&event["usage"]);
                 draft.closed = draft.ending.is_some();
@@ -104,7 +110,10 @@ impl Reader for ConverseReader {
                 (None, Some(own_tool)) if text(&own_tool["input"]).is_empty() => {
                     set(own_tool, "input", json!({}))
                 }
-                (None, Some(own_tool)) => restore(own_tool, "input")?,
+                (None, Some(own_tool)) => {
+                    let input = Payload::Verbatim(text(&own_tool["input"])).to_value()?;
+                    set(own_tool, "input", input);
+                }
                 _ => {}
             }
             draft.turn.native.push(native);
@@ -114,7 +123,15 @@ impl Reader for ConverseReader {
 }
 
 impl ConverseReader {
-    fn begin_block(&mut self, mut native: Value, draft: &mut Draft) {
+    fn begin_block(&mut self, mut block: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
+        // The input stays text, since more of it may be streamed.
+        let input = block.get_mut("toolUse").and_then(|tool| tool.get_mut("input"));
+        if let Some(input) = input
+            && let Some(json) = input.verbatim()
+        {
+            *input = Payload::Text(json.into());
+        }
+        let mut native = block.to_value()?;
         let call = is_call(&native).then(|| {
             let made = &native["toolUse"];
             let call = draft.open_call(text(&made["toolUseId"]), text(&made["name"]));
@@ -128,6 +145,7 @@ impl ConverseReader {
         cited.for_each(|part| draft.add_text(text(&part["text"])));
         draft.silent_parts += 1;
         self.blocks.push(Block { native, call });
+        Ok(())
     }
 
     fn stop(&mut self, reason: &str, draft: &mut Draft) {
@@ -150,7 +168,8 @@ impl ConverseReader {
 
 impl Block {
     fn grow(&mut self, delta: Value, draft: &mut Draft) {
-        for (kind, mut piece) in members(delta) {
+        let Value::Object(pieces) = delta else { return };
+        for (kind, mut piece) in pieces {
             // A citation only says where the text came from.
             if !matches!(&*kind, "text" | "reasoningContent" | "toolUse" | "toolResult") {
                 continue;
@@ -166,7 +185,7 @@ impl Block {
                 }
                 ("toolUse", Some(call)) => draft.add_arguments(call, text(&piece["input"])),
                 ("toolUse", None) => {
-                    draft.count_hidden(&piece["input"]);
+                    draft.count_hidden(text(&piece["input"]));
                     append(&mut own, "input", take(&mut piece, "input"));
                 }
                 ("toolResult", _) => append(&mut own, "content", piece),
@@ -201,18 +220,14 @@ fn with_reasoning(mut so_far: Value, mut piece: Value) -> Value {
     Value::from_iter([("reasoningText", reasoning)])
 }
 
-fn members(object: Value) -> serde_json::map::IntoIter {
-    if let Value::Object(members) = object { members } else { serde_json::Map::new() }.into_iter()
-}
-
 /// A `server_tool_use` has been run by Bedrock itself.
 pub(super) fn is_call(block: &Value) -> bool {
     block["toolUse"].is_object() && block["toolUse"]["type"] != "server_tool_use"
 }
 
-fn read_usage(usage: &Value) -> Usage {
-    let cache_read = count(&usage["cacheReadInputTokens"]);
-    let cache_write = count(&usage["cacheWriteInputTokens"]);
-    let input = count(&usage["inputTokens"]).saturating_add(cache_read).saturating_add(cache_write);
-    Usage { input, output: count(&usage["outputTokens"]), cache_read, cache_write, reasoning: 0 }
+fn read_usage(usage: &Payload<'_>) -> Usage {
+    let cache_read = usage["cacheReadInputTokens"].count();
+    let cache_write = usage["cacheWriteInputTokens"].count();
+    let input = usage["inputTokens"].count().saturating_add(cache_read).saturating_add(cache_write);
+    Usage { input, output: usage["outputTokens"].count(), cache_read, cache_write, reasoning: 0 }
 }

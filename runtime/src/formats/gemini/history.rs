@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::read::{is_call, is_plain_text};
 use crate::{
     formats::shared::{
+        blocks::{append, object, set, take},
         history::{Past, PastCall},
-        payload::{append, set, take},
     },
     message::attachment::{Attachment, PDF, inline_document, note_for},
 };
@@ -26,7 +26,7 @@ fn part(attachment: Attachment<'_>) -> Value {
     }
 }
 
-pub(crate) fn messages(past: &Past<'_>) -> Vec<Value> {
+pub(crate) fn messages(mut past: Past<'_>) -> Vec<Value> {
     let call_part = |native: Option<Value>, call: &PastCall<'_>| {
         // Gemini refuses a call with no signature, but has this one for calls made elsewhere.
         let mut part = native.unwrap_or_else(|| {
@@ -60,5 +60,8 @@ pub(crate) fn messages(past: &Past<'_>) -> Vec<Value> {
     let answers =
         [results.collect(), Vec::from_iter(files)].into_iter().filter(|it| !it.is_empty());
     let answers = answers.map(|parts| json!({"role": "user", "parts": parts}));
-    [json!({"role": "model", "parts": made})].into_iter().chain(answers).collect()
+    [object([("role", "model".into()), ("parts", made.into())])]
+        .into_iter()
+        .chain(answers)
+        .collect()
 }

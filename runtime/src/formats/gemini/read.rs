@@ -5,8 +5,10 @@ use serde_json::Value;
 use crate::{
     error::{Error, ErrorKind},
     formats::shared::{
+        blocks::{append, take},
         draft::{Draft, Ending, STRAY_FRAGMENT},
-        payload::{Path, append, count, take, take_items, text},
+        parse::ArgumentPaths,
+        payload::Payload,
         reader::Reader,
     },
     message::Usage,
@@ -15,55 +17,61 @@ use crate::{
 pub(super) struct GeminiReader;
 
 impl Reader for GeminiReader {
-    fn paths(&self) -> &'static [Path] {
-        &[&["candidates", "content", "parts", "functionCall", "args"]]
+    fn paths(&self) -> &'static ArgumentPaths {
+        &ArgumentPaths {
+            keys: &[&["candidates", "content", "parts", "functionCall", "args"]],
+            are_quoted: false,
+        }
     }
 
-    fn whole(&mut self, body: Value, draft: &mut Draft) -> Result<(), Error> {
-        if body["candidates"][0]["content"].is_object() {
+    fn whole(&mut self, body: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
+        if body["candidates"].first()["content"].is_object() {
             draft.end(Ending::Unknown(String::new()));
         }
         read(body, false, draft)
     }
 
-    fn event(&mut self, event: Value, draft: &mut Draft) -> Result<(), Error> {
+    fn event(&mut self, event: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
         read(event, true, draft)
     }
 }
 
-fn read(mut chunk: Value, streamed: bool, draft: &mut Draft) -> Result<(), Error> {
-    draft.identify(&chunk["responseId"], &chunk["modelVersion"]);
+fn read(mut chunk: Payload<'_>, streamed: bool, draft: &mut Draft) -> Result<(), Error> {
+    draft.identify(chunk["responseId"].text(), chunk["modelVersion"].text());
     let usage = &chunk["usageMetadata"];
-    if usage["promptTokenCount"].is_u64() || usage["candidatesTokenCount"].is_u64() {
+    if usage["promptTokenCount"].as_u64().is_some()
+        || usage["candidatesTokenCount"].as_u64().is_some()
+    {
         draft.turn.usage = read_usage(usage);
     }
-    if let Some(reason) = chunk["promptFeedback"]["blockReason"].as_str() {
-        let detail = text(&chunk["promptFeedback"]["blockReasonMessage"]);
+    if let Payload::Text(reason) = &chunk["promptFeedback"]["blockReason"] {
+        let detail = chunk["promptFeedback"]["blockReasonMessage"].text();
         draft.end(Ending::failed(ErrorKind::Filtered, reason, detail));
     }
-    let mut candidates = take_items(&mut chunk, "candidates")?.into_iter();
-    let Some(mut candidate) = candidates.find(|one| count(&one["index"]) == 0) else {
+    let mut candidates = chunk.take_items("candidates")?.into_iter();
+    let Some(mut candidate) = candidates.find(|one| one["index"].count() == 0) else {
         return Ok(());
     };
-    for mut part in take_items(&mut take(&mut candidate, "content"), "parts")? {
-        if part["thought"] == true {
-            draft.show_reasoning(text(&part["text"]));
+    for mut part in candidate.take("content").take_items("parts")? {
+        if matches!(part["thought"], Payload::Bool(true)) {
+            draft.show_reasoning(part["text"].text());
         } else {
-            draft.add_text(text(&part["text"]));
+            draft.add_text(part["text"].text());
         }
         if let Some(call) = part.get_mut("functionCall").filter(|call| call.is_object()) {
-            if call["willContinue"] == true || !call["partialArgs"].is_null() {
+            if matches!(call["willContinue"], Payload::Bool(true)) || !call["partialArgs"].is_null()
+            {
                 let message = "the arguments of a call came in parts, which is not supported; \
                                leave `streamFunctionCallArguments` off";
                 draft.fail(ErrorKind::InvalidResponse, message);
-            } else if streamed && text(&call["name"]).is_empty() {
+            } else if streamed && call["name"].text().is_empty() {
                 draft.fail(ErrorKind::InvalidResponse, STRAY_FRAGMENT);
             }
-            let index = draft.open_call(text(&call["id"]), text(&call["name"]));
+            let index = draft.open_call(call["id"].text(), call["name"].text());
             // The key stays as null, to show that it was there.
-            let arguments = call.get_mut("args").map(Value::take).unwrap_or_default();
-            draft.add_object(index, arguments.as_str());
+            draft.add_object(index, call.take("args").verbatim());
         }
+        let mut part = part.to_value()?;
         match draft.turn.native.last_mut() {
             _ if streamed && is_plain_text(&part) && part["text"] == "" => {}
             Some(last) if streamed && is_plain_text(last) && is_plain_text(&part) => {
@@ -72,9 +80,9 @@ fn read(mut chunk: Value, streamed: bool, draft: &mut Draft) -> Result<(), Error
             _ => draft.turn.native.push(part),
         }
     }
-    let reason = text(&candidate["finishReason"]);
+    let reason = candidate["finishReason"].text();
     draft.note_stop_reason(reason);
-    let failed = |kind| Ending::failed(kind, reason, text(&candidate["finishMessage"]));
+    let failed = |kind| Ending::failed(kind, reason, candidate["finishMessage"].text());
     let is_filter =
         ["SAFETY", "RECITATION", "PROHIBITED_CONTENT"].iter().any(|end| reason.ends_with(end));
     let ending = match reason {
@@ -107,13 +115,14 @@ pub(super) fn is_call(part: &Value) -> bool {
     part["functionCall"].is_object()
 }
 
-fn read_usage(usage: &Value) -> Usage {
-    let reasoning = count(&usage["thoughtsTokenCount"]);
+fn read_usage(usage: &Payload<'_>) -> Usage {
+    let reasoning = usage["thoughtsTokenCount"].count();
     Usage {
-        input: count(&usage["promptTokenCount"])
-            .saturating_add(count(&usage["toolUsePromptTokenCount"])),
-        output: count(&usage["candidatesTokenCount"]).saturating_add(reasoning),
-        cache_read: count(&usage["cachedContentTokenCount"]),
+        input: usage["promptTokenCount"]
+            .count()
+            .saturating_add(usage["toolUsePromptTokenCount"].count()),
+        output: usage["candidatesTokenCount"].count().saturating_add(reasoning),
+        cache_read: usage["cachedContentTokenCount"].count(),
         cache_write: 0,
         reasoning,
     }

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::read::is_call;
 use crate::{
     formats::shared::{
+        blocks::set,
         history::{Past, PastCall},
-        payload::set,
     },
     message::attachment::{Attachment, inline_document, note_for},
 };
@@ -37,7 +37,7 @@ fn part(attachment: Attachment<'_>) -> Value {
     }
 }
 
-pub(crate) fn messages(past: &Past<'_>) -> Vec<Value> {
+pub(crate) fn messages(mut past: Past<'_>) -> Vec<Value> {
     let call_item = |native: Option<Value>, call: &PastCall<'_>| {
         let mut item = native.unwrap_or_else(|| json!({"type": "function_call"}));
         set(&mut item, "call_id", call.id.as_str());
@@ -51,8 +51,8 @@ pub(crate) fn messages(past: &Past<'_>) -> Vec<Value> {
     if items.iter().all(|item| item["type"] == "reasoning") {
         items.clear();
     }
-    items.extend(past.calls.iter().map(|call| {
-        let output = content(&call.flagged_text(), call.result.attachments());
+    items.extend(past.calls.iter_mut().map(|call| {
+        let output = content(&call.take_flagged_text(), call.result.attachments());
         json!({"type": "function_call_output", "call_id": call.id, "output": output})
     }));
     items

@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{
     error::{Error, ErrorKind},
     formats::shared::{
+        blocks::{take, text},
         draft::{Draft, Ending, STRAY_FRAGMENT},
         failure,
-        payload::{Path, count, quoted_arguments, restore, set, take, take_items, text},
+        parse::ArgumentPaths,
+        payload::Payload,
         reader::Reader,
     },
     message::{ToolCall, Usage},
@@ -18,56 +20,83 @@ use crate::{
 /// The turn is made from the finished items. Deltas count only where such an item has no arguments.
 #[derive(Default)]
 pub(super) struct ResponsesReader {
-    done: BTreeMap<u64, Value>,
-    /// The position among the calls of each that has begun, by its output index or its id.
-    begun: HashMap<String, usize>,
+    done: BTreeMap<u64, Item>,
+    /// The position among the calls of each that has begun, by its output index or else its id.
+    begun: HashMap<Result<u64, String>, usize>,
     /// Arguments were streamed for a call that had not begun.
     has_stray_delta: bool,
     has_streamed_reasoning: bool,
 }
 
+/// A finished item of the output. The arguments of a call are kept apart.
+struct Item {
+    block: Value,
+    arguments: String,
+}
+
+impl Item {
+    fn read(mut item: Payload<'_>) -> Result<Self, Error> {
+        if item["type"].text() != "function_call" {
+            return Ok(Self { block: item.to_value()?, arguments: String::new() });
+        }
+        let arguments = item.take("arguments").into_arguments()?.into_owned();
+        let mut block = item.to_value()?;
+        take(&mut block, "arguments");
+        Ok(Self { block, arguments })
+    }
+}
+
 impl Reader for ResponsesReader {
-    fn paths(&self) -> &'static [Path] {
-        &[&["output", "arguments"], &["response", "output", "arguments"], &["item", "arguments"]]
+    fn paths(&self) -> &'static ArgumentPaths {
+        &ArgumentPaths {
+            keys: &[
+                &["output", "arguments"],
+                &["response", "output", "arguments"],
+                &["item", "arguments"],
+            ],
+            are_quoted: true,
+        }
     }
 
-    fn whole(&mut self, body: Value, draft: &mut Draft) -> Result<(), Error> {
-        if !body["output"].is_array() && body["object"] != "response" {
+    fn whole(&mut self, body: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
+        if !matches!(body["output"], Payload::Array(_)) && body["object"].text() != "response" {
             return Ok(());
         }
-        self.conclude(body, draft)
+        let status = body["status"].text().to_owned();
+        self.conclude(body, &status, draft)
     }
 
-    fn event(&mut self, mut event: Value, draft: &mut Draft) -> Result<(), Error> {
-        let place = |event: &Value, id: &Value| event.get("output_index").unwrap_or(id).to_string();
-        match text(&event["type"]) {
-            "response.output_text.delta" => draft.add_text(text(&event["delta"])),
+    fn event(&mut self, mut event: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
+        let index = event["output_index"].as_u64();
+        let place = |id: &Payload<'_>| index.ok_or_else(|| id.text().to_owned());
+        match event["type"].text() {
+            "response.output_text.delta" => draft.add_text(event["delta"].text()),
             "response.reasoning_summary_text.delta" | "response.reasoning_text.delta" => {
                 self.has_streamed_reasoning = true;
-                draft.show_reasoning(text(&event["delta"]));
+                draft.show_reasoning(event["delta"].text());
             }
-            "response.output_item.added" if is_call(&event["item"]) => {
-                let index = draft.open_call("", text(&event["item"]["name"]));
-                self.begun.insert(place(&event, &event["item"]["id"]), index);
+            "response.output_item.added" if event["item"]["type"].text() == "function_call" => {
+                let index = draft.open_call("", event["item"]["name"].text());
+                self.begun.insert(place(&event["item"]["id"]), index);
                 draft.announce(index);
             }
             "response.function_call_arguments.delta" => {
-                match self.begun.get(&place(&event, &event["item_id"])) {
-                    Some(index) => draft.add_arguments(*index, text(&event["delta"])),
+                match self.begun.get(&place(&event["item_id"])) {
+                    Some(index) => draft.add_arguments(*index, event["delta"].text()),
                     None => self.has_stray_delta = true,
                 }
             }
-            "response.function_call_arguments.done" if !text(&event["arguments"]).is_empty() => {
-                match self.begun.get(&place(&event, &event["item_id"])) {
-                    Some(index) => draft.set_arguments(*index, text(&event["arguments"]).into()),
+            "response.function_call_arguments.done" if !event["arguments"].text().is_empty() => {
+                match self.begun.get(&place(&event["item_id"])) {
+                    Some(index) => draft.set_arguments(*index, event["arguments"].text().into()),
                     None => self.has_stray_delta = true,
                 }
             }
             "response.output_item.done" => {
-                let item = take(&mut event, "item");
-                let identity = |item: &Value| [item["id"].clone(), item["call_id"].clone()];
+                let item = Item::read(event.take("item"))?;
+                let identity = |item: &Item| ["id", "call_id"].map(|key| item.block[key].clone());
                 // Some servers give every item one index. An item that comes again is not a new one.
-                let index = event["output_index"].as_u64().filter(|at| {
+                let index = index.filter(|at| {
                     self.done.get(at).is_none_or(|known| identity(known) == identity(&item))
                 });
                 let after_last = self.done.keys().last().map_or(0, |last| last.saturating_add(1));
@@ -75,30 +104,31 @@ impl Reader for ResponsesReader {
                 draft.silent_parts += usize::from(earlier.is_none());
             }
             name @ ("response.completed" | "response.incomplete" | "response.failed") => {
-                let status = name.trim_start_matches("response.").to_owned();
-                let mut response = take(&mut event, "response");
-                if !response.is_object() {
-                    response = json!({});
-                }
-                if status != "completed" || response["status"].is_null() {
-                    set(&mut response, "status", status);
-                }
-                self.conclude(response, draft)?;
+                let named = name.trim_start_matches("response.");
+                let own = &event["response"]["status"];
+                let status = if named != "completed" || own.is_null() { named } else { own.text() };
+                let status = status.to_owned();
+                self.conclude(event.take("response"), &status, draft)?;
                 draft.closed = true;
             }
-            _ => draft.count_hidden(&event["delta"]),
+            _ => draft.count_hidden(event["delta"].text()),
         }
         Ok(())
     }
 }
 
 impl ResponsesReader {
-    fn conclude(&mut self, mut response: Value, draft: &mut Draft) -> Result<(), Error> {
-        failure::carried(&response).map_or(Ok(()), Err)?;
-        draft.identify(&response["id"], &response["model"]);
-        draft.note_stop_reason(text(&response["status"]));
-        let reason = text(&response["incomplete_details"]["reason"]);
-        draft.end(match text(&response["status"]) {
+    fn conclude(
+        &mut self,
+        mut response: Payload<'_>,
+        status: &str,
+        draft: &mut Draft,
+    ) -> Result<(), Error> {
+        failure::check_carried(&response)?;
+        draft.identify(response["id"].text(), response["model"].text());
+        draft.note_stop_reason(status);
+        let reason = response["incomplete_details"]["reason"].text();
+        draft.end(match status {
             "incomplete" if reason == "content_filter" => {
                 Ending::failed(ErrorKind::Filtered, reason, "")
             }
@@ -115,14 +145,14 @@ impl ResponsesReader {
         });
         draft.turn.usage = read_usage(&response["usage"]);
         // Some servers leave the items out of the last event, and others send no `done` events.
-        let mut items = take_items(&mut response, "output")?;
-        if items.len() <= self.done.len() {
-            items = std::mem::take(&mut self.done).into_values().collect();
-        }
+        let output = response.take_items("output")?;
+        let items: Vec<_> = match output.len() <= self.done.len() {
+            true => std::mem::take(&mut self.done).into_values().collect(),
+            false => output.into_iter().map(Item::read).collect::<Result<_, _>>()?,
+        };
         let (mut said, mut calls) = (String::new(), 0);
-        for mut item in items {
+        for Item { block: item, arguments } in items {
             if is_call(&item) {
-                let arguments = quoted_arguments(&take(&mut item, "arguments"))?;
                 finish_call(calls, &item, arguments, draft);
                 calls += 1;
             }
@@ -134,7 +164,6 @@ impl ResponsesReader {
                     ["summary", "content"].into_iter().filter_map(|key| item[key].as_array());
                 parts.flatten().for_each(|part| draft.show_reasoning(text(&part["text"])));
             }
-            restore(&mut item, "arguments")?;
             let parts = item["content"].as_array().filter(|_| item["type"] == "message");
             for part in parts.into_iter().flatten() {
                 match text(&part["type"]) {
@@ -190,12 +219,12 @@ pub(super) fn is_call(item: &Value) -> bool {
     item["type"] == "function_call"
 }
 
-fn read_usage(usage: &Value) -> Usage {
+fn read_usage(usage: &Payload<'_>) -> Usage {
     Usage {
-        input: count(&usage["input_tokens"]),
-        output: count(&usage["output_tokens"]),
-        cache_read: count(&usage["input_tokens_details"]["cached_tokens"]),
-        cache_write: count(&usage["input_tokens_details"]["cache_write_tokens"]),
-        reasoning: count(&usage["output_tokens_details"]["reasoning_tokens"]),
+        input: usage["input_tokens"].count(),
+        output: usage["output_tokens"].count(),
+        cache_read: usage["input_tokens_details"]["cached_tokens"].count(),
+        cache_write: usage["input_tokens_details"]["cache_write_tokens"].count(),
+        reasoning: usage["output_tokens_details"]["reasoning_tokens"].count(),
     }
 }

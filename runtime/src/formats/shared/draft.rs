@@ -1,12 +1,12 @@
 //! A turn while it arrives, and the verdict on it when it ends.
 
-use std::collections::HashSet;
+use std::{borrow::Cow, collections::BTreeSet};
 
-use serde_json::Value;
 use toolwright_schema::text::clip;
 
 use super::{
-    payload::{invalid, is_json, is_storable, text},
+    blocks::is_storable,
+    payload::{invalid, is_json},
     unparsed,
 };
 use crate::{
@@ -77,10 +77,9 @@ fn stopped(kind: ErrorKind, reason: &str, detail: &str) -> Error {
 }
 
 impl Draft {
-    pub fn new(format: Format) -> Self {
-        let (turn, events) = (Turn::empty(format), Some(Vec::new()));
+    pub fn new(format: Format, events: Option<Vec<Event>>) -> Self {
         Self {
-            turn,
+            turn: Turn::empty(format),
             events,
             ending: None,
             closed: false,
@@ -123,13 +122,12 @@ impl Draft {
     }
 
     /// Keeps the first id and the first model that the response names.
-    pub fn identify(&mut self, id: &Value, model: &Value) {
-        let name = |value| clip(text(value), 200).into_owned();
+    pub fn identify(&mut self, id: &str, model: &str) {
         if self.turn.response_id.is_empty() {
-            self.turn.response_id = name(id);
+            self.turn.response_id = clip(id, 200).into_owned();
         }
-        if self.turn.model.is_none() {
-            self.turn.model = Some(name(model)).filter(|model| !model.is_empty());
+        if self.turn.model.is_none() && !model.is_empty() {
+            self.turn.model = Some(clip(model, 200).into_owned());
         }
     }
 
@@ -153,19 +151,19 @@ impl Draft {
         }
     }
 
-    pub fn count_hidden(&mut self, piece: &Value) {
-        self.silent_parts += usize::from(!text(piece).trim().is_empty());
+    pub fn count_hidden(&mut self, piece: &str) {
+        self.silent_parts += usize::from(!piece.trim().is_empty());
     }
 
     /// Begins a call, and gives its position.
     pub fn open_call(&mut self, id: &str, name: &str) -> usize {
-        let call = ToolCall::new(name.to_owned(), String::new());
-        self.turn.calls.push(ToolCall { id: id.to_owned(), ..call });
+        self.turn.calls.push(ToolCall::with_id(id.to_owned(), name.to_owned(), String::new()));
         self.progress.push(CallProgress::default());
         self.turn.calls.len() - 1
     }
 
-    pub fn add_arguments(&mut self, index: usize, fragment: &str) {
+    pub fn add_arguments<'a>(&mut self, index: usize, fragment: impl Into<Cow<'a, str>>) {
+        let fragment = fragment.into();
         if fragment.is_empty() {
             return;
         }
@@ -176,10 +174,15 @@ impl Draft {
             None => progress.has_new_text = true,
         }
         progress.last_piece = call.arguments.len();
-        call.arguments.push_str(fragment);
-        if progress.announced {
-            self.emit(|turn| turn.calls[index].arguments_event(index, fragment));
-        } else if !call.name.is_empty() {
+        if let Some(events) = self.events.as_mut().filter(|_| progress.announced) {
+            events.push(call.arguments_event(index, &fragment));
+        }
+        // Whole arguments can be long, and are not copied.
+        match call.arguments.is_empty() {
+            true => call.arguments = fragment.into_owned(),
+            false => call.arguments.push_str(&fragment),
+        }
+        if !call.name.is_empty() {
             self.announce(index);
         }
     }
@@ -193,7 +196,7 @@ impl Draft {
     /// Replaces whatever was streamed.
     pub fn set_arguments(&mut self, index: usize, arguments: String) {
         if self.turn.calls[index].arguments.is_empty() {
-            return self.add_arguments(index, &arguments);
+            return self.add_arguments(index, arguments);
         }
         self.turn.calls[index].arguments = arguments;
         let announced = self.progress[index].announced;
@@ -240,11 +243,12 @@ impl Draft {
         }
         let fresh = Turn::empty(self.turn.format);
         let mut turn = std::mem::replace(&mut self.turn, fresh);
-        let mut ids = HashSet::new();
-        for call in &mut turn.calls {
-            if call.id.is_empty() || !ids.insert(call.id.clone()) {
-                call.id = call.portable_id();
+        let mut ids = BTreeSet::new();
+        for ToolCall { id, key, .. } in &mut turn.calls {
+            if id.is_empty() || ids.contains(id.as_str()) {
+                *id = key.portable_id();
             }
+            ids.insert(id.as_str());
         }
         match failure {
             None if turn.native.iter().all(is_storable) => Ok(turn),

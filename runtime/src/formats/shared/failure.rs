@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 use toolwright_schema::text::clip;
 
-use super::payload::{set, text};
+use super::{blocks::set, payload::Payload};
 use crate::{
     error::{Error, ErrorKind},
     formats::format::Format,
@@ -94,12 +94,14 @@ impl Error {
     }
 }
 
-/// The error inside a body or an event that came with a successful status.
-pub(crate) fn carried(payload: &Value) -> Option<Error> {
-    let first = payload.get(0).unwrap_or(payload);
-    let has_error = first["error"].is_object() || !text(&first["error"]).is_empty();
-    (has_error || first["type"] == "error" || first["object"] == "error")
-        .then(|| read(None, payload, MAX_MESSAGE_BYTES))
+/// Gives the error inside a body or an event that came with a successful status, if it has one.
+pub(crate) fn check_carried(payload: &Payload<'_>) -> Result<(), Error> {
+    let first = payload.items().first().unwrap_or(payload);
+    let has_error = first["error"].is_object() || !first["error"].text().is_empty();
+    if has_error || first["type"].text() == "error" || first["object"].text() == "error" {
+        return Err(read(None, &payload.to_value()?, MAX_MESSAGE_BYTES));
+    }
+    Ok(())
 }
 
 /// The error for a body that is no response of this format.

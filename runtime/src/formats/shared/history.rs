@@ -1,16 +1,16 @@
 //! A past turn, made fit to send to any provider.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, mem};
 
 use serde_json::Value;
 use toolwright_schema::{sendable, text::safe_name};
 
-use crate::message::{Outcome, ToolCall, Turn};
+use crate::message::{Outcome, Status, ToolCall, Turn};
 
 pub(crate) struct Past<'a> {
-    pub text: &'a str,
+    pub text: Cow<'a, str>,
     /// The provider's own blocks, if it is the one that made them.
-    pub native: &'a [Value],
+    pub native: Vec<Value>,
     pub calls: Vec<PastCall<'a>>,
 }
 
@@ -23,41 +23,55 @@ pub(crate) struct PastCall<'a> {
 }
 
 impl<'a> Past<'a> {
-    pub fn new(turn: &'a Turn, is_own: bool, id: &mut dyn FnMut(&ToolCall) -> String) -> Self {
-        let past = |call: &'a ToolCall| PastCall {
-            id: id(call),
-            name: safe_name(&call.name),
-            arguments: sendable(&call.arguments),
-            result: call.result(),
+    /// Takes the turn apart, so that long arguments and results are not copied.
+    pub fn owning(turn: Turn) -> Self {
+        let past = |mut call: ToolCall| {
+            let result = match mem::replace(&mut call.status, Status::New) {
+                Status::Done(outcome) => outcome,
+                status => ToolCall { status, ..call.clone() }.result().into_owned(),
+            };
+            let rewritten = match sendable_arguments(&call) {
+                Cow::Borrowed(same) if same.len() == call.arguments.len() => None,
+                other => Some(other.into_owned()),
+            };
+            let arguments = rewritten.unwrap_or(call.arguments).into();
+            PastCall {
+                id: call.id,
+                name: safe_name(&call.name),
+                arguments,
+                result: Cow::Owned(result),
+            }
         };
-        let native = if is_own { &*turn.native } else { &[] };
-        Self { text: &turn.text, native, calls: turn.calls.iter().map(past).collect() }
+        let calls = turn.calls.into_iter().map(past).collect();
+        Self { text: turn.text.into(), native: turn.native, calls }
     }
 
     /// The provider's own blocks with each call filled back in, or else blocks made afresh.
     pub fn blocks(
-        &self,
+        &mut self,
         is_call: impl Fn(&Value) -> bool,
         text_block: impl Fn(&str) -> Value,
         call_block: impl Fn(Option<Value>, &PastCall<'_>) -> Value,
     ) -> Vec<Value> {
         if self.native.is_empty() {
-            let text = (!self.text.trim().is_empty()).then(|| text_block(self.text));
+            let text = (!self.text.trim().is_empty()).then(|| text_block(&self.text));
             return text
                 .into_iter()
                 .chain(self.calls.iter().map(|c| call_block(None, c)))
                 .collect();
         }
         let mut calls = self.calls.iter();
-        let echo = |block: &Value| {
-            if is_call(block) {
-                calls.next().map(|call| call_block(Some(block.clone()), call))
-            } else {
-                Some(block.clone())
-            }
+        let echo = |block: Value| match is_call(&block) {
+            true => calls.next().map(|call| call_block(Some(block), call)),
+            false => Some(block),
         };
-        self.native.iter().filter_map(echo).collect()
+        mem::take(&mut self.native).into_iter().filter_map(echo).collect()
     }
+}
+
+/// The arguments as the text of a JSON object, which every provider demands.
+pub(crate) fn sendable_arguments(call: &ToolCall) -> Cow<'_, str> {
+    if call.is_plain_json { call.arguments.as_str().into() } else { sendable(&call.arguments) }
 }
 
 impl PastCall<'_> {
@@ -65,9 +79,13 @@ impl PastCall<'_> {
         serde_json::from_str(&self.arguments).unwrap_or_default()
     }
 
-    /// The result for a format that has no error flag.
-    pub fn flagged_text(&self) -> String {
-        format!("{}{}", if self.result.is_error() { "Error: " } else { "" }, self.result.text())
+    /// Takes the text of the result, for a format that has no error flag.
+    pub fn take_flagged_text(&mut self) -> String {
+        match &mut self.result {
+            result if result.is_error() => format!("Error: {}", result.text()),
+            Cow::Owned(result) => mem::take(&mut result.text),
+            Cow::Borrowed(result) => result.text.clone(),
+        }
     }
 }
 

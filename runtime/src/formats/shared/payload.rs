@@ -1,51 +1,117 @@
-//! Parses a provider's JSON, and keeps the arguments of calls exactly as they were written.
+//! A provider's JSON as a tree that borrows from the text.
+//!
+//! Servers leave out fields, or send null for them, so each accessor has a neutral answer.
 
-use std::collections::BTreeMap;
+use std::{borrow::Cow, mem, ops::Index};
 
-use serde_json::{Value, value::RawValue};
-use toolwright_schema::DecodeSettings;
+use serde_json::{Number, Value};
 
 use crate::error::{Error, ErrorKind};
 
-/// The keys that lead to a call's arguments. Arrays on the way need no step.
-pub(crate) type Path = &'static [&'static str];
+#[derive(Default)]
+pub(crate) enum Payload<'a> {
+    #[default]
+    Null,
+    Bool(bool),
+    Number(Number),
+    Text(Cow<'a, str>),
+    Array(Vec<Self>),
+    Object(Vec<(Cow<'a, str>, Self)>),
+    /// JSON that may be the arguments of a call, exactly as it was written.
+    Verbatim(&'a str),
+}
 
-/// The JSON as a `Value`, in which the member at the end of each path is a string of its own text.
-pub(crate) fn parse(text: &str, paths: &[Path]) -> serde_json::Result<Value> {
-    if !text.starts_with('{') || paths.is_empty() {
-        return serde_json::from_str(text);
+/// Of two members with one key, the last counts.
+impl Index<&str> for Payload<'_> {
+    type Output = Self;
+
+    fn index(&self, key: &str) -> &Self {
+        let Self::Object(members) = self else { return &Self::Null };
+        members.iter().rfind(|(own, _)| own == key).map_or(&Self::Null, |(_, value)| value)
     }
-    let members: BTreeMap<String, &RawValue> = serde_json::from_str(text)?;
-    let member = |(key, raw): (String, &RawValue)| {
-        let rests: Vec<_> =
-            paths.iter().filter(|path| path[0] == key).map(|path| &path[1..]).collect();
-        let value = match rests.first() {
-            Some([]) => raw.get().into(),
-            Some(_) if raw.get().starts_with('[') => {
-                let items: Vec<&RawValue> = serde_json::from_str(raw.get())?;
-                items.iter().map(|item| parse(item.get(), &rests)).collect::<Result<_, _>>()?
+}
+
+impl<'a> Payload<'a> {
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    pub fn is_object(&self) -> bool {
+        matches!(self, Self::Object(_))
+    }
+
+    pub fn text(&self) -> &str {
+        if let Self::Text(text) = self { text } else { "" }
+    }
+
+    pub fn as_u64(&self) -> Option<u64> {
+        if let Self::Number(number) = self { number.as_u64() } else { None }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.as_u64().unwrap_or_default()
+    }
+
+    pub fn verbatim(&self) -> Option<&'a str> {
+        if let Self::Verbatim(json) = self { Some(json) } else { None }
+    }
+
+    pub fn items(&self) -> &[Self] {
+        if let Self::Array(items) = self { items } else { &[] }
+    }
+
+    /// The first item of an array.
+    pub fn first(&self) -> &Self {
+        self.items().first().unwrap_or(&Self::Null)
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
+        let Self::Object(members) = self else { return None };
+        members.iter_mut().rfind(|(own, _)| own == key).map(|(_, value)| value)
+    }
+
+    /// Takes a member's value, and leaves null.
+    pub fn take(&mut self, key: &str) -> Self {
+        self.get_mut(key).map(mem::take).unwrap_or_default()
+    }
+
+    /// The items of an array. Anything else but null is an error, since it may hide a call.
+    pub fn take_items(&mut self, key: &str) -> Result<Vec<Self>, Error> {
+        match self.take(key) {
+            Self::Array(items) => Ok(items),
+            Self::Null => Ok(Vec::new()),
+            _ => Err(invalid(format_args!("`{key}` is not an array"))),
+        }
+    }
+
+    /// The arguments that OpenAI's formats send as a string, and some servers as an object.
+    pub fn into_arguments(self) -> Result<Cow<'a, str>, Error> {
+        match self {
+            Self::Text(arguments) => Ok(arguments),
+            Self::Verbatim(quoted) if quoted.starts_with('"') => {
+                serde_json::from_str(quoted).map_err(invalid)
             }
-            _ => parse(raw.get(), &rests)?,
-        };
-        Ok((key, value))
-    };
-    members.into_iter().map(member).collect()
-}
-
-/// Parses a member that was kept as text and turned out to be no call's arguments.
-pub(crate) fn restore(block: &mut Value, key: &str) -> Result<(), Error> {
-    if let Some(member) = block.get_mut(key) {
-        *member = serde_json::from_str(text(member)).map_err(invalid)?;
+            Self::Verbatim(json) if json != "null" => Ok(json.into()),
+            _ => Ok("".into()),
+        }
     }
-    Ok(())
-}
 
-/// Arguments that OpenAI's formats send as a string, and some servers as an object.
-pub(crate) fn quoted_arguments(kept: &Value) -> Result<String, Error> {
-    match text(kept) {
-        quoted if quoted.starts_with('"') => serde_json::from_str(quoted).map_err(invalid),
-        "null" => Ok(String::new()),
-        plain => Ok(plain.to_owned()),
+    pub fn to_value(&self) -> Result<Value, Error> {
+        Ok(match self {
+            Self::Null => Value::Null,
+            Self::Bool(flag) => Value::Bool(*flag),
+            Self::Number(number) => Value::Number(number.clone()),
+            Self::Text(text) => Value::from(&**text),
+            Self::Array(items) => items.iter().map(Self::to_value).collect::<Result<_, _>>()?,
+            Self::Object(members) => {
+                let mut object = serde_json::Map::new();
+                for (key, value) in members {
+                    object.insert(key.to_string(), value.to_value()?);
+                }
+                Value::Object(object)
+            }
+            Self::Verbatim(json) => serde_json::from_str(json).map_err(invalid)?,
+        })
     }
 }
 
@@ -55,56 +121,4 @@ pub(crate) fn is_json(text: &str) -> bool {
 
 pub(crate) fn invalid(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::InvalidResponse, format!("the response cannot be read: {cause}"))
-}
-
-/// Whether a block is shallow enough for a saved conversation that holds it to open again.
-pub(crate) fn is_storable(value: &Value) -> bool {
-    fn within(value: &Value, levels: usize) -> bool {
-        let inner = |child| levels > 0 && within(child, levels - 1);
-        match value {
-            Value::Array(items) => items.iter().all(inner),
-            Value::Object(members) => members.values().all(inner),
-            _ => true,
-        }
-    }
-    within(value, DecodeSettings::DEEPEST)
-}
-
-// Servers leave out fields, or send null for them, so each of these has a neutral answer.
-
-pub(crate) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-pub(crate) fn count(value: &Value) -> u64 {
-    value.as_u64().unwrap_or_default()
-}
-
-pub(crate) fn take(object: &mut Value, key: &str) -> Value {
-    object.as_object_mut().and_then(|members| members.remove(key)).unwrap_or_default()
-}
-
-/// The items of an array. Anything else but null is an error, since it may hide a call.
-pub(crate) fn take_items(object: &mut Value, key: &str) -> Result<Vec<Value>, Error> {
-    match take(object, key) {
-        Value::Array(items) => Ok(items),
-        Value::Null => Ok(Vec::new()),
-        _ => Err(invalid(format_args!("`{key}` is not an array"))),
-    }
-}
-
-pub(crate) fn set(object: &mut Value, key: &str, value: impl Into<Value>) {
-    if let Some(members) = object.as_object_mut() {
-        members.insert(key.to_owned(), value.into());
-    }
-}
-
-/// Adds a streamed piece to a member: strings and arrays grow, and anything else is replaced.
-pub(crate) fn append(object: &mut Value, key: &str, piece: Value) {
-    match (object.get_mut(key), piece) {
-        (_, Value::Null) => {}
-        (Some(Value::String(so_far)), Value::String(more)) => so_far.push_str(&more),
-        (Some(Value::Array(so_far)), Value::Array(more)) => so_far.extend(more),
-        (_, piece) => set(object, key, piece),
-    }
 }

@@ -1,8 +1,6 @@
 //! What a format implements to have its responses read.
 
-use serde_json::Value;
-
-use super::{draft::Draft, payload::Path};
+use super::{draft::Draft, parse::ArgumentPaths, payload::Payload};
 use crate::error::Error;
 
 /// Takes the data of one event.
@@ -28,13 +26,13 @@ pub(crate) trait Framing: Send + Sync {
 /// Reads one response of a format into a draft.
 pub(crate) trait Reader: Send + Sync {
     /// Where the arguments of calls are, which are kept as text.
-    fn paths(&self) -> &'static [Path];
+    fn paths(&self) -> &'static ArgumentPaths;
 
     /// Reads a response that came in one piece.
-    fn whole(&mut self, body: Value, draft: &mut Draft) -> Result<(), Error>;
+    fn whole(&mut self, body: Payload<'_>, draft: &mut Draft) -> Result<(), Error>;
 
     /// Reads one event of a stream.
-    fn event(&mut self, event: Value, draft: &mut Draft) -> Result<(), Error>;
+    fn event(&mut self, event: Payload<'_>, draft: &mut Draft) -> Result<(), Error>;
 
     /// Reads `[DONE]`. Gateways also send it after a stream of another format broke off.
     fn end_marker(&mut self, _: &mut Draft) {}

@@ -129,10 +129,10 @@ impl Event {
 
 impl ToolCall {
     pub(crate) fn started_event(&self, index: usize) -> Event {
-        Event::CallStarted { index, key: self.key.clone(), name: self.name.clone() }
+        Event::CallStarted { index, key: self.key().to_owned(), name: self.name.clone() }
     }
 
     pub(crate) fn arguments_event(&self, index: usize, fragment: &str) -> Event {
-        Event::CallArguments { index, key: self.key.clone(), fragment: fragment.to_owned() }
+        Event::CallArguments { index, key: self.key().to_owned(), fragment: fragment.to_owned() }
     }
 }

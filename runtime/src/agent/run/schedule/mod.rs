@@ -4,7 +4,7 @@
 mod tests;
 
 use crate::{
-    message::{OutcomeKind, Status, ToolCall, Turn},
+    message::{OutcomeKind, Status, ToolCall, Turn, key::Key},
     registry::{
         limits::Limits,
         request::{CallRequest, CallResult, RequestRef},
@@ -31,7 +31,9 @@ impl Schedule {
             return Action::Review(Box::new(request));
         }
         match self.startable_keys(turn, limits) {
-            keys if !keys.is_empty() => Action::Execute(keys),
+            keys if !keys.is_empty() => {
+                Action::Execute(keys.iter().map(|key| key.to_string()).collect())
+            }
             _ if !self.running.is_empty() => Action::Wait,
             _ if !self.queued.is_empty() => Action::Pause,
             _ => Action::Done,
@@ -40,6 +42,7 @@ impl Schedule {
 
     /// Gives the request to execute, or `None` if the call is waiting, running or finished.
     pub fn start(&mut self, turn: &mut Turn, key: &str) -> Option<CallRequest> {
+        let key = &Key::from(key);
         self.mark_started(turn, key)?;
         let entry = self.running.iter().find(|entry| entry.has_key(turn, key))?;
         owned(self.request(entry, turn)?, entry)
@@ -73,8 +76,10 @@ impl Schedule {
     }
 
     /// A call that started and was given up for lost. Its late result is better than none.
-    fn take_lost(&mut self, turn: &Turn, key: &str) -> Option<Entry> {
-        turn.calls.iter().find(|call| call.key == key && matches!(call.status, Status::Started))?;
+    fn take_lost(&mut self, turn: &Turn, key: &Key) -> Option<Entry> {
+        turn.calls
+            .iter()
+            .find(|call| call.key == *key && matches!(call.status, Status::Started))?;
         let lists = [&mut self.unreviewed, &mut self.refused, &mut self.queued];
         lists.into_iter().find_map(|list| take(list, turn, key))
     }
@@ -115,6 +120,7 @@ impl Schedule {
 
     /// For a waiting call that was approved, denied or answered.
     pub fn review_again(&mut self, turn: &Turn, key: &str) {
+        let key = &Key::from(key);
         let entry =
             take(&mut self.queued, turn, key).or_else(|| take(&mut self.refused, turn, key));
         if let Some(entry) = entry {
@@ -136,8 +142,9 @@ impl Schedule {
     }
 
     fn take_attempt(&mut self, turn: &Turn, request: &CallRequest) -> Option<Entry> {
-        let is_it =
-            |entry: &Entry| entry.has_key(turn, request.key()) && entry.attempt == request.attempt;
+        let is_it = |entry: &Entry| {
+            entry.has_key(turn, &request.call.key) && entry.attempt == request.attempt
+        };
         self.running.remove(self.running.iter().position(is_it)?)
     }
 

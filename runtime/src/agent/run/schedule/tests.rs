@@ -29,6 +29,7 @@ fn reviewed(calls: &str, can_pause: bool) -> (Schedule, Turn) {
             is_read_only: false,
             skip_decoding: false,
             verdict,
+            is_plain_json: false,
         };
         schedule.record_review(&mut turn, review);
     }
@@ -38,7 +39,7 @@ fn reviewed(calls: &str, can_pause: bool) -> (Schedule, Turn) {
 fn result(key: &str, kind: OutcomeKind) -> CallResult {
     let outcome = Outcome::new(kind, "");
     CallResult {
-        key: key.to_owned(),
+        key: key.into(),
         outcome,
         usage: Default::default(),
         fatal_cause: None,
@@ -55,7 +56,7 @@ fn trace((mut schedule, mut turn): (Schedule, Turn), slots: u32, kind: OutcomeKi
             Action::Review(request) => panic!("{request:?} was reviewed before"),
             Action::Execute(keys) => {
                 for key in keys {
-                    let index = turn.calls.iter().position(|call| call.key == key);
+                    let index = turn.calls.iter().position(|call| call.key() == key);
                     let request = schedule.start(&mut turn, &key).unwrap();
                     trace += &index.unwrap().to_string();
                     trace.extend(request.refusal.as_ref().map(|_| '!'));

@@ -1,0 +1,42 @@
+//! Keeps the reasoning and the signatures that a Chat server wants back.
+
+use serde_json::{Value, json};
+
+use crate::{
+    error::Error,
+    formats::shared::{
+        blocks::{append, set, take, text},
+        payload::Payload,
+    },
+};
+
+/// The fields of a message or a call that its server wants back.
+const ECHOED: [&str; 5] =
+    ["reasoning_content", "reasoning", "reasoning_details", "extra_content", "thought_signature"];
+
+pub(super) fn keep_echoed(from: &Payload<'_>, kept: &mut Value) -> Result<(), Error> {
+    for key in ECHOED.into_iter().filter(|key| !from[key].is_null()) {
+        match from[key].to_value()? {
+            Value::Array(details) if key == "reasoning_details" => {
+                details.into_iter().for_each(|detail| keep_detail(detail, kept));
+            }
+            signature if key == "thought_signature" => set(kept, key, signature),
+            piece => append(kept, key, piece),
+        }
+    }
+    Ok(())
+}
+
+/// OpenRouter streams one block of reasoning as many details, and signs only their sum.
+fn keep_detail(mut detail: Value, kept: &mut Value) {
+    let details = kept.get_mut("reasoning_details").and_then(Value::as_array_mut);
+    let continued = details.and_then(|details| details.last_mut()).filter(|last| {
+        ["type", "index"].iter().all(|key| last[key] == detail[key])
+            && matches!(text(&last["type"]), "reasoning.text" | "reasoning.summary")
+            && text(&last["signature"]).is_empty()
+    });
+    let Some(last) = continued else { return append(kept, "reasoning_details", json!([detail])) };
+    for key in ["text", "summary", "signature"] {
+        append(last, key, take(&mut detail, key));
+    }
+}
