@@ -1,8 +1,8 @@
-//! Two ways from the body of a Chat response to the messages that answer it.
+//! Three ways from the body of a Chat response to the messages that answer it.
 
 use std::hint::black_box;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use toolwright::{Format, Registry};
@@ -51,11 +51,19 @@ fn body(calls: &[(&str, String)]) -> String {
 #[derive(Deserialize)]
 struct Completion {
     choices: Vec<Choice>,
+    usage: Usage,
+}
+
+#[derive(Deserialize)]
+struct Usage {
+    prompt_tokens: u64,
+    completion_tokens: u64,
 }
 
 #[derive(Deserialize)]
 struct Choice {
     message: Message,
+    finish_reason: String,
 }
 
 #[derive(Deserialize)]
@@ -76,7 +84,27 @@ struct Function {
     arguments: String,
 }
 
-/// `json!` would copy each string, which would make the baseline slower than it need be.
+/// How the hand-written code builds a call and its result, given the call and the result's text.
+type Build = fn(ToolCall, String) -> (Value, Value);
+
+fn with_json_macro(ToolCall { id, function }: ToolCall, content: String) -> (Value, Value) {
+    let Function { name, arguments } = function;
+    (
+        json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}}),
+        json!({"role": "tool", "tool_call_id": id, "content": content}),
+    )
+}
+
+/// `json!` copies each string, and this moves them.
+fn without_copies(ToolCall { id, function }: ToolCall, content: String) -> (Value, Value) {
+    let function =
+        object([("name", function.name.into()), ("arguments", function.arguments.into())]);
+    (
+        object([("id", id.clone().into()), ("type", "function".into()), ("function", function)]),
+        object([("role", "tool".into()), ("tool_call_id", id.into()), ("content", content.into())]),
+    )
+}
+
 fn object<const N: usize>(members: [(&str, Value); N]) -> Value {
     let mut object = Map::new();
     for (key, value) in members {
@@ -85,29 +113,32 @@ fn object<const N: usize>(members: [(&str, Value); N]) -> Value {
     object.into()
 }
 
-async fn dispatch_by_hand(body: &str) -> Result<Vec<Value>> {
-    let completion: Completion = serde_json::from_str(body)?;
-    let message = completion.choices.into_iter().next().context("no choice")?.message;
+async fn dispatch_by_hand(body: &str, has_copies: bool) -> Result<Vec<Value>> {
+    let Completion { choices, usage } = serde_json::from_str(body)?;
+    let Choice { message, finish_reason } = choices.into_iter().next().context("no choice")?;
+    ensure!(finish_reason == "tool_calls", "the calls may be cut off");
+    black_box((usage.prompt_tokens, usage.completion_tokens));
+    let build: Build = if has_copies { with_json_macro } else { without_copies };
     let (mut calls, mut messages) = (Vec::new(), vec![Value::Null]);
-    for ToolCall { id, function: Function { name, arguments } } in message.tool_calls {
-        let content = by_hand(&name, &arguments).await?.into();
-        let result =
-            [("role", "tool".into()), ("tool_call_id", id.clone().into()), ("content", content)];
-        messages.push(object(result));
-        let function = object([("name", name.into()), ("arguments", arguments.into())]);
-        calls.push(object([
-            ("id", id.into()),
-            ("type", "function".into()),
-            ("function", function),
-        ]));
+    for call in message.tool_calls {
+        let content = by_hand(&call.function.name, &call.function.arguments).await?;
+        let (call, result) = build(call, content);
+        calls.push(call);
+        messages.push(result);
     }
-    let content = message.content.into();
-    messages[0] =
-        object([("role", "assistant".into()), ("content", content), ("tool_calls", calls.into())]);
+    let content = message.content;
+    messages[0] = match has_copies {
+        true => json!({"role": "assistant", "content": content, "tool_calls": calls}),
+        false => object([
+            ("role", "assistant".into()),
+            ("content", content.into()),
+            ("tool_calls", calls.into()),
+        ]),
+    };
     Ok(messages)
 }
 
-/// Contender 0 is hand-written, and 1 is toolwright.
+/// Contender 0 is hand-written with `json!`, 1 is toolwright, and 2 is hand-written without copies.
 pub struct Dispatchers(Registry);
 
 impl Dispatchers {
@@ -121,8 +152,8 @@ impl Dispatchers {
         for _ in 0..times {
             let body = black_box(body);
             messages = black_box(match who {
-                0 => dispatch_by_hand(body).await?,
-                _ => self.0.dispatch(Format::Chat, body).await?.into_messages(),
+                1 => self.0.dispatch(Format::Chat, body).await?.into_messages(),
+                _ => dispatch_by_hand(body, who == 0).await?,
             });
         }
         Ok(messages)

@@ -52,15 +52,22 @@ async fn main() -> Result<()> {
 }
 
 async fn dispatch() -> Result<()> {
-    println!("| Time of `dispatch` and `into_messages` | Hand-written | toolwright, over that |");
-    println!("|---|---|---|");
+    println!("| Time of `dispatch` and `into_messages` | Ours | Over `json!` | Over no copies |");
+    println!("|---|---|---|---|");
     let dispatchers = Dispatchers::new()?;
     for response in responses() {
         let answer = async |who, times| dispatchers.answer(who, &response.body, times).await;
-        ensure!(answer(0, 1).await? == answer(1, 1).await?, "the messages differ");
+        for who in [0, 2] {
+            ensure!(answer(who, 1).await? == answer(1, 1).await?, "the messages differ");
+        }
         let (seconds, ratios) =
-            interleaved(2, async |who, times| answer(who, times).await.map(drop)).await?;
-        println!("| {} | {:.1} µs | {:.2} |", response.title, seconds * 1e6, ratios[1]);
+            interleaved(3, async |who, times| answer(who, times).await.map(drop)).await?;
+        let (title, ours) = (response.title, ratios[1]);
+        println!(
+            "| {title} | {:.1} µs | {ours:.2} | {:.2} |",
+            seconds * ours * 1e6,
+            ours / ratios[2]
+        );
     }
     Ok(())
 }

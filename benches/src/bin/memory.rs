@@ -13,12 +13,12 @@ static MEMORY: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    println!("| Peak memory of `dispatch` and `into_messages` | Over hand-written |\n|---|---|");
+    println!("| Peak memory of `dispatch` and `into_messages` | Over no copies |\n|---|---|");
     let dispatchers = Dispatchers::new()?;
     for response in responses().iter().filter(|response| response.body.len() > 10_000) {
         let answer = async |who| dispatchers.answer(who, &response.body, 1).await.map(drop);
         answer(1).await?;
-        let ratio = peak_bytes(answer(1)).await? / peak_bytes(answer(0)).await?;
+        let ratio = peak_bytes(answer(1)).await? / peak_bytes(answer(2)).await?;
         println!("| {} | {ratio:.2} |", response.title);
     }
 

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     error::Error,
-    formats::shared::{parse::ArgumentPaths, payload::Payload},
+    formats::shared::{parse::Paths, payload::Payload},
     message::{Document, Image, OutcomeKind},
 };
 
@@ -29,6 +29,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     tool_list: Json::Array,
     tool_search: None,
     framing: sse::framing,
+    argument_paths: &PATHS,
     reader: || Box::new(McpReader),
     turn_messages: messages,
     blocks_for_calls: |blocks, _| blocks.len(),
@@ -54,11 +55,10 @@ fn definition(tool: &ToolParts<'_>) -> Json {
 /// The one native block of a turn is the request's id.
 struct McpReader;
 
-impl Reader for McpReader {
-    fn paths(&self) -> &'static ArgumentPaths {
-        &ArgumentPaths { keys: &[&["params", "arguments"]], are_quoted: false }
-    }
+const PATHS: Paths =
+    Paths::Members(&[("params", Paths::Members(&[("arguments", Paths::Arguments)]))]);
 
+impl Reader for McpReader {
     fn whole(&mut self, body: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
         if body["method"].text() == "tools/call" {
             let index = draft.open_call("", body["params"]["name"].text());

@@ -58,7 +58,7 @@ impl Reading {
     }
 
     fn parse<'a>(&self, json: &'a str) -> Result<Payload<'a>, Error> {
-        let payload = parse(json, self.reader.paths())
+        let payload = parse(json, self.draft.turn.format.spec().argument_paths)
             .map_err(|error| if error.is_eof() { cut() } else { invalid(error) })?;
         failure::check_carried(&payload).map(|()| payload)
     }

@@ -7,6 +7,7 @@ use super::{
     definition::{FitStrict, ToolParts},
     shared::{
         history::Past,
+        parse::Paths,
         reader::{Framing, Reader},
     },
 };
@@ -25,6 +26,7 @@ pub(crate) struct FormatSpec {
     /// The provider's own tool that loads deferred tools, if it has one.
     pub tool_search: Option<fn() -> Json>,
     pub framing: fn() -> Box<dyn Framing>,
+    pub argument_paths: &'static Paths,
     pub reader: fn() -> Box<dyn Reader>,
     /// A past turn as the model's message, then the results of its calls.
     pub turn_messages: fn(Past<'_>) -> Vec<Value>,

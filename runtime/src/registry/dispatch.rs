@@ -4,7 +4,7 @@ use std::pin::pin;
 
 use futures_util::{
     StreamExt,
-    future::{Either, select},
+    future::{Either, poll_immediate, select},
     stream::FuturesUnordered,
 };
 
@@ -55,11 +55,17 @@ impl Registry {
             let review = session.review_borrowed(&request).await;
             schedule.record_review(turn, review);
         }
-        let mut running = FuturesUnordered::new();
+        // Most turns have no call that waits, and never need this set.
+        let mut running: Option<FuturesUnordered<_>> = None;
         'turn: loop {
-            for key in schedule.startable_keys(turn, &self.limits) {
+            let keys = schedule.startable_keys(turn, &self.limits);
+            if keys.is_empty() {
+                let Some(result) = next_result(&mut running).await else { return };
+                schedule.record_outcome(turn, result);
+            }
+            for key in keys {
                 let reserving = pin!(session.reserve(schedule.slots_needed(turn, &key)));
-                let slots = match select(reserving, running.next()).await {
+                let slots = match select(reserving, pin!(next_result(&mut running))).await {
                     Either::Left((slots, _)) => slots,
                     Either::Right((None, reserving)) => reserving.await,
                     // A result can change what starts next.
@@ -68,12 +74,14 @@ impl Registry {
                         continue 'turn;
                     }
                 };
-                if let Some(request) = schedule.mark_started(turn, &key) {
-                    running.push(session.start(session.decode(&request), request.id(), slots));
+                let Some(request) = schedule.mark_started(turn, &key) else { continue };
+                let mut call =
+                    Box::pin(session.start(session.decode(&request), request.id(), slots));
+                match poll_immediate(&mut call).await {
+                    Some(result) => schedule.record_outcome(turn, result),
+                    None => running.get_or_insert_default().push(call),
                 }
             }
-            let Some(result) = running.next().await else { return };
-            schedule.record_outcome(turn, result);
         }
     }
 
@@ -127,4 +135,8 @@ impl Registry {
         turn.truncate_calls(kept);
         turn.calls[kept - 1].finish(Outcome::not_run(reason));
     }
+}
+
+async fn next_result<F: Future>(running: &mut Option<FuturesUnordered<F>>) -> Option<F::Output> {
+    running.as_mut()?.next().await
 }

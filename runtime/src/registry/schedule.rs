@@ -46,7 +46,7 @@ pub(crate) struct Entry {
     /// How often the call has been started in this run, which tells a late report from a new one.
     pub attempt: u32,
     /// The status that the start replaced.
-    pub status_before: Option<Status>,
+    pub status_before: Option<Box<Status>>,
     #[serde(skip)]
     pub decoded: DecodedCache,
 }
@@ -62,7 +62,8 @@ pub(crate) enum Effect {
 
 impl Schedule {
     pub fn new(calls: &[ToolCall], can_pause: bool) -> Self {
-        let mut schedule = Self { can_pause, ..Self::default() };
+        let [unreviewed, queued] = [calls.len(); 2].map(VecDeque::with_capacity);
+        let mut schedule = Self { unreviewed, queued, can_pause, ..Self::default() };
         for (index, call) in calls.iter().enumerate() {
             match call.outcome() {
                 Some(outcome) => schedule.has_fatal_result |= outcome.kind() == OutcomeKind::Fatal,
@@ -92,7 +93,7 @@ impl Schedule {
         let mut startable = self.startable(turn, limits.concurrency as usize);
         startable.extend(&self.refused);
         startable.sort_by_key(|entry| entry.index);
-        let calls = startable.iter().filter_map(|entry| turn.calls.get(entry.index));
+        let calls = startable.into_iter().filter_map(|entry| turn.calls.get(entry.index));
         calls.map(|call| call.key.clone()).collect()
     }
 
@@ -192,7 +193,7 @@ impl Schedule {
                 insert(&mut self.queued, entry);
                 return None;
             }
-            entry.status_before = Some(std::mem::replace(status, Status::Started));
+            entry.status_before = Some(Box::new(std::mem::replace(status, Status::Started)));
         }
         entry.attempt = entry.attempt.saturating_add(1);
         let place = insert(&mut self.running, entry);
@@ -214,7 +215,7 @@ impl Schedule {
     pub fn request<'a>(&self, entry: &'a Entry, turn: &'a Turn) -> Option<RequestRef<'a>> {
         let call = turn.calls.get(entry.index)?;
         Some(RequestRef {
-            status: entry.status_before.as_ref().unwrap_or(&call.status),
+            status: entry.status_before.as_deref().unwrap_or(&call.status),
             refusal: entry.refusal.clone(),
             skip_decoding: entry.skip_decoding,
             can_pause: self.can_pause,

@@ -55,6 +55,9 @@ impl SlotPool {
 
     pub(super) async fn reserve(&self, needed: SlotsNeeded) -> Slots {
         let permits = Some(self.permits(needed)).filter(|permits| *permits > 0)?;
+        if let Ok(free) = self.semaphore.clone().try_acquire_many_owned(permits) {
+            return Some(Arc::new(free));
+        }
         self.semaphore.clone().acquire_many_owned(permits).await.ok().map(Arc::new)
     }
 

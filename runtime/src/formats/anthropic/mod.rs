@@ -25,6 +25,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
         ])
     }),
     framing: sse::framing,
+    argument_paths: &read::PATHS,
     reader: || Box::<read::AnthropicReader>::default(),
     turn_messages: history::messages,
     blocks_for_calls: |blocks, calls| blocks_up_to_call(blocks, calls, history::is_call),

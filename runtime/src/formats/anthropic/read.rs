@@ -10,7 +10,7 @@ use crate::{
     formats::shared::{
         blocks::{append, set, take, text},
         draft::{Draft, Ending, STRAY_FRAGMENT},
-        parse::ArgumentPaths,
+        parse::Paths,
         payload::{Payload, invalid},
         reader::Reader,
     },
@@ -37,18 +37,14 @@ struct Block {
     streamed_input: String,
 }
 
-impl Reader for AnthropicReader {
-    fn paths(&self) -> &'static ArgumentPaths {
-        &ArgumentPaths {
-            keys: &[
-                &["content", "input"],
-                &["message", "content", "input"],
-                &["content_block", "input"],
-            ],
-            are_quoted: false,
-        }
-    }
+const BLOCK: Paths = Paths::Members(&[("input", Paths::Arguments)]);
+pub(super) const PATHS: Paths = Paths::Members(&[
+    ("content", BLOCK),
+    ("message", Paths::Members(&[("content", BLOCK)])),
+    ("content_block", BLOCK),
+]);
 
+impl Reader for AnthropicReader {
     fn whole(&mut self, mut body: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
         if matches!(body["content"], Payload::Array(_)) {
             self.start(&mut body, draft)?;

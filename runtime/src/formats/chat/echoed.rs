@@ -10,13 +10,28 @@ use crate::{
     },
 };
 
-/// The fields of a message or a call that its server wants back.
-const ECHOED: [&str; 5] =
-    ["reasoning_content", "reasoning", "reasoning_details", "extra_content", "thought_signature"];
+/// Whether a server wants this field of a message or a call back.
+fn is_echoed(key: &str) -> bool {
+    matches!(
+        key,
+        "reasoning_content"
+            | "reasoning"
+            | "reasoning_details"
+            | "extra_content"
+            | "thought_signature"
+    )
+}
 
-pub(super) fn keep_echoed(from: &Payload<'_>, kept: &mut Value) -> Result<(), Error> {
-    for key in ECHOED.into_iter().filter(|key| !from[key].is_null()) {
-        match from[key].to_value()? {
+/// Keeps the echoed fields of a message or a call in the native block at `place`.
+pub(super) fn keep_echoed(
+    from: &Payload<'_>,
+    blocks: &mut Vec<Value>,
+    place: usize,
+) -> Result<(), Error> {
+    let Payload::Object(members) = from else { return Ok(()) };
+    for (key, value) in members.iter().filter(|(key, value)| is_echoed(key) && !value.is_null()) {
+        let kept = block_at(blocks, place);
+        match value.to_value()? {
             Value::Array(details) if key == "reasoning_details" => {
                 details.into_iter().for_each(|detail| keep_detail(detail, kept));
             }
@@ -39,4 +54,10 @@ fn keep_detail(mut detail: Value, kept: &mut Value) {
     for key in ["text", "summary", "signature"] {
         append(last, key, take(&mut detail, key));
     }
+}
+
+/// The block at `place`, after adding empty ones up to it.
+pub(super) fn block_at(blocks: &mut Vec<Value>, place: usize) -> &mut Value {
+    blocks.resize_with(blocks.len().max(place + 1), || json!({}));
+    &mut blocks[place]
 }

@@ -20,6 +20,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     tool_list: Json::Array,
     tool_search: None,
     framing: sse::framing,
+    argument_paths: &read::PATHS,
     reader: || Box::<read::ChatReader>::default(),
     turn_messages: history::messages,
     // The first block is the message's, and each call has one after it.

@@ -1,9 +1,9 @@
 //! Reads a Chat response, with what compatible servers do differently.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{
-    echoed::keep_echoed,
+    echoed::{block_at, keep_echoed},
     pieces::{CallFinder, Piece, has_stray_fragment},
     think::ThinkFilter,
 };
@@ -13,7 +13,7 @@ use crate::{
         blocks::{append, set, take, text},
         draft::{Draft, Ending, STRAY_FRAGMENT},
         failure,
-        parse::ArgumentPaths,
+        parse::Paths,
         payload::Payload,
         reader::Reader,
     },
@@ -32,26 +32,22 @@ pub(super) struct ChatReader {
     /// The name and the arguments in the legacy `function_call` field.
     legacy_name: String,
     legacy_arguments: String,
-    /// The finish reason, if it says that there is a call.
+    /// The finish reason, if it announced a call before any had come.
     announces_call: Option<String>,
     /// Mistral's typed parts, kept once any of them is more than text.
     parts: Vec<Value>,
     refusal: String,
 }
 
-impl Reader for ChatReader {
-    fn paths(&self) -> &'static ArgumentPaths {
-        &ArgumentPaths {
-            keys: &[
-                &["choices", "message", "tool_calls", "function", "arguments"],
-                &["choices", "delta", "tool_calls", "function", "arguments"],
-                &["choices", "message", "function_call", "arguments"],
-                &["choices", "delta", "function_call", "arguments"],
-            ],
-            are_quoted: true,
-        }
-    }
+const FUNCTION: Paths = Paths::Members(&[("arguments", Paths::QuotedArguments)]);
+const MESSAGE: Paths = Paths::Members(&[
+    ("tool_calls", Paths::Members(&[("function", FUNCTION)])),
+    ("function_call", FUNCTION),
+]);
+pub(super) const PATHS: Paths =
+    Paths::Members(&[("choices", Paths::Members(&[("message", MESSAGE), ("delta", MESSAGE)]))]);
 
+impl Reader for ChatReader {
     fn whole(&mut self, body: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
         if body["choices"].first()["message"].is_object() {
             draft.end(Ending::Unknown(String::new()));
@@ -93,15 +89,11 @@ impl Reader for ChatReader {
         if !self.refusal.is_empty() {
             draft.ending = Some(Ending::failed(ErrorKind::Refused, "refusal", &self.refusal));
         }
-        let native = &mut draft.turn.native;
-        if let Some(message) = native.first_mut() {
-            if !self.parts.is_empty() {
-                set(message, "content", std::mem::take(&mut self.parts));
-            } else if let Some(with_reasoning) = self.think.original() {
-                set(message, "content", with_reasoning);
-            }
+        if !self.parts.is_empty() {
+            set(block_at(&mut draft.turn.native, 0), "content", std::mem::take(&mut self.parts));
+        } else if let Some(with_reasoning) = self.think.original() {
+            set(block_at(&mut draft.turn.native, 0), "content", with_reasoning);
         }
-        while native.pop_if(|block| block.as_object().is_some_and(Map::is_empty)).is_some() {}
         Ok(())
     }
 }
@@ -131,16 +123,15 @@ impl ChatReader {
                 draft.has_unplaced_arguments = true;
             }
         }
-        if draft.turn.native.is_empty() {
-            draft.turn.native.push(json!({}));
-        }
         // Some servers send the same reasoning under both names.
         let reasoning = ["reasoning_content", "reasoning"].map(|key| message[key].text());
         draft.show_reasoning(reasoning.into_iter().find(|it| !it.is_empty()).unwrap_or_default());
-        keep_echoed(&message, &mut draft.turn.native[0])?;
+        keep_echoed(&message, &mut draft.turn.native, 0)?;
         self.read_content(&message["content"], draft)?;
         self.refusal.push_str(message["refusal"].text());
-        for piece in message.take_items("tool_calls")? {
+        let pieces = message.take_items("tool_calls")?;
+        draft.reserve_calls(pieces.len());
+        for piece in pieces {
             self.read_call(piece, draft)?;
         }
         let mut legacy = message.take("function_call");
@@ -189,15 +180,14 @@ impl ChatReader {
         call.id.extend(new_id);
         add_to_name(&mut call.name, name);
         draft.add_arguments(place, arguments);
-        draft.turn.native.resize_with(draft.turn.calls.len() + 1, || json!({}));
-        keep_echoed(&piece, &mut draft.turn.native[place + 1])
+        keep_echoed(&piece, &mut draft.turn.native, place + 1)
     }
 
     fn read_finish_reason(&mut self, reason: &str, draft: &mut Draft) {
         let failed = |kind| Ending::failed(kind, reason, "");
         let ending = match reason.to_ascii_lowercase().as_str() {
             "tool_calls" | "tool_call" | "tool_use" | "function_call" => {
-                self.announces_call = Some(reason.to_owned());
+                self.announces_call = draft.turn.calls.is_empty().then(|| reason.to_owned());
                 Ending::Normal
             }
             "stop" | "stop_sequence" | "end_turn" | "eos" | "eos_token" | "completed" => {

@@ -19,6 +19,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     tool_list: Json::Array,
     tool_search: None,
     framing: || Box::<frames::Frames>::default(),
+    argument_paths: &read::PATHS,
     reader: || Box::<read::ConverseReader>::default(),
     turn_messages: history::messages,
     blocks_for_calls: |blocks, calls| blocks_up_to_call(blocks, calls, read::is_call),

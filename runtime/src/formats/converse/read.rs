@@ -9,7 +9,7 @@ use crate::{
     formats::shared::{
         blocks::{append, set, take, text},
         draft::{Draft, Ending, STRAY_FRAGMENT},
-        parse::ArgumentPaths,
+        parse::Paths,
         payload::{Payload, invalid},
         reader::Reader,
     },
@@ -31,14 +31,13 @@ struct Block {
     call: Option<usize>,
 }
 
-impl Reader for ConverseReader {
-    fn paths(&self) -> &'static ArgumentPaths {
-        &ArgumentPaths {
-            keys: &[&["output", "message", "content", "toolUse", "input"]],
-            are_quoted: false,
-        }
-    }
+const BLOCK: Paths = Paths::Members(&[("toolUse", Paths::Members(&[("input", Paths::Arguments)]))]);
+pub(super) const PATHS: Paths = Paths::Members(&[(
+    "output",
+    Paths::Members(&[("message", Paths::Members(&[("content", BLOCK)]))]),
+)]);
 
+impl Reader for ConverseReader {
     fn whole(&mut self, mut body: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
         let mut message = body.take("output").take("message");
         if !message.is_object() && body["stopReason"].is_null() {

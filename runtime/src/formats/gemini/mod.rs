@@ -17,6 +17,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     tool_list,
     tool_search: None,
     framing: sse::framing,
+    argument_paths: &read::PATHS,
     reader: || Box::new(read::GeminiReader),
     turn_messages: history::messages,
     blocks_for_calls: |blocks, calls| blocks_up_to_call(blocks, calls, read::is_call),

@@ -7,7 +7,7 @@ use crate::{
     formats::shared::{
         blocks::{append, take},
         draft::{Draft, Ending, STRAY_FRAGMENT},
-        parse::ArgumentPaths,
+        parse::Paths,
         payload::Payload,
         reader::Reader,
     },
@@ -16,14 +16,14 @@ use crate::{
 
 pub(super) struct GeminiReader;
 
-impl Reader for GeminiReader {
-    fn paths(&self) -> &'static ArgumentPaths {
-        &ArgumentPaths {
-            keys: &[&["candidates", "content", "parts", "functionCall", "args"]],
-            are_quoted: false,
-        }
-    }
+const PART: Paths =
+    Paths::Members(&[("functionCall", Paths::Members(&[("args", Paths::Arguments)]))]);
+pub(super) const PATHS: Paths = Paths::Members(&[(
+    "candidates",
+    Paths::Members(&[("content", Paths::Members(&[("parts", PART)]))]),
+)]);
 
+impl Reader for GeminiReader {
     fn whole(&mut self, body: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
         if body["candidates"].first()["content"].is_object() {
             draft.end(Ending::Unknown(String::new()));

@@ -17,6 +17,7 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     tool_list: Json::Array,
     tool_search: Some(|| Json::object([("type", "tool_search".into())])),
     framing: sse::framing,
+    argument_paths: &read::PATHS,
     reader: || Box::<read::ResponsesReader>::default(),
     turn_messages: history::messages,
     blocks_for_calls: |blocks, calls| blocks_up_to_call(blocks, calls, read::is_call),

@@ -10,7 +10,7 @@ use crate::{
         blocks::{take, text},
         draft::{Draft, Ending, STRAY_FRAGMENT},
         failure,
-        parse::ArgumentPaths,
+        parse::Paths,
         payload::Payload,
         reader::Reader,
     },
@@ -46,18 +46,14 @@ impl Item {
     }
 }
 
-impl Reader for ResponsesReader {
-    fn paths(&self) -> &'static ArgumentPaths {
-        &ArgumentPaths {
-            keys: &[
-                &["output", "arguments"],
-                &["response", "output", "arguments"],
-                &["item", "arguments"],
-            ],
-            are_quoted: true,
-        }
-    }
+const ITEM: Paths = Paths::Members(&[("arguments", Paths::QuotedArguments)]);
+pub(super) const PATHS: Paths = Paths::Members(&[
+    ("output", ITEM),
+    ("response", Paths::Members(&[("output", ITEM)])),
+    ("item", ITEM),
+]);
 
+impl Reader for ResponsesReader {
     fn whole(&mut self, body: Payload<'_>, draft: &mut Draft) -> Result<(), Error> {
         if !matches!(body["output"], Payload::Array(_)) && body["object"].text() != "response" {
             return Ok(());

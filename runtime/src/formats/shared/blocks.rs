@@ -24,6 +24,7 @@ pub(crate) fn take(object: &mut Value, key: &str) -> Value {
     object.as_object_mut().and_then(|members| members.remove(key)).unwrap_or_default()
 }
 
+#[inline]
 pub(crate) fn set(object: &mut Value, key: &str, value: impl Into<Value>) {
     if let Some(members) = object.as_object_mut() {
         members.insert(key.to_owned(), value.into());

@@ -155,6 +155,12 @@ impl Draft {
         self.silent_parts += usize::from(!piece.trim().is_empty());
     }
 
+    /// Makes room for this many more calls.
+    pub fn reserve_calls(&mut self, count: usize) {
+        self.turn.calls.reserve(count);
+        self.progress.reserve(count);
+    }
+
     /// Begins a call, and gives its position.
     pub fn open_call(&mut self, id: &str, name: &str) -> usize {
         self.turn.calls.push(ToolCall::with_id(id.to_owned(), name.to_owned(), String::new()));
@@ -243,12 +249,12 @@ impl Draft {
         }
         let fresh = Turn::empty(self.turn.format);
         let mut turn = std::mem::replace(&mut self.turn, fresh);
-        let mut ids = BTreeSet::new();
+        let (mut ids, has_several) = (BTreeSet::new(), turn.calls.len() > 1);
         for ToolCall { id, key, .. } in &mut turn.calls {
             if id.is_empty() || ids.contains(id.as_str()) {
                 *id = key.portable_id();
             }
-            ids.insert(id.as_str());
+            ids.extend(has_several.then_some(id.as_str()));
         }
         match failure {
             None if turn.native.iter().all(is_storable) => Ok(turn),

@@ -35,12 +35,10 @@ impl<'a> Past<'a> {
                 other => Some(other.into_owned()),
             };
             let arguments = rewritten.unwrap_or(call.arguments).into();
-            PastCall {
-                id: call.id,
-                name: safe_name(&call.name),
-                arguments,
-                result: Cow::Owned(result),
-            }
+            // A name that reached its tool without a repair is a valid one.
+            let is_valid = call.is_plain_json && call.tool.is_none();
+            let name = if is_valid { call.name } else { safe_name(&call.name) };
+            PastCall { id: call.id, name, arguments, result: Cow::Owned(result) }
         };
         let calls = turn.calls.into_iter().map(past).collect();
         Self { text: turn.text.into(), native: turn.native, calls }

@@ -8,6 +8,8 @@ use serde_json::{Number, Value};
 
 use crate::error::{Error, ErrorKind};
 
+// A tag of one byte would leave the rest unaligned, and slow to copy.
+#[repr(u64)]
 #[derive(Default)]
 pub(crate) enum Payload<'a> {
     #[default]
@@ -25,9 +27,15 @@ pub(crate) enum Payload<'a> {
 impl Index<&str> for Payload<'_> {
     type Output = Self;
 
+    #[inline(always)]
     fn index(&self, key: &str) -> &Self {
         let Self::Object(members) = self else { return &Self::Null };
-        members.iter().rfind(|(own, _)| own == key).map_or(&Self::Null, |(_, value)| value)
+        for (own, value) in members.iter().rev() {
+            if own == key {
+                return value;
+            }
+        }
+        &Self::Null
     }
 }
 
@@ -65,12 +73,14 @@ impl<'a> Payload<'a> {
         self.items().first().unwrap_or(&Self::Null)
     }
 
+    #[inline(always)]
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
         let Self::Object(members) = self else { return None };
         members.iter_mut().rfind(|(own, _)| own == key).map(|(_, value)| value)
     }
 
     /// Takes a member's value, and leaves null.
+    #[inline(always)]
     pub fn take(&mut self, key: &str) -> Self {
         self.get_mut(key).map(mem::take).unwrap_or_default()
     }

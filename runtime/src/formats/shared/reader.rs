@@ -1,6 +1,6 @@
 //! What a format implements to have its responses read.
 
-use super::{draft::Draft, parse::ArgumentPaths, payload::Payload};
+use super::{draft::Draft, payload::Payload};
 use crate::error::Error;
 
 /// Takes the data of one event.
@@ -25,9 +25,6 @@ pub(crate) trait Framing: Send + Sync {
 
 /// Reads one response of a format into a draft.
 pub(crate) trait Reader: Send + Sync {
-    /// Where the arguments of calls are, which are kept as text.
-    fn paths(&self) -> &'static ArgumentPaths;
-
     /// Reads a response that came in one piece.
     fn whole(&mut self, body: Payload<'_>, draft: &mut Draft) -> Result<(), Error>;
 

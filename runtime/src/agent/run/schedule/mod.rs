@@ -100,7 +100,7 @@ impl Schedule {
             return Effect::ChangedSchedule;
         }
         if let Some(status) = entry.status_before.take() {
-            turn.calls[entry.index].status = status;
+            turn.calls[entry.index].status = *status;
         }
         self.enqueue(entry);
         Effect::ChangedTurn
@@ -175,7 +175,7 @@ impl Schedule {
 fn owned(request: RequestRef<'_>, entry: &Entry) -> Option<CallRequest> {
     let mut call = request.saved?.clone();
     if let Some(status) = &entry.status_before {
-        call.status = status.clone();
+        call.status = Status::clone(status);
     }
     // An approval is used once, so even a read-only call cannot be repeated with it.
     let uses_approval = matches!(call.status, Status::Approved(_));
