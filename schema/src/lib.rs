@@ -6,10 +6,13 @@
 mod decode;
 mod examples;
 mod hash;
+mod json;
 pub mod markdown;
+mod read;
+mod render;
 pub mod rustdoc;
-mod schema;
+mod shape;
 pub mod stack;
 pub mod text;
 
-pub use self::{decode::*, examples::*, hash::Fnv, schema::*};
+pub use self::{decode::*, examples::*, hash::Fnv, json::*, read::*, render::*, shape::*};

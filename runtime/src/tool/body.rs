@@ -10,7 +10,7 @@ use serde_json::Value;
 use toolwright_schema::{
     self, DecodeSettings, Kind, Mismatch, Natural, Object, Refusal, Rendered, Repair, Schema, View,
     checked,
-    direct::{Pass, is_within_reach},
+    one_pass::{Pass, is_within_reach},
 };
 
 use super::{

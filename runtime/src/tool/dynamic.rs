@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use toolwright_schema::{Mismatch, Natural, Source, Written, direct::Pass};
+use toolwright_schema::{Mismatch, Natural, Source, Written, one_pass::Pass};
 
 use super::{
     Tool,

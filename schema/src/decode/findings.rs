@@ -3,14 +3,11 @@
 use std::{collections::BTreeMap, fmt::Write};
 
 use super::{
-    Mismatch,
+    Mismatch, Problem, ProblemKind, Repair, RepairKind,
     template::{Edit, template},
     tree::Node,
 };
-use crate::{
-    decode::{Problem, ProblemKind, Repair, RepairKind},
-    text::{clip, quote},
-};
+use crate::text::{clip, quote};
 
 /// After this many problems, only those of a new sort are kept, so that one slip repeated in a
 /// thousand rows does not hide another.

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use super::{
-    Mismatch,
-    natural::{DecimalText, Natural, NaturalValue},
+    Mismatch, Natural,
+    natural::{DecimalText, NaturalValue},
     tree::Node,
 };
 

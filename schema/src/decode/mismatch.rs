@@ -5,13 +5,13 @@ use std::fmt::{self, Display};
 use serde::de::{self, Expected, Unexpected};
 
 use super::{
-    asking::{self, Complaint},
-    swallowed,
+    ProblemKind,
+    ask::{
+        complaints::{self, Complaint},
+        swallowed,
+    },
 };
-use crate::{
-    decode::ProblemKind,
-    text::{clip, quote},
-};
+use crate::text::{clip, quote};
 
 /// A problem that only the type's own `Deserialize` finds, worded without Rust's type names.
 #[derive(Debug)]
@@ -58,7 +58,7 @@ impl Mismatch {
     /// serde's refusal of a value.
     fn refusal(message: impl Display) -> Self {
         let refusal = Self::new(message);
-        asking::note(|| Complaint::Refused(refusal.message.clone()));
+        complaints::note(|| Complaint::Refused(refusal.message.clone()));
         refusal
     }
 }
@@ -76,7 +76,7 @@ impl de::Error for Mismatch {
     }
 
     fn duplicate_field(name: &'static str) -> Self {
-        asking::note(|| Complaint::Duplicate(name));
+        complaints::note(|| Complaint::Duplicate(name));
         swallowed::note_refusal();
         Self::new(format_args!("duplicate field `{name}`"))
     }
@@ -86,13 +86,13 @@ impl de::Error for Mismatch {
     }
 
     fn missing_field(name: &'static str) -> Self {
-        asking::note_missing(name);
+        complaints::note_missing(name);
         let missing = Some(Missing::Named(name));
         Self { missing, ..Self::new(format_args!("missing field `{name}`")) }
     }
 
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
-        asking::note(|| Complaint::WrongType { expected: expected.to_string() });
+        complaints::note(|| Complaint::WrongType { expected: expected.to_string() });
         Self { is_wrong_type: true, ..Self::new(format_args!("{found} is not allowed here")) }
     }
 

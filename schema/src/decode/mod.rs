@@ -3,36 +3,35 @@
 //! `direct` decodes the usual call in one pass, and gives up silently at anything else.
 //! [`checked`] then builds a tree, makes the repairs and gathers every problem.
 
-mod aliases;
-mod asking;
+mod ask;
 mod check;
-pub mod direct;
-mod dropped;
-mod encode;
 mod feedback;
 mod findings;
 mod kept;
-mod merged;
 mod mismatch;
-mod missing;
 mod natural;
+pub mod one_pass;
 mod shown;
 mod spelling;
-mod swallowed;
 mod syntax;
 mod template;
 mod tree;
 
 use serde::de::DeserializeOwned;
 
-use self::asking::Complaints;
-use crate::schema::{Json, Schema, Shape};
+use self::ask::{
+    complaints::{self, Complaints},
+    dropped, merged, missing, swallowed,
+};
+use crate::{
+    json::Json,
+    shape::{Schema, Shape},
+};
 
 pub use self::syntax::syntax_repairs;
 pub use self::{
-    aliases::refuse_stolen_names,
-    asking::Checkpoint,
-    encode::encode,
+    ask::complaints::Checkpoint,
+    ask::stolen_names::refuse_stolen_names,
     findings::Refusal,
     mismatch::Mismatch,
     natural::Natural,
@@ -141,7 +140,7 @@ fn convert_without_loss<'t, T>(
     swallowed::reset();
     let (converted, swallowed) = match doubts.droppable.is_empty() && doubts.entries.is_empty() {
         true => (convert(natural), Complaints::new()),
-        false => asking::record(|| convert(natural)),
+        false => complaints::record(|| convert(natural)),
     };
     let value = converted?;
     if let Some((_, node)) = doubts.misread.iter().find(|(at, _)| swallowed::is_marked(*at)) {
@@ -150,7 +149,7 @@ fn convert_without_loss<'t, T>(
         return Err(Mismatch { node: Some(*node), ..Mismatch::new(message) });
     }
     let has_other_defaults = doubts.other_defaults.iter().any(|at| swallowed::is_marked(*at));
-    let mut ask = |varied: &Natural<'_>| match asking::record(|| convert(varied)) {
+    let mut ask = |varied: &Natural<'_>| match complaints::record(|| convert(varied)) {
         (Ok(_), swallowed) => Ok(swallowed),
         (Err(_), all) => Err(all),
     };

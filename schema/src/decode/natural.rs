@@ -9,9 +9,10 @@ use serde::{
 };
 use serde_json::Value;
 
-use super::{Mismatch, Source, swallowed, tree::Node};
+use super::{Mismatch, Source, ask::swallowed, tree::Node};
 use crate::{
-    schema::{Choices, Digits, Field, Object, Types},
+    json::Digits,
+    shape::{Choices, Field, Object, Types},
     text::clip,
 };
 

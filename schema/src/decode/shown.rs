@@ -5,10 +5,14 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Number, Value};
 
 use super::{
-    natural::{Entry, Natural, NaturalValue},
-    swallowed,
+    Natural,
+    ask::swallowed,
+    natural::{Entry, NaturalValue},
 };
-use crate::schema::{Digits, Field, Kind, NullRole, Shape, identity, identity_of_object};
+use crate::{
+    json::{Digits, identity, identity_of_object},
+    shape::{Field, Kind, NullRole, Shape},
+};
 
 /// What to put in besides the values that serde is given.
 #[derive(Clone, Copy)]

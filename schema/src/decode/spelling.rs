@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::schema::Digits;
+use crate::json::Digits;
 
 /// The kind of type for which several spellings are one value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -3,14 +3,11 @@
 use std::{borrow::Cow, fmt::Write};
 
 use super::{
-    DecodeSettings, Refusal,
-    direct::is_plain_object,
+    DecodeSettings, ProblemKind, Refusal, Repair, RepairKind,
+    one_pass::is_plain_object,
     tree::{self, Flaw, Node, Parsed, Quoted},
 };
-use crate::{
-    decode::{ProblemKind, Repair, RepairKind},
-    text::clip,
-};
+use crate::text::clip;
 
 impl Flaw {
     pub fn explain(&self, settings: DecodeSettings) -> (ProblemKind, String) {

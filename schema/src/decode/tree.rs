@@ -9,7 +9,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visit
 use serde_json::value::RawValue;
 
 use crate::{
-    schema::Types,
+    shape::Types,
     text::{clip, quote},
 };
 

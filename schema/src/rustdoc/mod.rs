@@ -5,8 +5,9 @@ mod links;
 mod parameters;
 
 use self::lines::{Line, classify};
-pub use self::parameters::ParameterDoc;
 use crate::markdown;
+
+pub use self::parameters::ParameterDoc;
 
 /// Sections about calling the function from Rust.
 const LEFT_OUT: [&str; 9] = [

@@ -9,7 +9,7 @@ use serde::de::Error as _;
 use serde_json::Value;
 use toolwright_schema::{
     Kind, Mismatch, Natural, Schema, Shape, Slots,
-    direct::Pass,
+    one_pass::Pass,
     refuse_stolen_names,
     rustdoc::{self, ParameterDoc, unindent},
 };

@@ -1,9 +1,14 @@
 //! Decimals reach serde as text, so that no float comes between the model's digits and the type.
 
-use super::{Checker, NaturalValue, Node};
+use super::Checker;
 use crate::{
-    decode::{ProblemKind, natural::DecimalText},
-    schema::{Decimal, Digits, Shape},
+    decode::{
+        ProblemKind,
+        natural::{DecimalText, NaturalValue},
+        tree::Node,
+    },
+    json::Digits,
+    shape::{Decimal, Shape},
 };
 
 /// What rust_decimal holds: an integer of 96 bits, with the point up to 28 places from its end.
@@ -50,15 +55,12 @@ impl<'a> Checker<'a> {
     }
 }
 
-pub(in crate::decode) enum Unfit {
+pub(crate) enum Unfit {
     Invalid,
     TooLong,
 }
 
-pub(in crate::decode) fn exact_decimal(
-    written: String,
-    rules: &Decimal,
-) -> Result<DecimalText, Unfit> {
+pub(crate) fn exact_decimal(written: String, rules: &Decimal) -> Result<DecimalText, Unfit> {
     let digits = Digits::parse(&written).ok_or(Unfit::Invalid)?;
     if digits.whole_digits().max(digits.fraction_digits()).max(written.len() / 3)
         > Decimal::MAX_DIGITS
@@ -76,7 +78,7 @@ pub(in crate::decode) fn exact_decimal(
     Ok(DecimalText { text, digits, is_wide })
 }
 
-pub(in crate::decode) fn fits_rust_decimal(digits: &Digits) -> bool {
+pub(crate) fn fits_rust_decimal(digits: &Digits) -> bool {
     let unscaled = || digits.to_string().replace(['-', '.'], "").parse::<u128>();
     digits.fraction_digits() <= MAX_SCALE
         && digits.whole_digits() <= MAX_SCALE + 1

@@ -3,24 +3,23 @@
 mod decimal;
 mod object;
 mod one_of;
+mod prediction;
 mod scalar;
 mod union;
-mod untagged;
 
 use std::collections::{HashMap, HashSet};
 
 use super::{
-    DecodeSettings, Notes,
-    dropped::Droppable,
+    DecodeSettings, Natural, Notes, ProblemKind, RepairKind,
+    ask::{
+        dropped::Droppable,
+        merged::{Doubt, Seen},
+    },
     findings::{Explanation, Findings},
-    merged::{Doubt, Seen},
-    natural::{Natural, NaturalValue},
+    natural::NaturalValue,
     tree::{Flaw, Node, Quoted},
 };
-use crate::{
-    decode::{ProblemKind, RepairKind},
-    schema::{ANY, Kind, List, Schema, Shape, Types, expectation},
-};
+use crate::shape::{ANY, Kind, List, Schema, Shape, Types, expectation};
 
 pub(super) use self::decimal::{exact_decimal, fits_rust_decimal};
 
@@ -60,7 +59,7 @@ pub(super) fn check<'a>(
         chosen: HashMap::new(),
         overlaps: HashMap::new(),
         readings: HashMap::new(),
-        serde_steps_left: untagged::step_limit(bytes),
+        serde_steps_left: prediction::step_limit(bytes),
     };
     (checker.check(root, shape), checker.findings, checker.notes, checker.doubts)
 }
@@ -85,7 +84,7 @@ struct Checker<'a> {
     /// The verdict for each node under each union, which keeps nested unions linear.
     chosen: HashMap<(usize, usize), union::Verdict>,
     overlaps: HashMap<(usize, usize), bool>,
-    readings: untagged::Known,
+    readings: prediction::Known,
     /// How much more work serde may be given to find untagged variants.
     serde_steps_left: u64,
 }

@@ -1,18 +1,19 @@
 use std::collections::HashSet;
 
 use super::{
-    Checker, Explanation, Fit, Natural, NaturalValue, Node, SERDE_JSON_PRIVATE, address,
+    Checker, Fit, SERDE_JSON_PRIVATE, address,
     scalar::{in_range, plain_integer},
 };
 use crate::{
     decode::{
-        ProblemKind,
-        dropped::Droppable,
-        merged::Seen,
-        natural::{Entry, Members},
+        Natural, ProblemKind,
+        ask::{dropped::Droppable, merged::Seen},
+        findings::Explanation,
+        natural::{Entry, Members, NaturalValue},
         template::Edit,
+        tree::Node,
     },
-    schema::{Field, Kind, Length, List, NullRole, Object, Shape, Types, expectation},
+    shape::{Field, Kind, Length, List, NullRole, Object, Shape, Types, expectation},
     text::{clip, did_you_mean, nearest, only},
 };
 

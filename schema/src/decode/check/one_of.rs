@@ -3,8 +3,11 @@
 
 use std::collections::HashMap;
 
-use super::{Natural, NaturalValue, address, scalar::in_range};
-use crate::schema::{Kind, Length, Object, Schema, Shape, Types};
+use super::{address, scalar::in_range};
+use crate::{
+    decode::{Natural, natural::NaturalValue},
+    shape::{Kind, Length, Object, Schema, Shape, Types},
+};
 
 pub(super) struct Overlap<'a> {
     pub schema: &'a Schema,

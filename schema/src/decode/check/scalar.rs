@@ -1,7 +1,8 @@
-use super::{Checker, Explanation, NaturalValue, Node};
+use super::Checker;
 use crate::{
-    decode::{ProblemKind, RepairKind},
-    schema::{Choices, Digits, Integer, Number, Shape, expectation, is_multiple},
+    decode::{ProblemKind, RepairKind, findings::Explanation, natural::NaturalValue, tree::Node},
+    json::Digits,
+    shape::{Choices, Integer, Number, Shape, expectation, is_multiple},
     text::did_you_mean,
 };
 

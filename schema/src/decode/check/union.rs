@@ -1,11 +1,11 @@
 use super::{
-    Checker, Explanation, Fit, Natural, NaturalValue, Node, address,
+    Checker, Fit, address,
     one_of::Overlap,
-    untagged::{Prediction, Reading},
+    prediction::{Prediction, Reading},
 };
 use crate::{
-    decode::ProblemKind,
-    schema::{Field, Kind, Object, Shape, Types, Union},
+    decode::{Natural, ProblemKind, findings::Explanation, natural::NaturalValue, tree::Node},
+    shape::{Field, Kind, Object, Shape, Types, Union, expectation},
     text::{clip, did_you_mean, only, quote},
 };
 
@@ -243,7 +243,7 @@ impl<'a> Checker<'a> {
         let hint = unknown.map(|(key, _)| did_you_mean(key, first_names())).unwrap_or_default();
         let schema = self.schema;
         self.problem(node, shape, ProblemKind::Invalid, || {
-            Explanation::unexpected(node, crate::schema::expectation(schema, shape), &hint)
+            Explanation::unexpected(node, expectation(schema, shape), &hint)
         })
     }
 }

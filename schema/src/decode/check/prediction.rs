@@ -1,0 +1,186 @@
+//! serde takes the first variant of an untagged enum that it can read, knows nothing of the
+//! schema's constraints, and drops the properties that the variant lacks. This predicts its choice,
+//! and the work that it does to get there.
+
+use std::collections::HashMap;
+
+use super::{address, scalar::in_range};
+use crate::{
+    decode::{Natural, natural::NaturalValue},
+    json::Digits,
+    render::is_width,
+    shape::{Integer, Kind, Length, Object, Schema, Shape, Text},
+};
+
+/// How serde would read a value as a shape. A whole is as bad as its worst part.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reading {
+    Faithful,
+    /// It would add a stated default.
+    WithDefault,
+    /// It would drop a property, or take a value that breaks a constraint.
+    Wrong,
+    Refused,
+}
+
+/// The reading of each value under each union, and its steps. It keeps the prediction linear where
+/// serde is not.
+pub(super) type Known = HashMap<(usize, usize), (Reading, u64)>;
+
+pub(super) struct Prediction<'a> {
+    pub schema: &'a Schema,
+    pub known: &'a mut Known,
+    /// How many values serde would look at.
+    pub steps: u64,
+}
+
+/// serde tries each variant in full, so a recursive enum can double its work at each level.
+pub(super) fn step_limit(argument_bytes: usize) -> u64 {
+    (1 << 18) + 64 * argument_bytes as u64
+}
+
+fn verdict(serde_takes: bool, schema_takes: bool) -> Reading {
+    match (serde_takes, schema_takes) {
+        (_, true) => Reading::Faithful,
+        (true, false) => Reading::Wrong,
+        (false, false) => Reading::Refused,
+    }
+}
+
+/// The worst of these readings. Like serde, it stops at the first refusal.
+fn worst(readings: impl Iterator<Item = Reading>) -> Reading {
+    let mut worst = Reading::Faithful;
+    for reading in readings {
+        worst = worst.max(reading);
+        if worst == Reading::Refused {
+            break;
+        }
+    }
+    worst
+}
+
+impl Prediction<'_> {
+    /// The reading under the first of `branches` that serde would take.
+    pub fn first(&mut self, value: &Natural<'_>, branches: &[Shape]) -> Reading {
+        let mut readings = branches.iter().map(|branch| self.read(value, branch));
+        readings.find(|reading| *reading != Reading::Refused).unwrap_or(Reading::Refused)
+    }
+
+    fn all<'v>(&mut self, pairs: impl Iterator<Item = (&'v Natural<'v>, &'v Shape)>) -> Reading {
+        worst(pairs.map(|(value, shape)| self.read(value, shape)))
+    }
+
+    pub fn read(&mut self, value: &Natural<'_>, shape: &Shape) -> Reading {
+        self.steps = self.steps.saturating_add(1);
+        match (&shape.kind, &value.value) {
+            (Kind::Any, _) | (Kind::Boolean, NaturalValue::Bool(_)) => Reading::Faithful,
+            (_, NaturalValue::Null) if shape.nullable => Reading::Faithful,
+            (Kind::Ref(_), _) => self.read(value, self.schema.resolve(shape)),
+            (Kind::JsonText(inner), _) => self.read(value, inner),
+            (Kind::Wrapped(object), _) => self.read(value, &object.fields[0].shape),
+            (Kind::Union(union), _) => {
+                let key = (value.source.address(), address(union));
+                let before = std::mem::take(&mut self.steps);
+                let known = self.known.get(&key).copied();
+                let (reading, steps) =
+                    known.unwrap_or_else(|| (self.first(value, &union.branches), self.steps));
+                self.known.insert(key, (reading, steps));
+                self.steps = before.saturating_add(steps);
+                reading
+            }
+            (Kind::Integer(range), number @ NaturalValue::Signed(signed)) => {
+                verdict(fits_width(&shape.kind, range, *signed), in_range(range, number))
+            }
+            (Kind::Number(range), NaturalValue::Signed(number)) => {
+                verdict(true, range.admits_integer(*number))
+            }
+            (Kind::Number(range), NaturalValue::Float(number) | NaturalValue::Single(number)) => {
+                verdict(true, range.admits(*number))
+            }
+            (Kind::Decimal(rules), NaturalValue::Decimal(decimal)) => {
+                verdict(true, rules.number.admits_exactly(&decimal.digits))
+            }
+            (Kind::Decimal(rules), NaturalValue::Signed(number)) => {
+                verdict(true, rules.number.admits_exactly(&Digits::of(number)))
+            }
+            // The checker took these for another variant, so their digits were not checked.
+            (Kind::Decimal(_), NaturalValue::Float(_) | NaturalValue::Single(_)) => Reading::Wrong,
+            (Kind::Decimal(_), NaturalValue::Str(text)) => verdict(
+                Digits::parse(&text.replace(['_', '+'], "")).is_some()
+                    || text.parse::<f64>().is_ok_and(f64::is_finite),
+                false,
+            ),
+            // A decimal reaches serde as a string.
+            (Kind::String(rules), NaturalValue::Decimal(_)) => {
+                verdict(is_plain_string(rules), false)
+            }
+            (Kind::String(rules), NaturalValue::Str(text)) => {
+                verdict(is_plain_string(rules), rules.admits(text))
+            }
+            (Kind::Choice(choices), _) => verdict(false, value.is_one_of(choices)),
+            (Kind::List(list), NaturalValue::Seq(items)) => {
+                let length =
+                    verdict(list.length.min != list.length.max, list.length.admits(items.len()));
+                length.max(self.all(items.iter().zip(list.positions())))
+            }
+            (Kind::Tuple(shapes), NaturalValue::Seq(items)) => {
+                let length = verdict(false, shapes.len() == items.len());
+                length.max(self.all(items.iter().zip(shapes)))
+            }
+            // serde also reads a struct from a list of its fields.
+            (Kind::Positions(object) | Kind::Object(object), NaturalValue::Seq(items))
+                if object.rest.is_none() =>
+            {
+                let shapes = object.fields.iter().map(|field| &field.shape);
+                let length = verdict(false, object.fields.len() == items.len());
+                let form = verdict(true, matches!(shape.kind, Kind::Positions(_)));
+                length.max(form).max(self.all(items.iter().zip(shapes)))
+            }
+            (Kind::Object(object), NaturalValue::Map(_)) => self.object(value, object, shape),
+            (Kind::Entries(_), NaturalValue::Map(_)) => {
+                self.object(value, &Object::default(), shape)
+            }
+            _ => Reading::Refused,
+        }
+    }
+
+    fn object(&mut self, value: &Natural<'_>, object: &Object, shape: &Shape) -> Reading {
+        let NaturalValue::Map(members) = &value.value else { return Reading::Refused };
+        let spread = object.spread().map(|field| &field.shape);
+        let others = spread.unwrap_or(shape).map_parts();
+        let member = |(key, value): &(Natural<'_>, Natural<'_>)| {
+            let name = key.key_text();
+            match (object.natural_field(&name), others) {
+                (Some(field), _) => self.read(value, &field.shape),
+                (None, Some((keys, values))) => self.read(key, keys).max(self.read(value, values)),
+                (None, None) => verdict(object.lenient, false),
+            }
+        };
+        // serde notices an absent field only after it has read the others.
+        let present = worst(members.entries.iter().map(member));
+        let absent = members.lacking(object);
+        let absent = worst(absent.map(|field| match (field.required, &field.default) {
+            (true, _) => Reading::Refused,
+            (false, Some(_)) => Reading::WithDefault,
+            (false, None) => Reading::Faithful,
+        }));
+        present.max(absent)
+    }
+}
+
+/// Whether the value is within those bounds that look like the range of the type itself.
+fn fits_width(kind: &Kind, range: &Integer, value: i128) -> bool {
+    let is_own =
+        |bound: i128| i32::try_from(bound).map_or(true, |bound| is_width(kind, &bound.into()));
+    (value >= range.min || !is_own(range.min) && (value >= 0 || range.min < 0))
+        && (value <= range.max || !is_own(range.max))
+        && !(range.nonzero && value == 0)
+}
+
+/// Whether serde takes any string here. A date, a `char` or a type of the user's checks itself.
+fn is_plain_string(rules: &Text) -> bool {
+    let has_no_type = |name: &str| matches!(name, "email" | "hostname");
+    !rules.of_named_type
+        && rules.length != Length::exactly(1)
+        && rules.formats.iter().all(|format| has_no_type(&format.name))
+}

@@ -1,0 +1,100 @@
+//! The listed values of an enum, which can be thousands.
+
+use std::{collections::HashMap, ops::Deref};
+
+use serde_json::Value;
+
+use super::{LazyIndex, Types};
+use crate::json::identity;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Choice {
+    pub value: Value,
+    pub description: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Choices {
+    list: Vec<Choice>,
+    index: LazyIndex<Index>,
+}
+
+struct Index {
+    types: Types,
+    names: HashMap<String, usize>,
+    /// `None` where two names differ in nothing but case.
+    lowercase_names: HashMap<String, Option<usize>>,
+    /// Every other value, by its identity.
+    others: HashMap<String, usize>,
+}
+
+impl Choices {
+    pub fn edit(&mut self) -> &mut Vec<Choice> {
+        self.index = LazyIndex::default();
+        &mut self.list
+    }
+
+    pub fn types(&self) -> Types {
+        self.index().types
+    }
+
+    pub fn name(&self, text: &str) -> Option<&str> {
+        self.list[*self.index().names.get(text)?].value.as_str()
+    }
+
+    /// The only name that differs from `text` in nothing but case.
+    pub fn name_in_another_case(&self, text: &str) -> Option<&str> {
+        self.list[(*self.index().lowercase_names.get(&lowercase(text))?)?].value.as_str()
+    }
+
+    /// The listed value that is equal to this one, with `1` equal to `1.0`.
+    pub fn find(&self, value: &Value) -> Option<&Value> {
+        let place = match value {
+            Value::String(text) => self.index().names.get(text),
+            other => self.index().others.get(&identity(other)),
+        };
+        Some(&self.list[*place?].value)
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get(|| {
+            let types = Types::union(self.list.iter().map(|choice| Types::of(&choice.value)));
+            let mut index = Index {
+                types,
+                names: HashMap::new(),
+                lowercase_names: HashMap::new(),
+                others: HashMap::new(),
+            };
+            for (place, Choice { value, .. }) in self.list.iter().enumerate() {
+                let Value::String(name) = value else {
+                    index.others.entry(identity(value)).or_insert(place);
+                    continue;
+                };
+                if index.names.insert(name.clone(), place).is_none() {
+                    let same = index.lowercase_names.entry(lowercase(name));
+                    same.and_modify(|only| *only = None).or_insert(Some(place));
+                }
+            }
+            index
+        })
+    }
+}
+
+fn lowercase(text: &str) -> String {
+    text.chars().flat_map(char::to_lowercase).collect()
+}
+
+impl From<Vec<Choice>> for Choices {
+    fn from(list: Vec<Choice>) -> Self {
+        Self { list, index: LazyIndex::default() }
+    }
+}
+
+impl Deref for Choices {
+    type Target = [Choice];
+
+    #[inline]
+    fn deref(&self) -> &[Choice] {
+        &self.list
+    }
+}
