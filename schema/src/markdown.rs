@@ -1,5 +1,6 @@
 //! The pieces of Markdown syntax that both doc comments and the reference page need.
 
+/// The number of spaces and tabs at the start of a line.
 pub fn indent(line: &str) -> usize {
     line.len() - line.trim_start_matches([' ', '\t']).len()
 }
@@ -13,6 +14,7 @@ pub fn after_bullet(line: &str) -> Option<&str> {
     after_digits.strip_prefix(marks)?.strip_prefix([' ', '\t']).map(str::trim_start)
 }
 
+/// The marks and the language of a line that opens a code block.
 pub fn opening_fence(line: &str) -> Option<(&str, &str)> {
     let line = line.trim();
     let mark = line.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
@@ -20,17 +22,17 @@ pub fn opening_fence(line: &str) -> Option<(&str, &str)> {
     (fence.len() >= 3 && !language.contains('`')).then_some((fence, language))
 }
 
+/// The level of a heading that starts with `#`.
 pub fn heading_level(line: &str) -> Option<usize> {
     let title = line.trim_start().trim_start_matches('#');
     let level = line.trim_start().len() - title.len();
     // rustdoc needs a space after the marks, and people forget it. `#1` and `#ff0000` are no headings.
-    let is_heading = title.starts_with([' ', '\t'])
-        || ["Arguments", "Parameters", "Example", "Panics", "Safety"]
-            .iter()
-            .any(|word| title.starts_with(word));
+    let starts = [" ", "\t", "Arguments", "Parameters", "Example", "Panics", "Safety"];
+    let is_heading = starts.iter().any(|start| title.starts_with(start));
     ((1..=6).contains(&level) && indent(line) < 4 && is_heading).then_some(level)
 }
 
+/// The level of the heading above a line of `=` or `-`.
 pub fn underline_level(line: &str) -> Option<usize> {
     let is_all = |mark: char| line.trim().len() >= 3 && line.trim().chars().all(|c| c == mark);
     [('=', 1), ('-', 2)].into_iter().find(|(mark, _)| is_all(*mark)).map(|(_, level)| level)
@@ -50,6 +52,7 @@ pub fn enclosed(text: &str, open: char, close: char) -> Option<(&str, &str)> {
     None
 }
 
+/// Whether this line ends the code block that `fence` opened.
 pub fn closes_fence(line: &str, fence: &str) -> bool {
     line.trim().starts_with(fence) && line.trim().trim_matches(['`', '~']).is_empty()
 }

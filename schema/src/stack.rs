@@ -3,7 +3,7 @@
 
 use std::{panic, thread};
 
-/// The levels of a schema that any thread has room for.
+/// The stack of any thread has room for this many levels of a schema.
 pub const SHALLOW: usize = 32;
 
 /// Runs `work` on a thread with a large stack, or here if there are no threads, as in WebAssembly.

@@ -19,7 +19,7 @@ pub fn quote(text: &str) -> String {
 }
 
 /// Adds `more` on a line of its own, unless it is empty or already there.
-pub fn add_line(text: &mut String, more: &str) {
+pub(crate) fn add_line(text: &mut String, more: &str) {
     // Searching a long text for each of many lines would take quadratic time.
     let has_line = || text.len() < 16 << 10 && text.lines().any(|line| line == more);
     if more.is_empty() || text == more || has_line() {
@@ -32,7 +32,7 @@ pub fn add_line(text: &mut String, more: &str) {
 }
 
 /// The candidate that `written` most likely misspells.
-pub fn nearest<'a>(
+pub(crate) fn nearest<'a>(
     written: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
@@ -80,7 +80,7 @@ pub fn safe_name(name: &str) -> String {
 
 /// Gives out names that are all different.
 #[derive(Default)]
-pub struct Names {
+pub(crate) struct Names {
     taken: HashSet<String>,
     /// The last number tried for each stem, so that a thousand equal names take linear time.
     numbers: HashMap<String, usize>,

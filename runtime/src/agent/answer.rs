@@ -2,17 +2,21 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
-use toolwright_schema::Source;
+use toolwright_schema::{JsonView, Schema};
 
 use super::{conversation::Conversation, reply::Reply, settings::Agent, toolset::ANSWER};
 use crate::{
-    __private::tool_with_one_argument,
     error::Error,
     formats::Format,
-    message::{Input, Outcome, Stop, ToolCall},
-    tool::Tool,
+    message::{Input, Outcome, Output, Stop, ToolCall},
+    tool::{
+        Tool,
+        body::{Body, Handler},
+        derived::derive,
+        work::Work,
+    },
 };
 
 impl Agent {
@@ -68,12 +72,11 @@ impl Agent {
     ) -> Result<Option<T>, Error> {
         let Some((format, call)) = conversation.accepted_answer() else { return Ok(None) };
         let (tool, settings) = (answer_tool::<T>(), self.registry.limits.decoding);
-        let schema = tool.0.body.lowered(format);
-        let decode =
-            || toolwright_schema::checked(&call.arguments, schema, settings, |it| it.take());
+        let lowered = tool.0.body.lowered(format);
+        let decode = || lowered.decode(&call.arguments, settings, JsonView::Never, |it| it.take());
         let decoded = catch_unwind(AssertUnwindSafe(decode)).map_err(Outcome::panicked);
         match decoded.and_then(|decoded| decoded.map_err(Outcome::from_refusal)) {
-            Ok((value, _)) => Ok(Some(value)),
+            Ok(decoded) => Ok(Some(decoded.value)),
             Err(refusal) => Err(Error::config(format!(
                 "the answer in the conversation has another type: {}",
                 refusal.text()
@@ -96,7 +99,13 @@ impl Agent {
 
 fn answer_tool<T: DeserializeOwned + JsonSchema + 'static>() -> Tool {
     let description = "Give your final answer. Call this once, when all other work is done.";
-    let tool = tool_with_one_argument::<T>(ANSWER, description, "The answer was accepted.");
+    let schema = Schema::from_derived(&|it| derive(&[SchemaGenerator::subschema_for::<T>], it));
+    let handler: Handler = Box::new(|input, _| {
+        input.take::<T>()?;
+        let work: Work = Box::pin(async { Output::text("The answer was accepted.").into() });
+        Ok(work.into())
+    });
+    let tool = Tool::new(ANSWER, description.to_owned(), Body::derived(schema, true, handler));
     tool.builtin().edit(|tool| tool.is_counted = false)
 }
 

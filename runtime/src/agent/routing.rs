@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
-use toolwright_schema::{Kind, Repair, RepairKind, sendable, syntax_repairs};
+use toolwright_schema::{
+    Repair, RepairKind, repair_of_whole, sendable, shape::Kind, syntax_repairs,
+};
 
 use super::settings::{Agent, Rank, Ranker};
 use crate::{
@@ -142,11 +144,11 @@ pub(super) fn unwrap_call(
     let outer: InnerCall<Box<RawValue>> = serde_json::from_str(&sendable(arguments)).ok()?;
     let mut text = outer.arguments.get().to_owned();
     // A format without free-form objects has them as JSON text in a string.
-    let root = &call_tool.0.body.lowered(format).root;
+    let root = &call_tool.0.body.lowered(format).schema().root;
     if root.children().iter().any(|field| matches!(field.kind, Kind::JsonText(_))) {
         match serde_json::from_str(&text) {
             Ok(unquoted) => text = unquoted,
-            Err(_) => repairs.push(Repair::of_whole(RepairKind::NaturalForm)),
+            Err(_) => repairs.push(repair_of_whole(RepairKind::NaturalForm)),
         }
     }
     let is_allowed = settings.repairs || repairs.is_empty();

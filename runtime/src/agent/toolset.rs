@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use toolwright_schema::{Repair, RepairKind};
+use toolwright_schema::{Repair, RepairKind, repair_of_whole};
 
 use super::{
     conversation::Conversation,
@@ -140,7 +140,7 @@ impl Toolset {
             && let Some((inner, mut repairs)) = unwrap_call(listed, tool, format, &call.arguments)
         {
             if name != CALL {
-                repairs.push(Repair::of_whole(RepairKind::ToolName));
+                repairs.push(repair_of_whole(RepairKind::ToolName));
             }
             return Target::Wrapped { all, name: inner.name, arguments: inner.arguments, repairs };
         }

@@ -1,6 +1,8 @@
+//! Keeps a committed file equal to what the program writes.
+
 use std::{fs, io, path::Path};
 
-pub(crate) const UPDATE: &str = "TOOLWRIGHT_UPDATE";
+pub(super) const UPDATE: &str = "TOOLWRIGHT_UPDATE";
 const MAX_LINES: usize = 40;
 
 /// Keeps a committed dump current, from one line in a test.
@@ -32,21 +34,17 @@ fn compare(path: &Path, expected: &str, update: bool) -> io::Result<()> {
         Ok(found) => format!("out of date\n{}", diff(&lines(&found), &lines(expected))),
         Err(cause) => cause.to_string(),
     };
-    if !update {
-        return Err(io::Error::other(format!(
-            "{problem}\nRun the test with {UPDATE}=1 to write it."
-        )));
-    }
-    write_dump(path, expected)
+    let advice = format!("{problem}\nRun the test with {UPDATE}=1 to write it.");
+    if update { write_dump(path, expected) } else { Err(io::Error::other(advice)) }
 }
 
 /// The value of the variable, unless it is off.
-pub(crate) fn requested_update() -> Option<String> {
+pub(super) fn requested_update() -> Option<String> {
     let value = std::env::var(UPDATE).ok()?.trim().to_owned();
     (!matches!(value.as_str(), "" | "0" | "false")).then_some(value)
 }
 
-pub(crate) fn write_dump(path: &Path, text: &str) -> io::Result<()> {
+pub(super) fn write_dump(path: &Path, text: &str) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     fs::write(path, text)
 }

@@ -1,8 +1,14 @@
+//! Finds what would go wrong, or less well, with a set of tools.
+
 use std::fmt;
 
-use toolwright_schema::{Kind, Shape, text::did_you_mean};
+use toolwright_schema::{
+    RefusedType,
+    shape::{Kind, Shape},
+    text::did_you_mean,
+};
 
-use super::{LintKind, Severity, likeness::earlier_twins, refused_types::refused_types};
+use super::{LintKind, Severity, likeness::earlier_twins};
 use crate::{
     formats::Format,
     registry::{Registry, definitions::Definition},
@@ -28,34 +34,49 @@ impl Registry {
     pub fn lint(&self, format: Format) -> Vec<Lint> {
         let mut lints = Vec::from_iter(count_lint(self.len(), format));
         let tools = self.iter().as_slice();
-        let twins = earlier_twins(tools);
-        for (place, (tool, definition)) in self.iter().zip(&self.definitions(format)).enumerate() {
-            lints.extend(function_lints(tool));
-            let mut add = |kind, path: &str, message, fix| {
-                lints.push(Lint::of_tool(tool, kind, path, message, fix))
-            };
-            if let Some((reason, fix)) = why_not_strict(definition) {
-                add(LintKind::NotStrict, "", format!("not strict, because {reason}"), fix);
-            }
-            if tool.description().trim().is_empty() {
-                let fix = "say what it does and when to use it";
-                add(LintKind::NoDescription, "", "it has no description".to_owned(), fix);
-            }
-            if let Some(other) = twins[place].map(|twin| &tools[twin]) {
-                let fix = "merge them, or say in each description when to use it and not the other";
-                add(LintKind::Alike, "", format!("it reads much like `{}`", other.name()), fix);
-            }
-            for (path, constraint) in &tool.0.body.rendered(format).described {
-                let message = format!(
-                    "only the decoder enforces \"{constraint}\"; the model is told in words"
-                );
-                let fix =
-                    "none is needed; a call that breaks it is refused, and the model tries again";
-                add(LintKind::DecoderOnly, path, message, fix);
-            }
+        let twins = earlier_twins(tools).into_iter().map(|twin| twin.map(|place| &tools[place]));
+        for ((tool, definition), twin) in self.iter().zip(&self.definitions(format)).zip(twins) {
+            let own = function_lints(tool)
+                .into_iter()
+                .chain(definition_lints(tool, definition, format, twin));
+            lints.extend(own.map(|lint| Lint { tool: Some(tool.name().to_owned()), ..lint }));
         }
         lints
     }
+}
+
+/// What is wrong with a tool as this format defines it. `twin` is an earlier tool that reads like it.
+fn definition_lints(
+    tool: &Tool,
+    of: &Definition,
+    format: Format,
+    twin: Option<&Tool>,
+) -> Vec<Lint> {
+    let mut lints = Vec::new();
+    if let Some(not_strict) = &of.not_strict {
+        let fix = match not_strict.fits_alone {
+            true => "offer fewer tools, or put the ones that most need to be strict first",
+            false => {
+                "split the tool or simplify its types; the decoder checks its calls either way"
+            }
+        };
+        let message = format!("not strict, because {}", not_strict.reason);
+        lints.push(Lint::new(LintKind::NotStrict, "", &message, fix));
+    }
+    if tool.description().trim().is_empty() {
+        let fix = "say what it does and when to use it";
+        lints.push(Lint::new(LintKind::NoDescription, "", "it has no description", fix));
+    }
+    if let Some(twin) = twin.map(Tool::name) {
+        let fix = "merge them, or say in each description when to use it and not the other";
+        lints.push(Lint::new(LintKind::Alike, "", &format!("it reads much like `{twin}`"), fix));
+    }
+    for (path, rule) in &tool.0.body.rendered(format).described {
+        let message = format!("only the decoder enforces \"{rule}\"; the model is told in words");
+        let fix = "none is needed; a call that breaks it is refused, and the model tries again";
+        lints.push(Lint::new(LintKind::DecoderOnly, path, &message, fix));
+    }
+    lints
 }
 
 /// What a `#[tool]` function does badly, in any format.
@@ -65,105 +86,60 @@ fn function_lints(tool: &Tool) -> Vec<Lint> {
     for name in &notes.unknown_in_docs {
         let hint = did_you_mean(name, schema.root_fields().map(|field| field.name.as_str()));
         let message = format!("its docs describe `{name}`, which is not a parameter{hint}");
-        lints.push(Lint::of_tool(
-            tool,
-            LintKind::UnknownParameterInDocs,
-            "",
-            message,
-            "correct the name, or remove the entry",
-        ));
+        let fix = "correct the name, or remove the entry";
+        lints.push(Lint::new(LintKind::UnknownParameterInDocs, "", &message, fix));
     }
-    if let Some(name) = notes.lone_parameter
-        && schema
-            .root_fields()
-            .any(|field| field.required && is_struct(schema.resolve(&field.shape)))
+    let has_struct =
+        schema.root_fields().any(|it| it.required && is_struct(schema.resolve(&it.shape)));
+    if let Some(name) = notes.lone_parameter.filter(|_| has_struct) {
+        let message = "the only parameter is a struct, so the model must nest every argument in it";
+        lints.push(Lint::new(LintKind::LoneStruct, name, message, "mark it `#[arg(flatten)]`"));
+    }
+    for RefusedType { path, noun, is_unavoidable } in
+        schema.refused_types(&|it| tool.0.body.try_input(it))
     {
-        let message = "the only parameter is a struct, so the model must nest every argument in it"
-            .to_owned();
-        lints.push(Lint::of_tool(
-            tool,
-            LintKind::LoneStruct,
-            name,
-            message,
-            "mark it `#[arg(flatten)]`",
-        ));
-    }
-    for refused in refused_types(tool) {
-        let message = format!("the schema asks for {}, and serde refuses that type", refused.noun);
+        let message = format!("the schema asks for {noun}, and serde refuses that type");
         let fix = "use an adapter from `toolwright::with`, or give `deserialize_with` a matching `#[schemars(with = ..)]`";
-        let lint = Lint::of_tool(tool, LintKind::SchemaMismatch, &refused.path, message, fix);
-        lints.push(if refused.is_in_every_call {
-            Lint { severity: Severity::Error, ..lint }
-        } else {
-            lint
-        });
+        let lint = Lint::new(LintKind::SchemaMismatch, &path, &message, fix);
+        lints.push(if is_unavoidable { Lint { severity: Severity::Error, ..lint } } else { lint });
     }
-    if tool.result_schema().is_some_and(|result| has_bytes(&result.root)) {
-        let message = "its result has bytes, which the model reads as a list of numbers".to_owned();
+    if tool.result_schema().is_some_and(|result| result.root.with_descendants().any(is_bytes)) {
+        let message = "its result has bytes, which the model reads as a list of numbers";
         let fix =
             "return text with `String::from_utf8_lossy`, an image with `Output::image`, or Base64";
-        lints.push(Lint::of_tool(tool, LintKind::BytesResult, "", message, fix));
+        lints.push(Lint::new(LintKind::BytesResult, "", message, fix));
     }
     lints
 }
 
 /// A `Duration` or a `SystemTime` is a struct to serde, and one value to everyone else.
 fn is_struct(shape: &Shape) -> bool {
-    let Kind::Object(object) = &shape.kind else { return false };
-    let is_time = ["nanos", "nanos_since_epoch"].iter().any(|name| object.field(name).is_some());
-    !object.fields.is_empty() && !is_time
+    let is_time =
+        shape.fields().iter().any(|it| matches!(&*it.name, "nanos" | "nanos_since_epoch"));
+    !shape.fields().is_empty() && !is_time
 }
 
 /// A short array, such as a colour, is meant as numbers.
-fn has_bytes(shape: &Shape) -> bool {
-    let is_byte = |item: &Shape| matches!(&item.kind, Kind::Integer(range) if (range.min, range.max) == (0, 255));
-    matches!(&shape.kind, Kind::List(list) if is_byte(&list.item) && !list.unique && list.length.max > 4)
-        || shape.children().into_iter().any(has_bytes)
+fn is_bytes(shape: &Shape) -> bool {
+    let Kind::List(list) = &shape.kind else { return false };
+    let is_byte = matches!(&list.item.kind, Kind::Integer(it) if (it.min, it.max) == (0, 255));
+    is_byte && !list.unique && list.length.max > 4
 }
 
 fn count_lint(count: usize, format: Format) -> Option<Lint> {
-    let most = format.spec().max_tools.unwrap_or(usize::MAX);
-    let (kind, message) = match count {
-        _ if count > most => {
-            (LintKind::ProviderLimit, format!("{count} tools, and the provider takes {most}"))
-        }
-        0..=MANY_TOOLS => return None,
-        _ => (
-            LintKind::TooManyTools,
-            format!("{count} tools, and models choose best among {MANY_TOOLS} or fewer"),
-        ),
-    };
     let fix = "narrow the registry, route with `Agent::route`, or split it among sub-agents";
-    Some(Lint {
-        kind,
-        tool: None,
-        path: String::new(),
-        message,
-        fix,
-        severity: kind.usual_severity(),
-    })
-}
-
-fn why_not_strict(definition: &Definition) -> Option<(&str, &'static str)> {
-    let not_strict = definition.not_strict.as_ref()?;
-    let fix = if not_strict.fits_alone {
-        "offer fewer tools, or put the ones that most need to be strict first"
-    } else {
-        "split the tool or simplify its types; the decoder checks its calls either way"
-    };
-    Some((&not_strict.reason, fix))
+    if let Some(most) = format.spec().max_tools.filter(|most| count > *most) {
+        let message = format!("{count} tools, and the provider takes {most}");
+        return Some(Lint::new(LintKind::ProviderLimit, "", &message, fix));
+    }
+    let message = format!("{count} tools, and models choose best among {MANY_TOOLS} or fewer");
+    (count > MANY_TOOLS).then(|| Lint::new(LintKind::TooManyTools, "", &message, fix))
 }
 
 impl Lint {
-    fn of_tool(
-        tool: &Tool,
-        kind: LintKind,
-        path: &str,
-        message: String,
-        fix: &'static str,
-    ) -> Self {
-        let (tool, path) = (Some(tool.name().to_owned()), path.to_owned());
-        Self { kind, tool, path, message, fix, severity: kind.usual_severity() }
+    fn new(kind: LintKind, path: &str, message: &str, fix: &'static str) -> Self {
+        let (path, message) = (path.to_owned(), message.to_owned());
+        Self { kind, tool: None, path, message, fix, severity: kind.usual_severity() }
     }
 
     /// What the finding is about.

@@ -1,3 +1,5 @@
+//! The kinds of lint, each with its name and its usual severity.
+
 use std::{fmt, str::FromStr};
 
 use toolwright_schema::text::quote;
@@ -30,22 +32,23 @@ pub enum LintKind {
     BytesResult,
 }
 
-const NAMES: [(LintKind, &str); 10] = [
-    (LintKind::ProviderLimit, "provider-limit"),
-    (LintKind::NotStrict, "not-strict"),
-    (LintKind::Alike, "alike"),
-    (LintKind::TooManyTools, "too-many-tools"),
-    (LintKind::NoDescription, "no-description"),
-    (LintKind::DecoderOnly, "decoder-only"),
-    (LintKind::UnknownParameterInDocs, "unknown-parameter-in-docs"),
-    (LintKind::LoneStruct, "lone-struct"),
-    (LintKind::SchemaMismatch, "schema-mismatch"),
-    (LintKind::BytesResult, "bytes-result"),
+/// The name and the usual severity of each kind, in the order of the variants.
+const KINDS: [(LintKind, &str, Severity); 10] = [
+    (LintKind::ProviderLimit, "provider-limit", Severity::Error),
+    (LintKind::NotStrict, "not-strict", Severity::Warning),
+    (LintKind::Alike, "alike", Severity::Warning),
+    (LintKind::TooManyTools, "too-many-tools", Severity::Warning),
+    (LintKind::NoDescription, "no-description", Severity::Warning),
+    (LintKind::DecoderOnly, "decoder-only", Severity::Note),
+    (LintKind::UnknownParameterInDocs, "unknown-parameter-in-docs", Severity::Note),
+    (LintKind::LoneStruct, "lone-struct", Severity::Note),
+    (LintKind::SchemaMismatch, "schema-mismatch", Severity::Note),
+    (LintKind::BytesResult, "bytes-result", Severity::Note),
 ];
 
 impl fmt::Display for LintKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(NAMES.iter().find(|(kind, _)| kind == self).map_or("", |(_, name)| name))
+        f.pad(KINDS[*self as usize].1)
     }
 }
 
@@ -55,9 +58,9 @@ impl FromStr for LintKind {
     /// Takes `not-strict`, `not_strict` and `NotStrict` alike.
     fn from_str(text: &str) -> Result<Self, Error> {
         let letters = |name: &str| name.trim().replace(['-', '_'], "").to_lowercase();
-        let found = NAMES.iter().find(|(_, name)| letters(name) == letters(text));
-        found.map(|(kind, _)| *kind).ok_or_else(|| {
-            let names = NAMES.map(|(_, name)| name).join(", ");
+        let found = KINDS.iter().find(|(_, name, _)| letters(name) == letters(text));
+        found.map(|(kind, ..)| *kind).ok_or_else(|| {
+            let names = KINDS.map(|(_, name, _)| name).join(", ");
             Error::config(format!("{} is not a kind of lint; use one of {names}", quote(text)))
         })
     }
@@ -65,17 +68,7 @@ impl FromStr for LintKind {
 
 impl LintKind {
     pub(super) fn usual_severity(self) -> Severity {
-        match self {
-            Self::ProviderLimit => Severity::Error,
-            Self::NotStrict | Self::Alike | Self::TooManyTools | Self::NoDescription => {
-                Severity::Warning
-            }
-            Self::DecoderOnly
-            | Self::UnknownParameterInDocs
-            | Self::LoneStruct
-            | Self::SchemaMismatch
-            | Self::BytesResult => Severity::Note,
-        }
+        KINDS[self as usize].2
     }
 }
 

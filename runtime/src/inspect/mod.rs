@@ -5,18 +5,13 @@ mod likeness;
 mod lint;
 mod lint_kind;
 mod page;
-mod refused_types;
 #[cfg(feature = "snapshot")]
 pub(crate) mod snapshot;
 
 pub use drift::assert_current;
-#[cfg(feature = "snapshot")]
-pub(crate) use drift::{UPDATE, requested_update, write_dump};
+
 pub use lint::Lint;
 pub use lint_kind::{LintKind, Severity};
 /// (Feature `snapshot`)
 #[cfg(feature = "snapshot")]
-pub use snapshot::{
-    Snapshot, assert_compatible,
-    diff::{Change, Diff, Impact},
-};
+pub use snapshot::{Change, Diff, Impact, Snapshot, assert_compatible};

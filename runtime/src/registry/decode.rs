@@ -7,7 +7,7 @@ use std::{
 };
 
 use serde_json::Value;
-use toolwright_schema::{Repair, RepairKind, text::clip};
+use toolwright_schema::{Repair, RepairKind, repair_of_whole, text::clip};
 
 use super::{Registry, limits::Limits};
 use crate::{
@@ -59,7 +59,7 @@ impl Registry {
             return decoded;
         };
         if tool.name() != name {
-            decoded.repairs.push(Repair::of_whole(RepairKind::ToolName));
+            decoded.repairs.push(repair_of_whole(RepairKind::ToolName));
         }
         decoded.read_arguments(format, arguments, self.json_view(tool, saved));
         decoded

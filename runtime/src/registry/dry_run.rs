@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use toolwright_schema::{Mismatch, Natural};
-
 use super::{Registry, Table, limits::Limits};
 use crate::{
     message::Output,
     tool::{
-        Call, Tool,
-        body::{Body, BoundFunction, Handler},
+        Tool,
+        body::{Body, Handler},
         work::Work,
     },
 };
@@ -37,36 +35,23 @@ impl Registry {
     #[must_use]
     pub fn dry_run(&self) -> Self {
         let limits = Limits { timeout: None, result_bytes: usize::MAX, ..self.limits };
-        Self {
-            table: Table::of(self.iter().map(stand_in).collect()),
-            scope: Arc::default(),
-            limits,
-        }
+        let table = Table::of(self.iter().map(stand_in).collect());
+        Self { table, scope: Arc::default(), limits }
     }
 }
 
 fn stand_in(tool: &Tool) -> Tool {
-    let body = Body::new(Ok(tool.0.body.natural.clone()), Box::new(DryRun(tool.0.body.clone())));
+    let real = tool.0.body.clone();
+    let handler: Handler = Box::new(move |input, call| {
+        let outcome = Output::text(input.meaning()?.to_string()).into();
+        // The function would start when its future is polled, and that never happens.
+        drop((real.handler)(input, call)?);
+        Ok((Box::pin(std::future::ready(outcome)) as Work).into())
+    });
+    let body = Body::new(Ok(tool.0.body.natural.clone()), handler);
     Tool::new(tool.name(), tool.description().to_owned(), body).edit(|stand_in| {
         stand_in.tags.clone_from(&tool.0.tags);
         stand_in.loading = tool.0.loading;
         stand_in.examples = tool.0.examples.clone();
     })
-}
-
-struct DryRun(Arc<Body>);
-
-impl Handler for DryRun {
-    #[cfg(feature = "snapshot")]
-    fn validated_schema(&self) -> Option<&serde_json::Value> {
-        self.0.handler.validated_schema()
-    }
-
-    fn checked(&self, arguments: &Natural<'_>, call: &Call) -> Result<BoundFunction, Mismatch> {
-        // The function would start when this future is polled, and it never is.
-        drop(self.0.handler.checked(arguments, call)?);
-        let outcome = Output::text(arguments.meaning().to_string()).into();
-        let work: Work = Box::pin(std::future::ready(outcome));
-        Ok(work.into())
-    }
 }

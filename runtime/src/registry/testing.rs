@@ -1,5 +1,7 @@
 //! Lets the tests and the fuzzer tell the two decoders apart, which users never need to.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use super::Registry;
 use crate::{formats::Format, tool::Call};
 
@@ -14,6 +16,7 @@ pub fn takes_one_pass(registry: &Registry, format: Format, name: &str, arguments
     registry.get(name).is_some_and(|tool| {
         let (call, view) = (Call::for_test(name), registry.json_view(tool, None));
         let settings = registry.limits.decoding;
-        tool.0.body.decode_in_one_pass(format, arguments, settings, &call, view).is_some()
+        let decode = || tool.0.body.decode(format, arguments, settings, &call, view);
+        catch_unwind(AssertUnwindSafe(decode)).is_ok_and(|it| it.is_ok_and(|it| it.is_plain_json))
     })
 }

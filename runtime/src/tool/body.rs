@@ -1,16 +1,10 @@
 //! The part of a tool that decodes: its schema in each format, and its handler.
 
-use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, OnceLock},
-};
+use std::sync::{Arc, OnceLock};
 
 use futures_util::future::BoxFuture;
-use serde_json::Value;
 use toolwright_schema::{
-    self, DecodeSettings, Kind, Mismatch, Natural, Object, Refusal, Rendered, Repair, Schema, View,
-    checked,
-    one_pass::{Pass, is_within_reach},
+    DecodeSettings, Decoded, Input, Lowered, Mismatch, Refusal, Rendered, Repair, Schema,
 };
 
 use super::{
@@ -19,26 +13,21 @@ use super::{
 };
 use crate::{formats::Format, message::Outcome};
 
-/// What no builder changes.
+pub(crate) use toolwright_schema::JsonView;
+
+/// The parts of a tool that no builder method changes.
 pub(crate) struct Body {
-    pub handler: Box<dyn Handler>,
+    pub handler: Handler,
     pub natural: Schema,
     /// Why the schema cannot work, for `Registry::new` to report.
-    pub(crate) flaw: Option<String>,
-    /// With whether the one-pass decoder can read any call in that format.
-    lowered: [OnceLock<(Schema, bool)>; Format::ALL.len()],
-    rendered: [OnceLock<Rendered>; Format::ALL.len()],
+    pub flaw: Option<String>,
+    lowered: [OnceLock<Lowered>; Format::ALL.len()],
 }
 
-/// When the arguments of a call are needed as JSON, beside the typed values.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum JsonView {
-    Never,
-    /// A hook or an approver may read them.
-    OnDemand,
-    /// A rule will judge them.
-    Now,
-}
+/// Decodes the arguments into the function's types, and binds the function to them. It must run
+/// nothing, because the engine may call it several times for one call.
+pub(crate) type Handler =
+    Box<dyn Fn(Input<'_>, &Call) -> Result<BoundFunction, Mismatch> + Send + Sync>;
 
 /// Arguments that passed every check.
 pub(crate) struct Accepted {
@@ -46,14 +35,15 @@ pub(crate) struct Accepted {
     pub json: Option<Arguments>,
     /// The JSON may differ from what the function gets, so a rule must not trust it.
     pub is_json_inexact: bool,
+    /// The text is known to be a JSON object that `sendable` would not change.
     pub is_plain_json: bool,
     pub repairs: Vec<Repair>,
 }
 
 /// A tool's function with its decoded arguments. It has not started.
-pub(crate) struct BoundFunction {
-    pub work: Work,
-    pub typed_review: Option<Arc<dyn TypedReview>>,
+pub struct BoundFunction {
+    pub(crate) work: Work,
+    pub(crate) typed_review: Option<Arc<dyn TypedReview>>,
 }
 
 impl From<Work> for BoundFunction {
@@ -71,41 +61,21 @@ pub(crate) trait TypedReview: Send + Sync {
     fn preview<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Option<String>, Outcome>>;
 }
 
-pub(crate) trait Handler: Send + Sync {
-    /// Decodes in one pass, or leaves the call to `checked`.
-    fn direct(&self, _: &mut Pass<'_>, _: &Call) -> Option<BoundFunction> {
-        None
-    }
-
-    /// The schema that the jsonschema crate checks each call against, if any.
-    #[cfg(feature = "snapshot")]
-    fn validated_schema(&self) -> Option<&Value> {
-        None
-    }
-
-    fn checked(&self, arguments: &Natural<'_>, call: &Call) -> Result<BoundFunction, Mismatch>;
-}
-
-impl dyn Handler {
-    /// Decodes for no call, to see whether the types take these arguments.
-    pub fn try_checked(&self, arguments: &Natural<'_>) -> Result<(), Mismatch> {
-        let call = Call::for_test("");
-        self.checked(arguments, &call).map(drop)
-    }
-}
-
 impl Body {
-    pub fn new(schema: Result<Schema, String>, handler: Box<dyn Handler>) -> Self {
-        let empty = || Schema {
-            root: Kind::Object(Object::default()).into(),
-            definitions: vec![],
-            derived: true,
-        };
-        let (natural, flaw) = schema.map_or_else(|flaw| (empty(), Some(flaw)), |read| (read, None));
-        Self { handler, natural, flaw, lowered: Default::default(), rendered: Default::default() }
+    pub fn new(schema: Result<Schema, String>, handler: Handler) -> Self {
+        let flaw = schema.as_ref().err().cloned();
+        Self { handler, natural: schema.unwrap_or_default(), flaw, lowered: Default::default() }
     }
 
-    /// Decodes the arguments of `call`: in one pass if it can, and otherwise with the checker.
+    /// For Rust types, whose field names are checked with serde. `has_own_fields` says that the
+    /// properties of the arguments belong to a type, and are not only a function's parameters.
+    pub fn derived(schema: Result<Schema, String>, has_own_fields: bool, handler: Handler) -> Self {
+        let body = Self::new(schema, handler);
+        let names = body.natural.check_field_names(has_own_fields, &|input| body.try_input(input));
+        Self { flaw: body.flaw.or(names.err()), ..body }
+    }
+
+    /// Decodes the arguments of `call`.
     pub fn decode(
         self: &Arc<Self>,
         format: Format,
@@ -114,98 +84,27 @@ impl Body {
         call: &Call,
         view: JsonView,
     ) -> Result<Accepted, Refusal> {
-        if let Some(accepted) = self.decode_in_one_pass(format, text, settings, call, view) {
-            return Ok(accepted);
-        }
-        let convert = |natural: &Natural<'_>| {
-            let function = self.handler.checked(natural, call)?;
-            let json = (view != JsonView::Never).then(|| Arguments::of(self.show(natural)));
-            let is_json_inexact = json.is_some() && natural.has_wide_number();
-            Ok(Accepted {
-                function,
-                json,
-                is_json_inexact,
-                is_plain_json: false,
-                repairs: Vec::new(),
-            })
-        };
-        let (accepted, notes) = checked(text, self.lowered(format), settings, convert)?;
-        let is_json_inexact = accepted.is_json_inexact || notes.variant_in_doubt;
-        Ok(Accepted { is_json_inexact, repairs: notes.repairs, ..accepted })
-    }
-
-    /// Gives `None` if the checker must take the call.
-    pub fn decode_in_one_pass(
-        self: &Arc<Self>,
-        format: Format,
-        text: &str,
-        settings: DecodeSettings,
-        call: &Call,
-        view: JsonView,
-    ) -> Option<Accepted> {
-        let mut pass = self.pass(format, text, settings)?;
-        let json = match view {
-            // A number too wide for JSON takes the checker, which tells the rules about it.
-            JsonView::Now => Some(Arguments::of(self.pass(format, text, settings)?.shown()?)),
-            JsonView::OnDemand | JsonView::Never => None,
-        };
-        // A type can panic on a value that the checker would refuse with a better message.
-        let function =
-            catch_unwind(AssertUnwindSafe(|| self.handler.direct(&mut pass, call))).ok()??;
+        let Decoded { value: function, json, is_json_inexact, repairs, took_one_pass } =
+            self.lowered(format).decode(text, settings, view, |it| (self.handler)(it, call))?;
         let on_demand = || {
             let (body, text) = (self.clone(), text.to_owned());
-            Arguments::lazy(move || body.show_accepted(format, &text, settings))
+            Arguments::lazy(move || body.lowered(format).show(&text, settings))
         };
-        let json = json.or_else(|| (view == JsonView::OnDemand).then(on_demand));
-        Some(Accepted {
-            function,
-            json,
-            is_json_inexact: false,
-            is_plain_json: true,
-            repairs: Vec::new(),
-        })
+        let json = json.map(Arguments::of).or_else(|| (view == JsonView::OnDemand).then(on_demand));
+        Ok(Accepted { function, json, is_json_inexact, is_plain_json: took_one_pass, repairs })
     }
 
-    /// The JSON of text that one pass has accepted. The checker accepts such text too.
-    fn show_accepted(&self, format: Format, text: &str, settings: DecodeSettings) -> Value {
-        self.pass(format, text, settings).and_then(|mut pass| pass.shown()).unwrap_or_else(|| {
-            let shown = checked(text, self.lowered(format), settings, |it| Ok(self.show(it)));
-            shown.map(|(value, _)| value).unwrap_or_default()
-        })
+    /// Decodes for no call, to see whether the types take these arguments.
+    pub fn try_input(&self, input: Input<'_>) -> Result<(), Mismatch> {
+        (self.handler)(input, &Call::for_test("")).map(drop)
     }
 
-    fn show(&self, natural: &Natural<'_>) -> Value {
-        natural.show(View { defaults: self.natural.derived, left_out: false })
-    }
-
-    pub fn lowered(&self, format: Format) -> &Schema {
-        &self.lowered_with_reach(format).0
-    }
-
-    /// A pass over these arguments, unless it is known that only the checker can read them.
-    #[inline]
-    fn pass<'a>(
-        &'a self,
-        format: Format,
-        text: &'a str,
-        settings: DecodeSettings,
-    ) -> Option<Pass<'a>> {
-        let (schema, is_within_reach) = self.lowered_with_reach(format);
-        Pass::new(text, schema, settings).filter(|_| *is_within_reach)
-    }
-
-    #[inline]
-    fn lowered_with_reach(&self, format: Format) -> &(Schema, bool) {
-        self.lowered[format as usize].get_or_init(|| {
-            let lowered = toolwright_schema::lower(&self.natural, &format.spec().schema_rules);
-            let is_within_reach = is_within_reach(&self.natural, &lowered);
-            (lowered, is_within_reach)
-        })
+    pub fn lowered(&self, format: Format) -> &Lowered {
+        let lower = || Lowered::new(&self.natural, &format.spec().schema_rules);
+        self.lowered[format as usize].get_or_init(lower)
     }
 
     pub fn rendered(&self, format: Format) -> &Rendered {
-        let render =
-            || toolwright_schema::render(self.lowered(format), &format.spec().schema_rules);
-        self.rendered[format as usize].get_or_init(render)
+        self.lowered(format).rendered()
     }
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use toolwright_schema::{Mismatch, Natural, Source, Written, one_pass::Pass};
+use toolwright_schema::Schema;
 
 use super::{
     Tool,
-    body::{Body, BoundFunction, Handler},
+    body::{Body, Handler},
     call::Call,
     invalid_tool,
     work::Work,
@@ -50,62 +50,15 @@ impl Tool {
         R: Future<Output = Result<Output, ToolError>> + Send + 'static,
     {
         let name = name.into();
-        let written = Written::read(schema).map_err(|error| invalid_tool(&name, &error))?;
-        let handler = Dynamic {
-            run: Arc::new(run),
-            #[cfg(feature = "json-schema")]
-            validator: written.validator,
-        };
-        let tool =
-            Self::new(&name, description.into(), Body::new(Ok(written.schema), Box::new(handler)));
+        let schema = Schema::from_written(schema).map_err(|error| invalid_tool(&name, &error))?;
+        let run = Arc::new(run);
+        let handler: Handler = Box::new(move |input, call| {
+            let (run, arguments, call) = (run.clone(), input.take()?, call.clone());
+            let work =
+                async move { run(arguments, call).await.map_or_else(Into::into, Into::into) };
+            Ok((Box::pin(work) as Work).into())
+        });
+        let tool = Self::new(&name, description.into(), Body::new(Ok(schema), handler));
         tool.check().map(|()| tool)
-    }
-}
-
-struct Dynamic<F> {
-    run: Arc<F>,
-    #[cfg(feature = "json-schema")]
-    validator: Option<toolwright_schema::Validator>,
-}
-
-impl<F, R> Handler for Dynamic<F>
-where
-    F: Fn(Value, Call) -> R + Send + Sync + 'static,
-    R: Future<Output = Result<Output, ToolError>> + Send + 'static,
-{
-    #[cfg(all(feature = "snapshot", feature = "json-schema"))]
-    fn validated_schema(&self) -> Option<&Value> {
-        self.validator.as_ref().map(|validator| &validator.source)
-    }
-
-    fn direct(&self, pass: &mut Pass<'_>, call: &Call) -> Option<BoundFunction> {
-        let arguments = pass.value()?;
-        #[cfg(feature = "json-schema")]
-        if self.validator.as_ref().is_some_and(|it| !it.violations(&arguments).is_empty()) {
-            return None;
-        }
-        Some(self.start(arguments, call))
-    }
-
-    fn checked(&self, natural: &Natural<'_>, call: &Call) -> Result<BoundFunction, Mismatch> {
-        let arguments: Value = natural.take()?;
-        #[cfg(feature = "json-schema")]
-        if let Some(validator) = &self.validator {
-            natural.refuse_for(validator.violations(&arguments))?;
-        }
-        Ok(self.start(arguments, call))
-    }
-}
-
-impl<F, R> Dynamic<F>
-where
-    F: Fn(Value, Call) -> R + Send + Sync + 'static,
-    R: Future<Output = Result<Output, ToolError>> + Send + 'static,
-{
-    fn start(&self, arguments: Value, call: &Call) -> BoundFunction {
-        let (run, call) = (self.run.clone(), call.clone());
-        let work: Work =
-            Box::pin(async move { run(arguments, call).await.map_or_else(Into::into, Into::into) });
-        work.into()
     }
 }

@@ -5,8 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use serde_json::Value;
-use toolwright_schema::{self, DecodeSettings, Json, Mismatch, Schema, encode};
+use toolwright_schema::{Json, Problem};
 
 use super::Tool;
 use crate::{formats::Format, message::Outcome};
@@ -23,48 +22,28 @@ impl Tool {
         if self.0.body.flaw.is_some() {
             return self;
         }
-        let text = arguments.to_string();
-        let checked = self.try_arguments(self.0.body.lowered(Format::NATURAL), &text, &mut |_| {});
+        let (body, text) = (&self.0.body, arguments.to_string());
+        let check = || body.lowered(Format::NATURAL).check_example(&text, &|it| body.try_input(it));
+        let checked = catch_unwind(AssertUnwindSafe(check)).map_err(Outcome::panicked);
+        let checked = checked.and_then(|checked| checked.map_err(Outcome::from_refusal));
         self.edit(|tool| {
             tool.examples.wire_forms = Arc::default();
             match checked {
                 Ok(value) => tool.examples.valid.push(value),
                 Err(refusal) => {
-                    let problems: Vec<_> =
-                        refusal.problems().iter().map(ToString::to_string).collect();
-                    tool.examples.flaw =
-                        Some(format!("the example {text} is refused: {}", problems.join("; ")));
+                    let problems =
+                        Vec::from_iter(refusal.problems().iter().map(Problem::to_string));
+                    let flaw = format!("the example {text} is refused: {}", problems.join("; "));
+                    tool.examples.flaw = Some(flaw);
                 }
             }
         })
     }
 
-    /// Decodes without repairs, and runs neither the tool nor a rule. Gives the natural value.
-    pub(crate) fn try_arguments(
-        &self,
-        schema: &Schema,
-        text: &str,
-        on_mismatch: &mut dyn FnMut(&Mismatch),
-    ) -> Result<Value, Outcome> {
-        let checked = || {
-            toolwright_schema::checked(text, schema, DecodeSettings::EXACT, |natural| {
-                let decoded = self.0.body.handler.try_checked(natural);
-                decoded.inspect_err(|mismatch| on_mismatch(mismatch)).map(|()| natural.to_value())
-            })
-        };
-        let decoded = catch_unwind(AssertUnwindSafe(checked)).map_err(Outcome::panicked)?;
-        decoded.map(|(value, _)| value).map_err(Outcome::from_refusal)
-    }
-
     pub(crate) fn examples_in(&self, format: Format) -> &[Json] {
         self.0.examples.wire_forms[format as usize].get_or_init(|| {
-            let (schema, rules) = (self.0.body.lowered(format), &format.spec().schema_rules);
-            self.0
-                .examples
-                .valid
-                .iter()
-                .filter_map(|example| encode(example, schema, rules))
-                .collect()
+            let lowered = self.0.body.lowered(format);
+            self.0.examples.valid.iter().filter_map(|example| lowered.encode(example)).collect()
         })
     }
 }

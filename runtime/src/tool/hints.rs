@@ -1,8 +1,9 @@
 //! What a tool tells an MCP host about itself. None of it changes how a call runs.
 
 use serde_json::Value;
+use toolwright_schema::Contract;
 
-use super::Tool;
+use super::{Tool, derived::derive};
 
 impl Tool {
     /// A name for people, which an MCP host shows in place of the tool's name.
@@ -54,9 +55,6 @@ impl Tool {
     ///
     /// The model reads a string without its quotes, and a hook can replace any result.
     pub fn output_schema(&self) -> Option<Value> {
-        self.0.returns.map(|schemas| {
-            let [_, written] = schemas();
-            written
-        })
+        self.0.returns.map(|describe| derive(&[describe], Contract::Serialize))
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod body;
 pub(crate) mod call;
+pub(crate) mod derived;
 mod dynamic;
 mod examples;
 mod hints;
@@ -26,7 +27,7 @@ use toolwright_schema::{
     text::{clip, safe_name},
 };
 
-use self::{body::Body, call::Layers};
+use self::{body::Body, call::Layers, derived::Describe};
 use crate::{
     error::{Error, ErrorKind},
     formats::{Format, definition::Hints},
@@ -65,7 +66,7 @@ pub(crate) struct Inner {
     pub(crate) layers: Layers,
     pub needs: Vec<Need>,
     /// The schema of the result, for the docs.
-    pub returns: Option<fn() -> [Value; 2]>,
+    pub returns: Option<Describe>,
     pub examples: Examples,
     pub signature_notes: SignatureNotes,
     pub body: Arc<Body>,
@@ -148,15 +149,9 @@ impl Tool {
         &self.0.description
     }
 
-    #[cfg(feature = "snapshot")]
-    pub(crate) fn has_preview(&self) -> bool {
-        self.0.preview.is_some() || self.0.has_typed_preview
-    }
-
     /// The shape of the result. Results are output, so this reads schemars' schema for serialising.
     pub(crate) fn result_schema(&self) -> Option<Schema> {
-        let written = self.output_schema()?;
-        toolwright_schema::read_derived(&written, &written).ok()
+        Schema::from_output(&self.output_schema()?)
     }
 
     pub(crate) fn edit(mut self, change: impl FnOnce(&mut Inner)) -> Self {

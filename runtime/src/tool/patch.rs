@@ -1,3 +1,5 @@
+//! A value with three states, for updates.
+
 use std::{borrow::Cow, cell::Cell, fmt, marker::PhantomData};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -76,7 +78,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Patch<T> {
         // request for a newtype gets "missing field", and never reaches the visitor.
         let is_present = Cell::new(false);
         let visitor = Present { is_present: &is_present, value: PhantomData };
-        let checkpoint = Checkpoint::new();
+        let checkpoint = Checkpoint::take();
         match deserializer.deserialize_newtype_struct("Patch", visitor) {
             Err(error) if !is_present.get() && error.to_string().starts_with("missing field") => {
                 checkpoint.restore();

@@ -1,3 +1,5 @@
+//! Problems and repairs. toolwright exports these types, so their public items are stable.
+
 use std::fmt;
 
 /// One reason why arguments were refused.
@@ -84,11 +86,6 @@ pub enum RepairKind {
 }
 
 impl Repair {
-    #[doc(hidden)]
-    pub fn of_whole(kind: RepairKind) -> Self {
-        Self { kind, path: String::new() }
-    }
-
     /// What kind of repair this is.
     pub fn kind(&self) -> RepairKind {
         self.kind
@@ -98,4 +95,9 @@ impl Repair {
     pub fn path(&self) -> &str {
         &self.path
     }
+}
+
+/// A repair of the whole call. This is no method, so that toolwright's users do not get it.
+pub fn repair_of_whole(kind: RepairKind) -> Repair {
+    Repair { kind, path: String::new() }
 }

@@ -3,9 +3,9 @@
 use std::{collections::BTreeMap, fmt::Write};
 
 use super::{
-    Mismatch, Problem, ProblemKind, Repair, RepairKind,
+    Mismatch, Node, Problem, ProblemKind, Repair, RepairKind,
     template::{Edit, template},
-    tree::Node,
+    tree::address,
 };
 use crate::text::{clip, quote};
 
@@ -39,12 +39,12 @@ pub(super) struct Explanation {
 impl Explanation {
     pub fn missing(name: &str, expected: String) -> Self {
         let message = format!("missing; expected {expected}");
-        Self { message, edit: Some(Edit::Add { name: name.to_owned(), expected }) }
+        Self { message, edit: Some(Edit::Add(name.to_owned(), expected)) }
     }
 
     pub fn unexpected(node: &Node, expected: String, hint: &str) -> Self {
         let message = format!("expected {expected}, got {node}{hint}");
-        Self { message, edit: Some(Edit::Replace { expected }) }
+        Self { message, edit: Some(Edit::Replace(expected)) }
     }
 }
 
@@ -83,28 +83,25 @@ impl Findings {
 
     pub fn repair(&mut self, node: &Node, kind: RepairKind) {
         if self.repairs.len() < MAX_KEPT {
-            self.repairs.push((node.address(), kind));
+            self.repairs.push((address(node), kind));
         }
     }
 
     pub fn into_repairs(self, root: &Node) -> Vec<Repair> {
         let paths = paths(root, self.repairs.iter().map(|(node, _)| *node));
-        self.repairs
-            .iter()
-            .map(|(node, kind)| Repair { kind: *kind, path: paths[node].clone() })
-            .collect()
+        let locate = |(node, kind)| Repair { kind, path: paths[&node].clone() };
+        self.repairs.into_iter().map(locate).collect()
     }
 
     pub fn into_refusal(self, root: &Node) -> Refusal {
         let paths = paths(root, self.problems.iter().map(|found| found.node));
         let edits: Option<Vec<_>> =
             self.problems.iter().map(|found| Some((found.node, found.edit.as_ref()?))).collect();
-        let template = edits
-            .filter(|edits| edits.len() == self.total)
-            .and_then(|edits| template(root, &edits));
+        let edits = edits.filter(|edits| edits.len() == self.total);
+        let template = edits.and_then(|edits| template(root, &edits));
         let locate = |Found { node, mut problem, edit, .. }| {
             problem.path.clone_from(&paths[&node]);
-            if let Some(Edit::Add { name, .. }) = &edit {
+            if let Some(Edit::Add(name, _)) = &edit {
                 Step::Key(name).write(&mut problem.path);
             }
             problem
@@ -138,7 +135,7 @@ impl Step<'_> {
 /// Finds the paths of a few nodes in one walk, so that checking need not carry a path along.
 fn paths(root: &Node, nodes: impl Iterator<Item = usize>) -> BTreeMap<usize, String> {
     fn walk<'a>(node: &'a Node, steps: &mut Vec<Step<'a>>, paths: &mut BTreeMap<usize, String>) {
-        if let Some(path) = paths.get_mut(&node.address()) {
+        if let Some(path) = paths.get_mut(&address(node)) {
             steps.iter().for_each(|step| step.write(path));
             *path = clip(path, 300).into_owned();
         }
@@ -173,7 +170,7 @@ fn paths(root: &Node, nodes: impl Iterator<Item = usize>) -> BTreeMap<usize, Str
     paths
 }
 
-/// Why a call's arguments were refused.
+/// Why some text was refused.
 pub struct Refusal {
     problems: Vec<Problem>,
     total: usize,
@@ -182,13 +179,11 @@ pub struct Refusal {
 
 impl Refusal {
     pub(super) fn of_whole((kind, message): (ProblemKind, String)) -> Self {
-        Self {
-            problems: vec![Problem { kind, path: String::new(), message }],
-            total: 1,
-            template: None,
-        }
+        let problems = vec![Problem { kind, path: String::new(), message }];
+        Self { problems, total: 1, template: None }
     }
 
+    /// What the model is told, and the problems in it.
     pub fn into_text_and_problems(self) -> (String, Vec<Problem>) {
         let mut text =
             "Invalid arguments, so the tool did not run. Fix these and call it again:".to_owned();

@@ -1,13 +1,23 @@
 //! A checked value that outlives the argument text, for a type that borrows from it.
 
-use serde::Deserialize;
+use serde_core::Deserialize;
 
-use super::{
-    Mismatch, Natural,
-    natural::{DecimalText, NaturalValue},
-    tree::Node,
-};
+use super::{Mismatch, Natural, NaturalValue, decimal::DecimalText};
 
+/// Decodes a value as a type that borrows, to see whether the type takes it.
+pub type BorrowCheck = fn(Borrowable<'_>) -> Result<(), Mismatch>;
+
+/// The argument of a [`BorrowCheck`].
+pub struct Borrowable<'a>(pub(super) &'a Natural<'a>);
+
+impl<'a> Borrowable<'a> {
+    /// Decodes the value as a `T`, and drops it.
+    pub fn check<T: Deserialize<'a>>(self) -> Result<(), Mismatch> {
+        self.0.borrow_as::<T>().map(drop)
+    }
+}
+
+/// A checked value that outlives its text.
 pub struct Kept(Owned);
 
 /// A [`NaturalValue`] that owns its strings. A `Value` would lose wide numbers and integer keys.
@@ -34,22 +44,20 @@ impl Kept {
             NaturalValue::Decimal(decimal) => Owned::Decimal(decimal.clone()),
             NaturalValue::Str(text) => Owned::Str((*text).to_owned()),
             NaturalValue::Seq(items) => Owned::Seq(items.iter().map(Self::of).collect()),
-            NaturalValue::Map(members) => Owned::Map(
-                members
-                    .entries
-                    .iter()
-                    .map(|(key, value)| (Self::of(key), Self::of(value)))
-                    .collect(),
-            ),
+            NaturalValue::Map(members) => {
+                let entries = members.entries.iter();
+                Owned::Map(entries.map(|(key, value)| (Self::of(key), Self::of(value))).collect())
+            }
         })
     }
 
+    /// Decodes a type that may borrow from this value.
     pub fn borrow_as<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Mismatch> {
         self.natural().borrow_as()
     }
 
     fn natural(&self) -> Natural<'_> {
-        let value = match &self.0 {
+        Natural::detached(match &self.0 {
             Owned::Null => NaturalValue::Null,
             Owned::Bool(value) => NaturalValue::Bool(*value),
             Owned::Signed(value) => NaturalValue::Signed(*value),
@@ -58,12 +66,9 @@ impl Kept {
             Owned::Decimal(decimal) => NaturalValue::Decimal(decimal.clone()),
             Owned::Str(text) => NaturalValue::Str(text),
             Owned::Seq(items) => NaturalValue::Seq(items.iter().map(Self::natural).collect()),
-            Owned::Map(entries) => entries
-                .iter()
-                .map(|(key, value)| (key.natural(), value.natural()))
-                .collect::<Vec<_>>()
-                .into(),
-        };
-        Natural { value, source: &Node::Null }
+            Owned::Map(entries) => {
+                Vec::from_iter(entries.iter().map(|(key, it)| (key.natural(), it.natural()))).into()
+            }
+        })
     }
 }

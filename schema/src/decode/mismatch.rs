@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use serde::de::{self, Expected, Unexpected};
+use serde_core::de::{self, Expected, Unexpected};
 
 use super::{
     ProblemKind,
@@ -20,8 +20,8 @@ pub struct Mismatch {
     pub(super) message: String,
     pub(super) node: Option<usize>,
     pub(super) missing: Option<Missing>,
-    /// The type takes no value of this JSON type, as against refusing this one value.
-    pub is_wrong_type: bool,
+    /// The Rust type refuses this whole JSON type, and not only this value.
+    pub(super) is_wrong_type: bool,
     /// Further problems that were found with it.
     pub(super) others: Vec<Mismatch>,
 }
@@ -45,14 +45,8 @@ impl std::error::Error for Mismatch {}
 impl Mismatch {
     pub(super) fn new(message: impl Display) -> Self {
         let message = clip(&message.to_string(), 300).into_owned();
-        Self {
-            kind: ProblemKind::Invalid,
-            message,
-            node: None,
-            missing: None,
-            is_wrong_type: false,
-            others: Vec::new(),
-        }
+        let (kind, others) = (ProblemKind::Invalid, Vec::new());
+        Self { kind, message, node: None, missing: None, is_wrong_type: false, others }
     }
 
     /// serde's refusal of a value.
@@ -92,7 +86,7 @@ impl de::Error for Mismatch {
     }
 
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
-        complaints::note(|| Complaint::WrongType { expected: expected.to_string() });
+        complaints::note(|| Complaint::WrongType(expected.to_string()));
         Self { is_wrong_type: true, ..Self::new(format_args!("{found} is not allowed here")) }
     }
 

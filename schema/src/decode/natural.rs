@@ -1,30 +1,36 @@
 //! Checked arguments in the form that serde expects, with every wire form undone.
 
-use serde::{
+use serde_core::{
     de::{
-        self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess,
-        SeqAccess, Visitor, value::MapAccessDeserializer,
+        self, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, SeqAccess, Visitor,
+        value::MapAccessDeserializer,
     },
     forward_to_deserialize_any,
 };
 use serde_json::Value;
 
-use super::{Mismatch, Source, ask::swallowed, tree::Node};
+use super::{
+    Mismatch, Node,
+    ask::swallowed,
+    decimal::{DecimalText, too_wide},
+    tree::address,
+};
 use crate::{
-    json::Digits,
-    shape::{Choices, Field, Object, Types},
+    json::SERDE_JSON_PRIVATE,
+    shape::{Choices, Field, Integer, Object, Types, is_multiple},
     text::clip,
 };
 
+/// A value that passed the checker.
 #[derive(Clone)]
-pub struct Natural<'t> {
+pub(crate) struct Natural<'t> {
     pub(super) value: NaturalValue<'t>,
     /// Where the model wrote it.
     pub(super) source: &'t Node,
 }
 
 #[derive(Clone)]
-pub(super) enum NaturalValue<'t> {
+pub(crate) enum NaturalValue<'t> {
     Null,
     Bool(bool),
     Signed(i128),
@@ -39,32 +45,16 @@ pub(super) enum NaturalValue<'t> {
     Map(Box<Members<'t>>),
 }
 
-#[derive(Clone)]
-pub(super) struct DecimalText {
-    /// What serde is given.
-    pub text: String,
-    pub digits: Digits,
-    /// It has more digits than rust_decimal holds.
-    pub is_wide: bool,
-}
-
-impl DecimalText {
-    pub fn too_wide(written: &Node) -> String {
-        format!("{written} has more digits than this decimal holds; write at most 28")
-    }
-}
-
-/// Keys can be integers: serde cannot turn a string into one inside a tagged or flattened type.
+/// A key and its value. A key can be an integer, because serde cannot parse one from a string inside
+/// a tagged or flattened type.
 pub(super) type Entry<'t> = (Natural<'t>, Natural<'t>);
 
 /// An object, with what the checker decided about it.
 #[derive(Clone, Default)]
-pub(super) struct Members<'t> {
+pub(crate) struct Members<'t> {
     pub entries: Vec<Entry<'t>>,
     /// What it was read as, unless it is a plain map.
     pub object: Option<&'t Object>,
-    /// The fields that take `null`, and were written as `null` to leave them out.
-    pub left_out: Vec<&'t Field>,
     /// serde may read it as another type, so the defaults of `object` may not apply.
     pub in_doubt: bool,
 }
@@ -95,7 +85,30 @@ impl<'t> From<Vec<Entry<'t>>> for NaturalValue<'t> {
     }
 }
 
+impl NaturalValue<'_> {
+    pub fn is_within(&self, range: &Integer) -> bool {
+        match *self {
+            Self::Signed(value) => range.admits(value),
+            Self::Unsigned(value) => {
+                range.max == i128::MAX && range.step.is_none_or(|step| is_multiple(value, step))
+            }
+            _ => false,
+        }
+    }
+}
+
 impl<'t> Natural<'t> {
+    /// A value that is in no text.
+    pub fn detached(value: NaturalValue<'t>) -> Self {
+        Self { value, source: &Node::Null }
+    }
+
+    /// The items of an array, or the values of an object.
+    pub fn children(&self) -> impl DoubleEndedIterator<Item = &Self> {
+        let items = if let NaturalValue::Seq(items) = &self.value { &items[..] } else { &[] };
+        items.iter().chain(self.entries().iter().map(|(_, value)| value))
+    }
+
     fn entries(&self) -> &[Entry<'t>] {
         if let NaturalValue::Map(members) = &self.value { &members.entries } else { &[] }
     }
@@ -124,17 +137,12 @@ impl<'t> Natural<'t> {
 
     /// Whether `test` holds for this value or one inside it.
     pub(super) fn any(&self, test: &impl Fn(&NaturalValue<'t>) -> bool) -> bool {
-        test(&self.value)
-            || match &self.value {
-                NaturalValue::Seq(items) => items.iter().any(|item| item.any(test)),
-                _ => self.entries().iter().any(|(_, value)| value.any(test)),
-            }
+        test(&self.value) || self.children().any(|child| child.any(test))
     }
 
     pub(super) fn is_one_of(&self, choices: &Choices) -> bool {
         let is_container = matches!(self.value, NaturalValue::Seq(_) | NaturalValue::Map(_));
-        let lists_containers =
-            choices.types().overlaps(Types::union([Types::ARRAY, Types::OBJECT]));
+        let lists_containers = choices.types().overlaps(Types::CONTAINER);
         (!is_container || lists_containers) && choices.find(&self.to_value()).is_some()
     }
 
@@ -148,22 +156,6 @@ impl<'t> Natural<'t> {
     pub fn subset(&self, keep: impl Fn(&str) -> bool) -> Self {
         let kept = self.entries().iter().filter(|(key, _)| keep(&key.key_text()));
         Self { value: kept.cloned().collect::<Vec<_>>().into(), source: self.source }
-    }
-
-    /// An error for these problems, each at its JSON Pointer, unless there is none.
-    #[cfg(feature = "json-schema")]
-    pub fn refuse_for(&self, violations: Vec<(String, String)>) -> Result<(), Mismatch> {
-        fn step<'a, 't>(at: &'a Natural<'t>, segment: &str) -> Option<&'a Natural<'t>> {
-            match &at.value {
-                NaturalValue::Seq(items) => items.get(segment.parse::<usize>().ok()?),
-                _ => at.member(&segment.replace("~1", "/").replace("~0", "~")),
-            }
-        }
-        let mut all = violations.into_iter().map(|(pointer, message)| {
-            let place = pointer.split('/').skip(1).try_fold(self, step).unwrap_or(self);
-            Mismatch { message, node: Some(place.source.address()), ..Mismatch::new("") }
-        });
-        all.next().map_or(Ok(()), |first| Err(Mismatch { others: all.collect(), ..first }))
     }
 
     /// Decodes a type that may borrow strings from the arguments.
@@ -183,20 +175,13 @@ impl<'t> Natural<'t> {
     }
 
     fn mark_swallowed(&self) {
-        swallowed::mark(self.source.address());
-        match &self.value {
-            NaturalValue::Seq(items) => items.iter().for_each(Self::mark_swallowed),
-            _ => self.entries().iter().for_each(|(_, value)| value.mark_swallowed()),
-        }
+        swallowed::mark(address(self.source));
+        self.children().for_each(Self::mark_swallowed);
     }
 
     /// The address of a node that stays in the tree when a wire form around this value is undone.
     pub(super) fn lasting_address(&self) -> usize {
-        let first_inside = match &self.value {
-            NaturalValue::Seq(items) => items.first(),
-            _ => self.entries().first().map(|(_, value)| value),
-        };
-        first_inside.unwrap_or(self).source.address()
+        address(self.children().next().unwrap_or(self).source)
     }
 
     /// Places a mismatch at this value, unless a value inside it already has it.
@@ -209,26 +194,26 @@ impl<'t> Natural<'t> {
             decimal.is_wide && mismatch.message.contains(&clip(&decimal.text, 99).replace('…', ""))
         };
         mismatch.message = match &self.value {
-            NaturalValue::Decimal(_) if self.any(&is_refused) => DecimalText::too_wide(self.source),
+            NaturalValue::Decimal(_) if self.any(&is_refused) => too_wide(self.source),
             _ if self.any(&is_refused) => {
                 "a decimal in it has too many digits; write at most 28".to_owned()
             }
             _ => format!("{}, got {}", mismatch.message, self.source),
         };
-        mismatch.node = Some(self.source.address());
+        mismatch.node = Some(address(self.source));
         mismatch
     }
 }
 
-impl Source<'_> for &Natural<'_> {
-    type Error = Mismatch;
-
-    fn take<T: DeserializeOwned>(self) -> Result<T, Mismatch> {
-        self.borrow_as()
-    }
-
-    fn keep(self) -> Option<super::Kept> {
-        Some(super::Kept::of(self))
+#[inline(always)]
+pub(super) fn visit_integer<'de, V: Visitor<'de>, E: de::Error>(
+    value: i128,
+    visitor: V,
+) -> Result<V::Value, E> {
+    match (u64::try_from(value), i64::try_from(value)) {
+        (Ok(value), _) => visitor.visit_u64(value),
+        (_, Ok(value)) => visitor.visit_i64(value),
+        _ => visitor.visit_i128(value),
     }
 }
 
@@ -251,11 +236,7 @@ impl<'de, 't: 'de> Deserializer<'de> for &Natural<'t> {
         match &self.value {
             NaturalValue::Null => visitor.visit_unit(),
             NaturalValue::Bool(value) => visitor.visit_bool(*value),
-            NaturalValue::Signed(value) => match (u64::try_from(*value), i64::try_from(*value)) {
-                (Ok(value), _) => visitor.visit_u64(value),
-                (_, Ok(value)) => visitor.visit_i64(value),
-                _ => visitor.visit_i128(*value),
-            },
+            NaturalValue::Signed(value) => visit_integer(*value, visitor),
             NaturalValue::Unsigned(value) => visitor.visit_u128(*value),
             NaturalValue::Float(value) | NaturalValue::Single(value) => visitor.visit_f64(*value),
             NaturalValue::Decimal(decimal) => visitor.visit_str(&decimal.text),
@@ -297,7 +278,7 @@ impl<'de, 't: 'de> Deserializer<'de> for &Natural<'t> {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Mismatch> {
-        if name.starts_with(super::check::SERDE_JSON_PRIVATE) {
+        if name.starts_with(SERDE_JSON_PRIVATE) {
             let value: Value = de::Deserialize::deserialize(self)?;
             return value.deserialize_newtype_struct(name, visitor).map_err(de::Error::custom);
         }
@@ -357,7 +338,7 @@ impl<'de, 't: 'de> SeqAccess<'de> for Items<'_, 't> {
 }
 
 /// The entries still to come, and the value of the last key.
-struct Entries<'a, 't>(std::slice::Iter<'a, (Natural<'t>, Natural<'t>)>, &'a Natural<'t>);
+struct Entries<'a, 't>(std::slice::Iter<'a, Entry<'t>>, &'a Natural<'t>);
 
 impl<'de, 't: 'de> MapAccess<'de> for Entries<'_, 't> {
     type Error = Mismatch;

@@ -16,8 +16,8 @@ pub(super) enum Notation {
     Other,
 }
 
-/// The one spelling of `text` and of all that may equal it, unless that is `text` itself. A path
-/// has no notation, since any text is one.
+/// A spelling that `text` shares with every string that some type may read as the same value. `None`
+/// means that `text` is that spelling. A path has no notation, because any text is a path.
 #[inline]
 pub(super) fn usual_spelling(text: &str) -> Option<(Option<Notation>, String)> {
     let is_plain_word = text.len() < 32
@@ -33,14 +33,19 @@ fn respelt(text: &str) -> Option<(Option<Notation>, String)> {
     let path = text.contains('/').then(|| Path::new(text).components().collect::<PathBuf>());
     let path = path.map(|path| path.to_string_lossy().into_owned());
     let text = path.as_deref().unwrap_or(text);
-    let other = uuid(text).or_else(|| address(text)).or_else(|| moment(text));
+    let other = uuid(text).or_else(|| ip_address(text)).or_else(|| moment(text));
     (other.map(|usual| (Some(Notation::Other), usual)))
         .or_else(|| number(text).map(|digits| (Some(Notation::Number), digits.scientific())))
         .or_else(|| path.clone().map(|usual| (None, usual)))
 }
 
-/// Decimal types also take `+1`, `01`, `.5`, `1.` and `1_000`.
-pub(super) fn number(text: &str) -> Option<Digits> {
+/// Whether `text` is a number with more digits than rust_decimal holds.
+pub(super) fn is_wide(text: &str) -> bool {
+    text.len() > 28 && number(text).is_some_and(|digits| !digits.fits_rust_decimal())
+}
+
+/// Reads a number. Decimal types also take `+1`, `01`, `.5`, `1.` and `1_000`.
+fn number(text: &str) -> Option<Digits> {
     let text = text.strip_prefix('+').unwrap_or(text).replace('_', "");
     let (sign, text) = text.strip_prefix('-').map_or(("", &*text), |rest| ("-", rest));
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
@@ -55,7 +60,7 @@ fn uuid(text: &str) -> Option<String> {
     (digits.len() == 32 && digits.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(digits)
 }
 
-fn address(text: &str) -> Option<String> {
+fn ip_address(text: &str) -> Option<String> {
     let (ip, prefix) = text.split_once('/').unwrap_or((text, ""));
     let network = ip.parse::<Ipv6Addr>().map(|ip| format!("{ip}/{prefix}"));
     network.or_else(|_| text.parse::<SocketAddr>().map(|socket| socket.to_string())).ok()
@@ -84,11 +89,8 @@ fn moment(text: &str) -> Option<String> {
     let (year, month) = (year + 400 - i64::from(month < 3), (month + 9) % 12);
     let days = year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day;
     let (clock, fraction) = time.split_once('.').unwrap_or((time, ""));
-    Some(format!(
-        "{}s{}",
-        days * 86400 + seconds_of(clock)? - offset,
-        fraction.trim_end_matches('0')
-    ))
+    let seconds = days * 86400 + seconds_of(clock)? - offset;
+    Some(format!("{seconds}s{}", fraction.trim_end_matches('0')))
 }
 
 fn url(text: &str) -> Option<String> {

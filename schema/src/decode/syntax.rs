@@ -3,9 +3,10 @@
 use std::{borrow::Cow, fmt::Write};
 
 use super::{
-    DecodeSettings, ProblemKind, Refusal, Repair, RepairKind,
+    DecodeSettings, Node, ProblemKind, Refusal, Repair, RepairKind,
     one_pass::is_plain_object,
-    tree::{self, Flaw, Node, Parsed, Quoted},
+    repair_of_whole,
+    tree::{self, Flaw, Parsed, Quoted},
 };
 use crate::text::clip;
 
@@ -63,15 +64,13 @@ pub(super) fn read_arguments(
     let Parsed { node, escaped } = parse(text, settings.max_depth, settings.repairs)
         .map_err(|flaw| Refusal::of_whole(flaw.explain(settings)))?;
     repairs.extend(escaped.then_some(RepairKind::ControlCharacter));
-    Ok((node, repairs.into_iter().map(Repair::of_whole).collect()))
+    Ok((node, repairs.into_iter().map(repair_of_whole).collect()))
 }
 
 /// The repairs that it takes to read `text` as JSON, or `None` if it cannot be read.
 pub fn syntax_repairs(text: &str, settings: DecodeSettings) -> Option<Vec<Repair>> {
     let (node, mut repairs) = read_arguments(text, settings).ok()?;
-    if let Node::String(_) = node {
-        repairs.push(Repair::of_whole(RepairKind::Quoted));
-    }
+    repairs.extend(node.as_str().map(|_| repair_of_whole(RepairKind::Quoted)));
     Some(repairs)
 }
 
@@ -107,8 +106,9 @@ fn escape_control_characters(text: &str) -> String {
     escaped
 }
 
-/// `arguments` as the text of a JSON object. Servers parse the calls in a history, and refuse the
-/// whole request over a broken one.
+/// `arguments` as the text of a JSON object.
+///
+/// A server parses the calls in a history, and refuses the whole request if one of them is broken.
 pub fn sendable(arguments: &str) -> Cow<'_, str> {
     let is_object = |text: &str| {
         // The history is read back as a `Value`, which has no room for a number like 1e999.

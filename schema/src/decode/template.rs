@@ -2,25 +2,19 @@
 //!
 //! A small model that is only told what was wrong sends the same call again. It does fill in a template.
 
-use super::tree::Node;
+use super::{Node, tree::address};
 
 /// Longer arguments get no template, since one with a shortened value would be copied as it is.
 const MAX_BYTES: usize = 500;
 
 /// What one problem changes in the template.
 pub(super) enum Edit {
-    /// A gap for this kind of value.
-    Replace {
-        expected: String,
-    },
-    /// A gap under this name, in the object.
-    Add {
-        name: String,
-        expected: String,
-    },
-    Rename {
-        name: String,
-    },
+    /// Puts a gap in the value's place. The text says what is expected there.
+    Replace(String),
+    /// Adds a member with this name to the object, and a gap with this text as its value.
+    Add(String, String),
+    /// Gives the key this name.
+    Rename(String),
     Remove,
 }
 
@@ -40,12 +34,12 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn edits_at(&self, node: &Node) -> impl Iterator<Item = &'a Edit> + use<'a> {
-        let address = node.address();
-        self.edits.iter().filter(move |(at, _)| *at == address).map(|(_, edit)| *edit)
+        let node = address(node);
+        self.edits.iter().filter(move |(at, _)| *at == node).map(|(_, edit)| *edit)
     }
 
     fn value(&mut self, node: &Node) -> Option<()> {
-        if let Some(Edit::Replace { expected }) = self.edits_at(node).next() {
+        if let Some(Edit::Replace(expected)) = self.edits_at(node).next() {
             self.shown += 1;
             return self.push(&format!("<{expected}>"));
         }
@@ -74,7 +68,7 @@ impl<'a> Writer<'a> {
             match edit {
                 None => self.key(key.as_str()?)?,
                 Some(Edit::Remove) => continue,
-                Some(Edit::Rename { name }) if !new_names.contains(&name) => {
+                Some(Edit::Rename(name)) if !new_names.contains(&name) => {
                     new_names.push(name);
                     self.key(name)?;
                 }
@@ -83,7 +77,7 @@ impl<'a> Writer<'a> {
             self.value(value)?;
         }
         for edit in self.edits_at(node) {
-            let Edit::Add { name, expected } = edit else { return None };
+            let Edit::Add(name, expected) = edit else { return None };
             self.shown += 1;
             if !new_names.contains(&name) {
                 self.key(name)?;

@@ -5,7 +5,7 @@ use std::{
     fmt,
 };
 
-use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_core::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
     text::{clip, quote},
 };
 
-pub(super) enum Node {
+pub(crate) enum Node {
     Null,
     Bool(bool),
     Integer(i64),
@@ -25,7 +25,7 @@ pub(super) enum Node {
     Object(Box<[(Node, Node)]>),
 }
 
-pub(super) struct Quoted {
+pub(crate) struct Quoted {
     pub text: Box<str>,
     /// How many more levels JSON inside this string may have.
     pub depth_left: usize,
@@ -33,14 +33,14 @@ pub(super) struct Quoted {
     pub embedded: OnceCell<Box<Result<Parsed, Flaw>>>,
 }
 
-pub(super) struct Parsed {
+pub(crate) struct Parsed {
     pub node: Node,
     /// Control characters had to be escaped.
     pub escaped: bool,
 }
 
 /// Why some text is not one JSON value.
-pub(super) enum Flaw {
+pub(crate) enum Flaw {
     CutOff,
     TooDeep,
     Trailing,
@@ -48,11 +48,6 @@ pub(super) enum Flaw {
 }
 
 impl Node {
-    /// Identifies the node for as long as its tree stays in place.
-    pub fn address(&self) -> usize {
-        std::ptr::from_ref(self).addr()
-    }
-
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::String(quoted) => Some(&quoted.text),
@@ -79,6 +74,11 @@ impl Node {
             Self::Object(_) => Types::OBJECT,
         }
     }
+}
+
+/// Identifies a node, or a part of a schema, for as long as it stays in place.
+pub(super) fn address<T>(place: &T) -> usize {
+    std::ptr::from_ref(place).addr()
 }
 
 /// What arrived, in a few words.

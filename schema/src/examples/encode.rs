@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// `schema` was lowered by `rules`. Gives `None` if the checker would not take the result as it is.
-pub fn encode(value: &Value, schema: &Schema, rules: &Rules) -> Option<Json> {
+pub(crate) fn encode(value: &Value, schema: &Schema, rules: &Rules) -> Option<Json> {
     Encoder { schema, rules }.checked(value, &schema.root)
 }
 
@@ -41,32 +41,22 @@ impl Encoder<'_> {
                 let entry = |(key, value): (&String, &Value)| {
                     let is_number = matches!(key_shape.kind, Kind::Integer(_));
                     let key = if is_number { key.parse().ok()? } else { Value::from(key.as_str()) };
-                    Some(Json::object([
-                        ("key", key.into()),
-                        ("value", self.value(value, value_shape)?),
-                    ]))
+                    let value = self.value(value, value_shape)?;
+                    Some(Json::object([("key", key.into()), ("value", value)]))
                 };
                 Json::Array(value.as_object()?.iter().map(entry).collect::<Option<_>>()?)
             }
             Kind::Positions(object) => {
                 let items = value.as_array()?.iter().enumerate();
-                self.object(
-                    &items.map(|(place, item)| (place.to_string(), item.clone())).collect(),
-                    object,
-                )?
+                let members = items.map(|(place, item)| (place.to_string(), item.clone()));
+                self.object(&members.collect(), object)?
             }
             Kind::Wrapped(object) => {
                 let field = object.fields.first()?;
                 Json::object([(&field.name, self.value(value, &field.shape)?)])
             }
-            Kind::Any
-            | Kind::Null
-            | Kind::Boolean
-            | Kind::Integer(_)
-            | Kind::Number(_)
-            | Kind::String(_)
-            | Kind::Decimal(_)
-            | Kind::Choice(_) => value.clone().into(),
+            // A scalar has no wire form.
+            _ => value.clone().into(),
         })
     }
 
@@ -84,9 +74,7 @@ impl Encoder<'_> {
         let mut written = Vec::new();
         for field in &object.fields {
             let value = if field.spread {
-                Some(std::mem::take(&mut others))
-                    .filter(|others| !others.is_empty())
-                    .map(Value::Object)
+                (!others.is_empty()).then(|| std::mem::take(&mut others).into())
             } else {
                 others.remove(field.natural_name())
             };

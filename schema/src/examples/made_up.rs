@@ -1,36 +1,34 @@
-//! Makes up arguments that fit a schema.
+//! Makes up values that fit a shape.
 
 use serde_json::Value;
 
 use super::pattern;
 use crate::{
     json::Json,
-    shape::{Integer, Kind, Number, Object, Schema, Shape, Text},
+    shape::{Integer, Kind, Number, Object, Pattern, Schema, Shape, Text},
 };
 
 const MAX_NODES: usize = 500;
 
-/// `variant` picks among the choices and branches, for another try where a type refuses the first.
-pub fn made_up_value(
-    schema: &Schema,
-    shape: &Shape,
-    with_optional: bool,
-    variant: usize,
-) -> Option<Json> {
-    Maker { schema, with_optional, inside: Vec::new(), nodes: 0 }.value(shape, "text", variant)
+impl Schema {
+    /// Made-up values of a natural schema, as they are written in a format without wire forms.
+    /// A Rust type may refuse any of them.
+    pub fn made_up_values(&self) -> impl Iterator<Item = Json> {
+        let is_wrapped = self.resolve(&self.root).as_object().is_none();
+        let tries = (0..4).flat_map(|variant| [(true, variant), (false, variant)]);
+        let values =
+            tries.filter_map(|(all, variant)| made_up_value(self, &self.root, all, variant));
+        values
+            .map(move |value| if is_wrapped { Json::object([("arguments", value)]) } else { value })
+    }
 }
 
-#[cfg(feature = "snapshot")]
-pub fn made_up_object(
-    schema: &Schema,
-    object: &Object,
-    with_optional: bool,
-    variant: usize,
-) -> Option<Vec<(String, Json)>> {
-    Maker { schema, with_optional, inside: Vec::new(), nodes: 0 }.members(object, variant)
+/// `all` includes the optional fields. `variant` picks other choices and branches, for another try.
+pub(crate) fn made_up_value(of: &Schema, shape: &Shape, all: bool, variant: usize) -> Option<Json> {
+    Maker::new(of, all).value(shape, "text", variant)
 }
 
-struct Maker<'a> {
+pub(crate) struct Maker<'a> {
     schema: &'a Schema,
     with_optional: bool,
     /// The definitions being made, none of which may contain itself.
@@ -38,7 +36,11 @@ struct Maker<'a> {
     nodes: usize,
 }
 
-impl Maker<'_> {
+impl<'a> Maker<'a> {
+    pub fn new(schema: &'a Schema, with_optional: bool) -> Self {
+        Self { schema, with_optional, inside: Vec::new(), nodes: 0 }
+    }
+
     /// Values of different `nth` differ where they can, as the items of a set must.
     fn value(&mut self, shape: &Shape, name: &str, nth: usize) -> Option<Json> {
         self.nodes += 1;
@@ -75,9 +77,7 @@ impl Maker<'_> {
             Kind::Object(object) | Kind::Positions(object) | Kind::Wrapped(object) => {
                 Json::Object(self.members(object, nth)?)
             }
-            Kind::JsonText(inner) => {
-                serde_json::to_string(&self.value(inner, name, nth)?).ok()?.into()
-            }
+            Kind::JsonText(inner) => self.value(inner, name, nth)?.to_text().into(),
             Kind::Union(union) => {
                 let branches = union.branches.iter().cycle().skip(nth).take(union.branches.len());
                 branches.into_iter().find_map(|branch| self.value(branch, name, nth))?
@@ -92,12 +92,10 @@ impl Maker<'_> {
         })
     }
 
-    fn members(&mut self, object: &Object, nth: usize) -> Option<Vec<(String, Json)>> {
+    pub fn members(&mut self, object: &Object, nth: usize) -> Option<Vec<(String, Json)>> {
         let mut members = Vec::new();
-        for field in object.fields.iter().filter({
-            let wanted = self.with_optional || object.length.min > 0;
-            move |field| field.required || wanted
-        }) {
+        let with_optional = self.with_optional || object.length.min > 0;
+        for field in object.fields.iter().filter(|field| field.required || with_optional) {
             let default = field.default.clone().filter(|_| nth == 0).map(Json::from);
             match default.or_else(|| self.value(&field.shape, &field.name, nth)) {
                 Some(value) => members.push((field.name.clone(), value)),
@@ -122,9 +120,8 @@ impl Maker<'_> {
 
 /// The words of a description that follow "such as" or the like.
 fn suggestions(description: &str) -> impl Iterator<Item = &str> {
-    let rests = ["such as ", "e.g. ", "like ", "example "]
-        .into_iter()
-        .filter_map(|cue| description.split_once(cue));
+    let cues = ["such as ", "e.g. ", "like ", "example "];
+    let rests = cues.into_iter().filter_map(|cue| description.split_once(cue));
     let words = rests.filter_map(|(_, rest)| rest.split_whitespace().next());
     words.map(|word| word.trim_matches(|c| ".,;:()`'\"".contains(c)))
 }
@@ -133,25 +130,16 @@ fn integer(range: &Integer, nth: usize) -> Option<serde_json::Number> {
     let step = range.step.map_or(1, |step| (step as i128).max(1));
     let start = (nth as i128 + 1).saturating_mul(step).clamp(range.min, range.max) / step;
     let near = [nth as i128 * i128::from(range.min > 1), 0, 1, -1];
-    let found = near
-        .into_iter()
-        .map(|by| start.saturating_add(by).saturating_mul(step))
-        .find(|n| range.admits(*n));
-    serde_json::Number::from_i128(found?)
+    let mut values = near.into_iter().map(|by| start.saturating_add(by).saturating_mul(step));
+    serde_json::Number::from_i128(values.find(|value| range.admits(*value))?)
 }
 
 fn number(range: &Number, nth: usize) -> Option<f64> {
     let (min, max, step) = (range.min.value, range.max.value, range.step.unwrap_or(1.0));
-    let near = [
-        1.5 + nth as f64,
-        step * (nth + 1) as f64,
-        min,
-        max,
-        min + step,
-        max - step,
-        min / 2.0 + max / 2.0,
-    ];
-    let on_step = near.into_iter().flat_map(|value| [value, (value / step).ceil() * step]);
+    let plain = [1.5 + nth as f64, step * (nth + 1) as f64];
+    let near_bounds = [min, max, min + step, max - step, min / 2.0 + max / 2.0];
+    let near = plain.into_iter().chain(near_bounds);
+    let on_step = near.flat_map(|value| [value, (value / step).ceil() * step]);
     on_step.into_iter().find(|value| value.abs() < 1e30 && range.admits(*value))
 }
 
@@ -160,7 +148,7 @@ fn text(rules: &Text, name: &str, nth: usize) -> Option<String> {
 }
 
 /// Strings that may fit, made from the rules' formats and patterns, and from `name`.
-pub fn text_guesses<'a>(
+pub(crate) fn text_guesses<'a>(
     rules: &'a Text,
     name: &str,
     nth: usize,
@@ -170,9 +158,6 @@ pub fn text_guesses<'a>(
     let fitted = plain.chars().cycle().take(length).collect();
     let samples = rules.formats.iter().filter_map(|format| format.sample().map(str::to_owned));
     let stretches = [3 + nth, 1, rules.length.min, rules.length.min.div_ceil(2), 2, 8];
-    let guesses = rules
-        .patterns
-        .iter()
-        .flat_map(move |own| stretches.map(|by| pattern::sample(own.source(), by)));
-    samples.chain([fitted]).chain(guesses)
+    let guess = move |own: &Pattern| stretches.map(|by| pattern::sample(own.source(), by));
+    samples.chain([fitted]).chain(rules.patterns.iter().flat_map(guess))
 }

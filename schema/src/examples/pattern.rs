@@ -63,11 +63,8 @@ fn class(source: &mut Source<'_>) -> String {
 /// A character that a class or an escape matches, or nothing for an assertion such as `\b`.
 fn member_of(class: &str) -> String {
     let Ok(regex) = Regex::new(class) else { return String::new() };
-    let candidates = "aA1 ".chars().chain(class.chars()).chain('\t'..='~').map(String::from);
-    candidates
-        .into_iter()
-        .find(|c| regex.find(c).is_some_and(|found| !found.is_empty()))
-        .unwrap_or_default()
+    let mut candidates = "aA1 ".chars().chain(class.chars()).chain('\t'..='~').map(String::from);
+    candidates.find(|c| regex.find(c).is_some_and(|found| !found.is_empty())).unwrap_or_default()
 }
 
 fn repetitions(source: &mut Source<'_>, stretch: usize) -> usize {

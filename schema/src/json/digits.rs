@@ -62,10 +62,12 @@ impl Digits {
         format!("{sign}{significant}e{}", self.exponent)
     }
 
-    /// Plain digits, unless that would take many zeros.
-    #[cfg(feature = "snapshot")]
-    pub fn readable(&self) -> String {
-        if self.exponent.abs() > 30 { self.scientific() } else { self.to_string() }
+    /// Whether rust_decimal holds this number. It has 96 bits, and up to 28 digits after the point.
+    pub fn fits_rust_decimal(&self) -> bool {
+        let unscaled = || self.to_string().replace(['-', '.'], "").parse::<u128>();
+        self.fraction_digits() <= 28
+            && self.whole_digits() <= 29
+            && unscaled().is_ok_and(|number| number < 1 << 96)
     }
 
     /// How many digits come before the point.
@@ -127,7 +129,7 @@ impl PartialOrd for Digits {
     }
 }
 
-/// Without an exponent, so bound the number of digits first.
+/// Writes no exponent, so the caller must limit the number of digits first.
 impl fmt::Display for Digits {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sign = if self.negative { "-" } else { "" };

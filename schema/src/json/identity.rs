@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Digits;
 
-/// From the identity of each member.
+/// The [`identity`] of an object, given the identity of each member.
 pub fn identity_of_object(entries: BTreeMap<String, String>) -> String {
     let entries: Vec<_> = entries.iter().map(|(key, value)| format!("{key:?}:{value}")).collect();
     format!("{{{}}}", entries.join(","))
@@ -27,4 +27,9 @@ pub fn identity(value: &Value) -> String {
         ),
         other => other.to_string(),
     }
+}
+
+/// Whether two values are equal, with `20` equal to `20.0`.
+pub fn same_value(a: &Value, b: &Value) -> bool {
+    a == b || identity(a) == identity(b)
 }

@@ -1,15 +1,16 @@
-//! JSON values, apart from any shape.
+//! JSON values and numbers, apart from any shape.
 
 mod digits;
 mod identity;
 mod ordered;
 mod subschemas;
 
-#[cfg(feature = "snapshot")]
-pub use self::subschemas::without_annotations;
-pub(crate) use self::subschemas::{also_require, rewrite, subschemas};
-pub use self::{
+pub(crate) use self::{
     digits::Digits,
     identity::{identity, identity_of_object},
-    ordered::Json,
+    subschemas::{also_require, rewrite, subschemas},
 };
+pub use self::{identity::same_value, ordered::Json};
+
+/// serde_json gives a meaning of its own to keys and type names with this prefix.
+pub(crate) const SERDE_JSON_PRIVATE: &str = "$serde_json::private::";

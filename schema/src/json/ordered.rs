@@ -1,31 +1,43 @@
+//! JSON that keeps the order of its properties.
+
 use std::sync::Arc;
 
-use serde::{Serialize, Serializer};
+use serde_core::{Serialize, Serializer};
 use serde_json::Value;
 
 /// JSON that keeps the order of its properties, which `Value` does not.
 #[derive(Clone, Debug)]
 pub enum Json {
+    /// A value whose order does not matter.
     Leaf(Value),
+    /// The items of an array.
     Array(Vec<Json>),
+    /// The members of an object, in order.
     Object(Vec<(String, Json)>),
     /// A part that is too large to copy, such as a whole schema.
     Shared(Arc<Json>),
 }
 
 impl Json {
+    /// An object with these members.
     pub fn object<const N: usize>(members: [(&str, Json); N]) -> Self {
         Self::Object(members.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
     }
 
     /// This value as the key of an object.
-    pub fn key_text(&self) -> String {
+    pub(crate) fn key_text(&self) -> String {
         match self.to_value() {
             Value::String(text) => text,
             other => other.to_string(),
         }
     }
 
+    /// Compact JSON text, with the properties in order.
+    pub fn to_text(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
+
+    /// The same JSON as a `Value`, which may sort the properties.
     pub fn to_value(&self) -> Value {
         // Every key is a string, so this cannot fail.
         serde_json::to_value(self).unwrap_or_default()

@@ -50,14 +50,3 @@ pub(crate) fn also_require(schema: &mut Value, more: Value) {
         all.push(more);
     }
 }
-
-/// The schema without the keywords that only describe.
-#[cfg(feature = "snapshot")]
-pub fn without_annotations(mut schema: Value) -> Value {
-    rewrite(&mut schema, &[], &mut |inner| {
-        for keyword in ["$comment", "title", "description", "examples", "deprecated"] {
-            inner.as_object_mut().map(|members| members.remove(keyword));
-        }
-    });
-    schema
-}

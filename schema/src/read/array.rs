@@ -2,7 +2,7 @@
 
 use super::{
     part::Part,
-    position::{Read, Reader},
+    reader::{Read, Reader},
 };
 use crate::shape::{Kind, Length, List, Shape, Types};
 

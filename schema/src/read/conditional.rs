@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{part::Part, position::Reader};
+use super::{part::Part, reader::Reader};
 use crate::text::clip;
 
 /// A subschema that applies only under some condition.
@@ -42,8 +42,8 @@ impl<'a> Reader<'a> {
         Ok(found)
     }
 
-    /// Those of `parts` that `outer` takes in, itself among them. Only they count for its
-    /// `unevaluatedProperties` and `unevaluatedItems`.
+    /// Those of `parts` that `outer` includes through `$ref`, `allOf` or a union, and `outer` itself.
+    /// Only these count for its `unevaluatedProperties` and `unevaluatedItems`.
     pub(super) fn applied_within(
         &mut self,
         outer: Part<'a>,
@@ -56,19 +56,14 @@ impl<'a> Reader<'a> {
                 waiting.extend(self.taken_in(part));
             }
         }
-        Ok(parts
-            .iter()
-            .filter(|part| seen.contains(&std::ptr::from_ref(part.schema)))
-            .copied()
-            .collect())
+        let is_within = |part: &&Part<'a>| seen.contains(&std::ptr::from_ref(part.schema));
+        Ok(parts.iter().filter(is_within).copied().collect())
     }
 
     fn taken_in(&self, part: Part<'a>) -> impl Iterator<Item = Part<'a>> + use<'a> {
         let target = part.text("$ref").and_then(|reference| self.root.follow(reference));
-        ["allOf", "anyOf", "oneOf"]
-            .into_iter()
-            .flat_map(move |keyword| part.members(keyword))
-            .chain(target)
+        let keywords = ["allOf", "anyOf", "oneOf"].into_iter();
+        keywords.flat_map(move |keyword| part.members(keyword)).chain(target)
     }
 }
 
@@ -102,28 +97,21 @@ pub(super) fn in_words(part: &Part<'_>) -> Vec<String> {
         match keyword {
             "not" => sentences.push(format!("It must not match {own}.")),
             "if" => {
-                sentences.extend(
-                    of("then").map(|then| format!("If it matches {own}, it must match {then}.")),
-                );
-                sentences.extend(
-                    of("else")
-                        .map(|other| format!("Unless it matches {own}, it must match {other}.")),
-                );
+                for (branch, word) in [("then", "If"), ("else", "Unless")] {
+                    let sentence = |rule| format!("{word} it matches {own}, it must match {rule}.");
+                    sentences.extend(of(branch).map(sentence));
+                }
             }
             "contains" => {
                 let least = of("minContains").unwrap_or("1".to_owned());
-                let most = of("maxContains")
-                    .map(|most| format!(" and at most {most}"))
-                    .unwrap_or_default();
+                let most = of("maxContains").map_or(String::new(), |n| format!(" and at most {n}"));
                 sentences.push(format!("At least {least}{most} of its items must match {own}."));
             }
             _ => {
                 for (name, needed) in part.entries(keyword) {
                     let verb = if needed.schema.is_array() { "have" } else { "match" };
-                    sentences.push(format!(
-                        "With {name:?}, it must also {verb} {}.",
-                        text(needed.schema)
-                    ));
+                    let needed = text(needed.schema);
+                    sentences.push(format!("With {name:?}, it must also {verb} {needed}."));
                 }
             }
         }

@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{part::Part, position::Reader};
+use super::{part::Part, reader::Reader};
 use crate::{
     json::Digits,
     shape::{Field, Kind, NullRole, Shape, ShownDefault},
 };
 
-/// Our own keyword, by which a `Patch` shows that it has three states.
+/// Our own keyword. In a derived schema it marks a field with three states: absent, `null` or a value.
 pub const THREE_STATES: &str = "x-toolwright-patch";
 
 /// Our own keyword, with the earlier names of a parameter.
-pub const ALIASES: &str = "x-toolwright-aliases";
+pub(super) const ALIASES: &str = "x-toolwright-aliases";
 
 impl<'a> Reader<'a> {
     /// Completes a field with its default, and with what `null` is to it.
@@ -36,10 +36,8 @@ impl<'a> Reader<'a> {
         let defaults = || parts.iter().filter_map(|part| part.schema.get("default"));
         if parts.iter().any(|part| part.has(THREE_STATES)) {
             // schemars does not know that a `Patch` may be absent. A newtype around one may not.
-            let is_bare = parts
-                .iter()
-                .take_while(|part| !part.has(THREE_STATES))
-                .all(|part| !part.has("$ref"));
+            let mut around = parts.iter().take_while(|part| !part.has(THREE_STATES));
+            let is_bare = around.all(|part| !part.has("$ref"));
             field.required &= !(self.derived && is_bare);
             field.shape.nullable = true;
             field.null = NullRole::Clears;
@@ -120,7 +118,7 @@ impl<'a> Reader<'a> {
         };
         let part = parts.iter().find(|part| part.has("default"))?;
         let default = canonical(&part.schema["default"]);
-        // The hint evaluated a derived default a second time. A date is likely to be today's.
+        // Deriving the hint computed the default again, so a change shows. A date is likely today's.
         let changed = part.hint.get("default").is_some_and(|again| canonical(again) != default);
         let is_date = matches!(&shape.kind, Kind::String(text) if text.formats.iter().any(|f| f.name.contains("date")));
         let unstated = default.is_null() || changed || self.derived && is_date;

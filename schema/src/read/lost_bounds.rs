@@ -1,6 +1,8 @@
+//! Restores the bounds that schemars loses.
+//!
 //! schemars drops `range`, `length`, `pattern` and `contains` from a field whose schema is a
-//! reference, as a newtype's is. It keeps them when it writes every type in place, so they are read
-//! from that form and put back beside the reference.
+//! reference, as a newtype's is. It keeps them when it writes every type in place. So we read them
+//! from that form, and put them back beside the reference.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -19,7 +21,10 @@ const LISTED_PLACES: [&str; 4] = ["prefixItems", "allOf", "anyOf", "oneOf"];
 const MAX_INLINED_NODES: usize = 50_000;
 
 /// `inline` gives the same schema with every type in place. It is called only if it is needed.
-pub fn restore_bounds(schema: &mut Value, inline: impl FnOnce() -> Value) -> Result<(), String> {
+pub(super) fn restore_bounds(
+    schema: &mut Value,
+    inline: impl FnOnce() -> Value,
+) -> Result<(), String> {
     let definitions = schema["$defs"].as_object().into_iter().flatten();
     let newtypes = definitions.filter(|(_, definition)| can_have_bounds(definition));
     let Some(newtype) = newtypes.map(|(name, _)| name).min() else { return Ok(()) };
@@ -43,10 +48,9 @@ pub fn restore_bounds(schema: &mut Value, inline: impl FnOnce() -> Value) -> Res
 fn can_have_bounds(definition: &Value) -> bool {
     let types = &definition["type"];
     let types = types.as_array().map_or(std::slice::from_ref(types), Vec::as_slice);
-    definition.get("enum").is_none()
-        && types
-            .iter()
-            .any(|it| ["integer", "number", "string", "array"].iter().any(|own| it == own))
+    let is_bounded =
+        |it: &Value| ["integer", "number", "string", "array"].iter().any(|own| it == own);
+    definition.get("enum").is_none() && types.iter().any(is_bounded)
 }
 
 /// The JSON Pointer of the definition that `schema` refers to.

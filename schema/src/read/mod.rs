@@ -1,21 +1,24 @@
-//! Reads JSON Schema into a shape.
+//! From JSON Schema to a shape.
+//!
+//! `derived`, `written` and `join` have the constructors of a schema. All of them read through
+//! `position`, which calls a file for each kind of value.
 
 mod array;
 mod conditional;
+mod derived;
 mod field;
+mod join;
 mod lost_bounds;
 mod object;
 mod openapi;
+mod parameter;
 mod part;
 mod position;
+mod reader;
 mod scalar;
 mod union;
 mod written;
 
-pub use self::{
-    field::{ALIASES, THREE_STATES},
-    lost_bounds::restore_bounds,
-    position::{MAX_PATTERN_BYTES, read_derived},
-    scalar::ARG_OPTIONS,
-    written::Written,
-};
+#[cfg(feature = "snapshot")]
+pub(crate) use self::reader::MAX_PATTERN_BYTES;
+pub use self::{derived::Contract, field::THREE_STATES, join::Joined, parameter::Parameter};

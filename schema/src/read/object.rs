@@ -7,10 +7,13 @@ use serde_json::Value;
 use super::{
     conditional::{Conditional, mentioned_names},
     part::Part,
-    position::{Read, Reader},
+    reader::{Read, Reader},
     union::combine,
 };
-use crate::shape::{Choice, Field, Integer, Kind, Object, Pattern, Shape, Text, Types};
+use crate::{
+    shape::{Choice, Field, Integer, Kind, Object, Pattern, Shape, Text, Types},
+    text::only,
+};
 
 const OTHERS: [&str; 2] = ["additionalProperties", "unevaluatedProperties"];
 
@@ -28,10 +31,8 @@ fn other_properties<'a>(parts: &[Part<'a>]) -> Vec<Part<'a>> {
 impl<'a> Reader<'a> {
     pub(super) fn read_object(&mut self, parts: &[Part<'a>]) -> Read {
         let length = self.read_length(parts, ["minProperties", "maxProperties"])?;
-        if let Some(rest) = self.read_enum_keyed_map(parts)? {
-            return Ok(Some(
-                Kind::Object(Object { rest: Some(rest), length, ..Object::default() }).into(),
-            ));
+        if let Some(map) = self.read_enum_keyed_map(parts)? {
+            return Ok(Some(Kind::Object(Object { length, ..map }).into()));
         }
         if let Some(name) = shared_name(parts).filter(|_| self.derived) {
             return self.fail(format!(
@@ -77,10 +78,8 @@ impl<'a> Reader<'a> {
         let has_patterns = parts.iter().any(|part| part.has("patternProperties"));
         let narrowed =
             if lenient && has_patterns && !self.derived { Types::OBJECT } else { Types::NONE };
-        Ok(Some(Shape {
-            narrowed,
-            ..Kind::Object(Object { fields, rest, length, lenient, ..Object::default() }).into()
-        }))
+        let object = Object { fields, rest, length, lenient, ..Object::default() };
+        Ok(Some(Shape { narrowed, ..Kind::Object(object).into() }))
     }
 
     /// The schemas that apply to a named property through a pattern, or as an additional one.
@@ -90,17 +89,12 @@ impl<'a> Reader<'a> {
         name: &str,
         is_declared: bool,
     ) -> Result<Vec<Part<'a>>, String> {
-        let mut rules = Vec::new();
         if self.derived {
-            // schemars closes each flattened part by itself, and a map's key pattern is its own.
-            rules.extend(
-                other_properties(parts)
-                    .into_iter()
-                    .filter(|other| !is_declared && other.schema != false),
-            );
-            return Ok(rules);
+            // schemars closes each flattened part by itself. A map's key pattern binds only that map.
+            let others = other_properties(parts).into_iter();
+            return Ok(others.filter(|other| !is_declared && other.schema != false).collect());
         }
-        let mut evaluating = HashSet::new();
+        let (mut rules, mut evaluating) = (Vec::new(), HashSet::new());
         for part in parts {
             self.spend(part.schema["patternProperties"].as_object().map_or(0, |all| all.len()))?;
             let mut is_covered = part.schema["properties"].get(name).is_some();
@@ -120,11 +114,9 @@ impl<'a> Reader<'a> {
         // In an approximate reading, a condition may evaluate any property.
         let is_exact = !self.approximate;
         for part in parts.iter().filter(|part| is_exact && part.has("unevaluatedProperties")) {
-            let is_evaluated = evaluating.contains(&part.identity())
-                || self
-                    .applied_within(*part, parts)?
-                    .iter()
-                    .any(|inner| evaluating.contains(&inner.identity()));
+            let evaluates = |part: &Part<'a>| evaluating.contains(&part.identity());
+            let is_evaluated =
+                evaluates(part) || self.applied_within(*part, parts)?.iter().any(evaluates);
             rules.extend(part.get("unevaluatedProperties").filter(|_| !is_evaluated));
         }
         Ok(rules)
@@ -167,9 +159,8 @@ impl<'a> Reader<'a> {
         if !matches!(key.kind, Kind::String(_) | Kind::Choice(_)) {
             if key.kind != Kind::Any {
                 self.inexact("`propertyNames` must describe one kind of string")?;
-                self.words.extend(
-                    names.iter().map(|names| format!("Each key must match {}.", names.schema)),
-                );
+                let sentence = |names: &Part<'a>| format!("Each key must match {}.", names.schema);
+                self.words.extend(names.iter().map(sentence));
             }
             key.kind = Kind::String(Text::default());
         }
@@ -183,9 +174,8 @@ impl<'a> Reader<'a> {
             // Go servers write a free-form object with empty `properties`. At the root, that is how
             // everyone writes a tool without parameters.
             let declares = |part: &Part<'a>| {
-                part.schema["properties"]
-                    .as_object()
-                    .is_some_and(|all| !all.is_empty() || self.path.is_empty())
+                let declared = part.schema["properties"].as_object();
+                declared.is_some_and(|all| !all.is_empty() || self.path.is_empty())
             };
             if others.is_empty() && (self.derived || parts.iter().any(declares)) {
                 return Ok(None);
@@ -220,18 +210,17 @@ impl<'a> Reader<'a> {
             return Ok(self.child("[]", &[*first])?.map(|value| Box::new((key, value))));
         }
         self.inexact("`patternProperties` with other rules for the same keys cannot be enforced")?;
-        for (source, value) in &patterns {
-            self.words.push(format!(
-                "Under a key that matches {source}, the value must match {}.",
-                value.schema
-            ));
+        for (source, Part { schema, .. }) in &patterns {
+            self.words
+                .push(format!("Under a key that matches {source}, the value must match {schema}."));
         }
         let shapes = values.iter().filter_map(|value| self.child("[]", &[*value]).transpose());
         let shapes = shapes.collect::<Result<_, _>>()?;
         Ok(combine(shapes, false).map(|value| Box::new((key, value))))
     }
 
-    /// An `unevaluatedProperties` has nothing left to judge where a schema inside it takes every key.
+    /// The schemas for undeclared properties. An `unevaluatedProperties` is left out where a schema
+    /// inside it already takes every key.
     fn rules_for_the_rest(&mut self, parts: &[Part<'a>]) -> Result<Vec<Part<'a>>, String> {
         let mut rules = Vec::new();
         for part in parts {
@@ -265,11 +254,9 @@ impl<'a> Reader<'a> {
     }
 
     /// schemars writes a map with enum keys as an unnamed, closed object of equal optional fields.
-    fn read_enum_keyed_map(&mut self, parts: &[Part<'a>]) -> Result<Rest, String> {
-        let Some(part) = crate::text::only(parts.iter().filter(|part| part.has("properties")))
-        else {
-            return Ok(None);
-        };
+    fn read_enum_keyed_map(&mut self, parts: &[Part<'a>]) -> Result<Option<Object>, String> {
+        let declaring = parts.iter().filter(|part| part.has("properties"));
+        let Some(part) = only(declaring) else { return Ok(None) };
         let entries = part.entries("properties");
         let Some((_, value)) = entries.first() else { return Ok(None) };
         let is_map = self.derived
@@ -284,9 +271,8 @@ impl<'a> Reader<'a> {
             return Ok(None);
         }
         let choice = |name: &str| Choice { value: name.into(), description: String::new() };
-        let key =
-            Kind::Choice(entries.iter().map(|(name, _)| choice(name)).collect::<Vec<_>>().into());
-        Ok(self.child("[]", &[*value])?.map(|value| Box::new((key.into(), value))))
+        let key = Kind::Choice(Vec::from_iter(entries.iter().map(|(name, _)| choice(name))).into());
+        Ok(self.child("[]", &[*value])?.map(|value| Object::map(key.into(), value)))
     }
 }
 
@@ -311,10 +297,8 @@ fn shared_name<'a>(parts: &[Part<'a>]) -> Option<&'a str> {
     // A hand-written part without a `type` only narrows the properties of another.
     let objects = parts.iter().filter(|part| part.schema["type"] == "object");
     let declared = objects.flat_map(|part| part.entries("properties")).map(|(name, _)| name);
-    merged
-        .into_iter()
-        .find_map(|schema| repeated(required_names(schema)))
-        .or_else(|| repeated(declared))
+    let mut repeats = merged.filter_map(|schema| repeated(required_names(schema)));
+    repeats.next().or_else(|| repeated(declared))
 }
 
 fn admits_key(key: &Shape, name: &str) -> bool {
@@ -330,9 +314,8 @@ fn excluding(mut key: Shape, names: BTreeSet<String>) -> Option<Shape> {
     match &mut key.kind {
         Kind::String(text) => text.excluded = names,
         Kind::Choice(choices) => {
-            choices
-                .edit()
-                .retain(|choice| choice.value.as_str().is_none_or(|name| !names.contains(name)));
+            let is_excluded = |it: &Choice| it.value.as_str().is_some_and(|it| names.contains(it));
+            choices.edit().retain(|choice| !is_excluded(choice));
             choices.first()?;
         }
         _ => {}
@@ -357,9 +340,8 @@ fn properties_in_order<'a>(
     };
     for part in parts {
         let listed = required_names(part.hint).chain(required_names(part.schema));
-        listed
-            .filter(|name| part.schema["properties"].get(name).is_some())
-            .for_each(|name| add(name, None));
+        let declared = listed.filter(|name| part.schema["properties"].get(name).is_some());
+        declared.for_each(|name| add(name, None));
         part.entries("properties").into_iter().for_each(|(name, schema)| add(name, Some(schema)));
     }
     parts.iter().flat_map(|part| required_names(part.schema)).for_each(|name| add(name, None));

@@ -1,3 +1,5 @@
+//! One of the schemas that describe a position, and the keywords that we know.
+
 use serde_json::{Value, json};
 
 use crate::shape::Types;
@@ -53,10 +55,10 @@ const KEYWORDS: [Keyword; 26] = [
 pub(super) type Identity = (*const Value, Option<*const Value>, u8);
 
 /// One of the schemas that describe a position.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Part<'a> {
     pub schema: &'a Value,
-    /// The same place in the ordering hint, or null.
+    /// The same place in the schema for serialising, or null. It shows the declared order of fields.
     pub hint: &'a Value,
     /// The last segment of the reference that led here.
     pub name: Option<&'a str>,
@@ -105,9 +107,9 @@ impl<'a> Part<'a> {
     /// The schemas in the object under `keyword`, by name whatever order the map keeps.
     pub fn entries(self, keyword: &'a str) -> Vec<(&'a str, Self)> {
         let members = self.schema[keyword].as_object().into_iter().flatten();
-        let mut entries: Vec<_> = members
-            .map(|(name, member)| (name.as_str(), Self::new(member, &self.hint[keyword][name])))
-            .collect();
+        let part = |name: &str, member| Self::new(member, &self.hint[keyword][name]);
+        let mut entries: Vec<_> =
+            members.map(|(name, it)| (name.as_str(), part(name, it))).collect();
         entries.sort_by_key(|(name, _)| *name);
         entries
     }
@@ -207,7 +209,7 @@ fn bytes(value: &Value) -> usize {
     }
 }
 
-pub(crate) fn percent_decoded(text: &str) -> Option<String> {
+pub(super) fn percent_decoded(text: &str) -> Option<String> {
     let mut pieces = text.split('%');
     let mut bytes = pieces.next()?.as_bytes().to_vec();
     for piece in pieces {

@@ -1,190 +1,47 @@
-//! Reads JSON Schema into a [`Schema`].
+//! Reads the shape of one position.
 //!
-//! One position may be described by several schemas at once: through `$ref`, `allOf`, or a union
-//! branch beside its parent's keywords, which is how `#[serde(flatten)]` looks. The reader always
-//! works on such a list of parts, so merging needs no code of its own.
-
-use std::collections::{HashMap, HashSet};
-
-use serde_json::Value;
+//! Several schemas may describe a position at once: through `$ref`, through `allOf`, or as a union's
+//! branch beside its parent's keywords, which is how `#[serde(flatten)]` looks. Each of them is a
+//! *part*. The reader always works on a list of parts, so merging needs no code of its own.
 
 use super::{
     conditional,
-    part::{self, Identity, Part, UNIONS},
+    part::{self, Part, UNIONS},
+    reader::{MAX_DEPTH, Mode, Read, Reader, Referenced},
     scalar, union,
 };
 use crate::{
-    json::subschemas,
     rustdoc,
-    shape::{Decimal, Definition, Kind, Pattern, Schema, Shape, Types},
+    shape::{Decimal, Definition, Kind, Schema, Shape, Types},
     stack::{SHALLOW, with_large_stack},
-    text::{Names, add_line, quote, safe_name},
+    text::{add_line, quote, safe_name},
 };
 
-const MAX_DEPTH: usize = 128;
-const MAX_WORK: usize = 500_000;
-/// Descriptions, names and values, counted each time that a reference repeats them.
-const MAX_BYTES: usize = 8 << 20;
-pub const MAX_PATTERN_BYTES: usize = 16 << 20;
 /// A referenced shape with more nodes than this stays a reference, which keeps growth linear.
 const MAX_INLINED: usize = 256;
 
-/// `None` where no value can fit.
-pub(super) type Read = Result<Option<Shape>, String>;
-
-/// Reads what schemars derived. `hint` is the same types under the serialising contract, whose
-/// `required` lists give the declared order of optional fields too.
-pub fn read_derived(schema: &Value, hint: &Value) -> Result<Schema, String> {
-    read_whole(|| Reader::new(Part::new(schema, hint), true)).map_err(Unread::into_message)
-}
-
-/// Why a written schema was not read.
-pub enum Unread {
-    /// It is valid, and a shape cannot hold it exactly.
-    Inexact(String),
-    Invalid(String),
-}
-
-impl Unread {
-    fn into_message(self) -> String {
-        let (Self::Inexact(message) | Self::Invalid(message)) = self;
-        message
-    }
-}
-
-/// Reads a schema that a person or another program wrote.
-pub fn read_written(schema: &Value) -> Result<Schema, Unread> {
-    if has_reference_under_id(schema) {
-        return Err(Unread::Inexact("a `$ref` under another `$id` cannot be followed".to_owned()));
-    }
-    read_whole(|| Reader::new(Part::new(schema, &Value::Null), false))
-}
-
-/// Reads what a shape can hold of a written schema, and puts the rest into words.
-#[cfg(feature = "json-schema")]
-pub fn read_approximately(schema: &Value) -> Result<Schema, String> {
-    read_whole(|| Reader {
-        approximate: true,
-        ..Reader::new(Part::new(schema, &Value::Null), false)
-    })
-    .map_err(Unread::into_message)
-}
-
-/// A schema that proves deep is read again, on a thread whose stack has room for it.
-fn read_whole<'a>(reader: impl Fn() -> Reader<'a> + Sync) -> Result<Schema, Unread> {
-    let mut shallow = Reader { max_depth: SHALLOW, ..reader() };
-    let read = shallow.run();
-    if shallow.depth > SHALLOW { with_large_stack(|| reader().run()) } else { read }
-}
-
-/// An `$id` below the root changes what the references inside it point to.
-fn has_reference_under_id(root: &Value) -> bool {
-    let mut waiting: Vec<_> = subschemas(root).into_iter().map(|inner| (inner, false)).collect();
-    while let Some((schema, under_id)) = waiting.pop() {
-        let under_id = under_id || schema["$id"].as_str().is_some_and(|id| !id.starts_with('#'));
-        if under_id && schema["$ref"].is_string() {
-            return true;
-        }
-        waiting.extend(subschemas(schema).into_iter().map(|inner| (inner, under_id)));
-    }
-    false
-}
-
-pub(super) struct Reader<'a> {
-    pub root: Part<'a>,
-    pub derived: bool,
-    /// The jsonschema crate validates each call, so a keyword that a shape cannot hold is no error.
-    pub approximate: bool,
+/// Why a schema was not read.
+pub(super) struct Unread {
+    pub message: String,
+    /// The schema may be valid, but a shape cannot hold all of its rules.
     pub is_inexact: bool,
-    /// How many shapes so far take no value, though JSON Schema takes some.
-    pub narrowed_to_nothing: usize,
-    /// What the shape being read does not hold, for its description.
-    pub words: Vec<String>,
-    pub definitions: Vec<Definition>,
-    pub definition_names: Names,
-    pub referenced: HashMap<Vec<Identity>, Referenced>,
-    pub path: Vec<&'a str>,
-    pub depth: usize,
-    pub max_depth: usize,
-    /// Nodes in the tree so far, and all the work so far.
-    pub size: usize,
-    pub work: usize,
-    /// The same for text.
-    pub size_in_bytes: usize,
-    pub work_in_bytes: usize,
-    pub patterns: HashMap<&'a str, Pattern>,
-    pub pattern_places: HashSet<*const u8>,
-    pub pattern_bytes: usize,
 }
 
-#[derive(Clone)]
-pub(super) enum Referenced {
-    InProgress { path_length: usize, index: Option<usize> },
-    Done { shape: Option<Shape>, size: usize, bytes: usize },
+/// Reads a whole schema. A deep one is read again, on a thread whose stack has room for it.
+pub(super) fn read_whole(root: Part<'_>, mode: Mode) -> Result<Schema, Unread> {
+    let mut shallow = Reader::new(root, mode, SHALLOW);
+    let read = shallow.run();
+    let read_again = || Reader::new(root, mode, MAX_DEPTH).run();
+    if shallow.depth > SHALLOW { with_large_stack(read_again) } else { read }
 }
 
 impl<'a> Reader<'a> {
-    fn new(root: Part<'a>, derived: bool) -> Self {
-        Self {
-            root,
-            derived,
-            approximate: false,
-            is_inexact: false,
-            narrowed_to_nothing: 0,
-            words: Vec::new(),
-            definitions: Vec::new(),
-            definition_names: Names::default(),
-            referenced: HashMap::new(),
-            path: Vec::new(),
-            depth: 0,
-            max_depth: MAX_DEPTH,
-            size: 0,
-            work: 0,
-            size_in_bytes: 0,
-            work_in_bytes: 0,
-            patterns: HashMap::new(),
-            pattern_places: HashSet::new(),
-            pattern_bytes: 0,
-        }
-    }
-
     fn run(&mut self) -> Result<Schema, Unread> {
         let read = self.read(&[], &[self.root]);
-        let root = read
-            .and_then(|root| root.ok_or_else(|| "no value fits the schema".to_owned()))
-            .map_err(if self.is_inexact { Unread::Inexact } else { Unread::Invalid })?;
+        let root = read.and_then(|root| root.ok_or_else(|| "no value fits the schema".to_owned()));
+        let root = root.map_err(|message| Unread { message, is_inexact: self.is_inexact })?;
         let definitions = std::mem::take(&mut self.definitions);
-        Ok(Schema { root, definitions, derived: self.derived })
-    }
-
-    /// Notes something that a shape cannot hold, which is an error unless the reading is approximate.
-    pub fn inexact(&mut self, message: impl std::fmt::Display) -> Result<(), String> {
-        self.is_inexact = true;
-        if self.approximate { Ok(()) } else { self.fail(message) }
-    }
-
-    pub fn fail<T>(&self, message: impl std::fmt::Display) -> Result<T, String> {
-        match self.path.join(".").replace(".[]", "[]") {
-            path if path.is_empty() => Err(message.to_string()),
-            path => Err(format!("`{path}`: {message}")),
-        }
-    }
-
-    pub fn spend(&mut self, work: usize) -> Result<(), String> {
-        self.work += work;
-        if self.work > MAX_WORK {
-            return Err(format!("the schema expands to more than {MAX_WORK} nodes"));
-        }
-        Ok(())
-    }
-
-    fn spend_bytes(&mut self, bytes: usize) -> Result<(), String> {
-        self.size_in_bytes += bytes;
-        self.work_in_bytes += bytes;
-        if self.work_in_bytes > MAX_BYTES {
-            return Err(format!("the schema expands to more than {} MiB", MAX_BYTES >> 20));
-        }
-        Ok(())
+        Ok(Schema { root, definitions, derived: self.derived, validator: None })
     }
 
     /// Reads the shape of a property or an item.
@@ -372,10 +229,8 @@ impl<'a> Reader<'a> {
         let Some(types) = declared.or_else(|| part::implied_types(parts)) else {
             return Ok(Some(Kind::Any.into()));
         };
-        if self.derived
-            && parts.iter().any(|part| part.text("pattern") == Some(Decimal::PATTERN))
-            && types.contains(Types::NUMBER)
-        {
+        let is_decimal = |part: &Part<'_>| part.text("pattern") == Some(Decimal::PATTERN);
+        if self.derived && types.contains(Types::NUMBER) && parts.iter().any(is_decimal) {
             return self.read_decimal(parts, types.contains(Types::NULL));
         }
         let mut branches = Vec::new();

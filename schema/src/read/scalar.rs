@@ -1,3 +1,5 @@
+//! Numbers, strings and listed values.
+
 use std::collections::HashSet;
 
 use serde_json::Value;
@@ -5,7 +7,7 @@ use serde_json::Value;
 use super::{
     MAX_PATTERN_BYTES,
     part::Part,
-    position::{Read, Reader},
+    reader::{Read, Reader},
 };
 use crate::{
     json::{Digits, identity},
@@ -21,7 +23,7 @@ const UPPER: [&str; 2] = ["maximum", "exclusiveMaximum"];
 
 /// Our own keyword, with the constraints of an `#[arg]` as they were written. A JSON number may not
 /// hold every digit of a bound.
-pub const ARG_OPTIONS: &str = "x-toolwright-arg";
+pub(super) const ARG_OPTIONS: &str = "x-toolwright-arg";
 
 /// Every bound on one side.
 fn bounds(parts: &[Part<'_>], [inclusive, exclusive]: [&str; 2]) -> Vec<Bound> {
@@ -54,7 +56,7 @@ pub(super) fn listed_values<'a>(parts: &[Part<'a>]) -> Option<Vec<&'a Value>> {
 }
 
 impl<'a> Reader<'a> {
-    /// Apart from the recursion, whose frames must stay small in a debug build.
+    /// This is a function of its own to keep the stack frames of the recursion small in a debug build.
     pub(super) fn read_scalar(&mut self, parts: &[Part<'a>], one: Types) -> Read {
         let kind = match one {
             Types::NULL => Kind::Null,
@@ -85,16 +87,13 @@ impl<'a> Reader<'a> {
         }
         self.size += all.len() / 8;
         self.spend(all.len() / 8)?;
-        let (mut choices, mut nullable) = (Vec::new(), false);
-        for value in all.into_iter().filter(|value| types.contains(Types::of(value))) {
-            if value.is_null() {
-                nullable = true;
-            } else if value.as_str().is_none_or(|value| text.admits(value))
-                && value
-                    .as_f64()
-                    .is_none_or(|value| number.admits(value) && !(nonzero && value == 0.0))
+        let values = || all.iter().copied().filter(|value| types.contains(Types::of(value)));
+        let admits_number = |value: f64| number.admits(value) && !(nonzero && value == 0.0);
+        let (mut choices, nullable) = (Vec::new(), values().any(Value::is_null));
+        for mut value in values().filter(|value| !value.is_null()).cloned() {
+            if value.as_str().is_none_or(|it| text.admits(it))
+                && value.as_f64().is_none_or(admits_number)
             {
-                let mut value = value.clone();
                 value.sort_all_objects();
                 choices.push(Choice { value, description: String::new() });
             }
@@ -105,7 +104,7 @@ impl<'a> Reader<'a> {
         Ok(Some(Shape { nullable, ..Kind::Choice(choices.into()).into() }))
     }
 
-    pub(super) fn read_integer(&mut self, parts: &[Part<'a>]) -> Result<Integer, String> {
+    fn read_integer(&mut self, parts: &[Part<'a>]) -> Result<Integer, String> {
         let nonzero = parts.iter().any(Part::is_nonzero);
         let mut integer = Integer { step: self.read_step(parts)?, nonzero, ..Integer::ANY };
         for format in parts.iter().filter_map(|part| part.text("format")) {
@@ -137,10 +136,9 @@ impl<'a> Reader<'a> {
         Ok(integer)
     }
 
-    pub(super) fn read_number(&mut self, parts: &[Part<'a>]) -> Result<Number, String> {
+    fn read_number(&mut self, parts: &[Part<'a>]) -> Result<Number, String> {
         let single = parts.iter().any(|part| part.text("format") == Some("float"));
-        let mut number = Number::of_width(single);
-        number.step = self.read_step(parts)?;
+        let mut number = Number { step: self.read_step(parts)?, ..Number::of_width(single) };
         // An `f32` bound of 0.1 arrives widened, as 0.10000000149.
         let narrowed = |bound: Bound| {
             if single && f64::from(bound.value as f32) == bound.value {
@@ -178,7 +176,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A Rust type with bounds may read its number from a string too, and the bounds must hold there.
-    pub(super) fn read_string(&mut self, parts: &[Part<'a>]) -> Result<Text, String> {
+    fn read_string(&mut self, parts: &[Part<'a>]) -> Result<Text, String> {
         let mut text = self.read_text(parts)?;
         let mut keywords = LOWER.iter().chain(&UPPER).chain(&["multipleOf"]);
         if self.derived && keywords.any(|keyword| parts.iter().any(|part| part.has(keyword))) {
@@ -187,7 +185,7 @@ impl<'a> Reader<'a> {
         Ok(text)
     }
 
-    pub(super) fn read_text(&mut self, parts: &[Part<'a>]) -> Result<Text, String> {
+    fn read_text(&mut self, parts: &[Part<'a>]) -> Result<Text, String> {
         let length = self.read_length(parts, ["minLength", "maxLength"])?;
         let mut text = Text { length, ..Text::default() };
         for part in parts {

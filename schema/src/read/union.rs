@@ -1,13 +1,15 @@
+//! `anyOf` and `oneOf`.
+
 use std::collections::HashSet;
 
 use super::{
     part::{Part, UNIONS},
-    position::{Read, Reader},
+    reader::{Read, Reader},
     scalar::listed_values,
 };
 use crate::{
     json::identity,
-    shape::{Field, Kind, LazyIndex, Object, Shape, Types, Union},
+    shape::{Field, Kind, LazyIndex, Shape, Types, Union},
     text::add_line,
 };
 
@@ -57,11 +59,8 @@ impl<'a> Reader<'a> {
         at: usize,
     ) -> Result<(), String> {
         let keywords = ["unevaluatedProperties", "unevaluatedItems"];
-        let mut rules = parts
-            .iter()
-            .flat_map(|part| keywords.map(|keyword| part.schema.get(keyword)))
-            .flatten()
-            .peekable();
+        let rules_of = |part: &Part<'a>| keywords.map(|keyword| part.schema.get(keyword));
+        let mut rules = parts.iter().flat_map(rules_of).flatten().peekable();
         if rules.peek().is_none() {
             return Ok(());
         }
@@ -73,15 +72,12 @@ impl<'a> Reader<'a> {
                 _ => is_exact = false,
             }
         }
-        if is_exact {
-            Ok(())
-        } else {
-            self.inexact("this `oneOf` cannot be enforced beside an `unevaluated` keyword")
-        }
+        let message = "this `oneOf` cannot be enforced beside an `unevaluated` keyword";
+        if is_exact { Ok(()) } else { self.inexact(message) }
     }
 
-    /// `combine` gathers `null` and the listed values of all branches, and so would hide that one
-    /// fits two branches of a `oneOf`.
+    /// Refuses a `null` or a listed value that fits two branches of a `oneOf`. This must come before
+    /// [`combine`], which merges those values and so hides the overlap.
     fn remove_shared_values(&mut self, branches: &mut Vec<Shape>) -> Result<(), String> {
         let is_open_to_null = |shape: &Shape| {
             let is_any = |inner: &Shape| {
@@ -104,10 +100,7 @@ impl<'a> Reader<'a> {
         }
         let mut listed = HashSet::new();
         for branch in &*branches {
-            let choices = branch.alternatives().iter().flat_map(|inner| match &inner.kind {
-                Kind::Choice(choices) => &choices[..],
-                _ => &[],
-            });
+            let choices = branch.alternatives().iter().flat_map(Shape::choices);
             let own: HashSet<_> = choices.map(|choice| identity(&choice.value)).collect();
             if !own.into_iter().all(|value| listed.insert(value)) {
                 self.inexact("a value that two branches of `oneOf` list cannot be refused")?;
@@ -118,7 +111,7 @@ impl<'a> Reader<'a> {
 
     /// serde takes the first untagged variant that fits and drops the properties it does not know.
     fn refuse_shadowed_variants(&self, branches: &[Shape]) -> Result<(), String> {
-        let objects = || branches.iter().filter_map(as_object);
+        let objects = || branches.iter().filter_map(Shape::as_object);
         for (at, earlier) in objects().enumerate().filter(|(_, object)| object.lenient) {
             for later in objects().skip(at + 1) {
                 let takes = |field: &Field| match later.field(&field.name) {
@@ -159,16 +152,9 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn as_object(shape: &Shape) -> Option<&Object> {
-    match &shape.kind {
-        Kind::Object(object) => Some(object),
-        _ => None,
-    }
-}
-
 /// The simplest shape for these branches: no nested union, `null` as a flag, one list of choices.
 pub(super) fn combine(shapes: Vec<Shape>, exclusive: bool) -> Option<Shape> {
-    let mut whole = Shape { nullable: false, ..Kind::Null.into() };
+    let mut whole = Shape { kind: Kind::Null, ..Shape::default() };
     let mut branches = Vec::new();
     let several = shapes.iter().filter(|shape| shape.kind != Kind::Null).count() > 1;
     for mut shape in shapes {

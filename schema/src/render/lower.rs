@@ -1,6 +1,6 @@
 //! Rewrites a natural schema into the wire forms that a format demands. The decoder undoes each.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Rules;
 use crate::{
@@ -8,7 +8,7 @@ use crate::{
     text::{Names, add_line, safe_name},
 };
 
-pub fn lower(natural: &Schema, rules: &Rules) -> Schema {
+pub(crate) fn lower(natural: &Schema, rules: &Rules) -> Schema {
     let lowering = Lowering { natural, rules };
     let mut root = lowering.shape(natural.resolve(&natural.root));
     root.description.clone_from(&natural.root.description);
@@ -28,7 +28,7 @@ pub fn lower(natural: &Schema, rules: &Rules) -> Schema {
         recursive: definition.recursive,
     };
     let definitions = natural.definitions.iter().map(lower_definition).collect();
-    Schema { root, definitions, derived: natural.derived }
+    Schema { root, definitions, derived: natural.derived, validator: natural.validator.clone() }
 }
 
 /// Whether this shape, or one of its branches, is a recursive reference that cannot be null.
@@ -59,7 +59,8 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    /// The wire form of this kind, if that is a string or a list, which another branch could be too.
+    /// The wire form of this kind, if that form is a string or a list. Another branch of a union could
+    /// be mistaken for such a form.
     fn form(&self, kind: &Kind) -> Option<Form> {
         let strict = self.rules.strict;
         match kind {
@@ -146,8 +147,8 @@ impl Lowering<'_> {
                 let map = Object { rest: object.rest.clone(), ..Object::default() };
                 let mut shape = self.shape(&Kind::Object(map).into());
                 shape.description = "Any further properties.".to_owned();
-                let field = Field::required(&names.claim("other_properties"), shape);
-                lowered.fields.push(Field { required: false, spread: true, ..field });
+                let field = Field::optional(&names.claim("other_properties"), shape);
+                lowered.fields.push(Field { spread: true, ..field });
             }
             Some((key, value)) => lowered.rest = Some(Box::new((key.clone(), self.shape(value)))),
             None => {}
@@ -195,20 +196,18 @@ impl Lowering<'_> {
     }
 }
 
-/// Branches may differ only in what they require. A `null` that leaves a property alone in one must
-/// not clear it in another, so there too the property takes the clear form, and no `null`.
+/// Gives a property the same clear form in all branches that have the same property names.
+///
+/// Such branches may differ only in what they require. Otherwise a `null` would leave the property
+/// alone in one branch, and clear it in another.
 fn share_clear_forms(branches: &mut [Shape]) {
-    fn all_names(object: &Object) -> Vec<String> {
-        let mut names: Vec<_> = object.fields.iter().map(|field| field.name.clone()).collect();
-        names.sort_unstable();
-        names
-    }
+    let all_names =
+        |object: &Object| BTreeSet::from_iter(object.fields.iter().map(|it| it.name.clone()));
     if is_tagged(branches) {
         return;
     }
     let mut clear_keys: HashMap<_, HashMap<_, _>> = HashMap::new();
-    for branch in &*branches {
-        let Kind::Object(object) = &branch.kind else { continue };
+    for object in branches.iter().filter_map(Shape::as_object) {
         let keys =
             object.fields.iter().filter_map(|it| Some((it.name.clone(), it.clear_key.clone()?)));
         clear_keys.entry(all_names(object)).or_default().extend(keys);
@@ -254,13 +253,12 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::read::Written;
 
     const STRICT: Rules =
         Rules { strict: true, all_required: true, tuples: false, ..Rules::NATURAL };
 
     fn lowered_field(name: &str, property: &Value, rules: &Rules) -> Field {
-        let natural = Written::read(json!({"properties": {name: property}})).unwrap().schema;
+        let natural = Schema::from_written(json!({"properties": {name: property}})).unwrap();
         let Kind::Object(mut root) = lower(&natural, rules).root.kind else { panic!("no object") };
         root.fields.remove(0)
     }

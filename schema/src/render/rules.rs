@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+/// What a format's schemas may hold.
+#[derive(Clone, Copy)]
 pub struct Rules {
     /// A tool can be marked `strict`. Then every object is closed and every value has a type.
     pub strict: bool,
@@ -9,6 +11,7 @@ pub struct Rules {
     pub all_required: bool,
     /// An `Option` offers `null` even where it can be left out.
     pub optional_null: bool,
+    /// A tuple can be written with `prefixItems`.
     pub tuples: bool,
     /// Property names must match `[A-Za-z0-9_.-]{1,64}`.
     pub safe_names: bool,
@@ -34,7 +37,7 @@ impl Rules {
     };
 }
 
-/// Whether a pattern keeps to what JavaScript, whose dialect JSON Schema uses, reads the same way.
+/// Whether JavaScript reads a pattern as we do. JSON Schema uses JavaScript's dialect.
 pub fn is_portable(pattern: &Value) -> bool {
     let pattern = pattern.as_str().unwrap_or_default().replace(r"\\", "").replace("(?:", "");
     !["(?", "[:", r"\A", r"\z", r"\x{", r"\u{", r"\U", r"\<", r"\>", r"\b{"]

@@ -9,34 +9,44 @@ use crate::{
     json::Json,
     shape::{
         Choice, Constraint, Decimal, Field, Kind, List, NullRole, Object, Schema, Shape, Types,
-        constraints, expectation, noun, of_number, of_text,
+        constraints, expectation, is_width, noun, of_number, of_text,
     },
     text::clip,
 };
 
-/// A tool's schema in one format.
+/// A schema as one format writes it.
 #[derive(Debug)]
 pub struct Rendered {
+    /// The JSON Schema.
     pub json: Arc<Json>,
+    /// Its size, by the measures that providers limit.
     pub counts: Counts,
     /// Each path with a constraint that the provider is only told about in words.
     pub described: Vec<(String, String)>,
 }
 
+/// The size of a rendered schema, by the measures that providers limit.
 #[derive(Debug, Default)]
 pub struct Counts {
+    /// The properties at any depth.
     pub properties: usize,
+    /// The properties that are not listed as required.
     pub optional: usize,
+    /// The properties with `anyOf` or a list of types.
     pub unions: usize,
+    /// The most objects that are inside one another.
     pub depth: usize,
+    /// The values of all enums.
     pub enum_values: usize,
+    /// The characters of all names and enum values.
     pub characters: usize,
     /// The characters of the longest enum of more than 250 values.
     pub large_enum: usize,
+    /// Whether a definition contains itself.
     pub recursive: bool,
 }
 
-pub fn render(schema: &Schema, rules: &Rules) -> Rendered {
+pub(crate) fn render(schema: &Schema, rules: &Rules) -> Rendered {
     let mut renderer = Renderer {
         schema,
         rules,
@@ -48,7 +58,7 @@ pub fn render(schema: &Schema, rules: &Rules) -> Rendered {
         is_used: vec![false; schema.definitions.len()],
         needs_base_case: false,
     };
-    let mut root = renderer.node(&schema.root, false, Vec::new());
+    let mut root = renderer.node(&schema.root, None, false, Vec::new());
     let mut definitions = Vec::new();
     while let Some(&index) = renderer.used.get(definitions.len()) {
         let definition = &schema.definitions[index];
@@ -61,11 +71,8 @@ pub fn render(schema: &Schema, rules: &Rules) -> Rendered {
     if !definitions.is_empty() {
         root.push(("$defs", Json::Object(definitions)));
     }
-    Rendered {
-        json: Arc::new(object(root)),
-        counts: renderer.counts,
-        described: renderer.described,
-    }
+    let Renderer { counts, described, .. } = renderer;
+    Rendered { json: Arc::new(object(root)), counts, described }
 }
 
 type Members = Vec<(&'static str, Json)>;
@@ -94,16 +101,11 @@ struct Renderer<'a> {
 
 impl<'a> Renderer<'a> {
     fn shape(&mut self, shape: &'a Shape) -> Json {
-        object(self.node(shape, shape.nullable, Vec::new()))
+        object(self.node(shape, None, shape.nullable, Vec::new()))
     }
 
-    /// `closing` are the notes that end the description.
-    fn node(&mut self, shape: &'a Shape, nullable: bool, closing: Vec<String>) -> Members {
-        self.node_with(shape, None, nullable, closing)
-    }
-
-    /// A node with one more branch after the shape's own.
-    fn node_with(
+    /// `extra` is one more branch after the shape's own. `closing` has the notes that end the description.
+    fn node(
         &mut self,
         shape: &'a Shape,
         extra: Option<Members>,
@@ -157,11 +159,8 @@ impl<'a> Renderer<'a> {
             Kind::Decimal(decimal) => return self.decimal(kind, decimal, notes),
             Kind::Choice(choices) => return self.choices(choices, notes),
             Kind::Union(union) => {
-                return union
-                    .branches
-                    .iter()
-                    .map(|b| self.node(b, b.nullable, Vec::new()))
-                    .collect();
+                let branch = |it: &'a Shape| self.node(it, None, it.nullable, Vec::new());
+                return union.branches.iter().map(branch).collect();
             }
             Kind::Ref(index) => {
                 if !std::mem::replace(&mut self.is_used[*index], true) {
@@ -294,10 +293,9 @@ impl<'a> Renderer<'a> {
             if self.rules.plain_enums && texts().any(|text| text.contains(['"', '\n'])) {
                 self.say(notes, format!("one of {}", Value::from(listed)));
             } else {
-                let length = |value: &Value| {
-                    value
-                        .as_str()
-                        .map_or_else(|| value.to_string().len(), |text| text.chars().count())
+                let length = |value: &Value| match value {
+                    Value::String(text) => text.chars().count(),
+                    other => other.to_string().len(),
                 };
                 let characters = listed.iter().map(length).sum();
                 self.counts.enum_values += listed.len();
@@ -391,7 +389,7 @@ impl<'a> Renderer<'a> {
         let clear =
             field.clear_key.as_deref().map(|key| self.clear_form(key, nullable, &mut notes));
         self.path.push(&field.name);
-        let members = self.node_with(&field.shape, clear, nullable, notes);
+        let members = self.node(&field.shape, clear, nullable, notes);
         self.path.pop();
         let is_union = |(key, value): &(&str, Json)| {
             *key == "anyOf" || *key == "type" && matches!(value, Json::Leaf(Value::Array(_)))
@@ -404,13 +402,6 @@ impl<'a> Renderer<'a> {
     }
 }
 
-/// Whether a bound is no more than the range of an integer type.
-pub fn is_width(kind: &Kind, bound: &Value) -> bool {
-    const WIDTHS: [i64; 10] =
-        [0, -128, 127, 255, -32_768, 32_767, 65_535, -(1 << 31), (1 << 31) - 1, (1 << 32) - 1];
-    matches!(kind, Kind::Integer(_)) && bound.as_i64().is_some_and(|bound| WIDTHS.contains(&bound))
-}
-
 /// The shape's own words, then the notes in brackets, then what each choice means.
 fn describe(shape: &Shape, notes: &[String]) -> String {
     let mut text = shape.description.clone();
@@ -419,18 +410,11 @@ fn describe(shape: &Shape, notes: &[String]) -> String {
         (true, notes) => text = notes,
         (false, notes) => text = format!("{text} ({notes})"),
     }
-    let kind = match &shape.kind {
-        Kind::JsonText(inner) => &inner.kind,
-        kind => kind,
-    };
-    if let Kind::Choice(choices) = kind {
-        for Choice { value, description } in choices.iter().filter(|c| !c.description.is_empty()) {
-            let name = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            text.push_str(&format!(
-                "{}{name}: {description}",
-                if text.is_empty() { "" } else { "\n" }
-            ));
-        }
+    let listed = if let Kind::JsonText(inner) = &shape.kind { inner } else { shape }.choices();
+    for Choice { value, description } in listed.iter().filter(|it| !it.description.is_empty()) {
+        let name = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let line_break = if text.is_empty() { "" } else { "\n" };
+        text += &format!("{line_break}{name}: {description}");
     }
     text
 }

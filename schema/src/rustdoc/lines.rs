@@ -100,20 +100,10 @@ fn looks_like_rust(block: &[&str]) -> bool {
         let is_call = callee.starts_with(char::is_lowercase)
             && !callee.contains(' ')
             && line.ends_with([')', ';', '?']);
-        let starts = [
-            "let ",
-            "use ",
-            "fn ",
-            "async fn ",
-            "# use ",
-            "# fn ",
-            "# let ",
-            "# async ",
-            "#[",
-            "assert",
-        ];
+        let starts = ["let ", "use ", "fn ", "async fn ", "#[", "assert"];
+        let hidden_starts = ["# use ", "# fn ", "# let ", "# async "];
         is_call
-            || starts.iter().any(|start| line.starts_with(start))
+            || starts.iter().chain(&hidden_starts).any(|start| line.starts_with(start))
             || [".await", "::new(", "!("].iter().any(|part| line.contains(part))
             || line.contains("::") && line.ends_with([';', '{', '}', ')'])
     })

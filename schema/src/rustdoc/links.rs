@@ -22,9 +22,8 @@ pub(super) fn to_text(mut lines: Vec<Line>) -> Vec<Line> {
     for group in lines.chunk_by(|a, b| matches!((a, b), (Line::Prose(_), Line::Prose(_)))) {
         if let [Line::Prose(_), ..] = group {
             let paragraph = group.iter().map(Line::text).collect::<Vec<_>>().join("\n");
-            rewritten.extend(
-                unlink(&paragraph, &definitions).lines().map(|line| Line::Prose(line.to_owned())),
-            );
+            let unlinked = unlink(&paragraph, &definitions);
+            rewritten.extend(unlinked.lines().map(|line| Line::Prose(line.to_owned())));
         } else {
             rewritten.extend_from_slice(group);
         }
@@ -96,12 +95,8 @@ fn is_rust_target(target: &str) -> bool {
         return address.starts_with("doc.rust-lang.org/") || address.starts_with("docs.rs/");
     }
     let path = path.split_once('@').map_or(path, |(_, name)| name);
-    let path = path
-        .split('<')
-        .next()
-        .unwrap_or_default()
-        .trim_start_matches('&')
-        .trim_end_matches(['(', ')', '!']);
+    let path = path.split('<').next().unwrap_or_default();
+    let path = path.trim_start_matches('&').trim_end_matches(['(', ')', '!']);
     let is_name = |name: &str| {
         name.starts_with(|c: char| c.is_alphabetic() || c == '_')
             && name.chars().all(|c| c.is_alphanumeric() || c == '_')

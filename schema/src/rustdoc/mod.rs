@@ -25,7 +25,7 @@ const LEFT_OUT: [&str; 9] = [
 const LEAD_INS: [&str; 5] = ["example", "examples", "for example", "usage", "example usage"];
 
 /// The description of a type, a field or a parameter.
-pub fn for_model(docs: &str) -> String {
+pub(crate) fn for_model(docs: &str) -> String {
     join(&without_rust(docs))
 }
 
@@ -96,12 +96,8 @@ pub fn unindent(docs: &[&str]) -> String {
             lines.push(bare.unwrap_or(line).trim_end());
         }
     }
-    let common = lines
-        .iter()
-        .filter(|line| !line.is_empty())
-        .map(|line| markdown::indent(line))
-        .min()
-        .unwrap_or(0);
+    let indents = lines.iter().filter(|line| !line.is_empty()).map(|line| markdown::indent(line));
+    let common = indents.min().unwrap_or(0);
     let lines: Vec<_> = lines.iter().map(|line| line.get(common..).unwrap_or_default()).collect();
     lines.join("\n").trim().to_owned()
 }

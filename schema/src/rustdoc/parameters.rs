@@ -6,9 +6,12 @@ use crate::markdown::{after_bullet, indent};
 const TITLES: [&str; 6] = ["arguments", "argument", "args", "parameters", "parameter", "params"];
 const SEPARATORS: [&str; 9] = ["--", "->", "=>", "-", ":", "=", "–", "—", "→"];
 
+/// One entry in a doc comment's list of parameters.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ParameterDoc {
+    /// The parameter's name, or a path into it such as `filter.status`.
     pub name: String,
+    /// What the entry says.
     pub text: String,
 }
 
@@ -32,9 +35,8 @@ pub(super) fn take(lines: Vec<Line>) -> (Vec<Line>, Vec<ParameterDoc>) {
             let has_bullet = after_bullet(line.text()).is_some();
             if let Some((names, text, after)) = entry(rest).filter(|_| has_bullet || !is_bulleted) {
                 is_bulleted = has_bullet;
-                parameters.extend(
-                    names.into_iter().map(|name| ParameterDoc { name, text: text.clone() }),
-                );
+                let entry = |name| ParameterDoc { name, text: text.clone() };
+                parameters.extend(names.into_iter().map(entry));
                 rest = after;
                 continue;
             }
@@ -109,21 +111,12 @@ fn first_line(line: &str) -> Option<(Vec<String>, String)> {
         return (is_quoted && bulleted.is_some()).then(|| (names, rest.to_owned()));
     };
     // As in "`city`: `String` - The city."
-    if let Some((_, after)) = text
-        .strip_prefix('`')
-        .and_then(|quoted| quoted.split_once('`'))
-        .filter(|(word, _)| is_type(word))
-    {
+    let quoted = text.strip_prefix('`').and_then(|quoted| quoted.split_once('`'));
+    if let Some((_, after)) = quoted.filter(|(word, _)| is_type(word)) {
         text = after_separator(after.trim_start()).unwrap_or(text);
     }
-    Some((
-        names,
-        if remark.is_empty() || is_type(remark) {
-            text.to_owned()
-        } else {
-            format!("({remark}) {text}")
-        },
-    ))
+    let has_remark = !remark.is_empty() && !is_type(remark);
+    Some((names, if has_remark { format!("({remark}) {text}") } else { text.to_owned() }))
 }
 
 /// The minus of "-1 means the end" is no separator.
@@ -137,17 +130,12 @@ fn after_separator(text: &str) -> Option<&str> {
 
 fn is_type(text: &str) -> bool {
     let text = text.trim_matches('`');
-    let is_number = text
-        .strip_prefix(['u', 'i', 'f'])
-        .is_some_and(|width| width == "size" || width.parse::<u8>().is_ok());
-    let is_named = text.starts_with(char::is_uppercase)
-        && text.contains(char::is_lowercase)
-        && !text.contains(' ');
-    is_number
-        || is_named
-        || text.starts_with('&')
-        || text.ends_with('>')
-        || ["bool", "str", "char"].contains(&text)
+    let width = text.strip_prefix(['u', 'i', 'f']);
+    let is_number = width.is_some_and(|width| width == "size" || width.parse::<u8>().is_ok());
+    let has_both_cases = text.starts_with(char::is_uppercase) && text.contains(char::is_lowercase);
+    let is_marked = text.starts_with('&') || text.ends_with('>');
+    let is_named = has_both_cases && !text.contains(' ') || ["bool", "str", "char"].contains(&text);
+    is_number || is_named || is_marked
 }
 
 /// Such as "Returns: the id" or "**Note:** it is slow". A parameter's name has no capital.
@@ -164,13 +152,8 @@ fn name(text: &str) -> Option<(&str, &str)> {
         None => bare
             .split_at(bare.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(bare.len())),
     };
-    let name = word
-        .split(':')
-        .next()?
-        .trim()
-        .trim_start_matches('&')
-        .trim_start_matches("mut ")
-        .trim_start_matches("r#");
+    let pattern = word.split(':').next()?.trim();
+    let name = pattern.trim_start_matches('&').trim_start_matches("mut ").trim_start_matches("r#");
     let is_name = !name.is_empty() && !name.contains(char::is_whitespace);
     is_name.then_some((name, rest.trim_start_matches('*')))
 }

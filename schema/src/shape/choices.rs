@@ -7,18 +7,23 @@ use serde_json::Value;
 use super::{LazyIndex, Types};
 use crate::json::identity;
 
+/// One listed value.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Choice {
+    /// The value itself.
     pub value: Value,
+    /// What the value means.
     pub description: String,
 }
 
+/// The listed values, as a slice of [`Choice`] with an index.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Choices {
     list: Vec<Choice>,
     index: LazyIndex<Index>,
 }
 
+#[derive(Default)]
 struct Index {
     types: Types,
     names: HashMap<String, usize>,
@@ -29,26 +34,26 @@ struct Index {
 }
 
 impl Choices {
-    pub fn edit(&mut self) -> &mut Vec<Choice> {
+    pub(crate) fn edit(&mut self) -> &mut Vec<Choice> {
         self.index = LazyIndex::default();
         &mut self.list
     }
 
-    pub fn types(&self) -> Types {
+    pub(crate) fn types(&self) -> Types {
         self.index().types
     }
 
-    pub fn name(&self, text: &str) -> Option<&str> {
+    pub(crate) fn name(&self, text: &str) -> Option<&str> {
         self.list[*self.index().names.get(text)?].value.as_str()
     }
 
     /// The only name that differs from `text` in nothing but case.
-    pub fn name_in_another_case(&self, text: &str) -> Option<&str> {
+    pub(crate) fn name_in_another_case(&self, text: &str) -> Option<&str> {
         self.list[(*self.index().lowercase_names.get(&lowercase(text))?)?].value.as_str()
     }
 
     /// The listed value that is equal to this one, with `1` equal to `1.0`.
-    pub fn find(&self, value: &Value) -> Option<&Value> {
+    pub(crate) fn find(&self, value: &Value) -> Option<&Value> {
         let place = match value {
             Value::String(text) => self.index().names.get(text),
             other => self.index().others.get(&identity(other)),
@@ -59,12 +64,7 @@ impl Choices {
     fn index(&self) -> &Index {
         self.index.get(|| {
             let types = Types::union(self.list.iter().map(|choice| Types::of(&choice.value)));
-            let mut index = Index {
-                types,
-                names: HashMap::new(),
-                lowercase_names: HashMap::new(),
-                others: HashMap::new(),
-            };
+            let mut index = Index { types, ..Index::default() };
             for (place, Choice { value, .. }) in self.list.iter().enumerate() {
                 let Value::String(name) = value else {
                     index.others.entry(identity(value)).or_insert(place);

@@ -1,7 +1,8 @@
+//! An index for long lists of fields or values.
+
 use std::{fmt, sync::OnceLock};
 
-/// An index that is built at its first use. It follows from the data beside it, so it takes no part
-/// in comparing or cloning that.
+/// An index that is built at its first use. Comparisons ignore it, and a clone starts without it.
 pub struct LazyIndex<T>(OnceLock<Box<T>>);
 
 /// Up to this many entries, a search is faster than an index.

@@ -1,4 +1,7 @@
 //! The tree that describes which values a schema takes.
+//!
+//! A [`Schema`] has a root [`Shape`], whose [`Kind`] holds the shapes inside it. Other crates can
+//! read the tree. They get one from the constructors of [`Schema`].
 
 mod choices;
 mod lazy;
@@ -13,17 +16,24 @@ mod validator;
 mod words;
 
 #[cfg(feature = "json-schema")]
-pub use self::validator::Validator;
-pub(crate) use self::words::{of_number, of_text};
+pub(crate) use self::validator::Validator;
 pub use self::{
     choices::{Choice, Choices},
+    scalar::{Decimal, Integer, Length, Number, Text},
+    tree::{Definition, Field, Kind, List, NullRole, Object, Schema, Shape, Union},
+    words::Constraint,
+};
+pub(crate) use self::{
     lazy::{FEW, LazyIndex},
     pattern::{Pattern, PatternError},
-    scalar::{Bound, Decimal, Integer, Length, Number, Text, is_multiple},
+    scalar::{Bound, is_multiple},
     string_format::StringFormat,
-    tree::{
-        ANY, Definition, Field, Kind, List, NullRole, Object, Schema, Shape, ShownDefault, Union,
-    },
+    tree::{ANY, ShownDefault},
     types::Types,
-    words::{Constraint, constraints, expectation, noun},
+    words::{constraints, expectation, is_width, noun, of_number, of_text},
 };
+
+/// Without the feature `json-schema`, no schema has a validator.
+#[cfg(not(feature = "json-schema"))]
+#[derive(Debug)]
+pub(crate) enum Validator {}

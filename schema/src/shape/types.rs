@@ -1,7 +1,9 @@
+//! Sets of JSON types.
+
 use serde_json::Value;
 
 /// A set of JSON types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Types(pub u8);
 
 impl Types {
@@ -14,6 +16,7 @@ impl Types {
     pub const STRING: Self = Self(16);
     pub const ARRAY: Self = Self(32);
     pub const OBJECT: Self = Self(64);
+    pub const CONTAINER: Self = Self(32 | 64);
     pub const ALL: Self = Self(127);
     pub const NAMED: [(&str, Self); 7] = [
         ("string", Self::STRING),

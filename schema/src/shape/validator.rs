@@ -25,9 +25,11 @@ thread_local! {
     static STEPS_LEFT: Cell<usize> = const { Cell::new(0) };
 }
 
+#[derive(Debug)]
 pub struct Validator {
     compiled: jsonschema::Validator,
-    #[cfg(feature = "snapshot")]
+    /// The schema as it was given, which a snapshot saves.
+    #[cfg_attr(not(feature = "snapshot"), expect(dead_code))]
     pub source: Value,
 }
 
@@ -41,7 +43,6 @@ impl Validator {
                 "`unevaluated` keywords are nested over {MAX_UNEVALUATED_DEPTH} deep"
             ));
         }
-        #[cfg(feature = "snapshot")]
         let source = schema.clone();
         let (mut patterns, mut formats) = (HashSet::new(), HashSet::new());
         rewrite(&mut schema, &[], &mut |inner| {
@@ -65,11 +66,7 @@ impl Validator {
             let format = StringFormat::new(&name, false);
             options = options.with_format(name, move |text: &str| format.admits(text));
         }
-        let built = options.build(&schema).map(|compiled| Self {
-            compiled,
-            #[cfg(feature = "snapshot")]
-            source,
-        });
+        let built = options.build(&schema).map(|compiled| Self { compiled, source });
         built.map_err(|cause| {
             format!("the schema cannot be compiled: {}", clip(&cause.to_string(), 300))
         })

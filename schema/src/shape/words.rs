@@ -1,15 +1,27 @@
-//! A shape's constraints, each as a keyword and in words. Schemas, refusals and docs share them.
+//! A shape in words, and its constraints as keywords. Schemas, refusals and docs all use these.
 
 use serde_json::Value;
 
 use super::{Bound, Decimal, Integer, Kind, Length, Number, Schema, Shape, Text};
 use crate::text::clip;
 
+/// One constraint on a value.
 pub struct Constraint {
-    /// Empty where JSON Schema has no keyword for it.
+    /// JSON Schema's keyword for it, or an empty string if there is none.
     pub keyword: &'static str,
+    /// The keyword's value.
     pub value: Value,
+    /// The constraint for a reader, such as "at least 1".
     pub words: String,
+}
+
+impl Shape {
+    /// The constraints that tell a person something. The range of a 32-bit integer is left out.
+    pub fn limits(&self) -> impl Iterator<Item = Constraint> {
+        let is_wide = |bound: &Value| bound.as_i64().is_some_and(|n| n.unsigned_abs() > 65_535);
+        let all = constraints(&self.kind).into_iter();
+        all.filter(move |it| !(is_width(&self.kind, &it.value) && is_wide(&it.value)))
+    }
 }
 
 fn constraint(keyword: &'static str, words: &str, value: impl Into<Value>) -> Constraint {
@@ -30,12 +42,10 @@ pub fn constraints(kind: &Kind) -> Vec<Constraint> {
         }
         Kind::List(list) | Kind::Entries(list) => {
             let mut all = of_length(list.length, ["minItems", "maxItems"], ["item", "items"]);
-            let words = "no item twice".to_owned();
-            all.extend(list.unique.then(|| Constraint {
-                keyword: "uniqueItems",
-                value: true.into(),
-                words,
-            }));
+            let unique = || constraint("uniqueItems", "", true);
+            all.extend(
+                list.unique.then(|| Constraint { words: "no item twice".into(), ..unique() }),
+            );
             all
         }
         Kind::Object(object) => {
@@ -61,10 +71,8 @@ pub(crate) fn of_number(number: &Number) -> Vec<Constraint> {
     let stated = |bound: &Bound, forms: [(&'static str, &str); 2]| {
         let (keyword, words) = forms[usize::from(bound.exclusive)];
         let mut stated = constraint(keyword, words, short(bound.value));
-        if !bound.digits.fits_f64()
-            && bound.digits.fraction_digits() < 100
-            && bound.digits.whole_digits() < 100
-        {
+        let length = bound.digits.whole_digits().max(bound.digits.fraction_digits());
+        if length < 100 && !bound.digits.fits_f64() {
             stated.words = format!("{words} {}", bound.digits);
         }
         (bound.value.abs() < f32::MAX.into()).then_some(stated)
@@ -80,11 +88,8 @@ fn of_step(step: Option<f64>) -> Option<Constraint> {
 
 /// Writes `5.0` as `5`.
 fn short(number: f64) -> Value {
-    if number.fract() == 0.0 && number.abs() < 1e15 {
-        (number as i64).into()
-    } else {
-        number.into()
-    }
+    let is_whole = number.fract() == 0.0 && number.abs() < 1e15;
+    if is_whole { (number as i64).into() } else { number.into() }
 }
 
 pub(crate) fn of_text(text: &Text) -> Vec<Constraint> {
@@ -167,11 +172,19 @@ fn one_kind(kind: &Kind) -> String {
         }
         _ => {
             let words: Vec<_> = constraints(kind).into_iter().map(|c| c.words).collect();
+            let noun = noun(kind);
             if words.is_empty() {
-                noun(kind).to_owned()
+                noun.to_owned()
             } else {
-                format!("{} ({})", noun(kind), words.join(", "))
+                format!("{noun} ({})", words.join(", "))
             }
         }
     }
+}
+
+/// Whether a bound is no more than the range of an integer type.
+pub fn is_width(kind: &Kind, bound: &Value) -> bool {
+    const WIDTHS: [i64; 10] =
+        [0, -128, 127, 255, -32_768, 32_767, 65_535, -(1 << 31), (1 << 31) - 1, (1 << 32) - 1];
+    matches!(kind, Kind::Integer(_)) && bound.as_i64().is_some_and(|bound| WIDTHS.contains(&bound))
 }

@@ -57,10 +57,8 @@ impl<'a> Document<'a> {
                 Block::Code { language: language.trim(), lines }
             } else if indent(line) >= 4 && !can_continue && item_indents.is_empty() {
                 let later = std::iter::from_fn(|| lines.next_if(|next| indent(next) >= 4));
-                Block::Code {
-                    language: "",
-                    lines: [line].into_iter().chain(later).map(|line| &line[4..]).collect(),
-                }
+                let lines = [line].into_iter().chain(later).map(|line| &line[4..]).collect();
+                Block::Code { language: "", lines }
             } else if let Some(level) = heading_level(line) {
                 Block::Heading(text[level..].trim().to_owned())
             } else if let Some(item) = after_bullet(text) {
@@ -124,11 +122,8 @@ impl<'a> Document<'a> {
                 let fence = "`".repeat(ticks.max().unwrap_or(0).max(2) + 1);
                 let language = language.split(|c: char| !c.is_ascii_alphanumeric()).next();
                 let opening = format!("{fence}{}", language.unwrap_or_default());
-                [opening]
-                    .into_iter()
-                    .chain(lines.iter().map(|line| (*line).to_owned()))
-                    .chain([fence])
-                    .collect()
+                let lines = lines.iter().map(|line| (*line).to_owned());
+                [opening].into_iter().chain(lines).chain([fence]).collect()
             }
             Block::Table(rows) => {
                 let mut lines: Vec<_> =

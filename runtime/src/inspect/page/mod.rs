@@ -2,59 +2,17 @@
 
 mod blocks;
 mod inline;
+mod markup;
 mod plain;
 mod table;
 mod type_words;
 
 use std::{collections::HashSet, fmt::Write};
 
-use toolwright_schema::{Kind, Schema, made_up_value};
+use toolwright_schema::shape::Kind;
 
-use self::{
-    blocks::Document,
-    plain::{code, prose},
-    table::Table,
-    type_words::type_words,
-};
+use self::{markup::Markup, plain::code, table::Table, type_words::type_words};
 use crate::{formats::Format, registry::Registry, tool::Tool};
-
-/// How a description is read. A doc comment is Markdown, and what came from elsewhere is not trusted to be.
-#[derive(Clone, Copy)]
-enum Markup {
-    Markdown,
-    Plain,
-}
-
-impl Markup {
-    fn of(schema: &Schema) -> Self {
-        if schema.derived { Self::Markdown } else { Self::Plain }
-    }
-
-    fn blocks(self, text: &str) -> String {
-        match self {
-            Self::Markdown => Document::read(text).blocks(),
-            Self::Plain => {
-                let paragraphs = text.split("\n\n").filter(|text| !text.trim().is_empty());
-                paragraphs.map(|text| prose(text, false)).collect::<Vec<_>>().join("\n\n")
-            }
-        }
-    }
-
-    fn cell(self, text: &str) -> String {
-        match self {
-            Self::Markdown => Document::read(text).cell(),
-            Self::Plain => prose(text, true),
-        }
-    }
-
-    /// The first paragraph, for a cell.
-    fn summary(self, text: &str) -> String {
-        match self {
-            Self::Markdown => Document::read(text).summary(),
-            Self::Plain => prose(text.trim().split("\n\n").next().unwrap_or_default(), true),
-        }
-    }
-}
 
 impl Registry {
     /// A reference page in Markdown: an index, then each tool with its parameters, its result and
@@ -103,10 +61,8 @@ impl Registry {
             let about = Markup::of(&result).cell(&result.root.description);
             blocks.push(format!("**Returns:** {}. {about}", type_words(&result, &result.root)));
             let rows = Table::of(&result, false);
-            blocks.extend(
-                (!rows.is_empty())
-                    .then(|| format!("| Field | Type | Description |\n|---|---|---|\n{rows}")),
-            );
+            let heading = "| Field | Type | Description |\n|---|---|---|";
+            blocks.extend((!rows.is_empty()).then(|| format!("{heading}\n{rows}")));
         }
         // JSON has no line that starts with a backtick, so nothing in it can close the fence.
         let given = tool.examples_in(Format::NATURAL).iter();
@@ -119,26 +75,13 @@ impl Registry {
             blocks.push("**Example arguments:**".to_owned());
         }
         blocks.extend(examples.iter().map(|json| format!("```json\n{json}\n```")));
-        blocks
-            .iter()
-            .map(|block| block.trim_end())
-            .filter(|block| !block.is_empty())
-            .map(|block| format!("\n{block}\n"))
-            .collect()
+        let blocks = blocks.iter().map(|block| block.trim_end()).filter(|block| !block.is_empty());
+        blocks.map(|block| format!("\n{block}\n")).collect()
     }
 
     fn made_up_example(&self, tool: &Tool) -> Option<String> {
-        let schema = &tool.0.body.natural;
-        let is_wrapped = matches!(tool.0.body.lowered(Format::NATURAL).root.kind, Kind::Wrapped(_));
-        let tries = (0..4).flat_map(|variant| {
-            [true, false].map(|all| made_up_value(schema, &schema.root, all, variant))
-        });
-        let whole = |made| {
-            if is_wrapped { toolwright_schema::Json::object([("arguments", made)]) } else { made }
-        };
-        let mut texts =
-            tries.flatten().filter_map(|made| serde_json::to_string_pretty(&whole(made)).ok());
-        texts.find(|text| {
+        let values = tool.0.body.natural.made_up_values();
+        values.filter_map(|value| serde_json::to_string_pretty(&value).ok()).find(|text| {
             self.decode(Format::NATURAL, tool.name(), text, None).tool_to_run().is_some()
         })
     }

@@ -12,8 +12,8 @@ pub(super) fn code(text: &str, in_table: bool) -> String {
     let (ticks, pad) =
         ("`".repeat(longest + 1), if longest > 0 || text.is_empty() { " " } else { "" });
     let text = text.replace(['\n', '\r'], " ");
-    // Renderers disagree on a pipe in a code span in a cell. On GitHub, a bare URL takes in a backtick
-    // that follows it, which lays the span's markup open.
+    // Renderers disagree about a pipe in a code span in a cell. And GitHub lets a bare URL swallow the
+    // backtick after it, so that the markup inside the span takes effect.
     if in_table && text.contains('|') || text.contains('<') || text.contains("](") {
         format!("<code>{}</code>", escaped(&text))
     } else {
@@ -36,9 +36,8 @@ pub(super) fn prose(text: &str, in_table: bool) -> String {
             page.push_str(if std::mem::take(&mut after_blank) || is_item { "<br>" } else { " " });
         }
         let pieces: Vec<_> = line.split('`').collect();
-        if pieces.len() % 2 == 0
-            || pieces.iter().skip(1).rev().skip(1).any(|piece| piece.is_empty())
-        {
+        let has_empty_piece = pieces.iter().skip(1).rev().skip(1).any(|piece| piece.is_empty());
+        if pieces.len() % 2 == 0 || has_empty_piece {
             page.push_str(&escaped(line));
             continue;
         }

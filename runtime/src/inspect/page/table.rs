@@ -2,10 +2,10 @@
 
 use std::{collections::HashSet, fmt::Write};
 
-use toolwright_schema::{Field, Kind, NullRole, Schema, Shape};
+use toolwright_schema::shape::{Field, Kind, NullRole, Schema, Shape};
 
 use super::{
-    Markup,
+    markup::Markup,
     plain::{code, value},
     type_words::type_words,
 };
@@ -43,9 +43,7 @@ impl<'a> Table<'a> {
                 if let Some((_, value)) = object.rest.as_deref() {
                     let path = format!("{path}{dot}*");
                     if !object.fields.is_empty() {
-                        let others =
-                            Field { required: false, ..Field::required("*", value.clone()) };
-                        self.row(&path, &others, when);
+                        self.row(&path, &Field::optional("*", value.clone()), when);
                     }
                     self.inside(value, &path, when);
                 }
@@ -57,19 +55,14 @@ impl<'a> Table<'a> {
                 self.inside(&list.item, &format!("{path}[]"), when);
             }
             Kind::Tuple(items) => {
-                items
-                    .iter()
-                    .zip(0..)
-                    .for_each(|(item, at)| self.inside(item, &format!("{path}[{at}]"), when));
+                for (at, item) in items.iter().enumerate() {
+                    self.inside(item, &format!("{path}[{at}]"), when);
+                }
             }
             Kind::Union(union) => {
                 for (branch, number) in union.branches.iter().zip(1..) {
-                    let tag =
-                        if let Kind::Object(object) = &branch.kind { object.tag() } else { None };
-                    let inner = tag.map_or_else(
-                        || format!("in form {number}"),
-                        |(_, tag)| format!("for {}", code(tag, true)),
-                    );
+                    let inner =
+                        tag(branch).map_or(format!("in form {number}"), |it| format!("for {it}"));
                     let all = if when.is_empty() { inner } else { format!("{when}, {inner}") };
                     self.inside(branch, path, &all);
                 }
@@ -89,10 +82,8 @@ impl<'a> Table<'a> {
         if self.with_required {
             about.extend((field.null == NullRole::Clears).then(|| THREE_STATES.to_owned()));
             let aliases: Vec<_> = field.aliases.iter().map(|alias| code(alias, true)).collect();
-            about.extend(
-                (!aliases.is_empty())
-                    .then(|| format!("Also accepted as {}.", aliases.join(" or "))),
-            );
+            let aliases = aliases.join(" or ");
+            about.extend((!aliases.is_empty()).then(|| format!("Also accepted as {aliases}.")));
         }
         let required = match (field.required, when) {
             (true, "") => "yes".to_owned(),
@@ -105,23 +96,21 @@ impl<'a> Table<'a> {
         }
         about.retain(|text| !text.is_empty());
         let required = if self.with_required { format!(" {required} |") } else { String::new() };
-        let kind = type_words(self.schema, &field.shape);
-        let _ = writeln!(
-            self.rows,
-            "| {} | {kind} |{required} {} |",
-            code(path, true),
-            about.join("<br>")
-        );
+        let (kind, about) = (type_words(self.schema, &field.shape), about.join("<br>"));
+        let _ = writeln!(self.rows, "| {} | {kind} |{required} {about} |", code(path, true));
     }
+}
+
+/// The tag of an enum's variant, as code.
+fn tag(variant: &Shape) -> Option<String> {
+    variant.as_object()?.tag().map(|(_, tag)| code(tag, true))
 }
 
 /// The descriptions inside a shape that have no row of their own.
 fn meanings(shape: &Shape, markup: Markup, about: &mut Vec<String>) {
     let mut inner = |label: String, shape: &Shape| {
-        about.extend(
-            (!shape.description.is_empty())
-                .then(|| format!("{label}: {}", markup.cell(&shape.description))),
-        );
+        let text = Some(&shape.description).filter(|text| !text.is_empty());
+        about.extend(text.map(|text| format!("{label}: {}", markup.cell(text))));
         meanings(shape, markup, about);
     };
     match &shape.kind {
@@ -140,11 +129,7 @@ fn meanings(shape: &Shape, markup: Markup, about: &mut Vec<String>) {
         }
         Kind::Union(union) => {
             for (branch, number) in union.branches.iter().zip(1..) {
-                let tag = if let Kind::Object(object) = &branch.kind { object.tag() } else { None };
-                inner(
-                    tag.map_or_else(|| format!("Form {number}"), |(_, tag)| code(tag, true)),
-                    branch,
-                );
+                inner(tag(branch).unwrap_or(format!("Form {number}")), branch);
             }
         }
         _ => {}

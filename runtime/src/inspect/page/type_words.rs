@@ -1,7 +1,6 @@
 //! A type in a few words.
 
-use serde_json::Value;
-use toolwright_schema::{Kind, Schema, Shape, constraints, is_width};
+use toolwright_schema::shape::{Kind, Schema, Shape};
 
 use super::plain::{code, prose, value};
 
@@ -23,11 +22,8 @@ pub(super) fn type_words(schema: &Schema, shape: &Shape) -> String {
             choices.iter().map(|c| value(&c.value)).collect::<Vec<_>>().join(" or ")
         }
         Kind::List(items) if !items.leading.is_empty() => {
-            format!(
-                "array \\[{}, then each {}\\]",
-                list(&items.leading).join(", "),
-                grouped(&items.item)
-            )
+            let leading = list(&items.leading).join(", ");
+            format!("array \\[{leading}, then each {}\\]", grouped(&items.item))
         }
         Kind::List(items) => format!("array of {}", grouped(&items.item)),
         Kind::Tuple(items) => format!("array \\[{}\\]", list(items).join(", ")),
@@ -43,18 +39,12 @@ pub(super) fn type_words(schema: &Schema, shape: &Shape) -> String {
         Kind::Ref(index) => code(&schema.definitions[*index].name, true),
         _ => "any JSON".to_owned(),
     };
-    // The range of a wide integer type tells a reader nothing.
-    let is_wide = |bound: &Value| {
-        is_width(&shape.kind, bound) && bound.as_i64().is_some_and(|n| n.abs() > 65_535)
-    };
-    let limits = constraints(&shape.kind).into_iter().filter(|limit| !is_wide(&limit.value));
-    let limits: Vec<_> = limits
-        .map(|limit| match (limit.keyword, limit.value.as_str()) {
-            ("pattern", Some(pattern)) => format!("matching {}", code(pattern, true)),
-            (_, Some(format)) => prose(format, true),
-            _ => limit.words,
-        })
-        .collect();
+    let limits = shape.limits().map(|limit| match (limit.keyword, limit.value.as_str()) {
+        ("pattern", Some(pattern)) => format!("matching {}", code(pattern, true)),
+        (_, Some(format)) => prose(format, true),
+        _ => limit.words,
+    });
+    let limits: Vec<_> = limits.collect();
     if !limits.is_empty() {
         words = format!("{words} ({})", limits.join(", "));
     }

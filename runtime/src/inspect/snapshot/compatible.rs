@@ -4,7 +4,7 @@ use std::{fs, io, path::Path};
 
 use super::Snapshot;
 use crate::{
-    inspect::{UPDATE, requested_update, write_dump},
+    inspect::drift::{UPDATE, requested_update, write_dump},
     registry::Registry,
 };
 

@@ -1,18 +1,17 @@
 //! A registry as data to commit, and what changed between two of them.
 
+mod code;
+mod compare;
 mod compatible;
-pub(crate) mod diff;
-mod read;
+mod policy;
+mod report;
 mod stored;
 mod write;
 
 use std::collections::HashSet;
 
 use serde::Deserialize;
-use toolwright_schema::{
-    Schema,
-    stack::{SHALLOW, with_large_stack},
-};
+use toolwright_schema::diff::{SHALLOW, is_saved_alike, with_large_stack};
 
 use self::stored::{StoredRegistry, VERSION};
 use crate::{
@@ -20,7 +19,12 @@ use crate::{
     registry::Registry,
 };
 
-pub use self::compatible::assert_compatible;
+pub use toolwright_schema::diff::Impact;
+
+pub use self::{
+    compatible::assert_compatible,
+    report::{Change, Diff},
+};
 
 /// A schema has at most 128 levels, and each takes two here. That is over serde_json's own limit.
 const MAX_JSON_DEPTH: usize = 400;
@@ -105,7 +109,7 @@ fn parse(json: &str) -> Result<StoredRegistry, String> {
         StoredRegistry::deserialize(&mut deserializer).map_err(|cause| cause.to_string())?;
     let mut names = HashSet::new();
     for tool in &stored.tools {
-        read::arguments(tool).map_err(|flaw| format!("tool `{}`: {flaw}", tool.name))?;
+        tool.schema().map_err(|flaw| format!("tool `{}`: {flaw}", tool.name))?;
         if !names.insert(&tool.name) {
             return Err(format!("two tools are named `{}`", tool.name));
         }
@@ -132,20 +136,9 @@ fn depth(json: &str) -> usize {
 /// For our own tests: whether each schema comes back from the snapshot's text as it was.
 pub fn snapshot_is_lossless(registry: &Registry) -> bool {
     let Ok(opened) = Snapshot::from_json(registry.snapshot().to_json()) else { return false };
-    let comparable = |schema: Schema| {
-        let shapes = schema.definitions.into_iter().map(|definition| definition.shape);
-        let mut shapes: Vec<_> = shapes.chain([schema.root]).collect();
-        for shape in &mut shapes {
-            shape.visit_mut(&mut |inner| {
-                if let toolwright_schema::Kind::Object(object) = &mut inner.kind {
-                    object.fields.iter_mut().for_each(|field| field.shown_default = None);
-                }
-            });
-        }
-        (shapes, schema.derived)
-    };
+
     opened == registry.snapshot()
         && registry.iter().zip(&opened.0.tools).all(|(tool, stored)| {
-            read::arguments(stored).map(comparable) == Ok(comparable(tool.0.body.natural.clone()))
+            stored.schema().is_ok_and(|schema| is_saved_alike(&schema, &tool.0.body.natural))
         })
 }

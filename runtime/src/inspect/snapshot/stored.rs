@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use toolwright_schema::{Schema, diff::Node};
 
 pub(super) const VERSION: u64 = 1;
 
@@ -13,15 +14,14 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 /// Declares a struct whose fields after the `;` are left out where they have their default.
 macro_rules! stored {
-    ($(#[$doc:meta])* $name:ident {
-        $($(#[$option:meta])* $required:ident: $required_type:ty),*;
+    ($name:ident {
+        $($required:ident: $required_type:ty),*;
         $($(#[$about:meta])* $field:ident: $type:ty,)*
     }) => {
-        $(#[$doc])*
         #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
         #[serde(deny_unknown_fields)]
         pub(super) struct $name {
-            $($(#[$option])* pub $required: $required_type,)*
+            $(pub $required: $required_type,)*
             $($(#[$about])* #[serde(default, skip_serializing_if = "is_default")] pub $field: $type,)*
         }
     };
@@ -66,94 +66,9 @@ stored!(StoredTool {
     return_definitions: Vec<Node>,
 });
 
-stored!(
-    /// A shape. It is also a property or a definition, if it has a name.
-    Node {
-        ;
-        name: Option<String>,
-        r#type: Type,
-        description: String,
-        optional: bool,
-        nullable: bool,
-        null: Null,
-        default: Option<Value>,
-        aliases: Vec<String>,
-        recursive: bool,
-        definition: Option<String>,
-
-        /// A bound is a string where a JSON number might lose digits.
-        minimum: Option<Value>,
-        exclusive_minimum: Option<Value>,
-        maximum: Option<Value>,
-        exclusive_maximum: Option<Value>,
-        multiple_of: Option<f64>,
-        nonzero: bool,
-        f32: bool,
-        exact: bool,
-
-        /// In characters, items or properties.
-        min_length: u64,
-        max_length: Option<u64>,
-        patterns: Vec<String>,
-        formats: Vec<String>,
-        /// Formats that a Rust type reads, which can be more than the standard's.
-        rust_formats: Vec<String>,
-        named_type: bool,
-        as_number: Option<Box<Node>>,
-        excluded: Vec<String>,
-
-        values: Vec<Value>,
-        value_descriptions: Vec<String>,
-
-        unique: bool,
-        prefix_items: Vec<Node>,
-        items: Option<Box<Node>>,
-
-        denies_unknown: bool,
-        properties: Vec<Node>,
-        other_keys: Option<Box<Node>>,
-        other_values: Option<Box<Node>>,
-
-        exactly_one: bool,
-        tagged: bool,
-        untagged_enum: bool,
-        branches: Vec<Node>,
-
-        /// The types of which JSON Schema takes more than we do.
-        narrowed: Vec<String>,
+impl StoredTool {
+    /// The natural schema of the arguments.
+    pub fn schema(&self) -> Result<Schema, String> {
+        self.arguments.to_schema(&self.definitions, !self.dynamic)
     }
-);
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Type {
-    #[default]
-    Any,
-    Null,
-    Boolean,
-    Integer,
-    Number,
-    Decimal,
-    String,
-    Enum,
-    Array,
-    Tuple,
-    Object,
-    Union,
-    Reference,
 }
-
-/// What `null` is to an optional property.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Null {
-    #[default]
-    Plain,
-    SameAsAbsent,
-    OverridesDefault,
-    Clears,
-}
-
-/// A name for each bit of [`Types`](toolwright_schema::Types), from the lowest.
-pub(super) const TYPE_NAMES: [&str; 7] =
-    ["null", "boolean", "integer", "fraction", "string", "array", "object"];

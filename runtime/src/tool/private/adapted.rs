@@ -9,8 +9,7 @@ use toolwright_schema::Source;
 
 use super::{
     Probe,
-    params::{Absent, Decoder, Param, Unfit},
-    spec::Spec,
+    params::{Absent, Decoder, Param, Spec, Unfit},
 };
 use crate::with::{Adapter, Reversible, Via};
 
@@ -23,26 +22,29 @@ impl<'de, T, A: Adapter<T>> Deserialize<'de> for Adapted<T, A> {
     }
 }
 
-impl<T, A: Adapter<T>> Decoder<T> for Via<A> {
-    fn decode<'de, S: Source<'de>>(source: S) -> Result<Option<T>, S::Error> {
-        source.take().map(|Adapted::<T, A>(value, _)| Some(value))
+/// Decodes a value through the adapter `A`.
+pub struct Through<A>(PhantomData<fn() -> A>);
+
+impl<T, A: Adapter<T>> Decoder<T> for Through<A> {
+    fn decode<S: Source>(&self, source: S) -> Result<T, S::Error> {
+        source.take().map(|Adapted::<T, A>(value, _)| value)
     }
 
     fn absent() -> Option<T> {
-        Self::deserialize(Absent).ok()
+        Via::<A>::deserialize(Absent).ok()
     }
 
-    fn written_default(default: &Value) -> Option<T> {
-        Self::decode(default).ok()?
+    fn written_default(default: &Value) -> serde_json::Result<T> {
+        Via::<A>::deserialize(default)
     }
 }
 
 impl<T, A: Adapter<T>> Probe<Adapted<T, A>> {
-    pub fn adapted(&self, name: &'static str, docs: &[&str]) -> Param<T, Via<A>> {
-        let optional = <Via<A> as Decoder<T>>::absent().is_some();
+    pub fn adapted(&self, name: &'static str, docs: &[&str]) -> Param<T, Through<A>> {
+        let optional = <Through<A> as Decoder<T>>::absent().is_some();
         let mut spec = Spec::new(name, docs, optional, SchemaGenerator::subschema_for::<A>);
-        spec.is_adapted = true;
-        Param::new(spec)
+        spec.parameter.is_adapted = true;
+        Param::new(spec, Through(PhantomData))
     }
 }
 
@@ -51,7 +53,7 @@ impl<T, A> Probe<Adapted<T, A>, 1> {
     where
         A: Adapter<T>,
     {
-        Param::new(Spec::new(name, docs, false, SchemaGenerator::subschema_for::<()>))
+        Param::new(Spec::new(name, docs, false, SchemaGenerator::subschema_for::<()>), Unfit)
     }
 }
 
@@ -70,11 +72,9 @@ impl<T, A> Probe<Adapted<T, A>, 1> {
 impl<T, D: Decoder<T>> Param<T, D> {
     /// A default in the form that the model writes.
     pub fn written_default(mut self, default: Value) -> Self {
-        if let Err(error) = D::decode(&default) {
-            self.spec.flaw = Some(format!("the default {default} is not valid: {error}"));
-        }
-        self.spec.has_default = true;
-        self.spec.default = Some(default);
+        let (parameter, error) = (&mut self.spec.parameter, D::written_default(&default).err());
+        parameter.error = error.map(|error| format!("the default {default} is not valid: {error}"));
+        (parameter.has_default, parameter.default) = (true, Some(default));
         self
     }
 }

@@ -5,32 +5,17 @@
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
-use toolwright_schema::{Kept, Mismatch, Natural, Source};
+use toolwright_schema::{BorrowCheck, Kept, Source};
 
-use super::{
-    params::{Absent, Decoder, Param},
-    spec::Spec,
-};
+use super::params::{Absent, Decoder, Param, Spec};
 use crate::message::ToolError;
 
-pub(super) type BorrowCheck = fn(Borrowable<'_>) -> Checked;
-
-pub struct Borrowable<'a>(pub(super) &'a Natural<'a>);
-
-pub struct Checked(pub(super) Result<(), Mismatch>);
-
-impl<'a> Borrowable<'a> {
-    pub fn check<T: Deserialize<'a>>(self) -> Checked {
-        Checked(self.0.borrow_as::<T>().map(drop))
-    }
-}
-
 /// Keeps the argument as it is, and its absence as `None`.
-pub struct Keep;
+pub struct Keep(BorrowCheck);
 
 impl Decoder<Option<Kept>> for Keep {
-    fn decode<'de, S: Source<'de>>(source: S) -> Result<Option<Option<Kept>>, S::Error> {
-        Ok(source.keep().map(Some))
+    fn decode<S: Source>(&self, source: S) -> Result<Option<Kept>, S::Error> {
+        source.keep(self.0).map(Some)
     }
 
     fn absent() -> Option<Option<Kept>> {
@@ -41,12 +26,10 @@ impl Decoder<Option<Kept>> for Keep {
 pub fn borrowing<T: Deserialize<'static> + JsonSchema>(
     name: &'static str,
     docs: &[&str],
-    check: fn(Borrowable<'_>) -> Checked,
+    check: BorrowCheck,
 ) -> Param<Option<Kept>, Keep> {
     let optional = T::deserialize(Absent).is_ok();
-    let mut spec = Spec::new(name, docs, optional, SchemaGenerator::subschema_for::<T>);
-    spec.borrow_check = Some(check);
-    Param::new(spec)
+    Param::new(Spec::new(name, docs, optional, SchemaGenerator::subschema_for::<T>), Keep(check))
 }
 
 pub fn borrow<'a, T: Deserialize<'a>>(kept: &'a Option<Kept>) -> Result<T, ToolError> {

@@ -1,3 +1,7 @@
+//! A registry of the `#[tool]` functions that the linker found.
+
+pub use inventory;
+
 use crate::{error::Error, registry::Registry, tool::Tool};
 
 /// A free `#[tool]` function, and where it is.
@@ -43,7 +47,7 @@ pub fn collect(target: [Option<&str>; 3], module: &str) -> Result<Registry, Erro
 #[macro_export]
 macro_rules! collect {
     () => {
-        $crate::__private::collect($crate::__target!(), ::core::module_path!())
+        $crate::__private::collect::collect($crate::__target!(), ::core::module_path!())
     };
 }
 
@@ -63,8 +67,8 @@ macro_rules! __target {
 #[macro_export]
 macro_rules! __register {
     ($entry:ident) => {
-        $crate::__private::inventory::submit! {
-            $crate::__private::Registration {
+        $crate::__private::collect::inventory::submit! {
+            $crate::__private::collect::Registration {
                 target: $crate::__target!(),
                 module: ::core::module_path!(),
                 entry: $entry,

@@ -3,14 +3,14 @@
 mod adapted;
 mod borrowing;
 #[cfg(feature = "collect")]
-mod collect;
+pub mod collect;
 mod function;
 mod nested_result;
+mod param_list;
 mod params;
 mod probe;
 mod returns;
 mod reviewed;
-mod spec;
 mod tool_trait;
 
 pub use std::{
@@ -18,14 +18,6 @@ pub use std::{
     sync::Arc, time::Duration, vec::Vec,
 };
 
-#[cfg(feature = "collect")]
-pub use {
-    self::collect::{Registration, collect},
-    inventory,
-};
-
-#[cfg(feature = "agent-core")]
-pub(crate) use self::function::tool_with_one_argument;
 pub use self::{
     adapted::Adapted,
     borrowing::{borrow, borrowing},

@@ -1,6 +1,6 @@
-//! A function's parameters as a nested list of types, so that the macro derives nothing.
+//! One parameter of a function: how its type is decoded, and its `#[arg]` options.
 
-use std::{marker::PhantomData, mem::discriminant};
+use std::mem::discriminant;
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::{
@@ -9,13 +9,13 @@ use serde::{
     forward_to_deserialize_any,
 };
 use serde_json::Value;
-use toolwright_schema::{Slots, Source, text::only};
+use toolwright_schema::{Parameter, Schema, Source, rustdoc::unindent, shape::Shape, text::only};
 
-use super::{
-    Probe,
-    spec::{Spec, listed_names},
+use super::Probe;
+use crate::tool::{
+    derived::{Describe, derive},
+    patch::Patch,
 };
-use crate::tool::patch::Patch;
 
 #[diagnostic::on_unimplemented(
     message = "a model cannot supply a parameter of type `{Self}`",
@@ -43,33 +43,59 @@ impl<T: From<&'static str>> FromText for T {
 
 pub struct Param<T, D> {
     pub(super) spec: Spec,
-    default: Option<fn() -> T>,
-    decoder: PhantomData<fn() -> D>,
+    pub(super) default: Option<fn() -> T>,
+    pub(super) decoder: D,
 }
 
-/// Decodes a `T`. [`Unfit`] stands in after a compile error, to keep that the only one.
-pub trait Decoder<T>: 'static {
-    fn decode<'de, S: Source<'de>>(source: S) -> Result<Option<T>, S::Error>;
+/// The part of a [`Param`] that is not generic.
+pub struct Spec {
+    pub(super) parameter: Parameter,
+    pub(super) describe: Describe,
+    /// The source text of `default` and `with`, for snapshots.
+    pub(super) default_code: Option<&'static str>,
+    pub(super) adapter_code: Option<&'static str>,
+}
 
-    /// The value of an absent argument, which only an `Option` has.
-    fn absent() -> Option<T>;
-
-    /// The value of a default that is written as JSON. Only an adapter has one, and decoding from a
-    /// `Value` would compile each other type once more.
-    fn written_default(_: &Value) -> Option<T> {
-        None
+impl Spec {
+    pub(super) fn new(
+        name: &'static str,
+        docs: &[&str],
+        optional: bool,
+        describe: Describe,
+    ) -> Self {
+        let mut parameter = Parameter { name, rust_name: name, ..Parameter::default() };
+        (parameter.description, parameter.is_optional) = (unindent(docs), optional);
+        Self { parameter, describe, default_code: None, adapter_code: None }
     }
 }
 
+/// Decodes a `T`.
+pub trait Decoder<T>: Send + Sync + 'static {
+    fn decode<S: Source>(&self, source: S) -> Result<T, S::Error>;
+
+    /// The value of an absent argument, which only an `Option` or a `Patch` has.
+    fn absent() -> Option<T> {
+        None
+    }
+
+    /// The value of a default that is written as JSON. Only an adapter has such a default.
+    /// Decoding from a `Value` would compile every other type once more.
+    fn written_default(_: &Value) -> serde_json::Result<T> {
+        Err(de::Error::custom("the parameter has no adapter"))
+    }
+}
+
+/// Decodes a type as serde does.
 pub struct Fit;
-/// For `Option<Option<T>>`, where serde alone would read `null` as absence.
+/// Decodes an `Option<Option<T>>`, where serde alone would read `null` as absence.
 pub struct ThreeStates;
+/// Stands in after a compile error, so that no other error follows from it.
 pub struct Unfit;
 
 impl<T: DeserializeOwned> Decoder<T> for Fit {
     #[inline]
-    fn decode<'de, S: Source<'de>>(source: S) -> Result<Option<T>, S::Error> {
-        source.take().map(Some)
+    fn decode<S: Source>(&self, source: S) -> Result<T, S::Error> {
+        source.take()
     }
 
     fn absent() -> Option<T> {
@@ -78,8 +104,8 @@ impl<T: DeserializeOwned> Decoder<T> for Fit {
 }
 
 impl<T: DeserializeOwned> Decoder<Option<Option<T>>> for ThreeStates {
-    fn decode<'de, S: Source<'de>>(source: S) -> Result<Option<Option<Option<T>>>, S::Error> {
-        source.take().map(|patch: Patch<T>| Some(patch.into_option()))
+    fn decode<S: Source>(&self, source: S) -> Result<Option<Option<T>>, S::Error> {
+        source.take().map(Patch::into_option)
     }
 
     fn absent() -> Option<Option<Option<T>>> {
@@ -88,12 +114,8 @@ impl<T: DeserializeOwned> Decoder<Option<Option<T>>> for ThreeStates {
 }
 
 impl<T> Decoder<T> for Unfit {
-    fn decode<'de, S: Source<'de>>(_: S) -> Result<Option<T>, S::Error> {
-        Ok(None)
-    }
-
-    fn absent() -> Option<T> {
-        None
+    fn decode<S: Source>(&self, _: S) -> Result<T, S::Error> {
+        Err(de::Error::custom("the program did not compile"))
     }
 }
 
@@ -103,14 +125,15 @@ impl<T: DeserializeOwned + JsonSchema> Probe<Option<Option<T>>> {
         name: &'static str,
         docs: &[&str],
     ) -> Param<Option<Option<T>>, ThreeStates> {
-        Param::new(Spec::new(name, docs, true, SchemaGenerator::subschema_for::<Patch<T>>))
+        let spec = Spec::new(name, docs, true, SchemaGenerator::subschema_for::<Patch<T>>);
+        Param::new(spec, ThreeStates)
     }
 }
 
 impl<T: DeserializeOwned + JsonSchema> Probe<T, 1> {
     pub fn param(&self, name: &'static str, docs: &[&str]) -> Param<T, Fit> {
         let optional = <Fit as Decoder<T>>::absent().is_some();
-        Param::new(Spec::new(name, docs, optional, SchemaGenerator::subschema_for::<T>))
+        Param::new(Spec::new(name, docs, optional, SchemaGenerator::subschema_for::<T>), Fit)
     }
 }
 
@@ -119,15 +142,15 @@ impl<T> Probe<T, 2> {
     where
         T: Argument,
     {
-        Param::new(Spec::new(name, docs, false, SchemaGenerator::subschema_for::<()>))
+        Param::new(Spec::new(name, docs, false, SchemaGenerator::subschema_for::<()>), Unfit)
     }
 }
 
-// How a default is written in the schema.
+// `writer` gives the function that writes a default into the schema.
 
 impl<T: DeserializeOwned + Serialize> Probe<T> {
     pub fn writer(&self) -> fn(T) -> Option<Value> {
-        // Through text, which gives an `f32` its short form.
+        // The value goes through text, which gives an `f32` its short form.
         |default| {
             let text = serde_json::to_string(&default).ok()?;
             serde_json::from_str::<T>(&text).and(serde_json::from_str(&text)).ok()
@@ -143,7 +166,7 @@ impl<T: DeserializeOwned + JsonSchema> Probe<T, 1> {
                 let variant = serde_json::from_str::<T>(&name.to_string());
                 variant.is_ok_and(|variant| discriminant(&variant) == discriminant(&default))
             };
-            only(listed_names(SchemaGenerator::subschema_for::<T>).into_iter().filter(is_same))
+            only_listed_value(SchemaGenerator::subschema_for::<T>, &is_same)
         }
     }
 }
@@ -154,21 +177,28 @@ impl<T> Probe<T, 2> {
     }
 }
 
+/// The one value of an enum's schema that passes `test`.
+fn only_listed_value(describe: Describe, test: &dyn Fn(&Value) -> bool) -> Option<Value> {
+    let schema = Schema::from_derived(&|contract| derive(&[describe], contract)).ok()?;
+    let values = schema.root_forms().flat_map(Shape::choices).map(|choice| &choice.value);
+    only(values.filter(|value| test(value))).cloned()
+}
+
 impl<T, D> Param<T, D> {
-    pub(super) fn new(spec: Spec) -> Self {
-        Self { spec, default: None, decoder: PhantomData }
+    pub(super) fn new(spec: Spec, decoder: D) -> Self {
+        Self { spec, default: None, decoder }
     }
 
     pub fn default(mut self, default: fn() -> T) -> Self {
         self.default = Some(default);
-        self.spec.has_default = true;
+        self.spec.parameter.has_default = true;
         self
     }
 
     /// Tells the model the default, unless it differs from one time to the next.
     pub fn stated(mut self, write: fn(T) -> Option<Value>) -> Self {
         let written = || write(self.default?());
-        self.spec.default = written().filter(|first| written().as_ref() == Some(first));
+        self.spec.parameter.default = written().filter(|first| written().as_ref() == Some(first));
         self
     }
 
@@ -183,89 +213,24 @@ impl<T, D> Param<T, D> {
     }
 
     pub fn constraint(mut self, option: &'static str, value: impl ToString) -> Self {
-        self.spec.constraints.push((option, value.to_string()));
+        self.spec.parameter.constraints.push((option, value.to_string()));
         self
     }
 
     pub fn alias(mut self, name: &'static str) -> Self {
-        self.spec.aliases.push(name);
+        self.spec.parameter.aliases.push(name);
         self
     }
 
     /// The parameter's name in Rust, by which the doc comment lists it.
     pub fn declared_as(mut self, name: &'static str) -> Self {
-        self.spec.rust_name = name;
+        self.spec.parameter.rust_name = name;
         self
     }
 
     pub fn flatten(mut self) -> Self {
-        self.spec.flatten = true;
+        self.spec.parameter.is_flattened = true;
         self
-    }
-}
-
-pub trait Params: Send + Sync + 'static {
-    type Values;
-    type Slots: Slots + Default;
-
-    fn specs<'a>(&'a self, specs: &mut Vec<&'a Spec>);
-
-    /// The decoded values, with a default for each that is absent.
-    fn complete(&self, slots: Self::Slots) -> Option<Self::Values>;
-}
-
-impl Params for () {
-    type Values = ();
-    type Slots = ();
-
-    fn specs(&self, _: &mut Vec<&Spec>) {}
-
-    #[inline]
-    fn complete(&self, (): ()) -> Option<()> {
-        Some(())
-    }
-}
-
-impl<T: 'static, D: Decoder<T>, Rest: Params> Params for (Param<T, D>, Rest) {
-    type Values = (T, Rest::Values);
-    type Slots = Slot<T, D, Rest::Slots>;
-
-    fn specs<'a>(&'a self, specs: &mut Vec<&'a Spec>) {
-        specs.push(&self.0.spec);
-        self.1.specs(specs);
-    }
-
-    #[inline(always)]
-    fn complete(&self, Slot(value, rest, _): Self::Slots) -> Option<Self::Values> {
-        let value = match (value, self.0.default) {
-            (Some(value), _) => value,
-            (None, Some(default)) => default(),
-            (None, None) => match &self.0.spec.default {
-                Some(written) => D::written_default(written)?,
-                None => D::absent()?,
-            },
-        };
-        Some((value, self.1.complete(rest)?))
-    }
-}
-
-pub struct Slot<T, D, Rest>(Option<T>, Rest, PhantomData<D>);
-
-impl<T, D, Rest: Default> Default for Slot<T, D, Rest> {
-    #[inline]
-    fn default() -> Self {
-        Self(None, Rest::default(), PhantomData)
-    }
-}
-
-impl<T, D: Decoder<T>, Rest: Slots> Slots for Slot<T, D, Rest> {
-    #[inline]
-    fn fill<'de, S: Source<'de>>(&mut self, index: usize, source: S) -> Result<(), S::Error> {
-        if index > 0 {
-            return self.1.fill(index - 1, source);
-        }
-        self.0 = D::decode(source)?;
-        Ok(())
     }
 }
 

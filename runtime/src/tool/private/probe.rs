@@ -12,7 +12,6 @@ impl<T: ?Sized> Probe<T> {
     pub const NEW: Self = Self(PhantomData);
 }
 
-#[inline]
 pub fn probe<T>(_: &T) -> Probe<T> {
     Probe::NEW
 }
@@ -22,7 +21,6 @@ macro_rules! ranks {
         impl<T: ?Sized> Deref for Probe<T, $rank> {
             type Target = Probe<T, { $rank + 1 }>;
 
-            #[inline]
             fn deref(&self) -> &Self::Target {
                 &Probe(PhantomData)
             }

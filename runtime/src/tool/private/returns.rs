@@ -2,12 +2,14 @@
 
 use std::{convert::Infallible, fmt::Display};
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
-use serde_json::Value;
 
-use super::{Probe, nested_result::is_err, spec::both_contracts};
-use crate::message::{BoxError, Outcome, OutcomeKind, Output, ToolError};
+use super::{Probe, nested_result::is_err};
+use crate::{
+    message::{BoxError, Outcome, OutcomeKind, Output, ToolError},
+    tool::derived::Describe,
+};
 
 #[diagnostic::on_unimplemented(
     message = "a tool cannot send `{Self}` to the model",
@@ -26,7 +28,6 @@ pub trait Reportable {}
 // Any `Result` is taken apart first, so that an `Err` cannot pass as a `Serialize` value.
 
 impl<T, E> Probe<Result<T, E>> {
-    #[inline]
     pub fn split(&self, result: Result<T, E>) -> Result<T, E> {
         result
     }
@@ -37,7 +38,6 @@ impl<T, E> Probe<Result<T, E>> {
 }
 
 impl<T> Probe<T, 1> {
-    #[inline]
     pub fn split(&self, value: T) -> Result<T, Infallible> {
         Ok(value)
     }
@@ -73,14 +73,12 @@ impl SentAsText for () {
 }
 
 impl<T: SentAsText> Probe<T> {
-    #[inline]
     pub fn success(&self, value: T) -> Outcome {
         value.into_output().into()
     }
 }
 
 impl<T: Serialize> Probe<T, 1> {
-    #[inline]
     pub fn success(&self, value: T) -> Outcome {
         serialised(serde_json::to_string(&value), &|| is_err(&value))
     }
@@ -139,13 +137,13 @@ impl<E> Probe<E, 3> {
 }
 
 impl<T: JsonSchema> Probe<T> {
-    pub fn result_schema(&self) -> Option<fn() -> [Value; 2]> {
-        Some(|| both_contracts(&|generator| generator.subschema_for::<T>().to_value()))
+    pub fn result_schema(&self) -> Option<Describe> {
+        Some(SchemaGenerator::subschema_for::<T>)
     }
 }
 
 impl<T> Probe<T, 1> {
-    pub fn result_schema(&self) -> Option<fn() -> [Value; 2]> {
+    pub fn result_schema(&self) -> Option<Describe> {
         None
     }
 }

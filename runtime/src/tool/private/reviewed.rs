@@ -12,7 +12,7 @@ use tokio::sync::Mutex;
 use super::{
     Probe,
     function::{Signature, Start, build},
-    params::Params,
+    param_list::Params,
 };
 use crate::{
     message::Outcome,
@@ -20,7 +20,6 @@ use crate::{
         Tool,
         body::{BoundFunction, TypedReview},
         call::Call,
-        work::Work,
     },
 };
 
@@ -53,32 +52,26 @@ impl<P: Params<Values: Send + 'static>> Reviewed<P> {
     pub fn tool(
         self,
         signature: Signature,
-        start: impl Fn(P::Values, &Call) -> Work + Send + Sync + 'static,
+        start: impl Fn(P::Values, &Call) -> BoundFunction + Send + Sync + 'static,
     ) -> Tool {
         let Self { params, rule, preview } = self;
         let (has_rule, has_preview) = (rule.is_some(), preview.is_some());
         let functions = Arc::new(Functions { rule, preview, start: Box::new(start) });
         let start_after_review = move |values, call: &Call| {
-            let held = Arc::new(HeldValues {
-                values: Mutex::new(Some(values)),
-                functions: functions.clone(),
-            });
-            BoundFunction {
-                work: Box::pin(held.clone().run(call.clone())),
-                typed_review: Some(held),
-            }
+            let values = Mutex::new(Some(values));
+            let held = Arc::new(HeldValues { values, functions: functions.clone() });
+            let work = Box::pin(held.clone().run(call.clone()));
+            BoundFunction { work, typed_review: Some(held) }
         };
-        let tool = build(signature, params, Start::AfterReview(Box::new(start_after_review)));
+        let tool = build(signature, params, Box::new(start_after_review));
         tool.edit(|tool| (tool.has_typed_rule, tool.has_typed_preview) = (has_rule, has_preview))
     }
 }
 
-type StartFunction<V> = Box<dyn Fn(V, &Call) -> Work + Send + Sync>;
-
 struct Functions<V> {
     rule: Option<Rule<V>>,
     preview: Option<Preview<V>>,
-    start: StartFunction<V>,
+    start: Start<V>,
 }
 
 /// The decoded values of one call. The rule and the preview borrow them, and the function takes them.
@@ -90,7 +83,7 @@ struct HeldValues<V> {
 impl<V> HeldValues<V> {
     async fn run(self: Arc<Self>, call: Call) -> Outcome {
         let Some(values) = self.values.lock().await.take() else { return Outcome::interrupted() };
-        let work = (self.functions.start)(values, &call);
+        let work = (self.functions.start)(values, &call).work;
         work.await
     }
 }

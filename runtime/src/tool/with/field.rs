@@ -1,3 +1,5 @@
+//! An adapter on a field of a struct.
+
 use std::{borrow::Cow, marker::PhantomData};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};

@@ -1,14 +1,11 @@
-//! Asks serde what a schema cannot show, by decoding a variation of the arguments.
-//!
-//! serde builds every error through our type, even one that it then swallows. It gives an error no
-//! context, so the record is kept for each thread.
+//! Records the errors that serde builds. An error gets no context, so each thread has a record.
 
 use std::{
     cell::{Cell, RefCell},
     collections::BTreeMap,
 };
 
-use crate::decode::{Natural, one_pass};
+use crate::decode::one_pass::HAS_FAILED;
 
 thread_local! {
     static RECORD: RefCell<Option<Complaints>> = const { RefCell::new(None) };
@@ -20,18 +17,14 @@ thread_local! {
 pub(crate) enum Complaint {
     Missing(&'static str),
     Refused(String),
-    WrongType {
-        expected: String,
-    },
+    /// With what the type says that it expects.
+    WrongType(String),
     /// With the name of the field that the repeated key fills.
     Duplicate(&'static str),
 }
 
 /// How often serde built each error.
 pub(crate) type Complaints = BTreeMap<Complaint, usize>;
-
-/// Decodes a variation. Gives the errors that serde swallowed, or else all that it built.
-pub(crate) type Ask<'a> = &'a mut dyn FnMut(&Natural<'_>) -> Result<Complaints, Complaints>;
 
 pub(crate) fn note(complaint: impl FnOnce() -> Complaint) {
     if RECORD.with_borrow(Option::is_some) {
@@ -46,21 +39,23 @@ pub(crate) fn note_missing(name: &'static str) {
     note(|| Complaint::Missing(name));
 }
 
-/// What both decoders had noted before a `Patch` asked serde for its field.
+/// Lets a type swallow serde's error for a missing field, as a `Patch` does. Both decoders would
+/// otherwise take that error as a sign of lost data.
 pub struct Checkpoint {
     has_failed: bool,
 }
 
 impl Checkpoint {
+    /// Notes the state of the decoders. Call this before asking serde for the field.
     #[inline]
-    pub fn new() -> Self {
+    pub fn take() -> Self {
         LAST_MISSING.set(None);
-        Self { has_failed: one_pass::HAS_FAILED.get() }
+        Self { has_failed: HAS_FAILED.get() }
     }
 
-    /// Takes back the error for the missing field, since absence is a value of a `Patch`.
+    /// Takes back the error for the missing field.
     pub fn restore(self) {
-        one_pass::HAS_FAILED.set(self.has_failed);
+        HAS_FAILED.set(self.has_failed);
         let Some(missing) = LAST_MISSING.take().map(Complaint::Missing) else { return };
         RECORD.with_borrow_mut(|record| {
             let Some(all) = record else { return };

@@ -6,15 +6,14 @@
 //! earlier one, the property is in the struct that had failed.
 
 use super::{
-    complaints::{Ask, Complaint, Complaints},
+    Ask,
+    complaints::{Complaint, Complaints},
     swallowed,
 };
 use crate::{
     decode::{
-        Mismatch, Natural, ProblemKind,
-        mismatch::Missing,
-        natural::{Members, NaturalValue},
-        tree::Node,
+        Mismatch, Natural, NaturalValue, ProblemKind, mismatch::Missing, natural::Members,
+        tree::address,
     },
     shape::{Field, NullRole, Object},
 };
@@ -37,7 +36,7 @@ pub(crate) fn refuse_dropped(
     if before.is_empty() {
         return Ok(());
     }
-    // Each further decoding forgets the marks of the first.
+    // The holders are found first, because each further decoding clears the marks of this one.
     let holders: Vec<_> = parts.iter().map(|part| part.holders(arguments)).collect();
     for (part, holders) in parts.iter().zip(holders) {
         let has_refused_value = holders.iter().any(|holder| holder.has_refused_value);
@@ -77,17 +76,11 @@ impl Droppable<'_> {
     fn holders<'a, 't>(&self, arguments: &'a Natural<'t>) -> Vec<Holder<'a, 't>> {
         let (mut found, mut waiting) = (Vec::new(), vec![arguments]);
         while let Some(value) = waiting.pop() {
-            match &value.value {
-                NaturalValue::Seq(items) => waiting.extend(items.iter().rev()),
-                NaturalValue::Map(members) => {
-                    waiting.extend(members.entries.iter().rev().map(|(_, value)| value));
-                    let node = value.source.address();
-                    let has_refused_value = swallowed::is_marked(node);
-                    let holder = Holder { node, members, has_refused_value };
-                    found.extend(self.place_in(members).map(|_| holder));
-                }
-                _ => {}
-            }
+            waiting.extend(value.children().rev());
+            let NaturalValue::Map(members) = &value.value else { continue };
+            let node = address(value.source);
+            let holder = Holder { node, members, has_refused_value: swallowed::is_marked(node) };
+            found.extend(self.place_in(members).map(|_| holder));
         }
         found
     }
@@ -108,7 +101,6 @@ impl Droppable<'_> {
     }
 
     fn spoil<'t>(&self, arguments: &Natural<'t>) -> Natural<'t> {
-        let of = |value| Natural { value, source: &Node::Null };
         let mut spoilt = arguments.clone();
         spoilt.visit_mut(&mut |value| {
             let NaturalValue::Map(members) = &mut value.value else { return };
@@ -117,10 +109,10 @@ impl Droppable<'_> {
                 // A variant's field or tag. An enum would not notice a second copy.
                 Some(field) if field.required => return drop(members.entries.remove(place)),
                 Some(_) => members.entries[place].0.clone(),
-                None => of(NaturalValue::Null),
+                None => Natural::detached(NaturalValue::Null),
             };
             // serde objects to the key, and never reads the value.
-            members.entries.push((key, of(NaturalValue::Null)));
+            members.entries.push((key, Natural::detached(NaturalValue::Null)));
         });
         spoilt
     }

@@ -1,20 +1,22 @@
 //! A map or a set keeps one of two entries that its type reads as equal, and says nothing.
 //!
 //! A schema does not show a key's type. So the checker notes the entries that are
-//! [spelt alike](super::spelling), and serde is asked whether their type parses that notation.
+//! [spelt alike](crate::decode::spelling), and serde is asked whether their type parses that notation.
 
 use std::{
     collections::{HashMap, hash_map::Entry},
     path::Path,
 };
 
-use super::complaints::{Ask, Complaint, Complaints};
+use super::{
+    Answer, Ask,
+    complaints::{Complaint, Complaints},
+};
 use crate::decode::{
-    Mismatch, Natural, ProblemKind,
-    check::fits_rust_decimal,
-    natural::{DecimalText, NaturalValue},
-    spelling::{Notation, number, usual_spelling},
-    tree::Node,
+    Mismatch, Natural, NaturalValue, Node, ProblemKind,
+    decimal::too_wide,
+    spelling::{Notation, is_wide, usual_spelling},
+    tree::address,
 };
 
 /// Each question costs a few decodings. Past this many, entries that are spelt alike are refused.
@@ -73,11 +75,6 @@ impl<'t> Seen<'t> {
     }
 }
 
-/// Whether `text` is a number with more digits than rust_decimal holds.
-pub(crate) fn is_wide(text: &str) -> bool {
-    text.len() > 28 && number(text).is_some_and(|digits| !fits_rust_decimal(&digits))
-}
-
 /// Text that is the same for two values which are spelt alike. Gathers the strings in `value`.
 fn respell<'t>(value: &Natural<'t>, strings: &mut Vec<Spelt<'t>>) -> String {
     let (kind, parts): (_, Vec<_>) = match &value.value {
@@ -107,7 +104,7 @@ pub(crate) fn refuse_merged<'t>(
     swallowed: &Complaints,
     ask: Ask<'_>,
 ) -> Result<(), Mismatch> {
-    let mut types = Types { arguments, complaints: swallowed.values().sum(), ask };
+    let mut serde = Questioner { arguments, complaints: swallowed.values().sum(), ask };
     let mut answers = HashMap::new();
     for doubt in doubts {
         let mut is_lost = |(place, string): &(usize, Spelt<'t>)| {
@@ -116,36 +113,36 @@ pub(crate) fn refuse_merged<'t>(
             match answers.entry((doubt.shape, *place, kind, doubt.earlier.is_some())) {
                 Entry::Occupied(known) => *known.get(),
                 Entry::Vacant(_) if is_past_limit => true,
-                Entry::Vacant(new) if doubt.earlier.is_some() => *new.insert(types.parses(string)),
-                Entry::Vacant(new) => *new.insert(types.rounds(string)),
+                Entry::Vacant(new) if doubt.earlier.is_some() => *new.insert(serde.parses(string)),
+                Entry::Vacant(new) => *new.insert(serde.rounds(string)),
             }
         };
         if doubt.strings.iter().all(&mut is_lost) {
             let entry = doubt.entry;
+            let same_as = |earlier| format!("{entry} is the same as {earlier}; give it once");
             let (kind, message) = match doubt.earlier {
-                Some(earlier) => (
-                    ProblemKind::Repeated,
-                    format!("{entry} is the same as {earlier}; give it once"),
-                ),
-                None => (ProblemKind::Invalid, DecimalText::too_wide(entry)),
+                Some(earlier) => (ProblemKind::Repeated, same_as(earlier)),
+                None => (ProblemKind::Invalid, too_wide(entry)),
             };
-            return Err(Mismatch { kind, node: Some(entry.address()), ..Mismatch::new(message) });
+            return Err(Mismatch { kind, node: Some(address(entry)), ..Mismatch::new(message) });
         }
     }
     Ok(())
 }
 
 /// Finds out what kind of type reads a string, by putting other values in its place.
-struct Types<'a, 't> {
+struct Questioner<'a, 't> {
     arguments: &'a Natural<'t>,
     /// How many errors serde swallows in the arguments as they are.
     complaints: usize,
     ask: Ask<'a>,
 }
 
-impl<'t> Types<'_, 't> {
-    /// A string that only checks its characters, such as a postcode, keeps spellings apart. So the
-    /// type must refuse nonsense that is made of the notation's own characters.
+impl<'t> Questioner<'_, 't> {
+    /// Whether the type parses the string's notation, and so merges its spellings.
+    ///
+    /// A type such as a postcode only checks its characters, and keeps spellings apart. A type that
+    /// parses also refuses nonsense that is made of the notation's own characters.
     fn parses(&mut self, string: &Spelt<'t>) -> bool {
         let is_parsed = match string.notation {
             Some(Notation::Number) => {
@@ -159,11 +156,11 @@ impl<'t> Types<'_, 't> {
         is_parsed || (string.is_same_path && self.is_path(string))
     }
 
-    /// A path takes any text, so only its words for a wrong type tell.
+    /// A path takes any text. Only its message for a wrong JSON type shows that it is a path.
     fn is_path(&mut self, string: &Spelt<'t>) -> bool {
         let (Ok(all) | Err(all)) = self.try_instead(string, NaturalValue::Bool(true));
         all.keys()
-            .any(|it| matches!(it, Complaint::WrongType { expected } if expected.contains("path")))
+            .any(|it| matches!(it, Complaint::WrongType(expected) if expected.contains("path")))
     }
 
     /// rust_decimal rounds a wide number in silence, but refuses one with an exponent.
@@ -178,11 +175,7 @@ impl<'t> Types<'_, 't> {
         swallowed.is_ok_and(|swallowed| swallowed.values().sum::<usize>() <= self.complaints)
     }
 
-    fn try_instead<'v>(
-        &mut self,
-        string: &Spelt<'t>,
-        other: NaturalValue<'v>,
-    ) -> Result<Complaints, Complaints>
+    fn try_instead<'v>(&mut self, string: &Spelt<'t>, other: NaturalValue<'v>) -> Answer
     where
         't: 'v,
     {

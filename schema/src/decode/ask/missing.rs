@@ -2,7 +2,7 @@
 //! missing to serde when it is absent. Such a field gets `null`, which only serde can ask for.
 
 use crate::{
-    decode::{Mismatch, Natural, mismatch::Missing, natural::NaturalValue},
+    decode::{Mismatch, Natural, NaturalValue, mismatch::Missing},
     shape::{Field, NullRole, Schema},
 };
 

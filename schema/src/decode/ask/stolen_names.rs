@@ -1,17 +1,20 @@
 //! Finds a field that never gets its value, because another field or an alias takes its name.
 //!
-//! A schema shows no alias. But when a key is given twice, serde names the field that it fills. And
-//! a field in a flattened `Option` is called missing, though its name was given.
+//! A schema shows no alias, but serde's errors do. When a key is given twice, serde names the field
+//! that the key fills. When a field in a flattened `Option` has lost its name, serde calls it missing.
 
-use std::collections::HashSet;
+use std::{
+    collections::HashSet,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
 
 use serde_json::Value;
 
-use super::complaints::{self, Complaint};
+use super::complaints::{self, Complaint, Complaints};
 use crate::{
-    decode::{Natural, natural::NaturalValue, tree::Node},
+    decode::{Input, Natural, NaturalValue, Trial},
     examples::made_up_value,
-    shape::{Field, Kind, Object, Schema, Shape},
+    shape::{Field, Kind, Schema, Shape},
 };
 
 const MAX_TRIES: usize = 2000;
@@ -22,24 +25,26 @@ type Surround<'a> = &'a dyn Fn(Value) -> Value;
 /// A key that only this search writes. It holds the name of the key to give twice.
 const TWICE: &str = "\0twice";
 
-/// `has_own_fields` says that the root's fields are a type's, and not only a function's parameters.
-pub fn refuse_stolen_names(
-    schema: &Schema,
-    has_own_fields: bool,
-    convert: &mut dyn FnMut(&Natural<'_>),
-) -> Result<(), String> {
-    let mut search = Search { schema, convert, followed: HashSet::new(), tries: 0 };
-    if has_own_fields {
-        return search.visit(&schema.root, &|root| root);
+impl Schema {
+    /// Checks that serde fills each field of a derived schema. `has_own_fields` says that the root's
+    /// fields belong to a type, and are not only the parameters of a function.
+    ///
+    /// # Errors
+    /// Which field has lost its name.
+    pub fn check_field_names(&self, has_own_fields: bool, trial: Trial) -> Result<(), String> {
+        let mut search = Search { schema: self, trial, followed: HashSet::new(), tries: 0 };
+        if has_own_fields {
+            return search.visit(&self.root, &|root| root);
+        }
+        self.root_fields().try_for_each(|parameter| {
+            search.visit(&parameter.shape, &|value| Value::from_iter([(&*parameter.name, value)]))
+        })
     }
-    schema.root_fields().try_for_each(|parameter| {
-        search.visit(&parameter.shape, &|value| Value::from_iter([(&*parameter.name, value)]))
-    })
 }
 
 struct Search<'a> {
     schema: &'a Schema,
-    convert: &'a mut dyn FnMut(&Natural<'_>),
+    trial: Trial<'a>,
     followed: HashSet<usize>,
     tries: usize,
 }
@@ -56,17 +61,12 @@ impl Search<'_> {
                 let before: Vec<_> = items[..at].iter().map(|item| self.made_up(item)).collect();
                 self.visit(item, &|item| surround([&before[..], &[item]].concat().into()))
             }),
-            Kind::Object(object) => self.visit_object(shape, object, surround),
+            Kind::Object(_) => self.visit_object(shape, surround),
             _ => Ok(()),
         }
     }
 
-    fn visit_object(
-        &mut self,
-        shape: &Shape,
-        object: &Object,
-        surround: Surround<'_>,
-    ) -> Result<(), String> {
+    fn visit_object(&mut self, shape: &Shape, surround: Surround<'_>) -> Result<(), String> {
         // serde reads a tagged or flattened part only once the fields around it are there.
         let least = self.made_up(shape);
         let with = |name: &str, value| {
@@ -74,41 +74,33 @@ impl Search<'_> {
             members.insert(name.to_owned(), value);
             Value::Object(members)
         };
-        let can_miss_a_field = object.fields.iter().any(|field| !field.shape.nullable);
+        let can_miss_a_field = shape.fields().iter().any(|field| !field.shape.nullable);
         if can_miss_a_field && self.tries < MAX_TRIES {
-            self.try_whole(shape, object, surround)?;
+            self.try_whole(shape, surround)?;
         }
-        for field in &object.fields {
-            if object.fields.len() > 1 && self.tries < MAX_TRIES {
+        for field in shape.fields() {
+            if shape.fields().len() > 1 && self.tries < MAX_TRIES {
                 let mut twice = with(&field.name, self.made_up(&field.shape));
                 twice[TWICE] = field.name.as_str().into();
-                self.try_twice(&surround(twice), field, object)?;
+                self.try_twice(&surround(twice), field, shape)?;
             }
             self.visit(&field.shape, &|value| surround(with(&field.name, value)))?;
         }
-        let Some((key, values)) = object.rest.as_deref() else { return Ok(()) };
+        let Some((key, values)) = shape.map_parts() else { return Ok(()) };
         let key = self.made_up(key);
         let key = key.as_str().map_or_else(|| key.to_string(), str::to_owned);
         self.visit(values, &|value| surround(with(&key, value)))
     }
 
-    fn try_whole(
-        &mut self,
-        shape: &Shape,
-        of: &Object,
-        surround: Surround<'_>,
-    ) -> Result<(), String> {
-        self.tries += 1;
-        let whole = made_up_value(self.schema, shape, true, 0);
-        let whole = whole.and_then(|json| serde_json::to_value(json).ok()).unwrap_or_default();
-        let arguments = surround(whole.clone());
-        let ((), complaints) = complaints::record(|| (self.convert)(&natural(&arguments).0));
-        for complaint in complaints.into_keys() {
-            // serde does not say which object it means, so the name must be that of no other.
-            if let Complaint::Missing(name) = complaint
-                && of.field(name).and(whole.get(name)).is_some()
-                && self.declarations(name) == 1
-            {
+    /// Gives every field, and sees whether serde misses one all the same.
+    fn try_whole(&mut self, shape: &Shape, surround: Surround<'_>) -> Result<(), String> {
+        let whole =
+            made_up_value(self.schema, shape, true, 0).map_or(Value::Null, |it| it.to_value());
+        for complaint in self.complaints(&surround(whole.clone())).into_keys() {
+            let Complaint::Missing(name) = complaint else { continue };
+            // serde does not say which object it means, so no other object may have the name.
+            let declarations = self.schema.shapes().filter(|it| declares(it, name));
+            if declares(shape, name) && whole.get(name).is_some() && declarations.count() == 1 {
                 return Err(format!(
                     "two fields have the name `{name}`, and serde fills only one of them; rename one"
                 ));
@@ -117,46 +109,38 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// How many objects of the schema have a field of this name.
-    fn declarations(&self, name: &str) -> usize {
-        let definitions = self.schema.definitions.iter().map(|definition| &definition.shape);
-        let (mut waiting, mut count) = (Vec::from_iter(definitions.chain([&self.schema.root])), 0);
-        while let Some(shape) = waiting.pop() {
-            count +=
-                usize::from(matches!(&shape.kind, Kind::Object(it) if it.field(name).is_some()));
-            waiting.extend(shape.children());
-        }
-        count
-    }
-
-    fn try_twice(&mut self, arguments: &Value, field: &Field, of: &Object) -> Result<(), String> {
-        self.tries += 1;
-        let ((), complaints) = complaints::record(|| (self.convert)(&natural(arguments).0));
-        for complaint in complaints.into_keys() {
-            if let Complaint::Duplicate(filled) = complaint
-                && filled != field.name
-                && of.field(filled).is_some()
-            {
+    /// Gives the key of `field` twice, and sees which field serde calls a duplicate.
+    fn try_twice(&mut self, arguments: &Value, field: &Field, of: &Shape) -> Result<(), String> {
+        for complaint in self.complaints(arguments).into_keys() {
+            let (Complaint::Duplicate(filled), name) = (complaint, &field.name) else { continue };
+            if filled != name && declares(of, filled) {
                 return Err(format!(
-                    "`{}` is a field's name and also an alias of `{filled}`, and serde fills only \
-                     `{filled}`; rename one",
-                    field.name
+                    "`{name}` is a field's name and also an alias of `{filled}`, and serde fills only `{filled}`; rename one"
                 ));
             }
         }
         Ok(())
     }
 
+    fn complaints(&mut self, arguments: &Value) -> Complaints {
+        self.tries += 1;
+        let decode = || (self.trial)(Input::checked(&natural(arguments).0));
+        // A type may panic on a made-up value.
+        complaints::record(|| catch_unwind(AssertUnwindSafe(decode))).1
+    }
+
     fn made_up(&self, shape: &Shape) -> Value {
-        let made = made_up_value(self.schema, shape, false, 0);
-        made.and_then(|json| serde_json::to_value(json).ok()).unwrap_or_default()
+        made_up_value(self.schema, shape, false, 0).map_or(Value::Null, |json| json.to_value())
     }
 }
 
-/// Also says whether the repeated key is inside. Such an entry goes first, since serde stops at the
-/// first made-up value that a type refuses.
+fn declares(shape: &Shape, name: &str) -> bool {
+    shape.as_object().is_some_and(|object| object.field(name).is_some())
+}
+
+/// The value as serde gets it, and whether the repeated key is inside it. The entry with that key goes
+/// first, because serde stops at the first made-up value that a type refuses.
 fn natural(value: &Value) -> (Natural<'_>, bool) {
-    let of = |value| Natural { value, source: &Node::Null };
     let mut leads = false;
     let value = match value {
         Value::Null => NaturalValue::Null,
@@ -174,7 +158,7 @@ fn natural(value: &Value) -> (Natural<'_>, bool) {
             for (name, member) in members.iter().filter(|(name, _)| *name != TWICE) {
                 let (member, is_inside) = natural(member);
                 let is_repeated = value[TWICE] == **name;
-                let entry = (of(NaturalValue::Str(name)), member);
+                let entry = (Natural::detached(NaturalValue::Str(name)), member);
                 let at = if is_inside || is_repeated { 0 } else { entries.len() };
                 entries.splice(at..at, vec![entry; 1 + usize::from(is_repeated)]);
                 leads |= is_inside || is_repeated;
@@ -182,5 +166,5 @@ fn natural(value: &Value) -> (Natural<'_>, bool) {
             entries.into()
         }
     };
-    (of(value), leads)
+    (Natural::detached(value), leads)
 }

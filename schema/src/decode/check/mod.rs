@@ -2,7 +2,6 @@
 
 mod decimal;
 mod object;
-mod one_of;
 mod prediction;
 mod scalar;
 mod union;
@@ -10,21 +9,15 @@ mod union;
 use std::collections::{HashMap, HashSet};
 
 use super::{
-    DecodeSettings, Natural, Notes, ProblemKind, RepairKind,
+    DecodeSettings, Natural, NaturalValue, Node, ProblemKind, RepairKind,
     ask::{
         dropped::Droppable,
         merged::{Doubt, Seen},
     },
     findings::{Explanation, Findings},
-    natural::NaturalValue,
-    tree::{Flaw, Node, Quoted},
+    tree::{Flaw, Quoted, address},
 };
 use crate::shape::{ANY, Kind, List, Schema, Shape, Types, expectation};
-
-pub(super) use self::decimal::{exact_decimal, fits_rust_decimal};
-
-/// serde_json gives keys and type names with this prefix a meaning of their own.
-pub(super) const SERDE_JSON_PRIVATE: &str = "$serde_json::private::";
 
 /// Where serde may read the arguments otherwise than the checker did. Only decoding can tell.
 #[derive(Default)]
@@ -40,28 +33,28 @@ pub(super) struct Doubts<'a> {
     pub entries: Vec<Doubt<'a>>,
 }
 
-/// The natural value means nothing if there are problems.
+/// Checks a tree. The natural value is meaningless if the findings have a problem.
 pub(super) fn check<'a>(
     root: &'a Node,
     shape: &'a Shape,
     schema: &'a Schema,
     settings: DecodeSettings,
     bytes: usize,
-) -> (Natural<'a>, Findings, Notes, Doubts<'a>) {
+) -> (Natural<'a>, Findings, Doubts<'a>) {
     let mut checker = Checker {
         schema,
         settings,
         findings: Findings::default(),
-        notes: Notes::default(),
+
         doubts: Doubts::default(),
         trial: None,
         in_untagged: false,
         chosen: HashMap::new(),
-        overlaps: HashMap::new(),
+
         readings: HashMap::new(),
         serde_steps_left: prediction::step_limit(bytes),
     };
-    (checker.check(root, shape), checker.findings, checker.notes, checker.doubts)
+    (checker.check(root, shape), checker.findings, checker.doubts)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,26 +64,29 @@ enum Fit {
     No,
 }
 
+/// Which branch of a union a node fits.
+#[derive(Clone, Copy)]
+enum Verdict {
+    Branch(usize, Fit),
+    Ambiguous,
+    Nothing,
+}
+
 struct Checker<'a> {
     schema: &'a Schema,
     settings: DecodeSettings,
     findings: Findings,
-    notes: Notes,
     doubts: Doubts<'a>,
     /// While a branch is only being tried, how well it fits so far. Nothing is reported then.
     trial: Option<Fit>,
     /// Inside a variant of an untagged enum, where serde hides its errors.
     in_untagged: bool,
     /// The verdict for each node under each union, which keeps nested unions linear.
-    chosen: HashMap<(usize, usize), union::Verdict>,
-    overlaps: HashMap<(usize, usize), bool>,
+    chosen: HashMap<(usize, usize), Verdict>,
+
     readings: prediction::Known,
     /// How much more work serde may be given to find untagged variants.
     serde_steps_left: u64,
-}
-
-fn address<T>(rule: &T) -> usize {
-    std::ptr::from_ref(rule).addr()
 }
 
 impl<'a> Checker<'a> {
@@ -99,7 +95,7 @@ impl<'a> Checker<'a> {
         Natural { value: value.unwrap_or(NaturalValue::Null), source: node }
     }
 
-    /// `None` after a problem has been reported.
+    /// Gives `None` if it has reported a problem.
     fn value(&mut self, node: &'a Node, shape: &'a Shape) -> Option<NaturalValue<'a>> {
         if let Some(inner) = self.unquoted(node, shape) {
             return self.value(inner, shape);
@@ -152,7 +148,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The JSON inside a string, where the shape forbids a string and takes that.
+    /// The JSON inside a string, if the shape takes no string but may take that JSON.
     fn unquoted(&mut self, node: &'a Node, shape: &Shape) -> Option<&'a Node> {
         let Node::String(quoted) = node else { return None };
         let types = self.schema.types(shape);
@@ -161,9 +157,7 @@ impl<'a> Checker<'a> {
         }
         let parsed = quoted.embedded(true).as_ref().ok()?;
         let fits = match &parsed.node {
-            Node::Array(_) | Node::Object(_) => {
-                types.overlaps(Types::union([Types::ARRAY, Types::OBJECT]))
-            }
+            Node::Array(_) | Node::Object(_) => types.overlaps(Types::CONTAINER),
             _ if quoted.text.trim().len() != quoted.text.len() => false,
             Node::Null => shape.nullable,
             scalar => types.overlaps(scalar.types()),
@@ -207,13 +201,7 @@ impl<'a> Checker<'a> {
             Node::Integer(_) | Node::Number(_) => return self.any_number(node, shape),
             Node::String(quoted) => NaturalValue::Str(&quoted.text),
             Node::Array(items) => self.tuple(items, std::iter::repeat(&ANY)),
-            Node::Object(members) => {
-                let mut map = object::Map::default();
-                for (key, value) in members {
-                    self.add_member(&mut map, key, value, (&ANY, &ANY));
-                }
-                map.entries.into()
-            }
+            Node::Object(members) => self.map(members, (&ANY, &ANY)),
         })
     }
 
@@ -250,9 +238,8 @@ impl<'a> Checker<'a> {
         items: &'a [Node],
         shapes: impl Iterator<Item = &'a Shape>,
     ) -> NaturalValue<'a> {
-        NaturalValue::Seq(
-            items.iter().zip(shapes).map(|(item, shape)| self.check(item, shape)).collect(),
-        )
+        let items = items.iter().zip(shapes).map(|(item, shape)| self.check(item, shape));
+        NaturalValue::Seq(items.collect())
     }
 
     /// How well `node` fits `shape`, with nothing reported.
@@ -276,19 +263,7 @@ impl<'a> Checker<'a> {
         self.repair(node, RepairKind::NaturalForm)
     }
 
-    fn report(
-        &mut self,
-        node: &Node,
-        rule: usize,
-        kind: ProblemKind,
-        explain: impl FnOnce() -> Explanation,
-    ) {
-        match &mut self.trial {
-            Some(fit) => *fit = Fit::No,
-            None => self.findings.problem(node.address(), rule, kind, explain),
-        }
-    }
-
+    /// Reports that `node` breaks `rule`, which is a part of the schema. Always gives `None`.
     fn problem<R, E: Into<Explanation>>(
         &mut self,
         node: &Node,
@@ -296,7 +271,10 @@ impl<'a> Checker<'a> {
         kind: ProblemKind,
         explain: impl FnOnce() -> E,
     ) -> Option<NaturalValue<'a>> {
-        self.report(node, address(rule), kind, || explain().into());
+        match &mut self.trial {
+            Some(fit) => *fit = Fit::No,
+            None => self.findings.problem(address(node), address(rule), kind, || explain().into()),
+        }
         None
     }
 

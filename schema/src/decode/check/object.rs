@@ -1,28 +1,33 @@
+//! Checks objects and maps, in each of their wire forms.
+
 use std::collections::HashSet;
 
-use super::{
-    Checker, Fit, SERDE_JSON_PRIVATE, address,
-    scalar::{in_range, plain_integer},
-};
+use super::{Checker, Fit, scalar::plain_integer};
 use crate::{
     decode::{
-        Natural, ProblemKind,
+        Natural, NaturalValue, Node, ProblemKind,
         ask::{dropped::Droppable, merged::Seen},
         findings::Explanation,
-        natural::{Entry, Members, NaturalValue},
+        natural::{Entry, Members},
         template::Edit,
-        tree::Node,
+        tree::address,
     },
+    json::SERDE_JSON_PRIVATE,
     shape::{Field, Kind, Length, List, NullRole, Object, Shape, Types, expectation},
-    text::{clip, did_you_mean, nearest, only},
+    text::{clip, nearest, only, quote},
 };
 
 const MAX_SPELLING_CHECKS: usize = 64;
+/// Stands for the rule that a key comes once, which no part of a schema states.
+static REPEATED_KEY: u8 = 0;
+
+/// The shapes of a map's keys and values.
+type Parts<'a> = (&'a Shape, &'a Shape);
 
 /// Entries whose keys are all different.
 #[derive(Default)]
-pub(super) struct Map<'a> {
-    pub entries: Vec<Entry<'a>>,
+struct Map<'a> {
+    entries: Vec<Entry<'a>>,
     keys: HashSet<String>,
     spellings: Seen<'a>,
 }
@@ -38,14 +43,13 @@ impl<'a> Checker<'a> {
         let fields = &object.fields;
         let (mut entries, mut others) = (Vec::with_capacity(members.len()), Map::default());
         let mut seen = vec![false; fields.len()];
-        let (mut strangers, mut left_out) = (Vec::new(), Vec::new());
+        let mut strangers = Vec::new();
         for (place, (key, value)) in members.iter().enumerate() {
             let name = key.as_str().unwrap_or_default();
-            let index =
-                (fields.get(place).is_some_and(|field| field.name == name).then_some(place))
-                    .or_else(|| object.position(name))
-                    .or_else(|| object.alias_position(name))
-                    .or_else(|| object.natural_position(name).filter(|_| self.natural_form(key)));
+            let in_order =
+                fields.get(place).is_some_and(|field| field.name == name).then_some(place);
+            let index = (in_order.or_else(|| object.position_of_key(name)))
+                .or_else(|| object.natural_position(name).filter(|_| self.natural_form(key)));
             let Some(index) = index else {
                 strangers.push((key, value));
                 continue;
@@ -54,7 +58,7 @@ impl<'a> Checker<'a> {
             if std::mem::replace(&mut seen[index], true) {
                 self.repeated(key);
             } else if matches!(value, Node::Null) && self.is_left_out_by_null(field) {
-                left_out.push(field);
+                continue;
             } else if !field.spread {
                 let key = Natural { value: NaturalValue::Str(field.natural_name()), source: key };
                 entries.push((key, self.field(value, field)));
@@ -75,32 +79,24 @@ impl<'a> Checker<'a> {
         }
         let absent =
             || fields.iter().zip(&seen).filter(|(_, seen)| !**seen).map(|(field, _)| field);
-        let unused_spread = object
-            .spread()
-            .filter(|_| seen.last() == Some(&false))
-            .and_then(|field| field.shape.map_parts());
+        let unused_spread = object.spread().filter(|_| seen.last() == Some(&false));
+        let unused_spread = unused_spread.and_then(|field| field.shape.map_parts());
         for (count, (key, value)) in strangers.into_iter().enumerate() {
             let name = key.as_str().unwrap_or_default();
-            let absent_names = || absent().map(|field| field.name.as_str());
+            let absent_names = absent().map(|field| field.name.as_str());
             // Among this many further properties, none is a misspelt field.
             let is_misspelt =
-                || count < MAX_SPELLING_CHECKS && nearest(name, absent_names()).is_some();
-            let parts = shape
-                .map_parts()
-                .or_else(|| unused_spread.filter(|_| !is_misspelt() && self.natural_form(key)));
-            match parts {
-                Some(parts) => self.add_member(&mut others, key, value, parts),
-                None => {
-                    _ = self.problem(key, object, ProblemKind::Unknown, || Explanation {
-                        message: unknown(name, absent_names(), object),
-                        edit: edit_of_unknown(name, absent()),
-                    })
-                }
+                || count < MAX_SPELLING_CHECKS && nearest(name, absent_names).is_some();
+            let in_spread = || unused_spread.filter(|_| !is_misspelt() && self.natural_form(key));
+            if let Some(parts) = shape.map_parts().or_else(in_spread) {
+                self.add_member(&mut others, key, value, parts);
+            } else {
+                self.problem(key, object, ProblemKind::Unknown, || unknown(name, absent(), object));
             }
         }
         let schema = self.schema;
         for field in absent().filter(|field| field.required) {
-            self.report(node, address(field), ProblemKind::Missing, || {
+            self.problem(node, field, ProblemKind::Missing, || {
                 Explanation::missing(&field.name, expectation(schema, &field.shape))
             });
         }
@@ -111,11 +107,8 @@ impl<'a> Checker<'a> {
         if !object.length.admits(entries.len()) {
             self.mismatch(node, shape);
         }
-        left_out.retain(|field| schema.takes_null(&field.shape));
-        if self.trial.is_none() && left_out.iter().any(|field| field.null == NullRole::Clears) {
-            self.notes.three_states = true;
-        }
-        Members { entries, object: Some(object), left_out, in_doubt: false }
+
+        Members { entries, object: Some(object), in_doubt: false }
     }
 
     fn note_droppable(&mut self, part: Droppable<'a>) {
@@ -139,14 +132,11 @@ impl<'a> Checker<'a> {
         match flag {
             Some((_, Node::Bool(true))) => {}
             Some((key, other)) => {
-                let message = || {
-                    format!(
-                        "expected true, got {other}; write null, not {{\"{key}\": ..}}, to leave it unchanged"
-                    )
-                };
+                let fix = format!("write null, not {{\"{key}\": ..}}, to leave it unchanged");
+                let message = || format!("expected true, got {other}; {fix}");
                 self.problem(other, field, ProblemKind::Invalid, message);
             }
-            // Version 1 read this `null` as absence for a parameter of type `Option<Option<T>>`.
+            // A `Patch` reads `null`, even where a union's clear form has taken it from the shape.
             None if field.null == NullRole::Clears
                 && self.schema.derived
                 && matches!(node, Node::Null) => {}
@@ -160,23 +150,28 @@ impl<'a> Checker<'a> {
             }
             None => return self.check(node, &field.shape),
         }
-        self.notes.three_states |= self.trial.is_none();
         Natural { value: NaturalValue::Null, source: node }
     }
 
-    /// Checks a member of a map that was written as a JSON object.
-    pub(super) fn add_member(
+    /// Checks a map that was written as a JSON object.
+    pub(super) fn map(
         &mut self,
-        map: &mut Map<'a>,
-        key: &'a Node,
-        value: &'a Node,
-        (key_shape, value_shape): (&'a Shape, &'a Shape),
-    ) {
+        members: &'a [(Node, Node)],
+        parts: Parts<'a>,
+    ) -> NaturalValue<'a> {
+        let mut map = Map::default();
+        members.iter().for_each(|(key, value)| self.add_member(&mut map, key, value, parts));
+        map.entries.into()
+    }
+
+    /// Checks a member of a map that was written as a JSON object.
+    fn add_member(&mut self, map: &mut Map<'a>, key: &'a Node, value: &'a Node, parts: Parts<'a>) {
+        let (key_shape, value_shape) = parts;
         let checked = match (&key_shape.kind, key.as_str()) {
             // Only the plain spelling, or "1" and "01" would be one key.
             (Kind::Integer(range), Some(text)) => plain_integer(text)
                 .map(|value| Natural { value, source: key })
-                .filter(|number| number.key_text() == text && in_range(range, &number.value))
+                .filter(|number| number.key_text() == text && number.value.is_within(range))
                 .map(|number| number.value)
                 .or_else(|| self.mismatch(key, key_shape)),
             _ => self.value(key, key_shape),
@@ -191,9 +186,8 @@ impl<'a> Checker<'a> {
     fn add_entry(&mut self, map: &mut Map<'a>, shape: usize, key: Natural<'a>, value: Natural<'a>) {
         let text = key.key_text();
         if text.starts_with(SERDE_JSON_PRIVATE) {
-            self.problem(key.source, &SERDE_JSON_PRIVATE, ProblemKind::Invalid, || {
-                "this key is reserved".to_owned()
-            });
+            let message = || "this key is reserved".to_owned();
+            self.problem(key.source, &SERDE_JSON_PRIVATE, ProblemKind::Invalid, message);
         } else if !map.keys.insert(text) {
             self.repeated(key.source);
         } else if self.trial.is_none() && self.schema.derived {
@@ -203,9 +197,8 @@ impl<'a> Checker<'a> {
     }
 
     fn repeated(&mut self, key: &Node) {
-        self.report(key, 0, ProblemKind::Repeated, || {
-            format!("the key {key} is repeated; give it once").into()
-        });
+        let message = || format!("the key {key} is repeated; give it once");
+        self.problem(key, &REPEATED_KEY, ProblemKind::Repeated, message);
     }
 
     pub(super) fn entries(
@@ -243,11 +236,7 @@ impl<'a> Checker<'a> {
         if ambiguous || !length.admits(members.len()) {
             return self.mismatch(node, shape);
         }
-        let mut map = Map::default();
-        for (key, value) in members {
-            self.add_member(&mut map, key, value, parts);
-        }
-        Some(map.entries.into())
+        Some(self.map(members, parts))
     }
 
     pub(super) fn positions(
@@ -286,26 +275,21 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// Dropping a property that was meant for an optional field, such as `dry_run`, would change the call.
-fn edit_of_unknown<'a>(
+/// Explains a property that `object` does not have.
+fn unknown<'a>(
     name: &str,
-    mut absent: impl Iterator<Item = &'a Field> + Clone,
-) -> Option<Edit> {
-    match nearest(name, absent.clone().map(|field| field.name.as_str())) {
-        Some(name) => Some(Edit::Rename { name: name.to_owned() }),
-        None => absent.all(|field| field.required).then_some(Edit::Remove),
-    }
-}
-
-fn unknown<'a>(name: &str, absent: impl Iterator<Item = &'a str>, object: &'a Object) -> String {
-    let all = || object.fields.iter().map(|field| field.name.as_str());
-    let hints = [did_you_mean(name, absent), did_you_mean(name, all())];
-    match hints.into_iter().find(|hint| !hint.is_empty()) {
-        Some(hint) => format!("unknown property{hint}"),
-        None if object.fields.is_empty() => "unknown property; none is allowed here".to_owned(),
-        None => format!(
-            "unknown property; allowed: {}",
-            clip(&all().collect::<Vec<_>>().join(", "), 200)
-        ),
-    }
+    absent: impl Iterator<Item = &'a Field>,
+    object: &Object,
+) -> Explanation {
+    let absent: Vec<_> = absent.collect();
+    let all: Vec<_> = object.fields.iter().map(|field| field.name.as_str()).collect();
+    let meant = nearest(name, absent.iter().map(|field| field.name.as_str()));
+    let message = match meant.or_else(|| nearest(name, all.iter().copied())) {
+        Some(near) => format!("unknown property; did you mean {}?", quote(near)),
+        None if all.is_empty() => "unknown property; none is allowed here".to_owned(),
+        None => format!("unknown property; allowed: {}", clip(&all.join(", "), 200)),
+    };
+    // The property may be meant for an optional field such as `dry_run`, and must then not be dropped.
+    let removal = || absent.iter().all(|field| field.required).then_some(Edit::Remove);
+    Explanation { message, edit: meant.map(|name| Edit::Rename(name.into())).or_else(removal) }
 }

@@ -1,18 +1,20 @@
-//! serde takes the first variant of an untagged enum that it can read, knows nothing of the
-//! schema's constraints, and drops the properties that the variant lacks. This predicts its choice,
-//! and the work that it does to get there.
+//! Predicts how another reader would take a checked value under the other branches of a union.
+//!
+//! For a derived schema that reader is serde. It takes the first variant of an untagged enum that it
+//! can read. It ignores the schema's constraints, and drops the properties that the variant lacks.
+//!
+//! For a written schema that reader is JSON Schema, where a value must fit only one branch of a
+//! `oneOf`. It takes more than we do: its objects are open, and a missing `type` allows any.
 
 use std::collections::HashMap;
 
-use super::{address, scalar::in_range};
 use crate::{
-    decode::{Natural, natural::NaturalValue},
+    decode::{Natural, NaturalValue, natural::Members, tree::address},
     json::Digits,
-    render::is_width,
-    shape::{Integer, Kind, Length, Object, Schema, Shape, Text},
+    shape::{Integer, Kind, Length, Object, Schema, Shape, Text, Types, is_width},
 };
 
-/// How serde would read a value as a shape. A whole is as bad as its worst part.
+/// How a value would be read as a shape. An array or an object has the worst reading of its parts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reading {
     Faithful,
@@ -23,8 +25,8 @@ pub(super) enum Reading {
     Refused,
 }
 
-/// The reading of each value under each union, and its steps. It keeps the prediction linear where
-/// serde is not.
+/// The reading of each value under each union, with its steps. This keeps the prediction linear,
+/// though serde's own work is not.
 pub(super) type Known = HashMap<(usize, usize), (Reading, u64)>;
 
 pub(super) struct Prediction<'a> {
@@ -39,8 +41,8 @@ pub(super) fn step_limit(argument_bytes: usize) -> u64 {
     (1 << 18) + 64 * argument_bytes as u64
 }
 
-fn verdict(serde_takes: bool, schema_takes: bool) -> Reading {
-    match (serde_takes, schema_takes) {
+fn reading(is_taken: bool, fits_shape: bool) -> Reading {
+    match (is_taken, fits_shape) {
         (_, true) => Reading::Faithful,
         (true, false) => Reading::Wrong,
         (false, false) => Reading::Refused,
@@ -72,14 +74,17 @@ impl Prediction<'_> {
 
     pub fn read(&mut self, value: &Natural<'_>, shape: &Shape) -> Reading {
         self.steps = self.steps.saturating_add(1);
+        let is_serde = self.schema.derived;
+        let verdict = |serde_takes: bool, fits_shape| reading(is_serde && serde_takes, fits_shape);
         match (&shape.kind, &value.value) {
+            _ if !is_serde && shape.narrowed.overlaps(types_of(&value.value)) => Reading::Faithful,
             (Kind::Any, _) | (Kind::Boolean, NaturalValue::Bool(_)) => Reading::Faithful,
             (_, NaturalValue::Null) if shape.nullable => Reading::Faithful,
             (Kind::Ref(_), _) => self.read(value, self.schema.resolve(shape)),
             (Kind::JsonText(inner), _) => self.read(value, inner),
             (Kind::Wrapped(object), _) => self.read(value, &object.fields[0].shape),
             (Kind::Union(union), _) => {
-                let key = (value.source.address(), address(union));
+                let key = (address(value.source), address(union));
                 let before = std::mem::take(&mut self.steps);
                 let known = self.known.get(&key).copied();
                 let (reading, steps) =
@@ -89,8 +94,12 @@ impl Prediction<'_> {
                 reading
             }
             (Kind::Integer(range), number @ NaturalValue::Signed(signed)) => {
-                verdict(fits_width(&shape.kind, range, *signed), in_range(range, number))
+                verdict(fits_width(&shape.kind, range, *signed), number.is_within(range))
             }
+            (Kind::Integer(range), NaturalValue::Float(number)) if !is_serde => {
+                verdict(false, number.fract() == 0.0 && range.admits(*number as i128))
+            }
+            (Kind::Integer(range), number) if !is_serde => verdict(false, number.is_within(range)),
             (Kind::Number(range), NaturalValue::Signed(number)) => {
                 verdict(true, range.admits_integer(*number))
             }
@@ -136,16 +145,21 @@ impl Prediction<'_> {
                 let form = verdict(true, matches!(shape.kind, Kind::Positions(_)));
                 length.max(form).max(self.all(items.iter().zip(shapes)))
             }
-            (Kind::Object(object), NaturalValue::Map(_)) => self.object(value, object, shape),
-            (Kind::Entries(_), NaturalValue::Map(_)) => {
-                self.object(value, &Object::default(), shape)
+            (Kind::Object(object), NaturalValue::Map(members)) => {
+                self.object(members, object, shape)
+            }
+            (Kind::Entries(list), NaturalValue::Map(members)) => {
+                self.object(members, &Object { length: list.length, ..Object::default() }, shape)
             }
             _ => Reading::Refused,
         }
     }
 
-    fn object(&mut self, value: &Natural<'_>, object: &Object, shape: &Shape) -> Reading {
-        let NaturalValue::Map(members) = &value.value else { return Reading::Refused };
+    fn object(&mut self, members: &Members<'_>, object: &Object, shape: &Shape) -> Reading {
+        let is_serde = self.schema.derived;
+        if !is_serde && !object.length.admits(members.entries.len()) {
+            return Reading::Refused;
+        }
         let spread = object.spread().map(|field| &field.shape);
         let others = spread.unwrap_or(shape).map_parts();
         let member = |(key, value): &(Natural<'_>, Natural<'_>)| {
@@ -153,7 +167,7 @@ impl Prediction<'_> {
             match (object.natural_field(&name), others) {
                 (Some(field), _) => self.read(value, &field.shape),
                 (None, Some((keys, values))) => self.read(key, keys).max(self.read(value, values)),
-                (None, None) => verdict(object.lenient, false),
+                (None, None) => reading(object.lenient, object.lenient && !is_serde),
             }
         };
         // serde notices an absent field only after it has read the others.
@@ -183,4 +197,15 @@ fn is_plain_string(rules: &Text) -> bool {
     !rules.of_named_type
         && rules.length != Length::exactly(1)
         && rules.formats.iter().all(|format| has_no_type(&format.name))
+}
+
+fn types_of(value: &NaturalValue<'_>) -> Types {
+    match value {
+        NaturalValue::Null => Types::NULL,
+        NaturalValue::Bool(_) => Types::BOOLEAN,
+        NaturalValue::Str(_) => Types::STRING,
+        NaturalValue::Seq(_) => Types::ARRAY,
+        NaturalValue::Map(_) => Types::OBJECT,
+        _ => Types::NUMBER,
+    }
 }

@@ -1,18 +1,17 @@
+//! Checks numbers and listed values.
+
 use super::Checker;
 use crate::{
-    decode::{ProblemKind, RepairKind, findings::Explanation, natural::NaturalValue, tree::Node},
+    decode::{Natural, NaturalValue, Node, ProblemKind, RepairKind, findings::Explanation},
     json::Digits,
-    shape::{Choices, Integer, Number, Shape, expectation, is_multiple},
+    shape::{Choices, Integer, Number, Shape, expectation},
     text::did_you_mean,
 };
 
 /// The integer that these plain digits are, if 128 bits hold it.
 pub(super) fn plain_integer(digits: &str) -> Option<NaturalValue<'static>> {
-    digits
-        .parse()
-        .map(NaturalValue::Signed)
-        .or_else(|_| digits.parse().map(NaturalValue::Unsigned))
-        .ok()
+    let signed = digits.parse().map(NaturalValue::Signed);
+    signed.or_else(|_| digits.parse().map(NaturalValue::Unsigned)).ok()
 }
 
 /// The integer that a number such as `5.0` or `12e3` is exactly. No float is involved.
@@ -26,16 +25,6 @@ fn exact_integer(number: &str) -> Option<NaturalValue<'static>> {
 
 fn is_plain(digits: &str) -> bool {
     !digits.contains(['.', 'e', 'E']) && digits != "-0"
-}
-
-pub(super) fn in_range(range: &Integer, value: &NaturalValue<'_>) -> bool {
-    match *value {
-        NaturalValue::Signed(value) => range.admits(value),
-        NaturalValue::Unsigned(value) => {
-            range.max == i128::MAX && range.step.is_none_or(|step| is_multiple(value, step))
-        }
-        _ => false,
-    }
 }
 
 impl<'a> Checker<'a> {
@@ -58,7 +47,7 @@ impl<'a> Checker<'a> {
     ) -> Option<NaturalValue<'a>> {
         let (min, max) = (range.min, range.max);
         let too_wide = match self.whole_number(node) {
-            Some(value) if in_range(range, &value) => return Some(value),
+            Some(value) if value.is_within(range) => return Some(value),
             Some(NaturalValue::Signed(value)) => {
                 i64::try_from(value).is_err() && !(min..=max).contains(&value)
             }
@@ -87,12 +76,8 @@ impl<'a> Checker<'a> {
             Node::Integer(value) => (*value as f64, NaturalValue::Signed((*value).into())),
             Node::Number(digits) => {
                 let value = float(digits).unwrap_or(f64::INFINITY);
-                (
-                    value,
-                    digits
-                        .parse::<u64>()
-                        .map_or(NaturalValue::Float(value), |n| NaturalValue::Signed(n.into())),
-                )
+                let whole = digits.parse::<u64>().map(|whole| NaturalValue::Signed(whole.into()));
+                (value, whole.unwrap_or(NaturalValue::Float(value)))
             }
             _ => return self.mismatch(node, shape),
         };
@@ -100,15 +85,12 @@ impl<'a> Checker<'a> {
             NaturalValue::Signed(integer) => range.admits_integer(integer),
             _ => range.admits(value),
         };
+        let is_f32 = range.single && self.schema.derived;
         if fits && range.must_be_exact && is_rounded(node, &plain) {
             let message =
                 || format!("{node} has more digits than a number holds; write it as a string");
             self.problem(node, shape, ProblemKind::Invalid, message)
-        } else if fits
-            && range.single
-            && self.schema.derived
-            && Digits::of(value as f32) != Digits::of(value)
-        {
+        } else if fits && is_f32 && Digits::of(value as f32) != Digits::of(value) {
             Some(NaturalValue::Single(value))
         } else if fits {
             Some(plain)
@@ -128,11 +110,8 @@ impl<'a> Checker<'a> {
             Node::Number(digits) if !is_plain(digits) => float(digits).map(NaturalValue::Float),
             _ => self.whole_number(node),
         };
-        value.or_else(|| {
-            self.problem(node, shape, ProblemKind::Invalid, || {
-                format!("the number {node} is too large")
-            })
-        })
+        let message = || format!("the number {node} is too large");
+        value.or_else(|| self.problem(node, shape, ProblemKind::Invalid, message))
     }
 
     pub(super) fn choice(
@@ -144,27 +123,18 @@ impl<'a> Checker<'a> {
         if let Some(text) = node.as_str() {
             return self.named_choice(node, text, shape, choices);
         }
-        let value = self.any(node, shape)?;
-        let found = super::Natural { value, source: node };
-        let written = found.to_value();
-        match choices.find(&written) {
-            // An integer that was written like `5.0`.
-            Some(listed)
-                if listed.is_number()
-                    && !listed.is_f64()
-                    && matches!(found.value, NaturalValue::Float(_)) =>
-            {
-                let whole =
-                    self.whole_number(node).map(|value| super::Natural { value, source: node });
-                let is_listed = |whole: &super::Natural<'_>| whole.to_value() == *listed;
-                whole
-                    .filter(is_listed)
-                    .map(|whole| whole.value)
-                    .or_else(|| self.mismatch(node, shape))
-            }
-            Some(_) => Some(found.value),
-            None => self.mismatch(node, shape),
+        let natural = |value| Natural { value, source: node };
+        let found = natural(self.any(node, shape)?);
+        let Some(listed) = choices.find(&found.to_value()) else {
+            return self.mismatch(node, shape);
+        };
+        let is_integer = listed.is_number() && !listed.is_f64();
+        if !(is_integer && matches!(found.value, NaturalValue::Float(_))) {
+            return Some(found.value);
         }
+        // The integer was written like `5.0`.
+        let whole = self.whole_number(node).map(natural).filter(|it| it.to_value() == *listed);
+        whole.map(|whole| whole.value).or_else(|| self.mismatch(node, shape))
     }
 
     fn named_choice(
@@ -179,15 +149,11 @@ impl<'a> Checker<'a> {
             choices.name_in_another_case(text).filter(|_| self.repair(node, RepairKind::Case))
         });
         let schema = self.schema;
-        found.map(NaturalValue::Str).or_else(|| {
-            self.problem(node, shape, ProblemKind::Invalid, || {
-                Explanation::unexpected(
-                    node,
-                    expectation(schema, shape),
-                    &did_you_mean(text, names()),
-                )
-            })
-        })
+        let hint = || did_you_mean(text, names());
+        let explain = || Explanation::unexpected(node, expectation(schema, shape), &hint());
+        found
+            .map(NaturalValue::Str)
+            .or_else(|| self.problem(node, shape, ProblemKind::Invalid, explain))
     }
 }
 

@@ -1,20 +1,14 @@
+//! Finds the branch of a union that a value fits, or explains why none does.
+
 use super::{
-    Checker, Fit, address,
-    one_of::Overlap,
+    Checker, Fit, Verdict,
     prediction::{Prediction, Reading},
 };
 use crate::{
-    decode::{Natural, ProblemKind, findings::Explanation, natural::NaturalValue, tree::Node},
+    decode::{Natural, NaturalValue, Node, ProblemKind, findings::Explanation, tree::address},
     shape::{Field, Kind, Object, Shape, Types, Union, expectation},
     text::{clip, did_you_mean, only, quote},
 };
-
-#[derive(Clone, Copy)]
-pub(super) enum Verdict {
-    Branch(usize, Fit),
-    Ambiguous,
-    Nothing,
-}
 
 impl<'a> Checker<'a> {
     pub(super) fn union(
@@ -35,11 +29,9 @@ impl<'a> Checker<'a> {
             Prediction { schema: self.schema, known: &mut self.readings, steps: 0 };
         prediction.read(&natural, shape);
         let Some(left) = self.serde_steps_left.checked_sub(prediction.steps) else {
-            let message = || {
-                "its forms take too long to tell apart at this depth; nest it less deeply"
-                    .to_owned()
-            };
-            return self.problem(node, union, ProblemKind::Limit, message);
+            let message =
+                "its forms take too long to tell apart at this depth; nest it less deeply";
+            return self.problem(node, union, ProblemKind::Limit, || message.to_owned());
         };
         self.serde_steps_left = left;
         Some(natural.value)
@@ -57,7 +49,7 @@ impl<'a> Checker<'a> {
         {
             return self.value(node, branch);
         }
-        let key = (node.address(), address(union));
+        let key = (address(node), address(union));
         let verdict = self.chosen.get(&key).copied().unwrap_or_else(|| self.choose(node, union));
         self.chosen.insert(key, verdict);
         match (verdict, &mut self.trial) {
@@ -70,7 +62,8 @@ impl<'a> Checker<'a> {
         Some(NaturalValue::Null)
     }
 
-    /// Checks the branch that fits, and that serde would not wrongly take an earlier one.
+    /// Checks the branch that fits. Refuses the value if serde would wrongly take an earlier branch, or
+    /// if it also fits another branch of a `oneOf`.
     fn branch(
         &mut self,
         node: &'a Node,
@@ -79,18 +72,17 @@ impl<'a> Checker<'a> {
     ) -> Option<NaturalValue<'a>> {
         let mut natural =
             Natural { value: self.value(node, &union.branches[index])?, source: node };
-        if union.exclusive {
-            let mut overlap = Overlap { schema: self.schema, known: &mut self.overlaps };
-            let mut others = union.branches.iter().enumerate().filter(|(at, _)| *at != index);
-            if others.any(|(_, other)| overlap.may_fit(&natural, other)) {
-                return self.ambiguous(node, union);
-            }
+        let mut prediction =
+            Prediction { schema: self.schema, known: &mut self.readings, steps: 0 };
+        let mut others = union.branches.iter().enumerate().filter(|(at, _)| *at != index);
+        if union.exclusive
+            && others.any(|(_, it)| prediction.read(&natural, it) != Reading::Refused)
+        {
+            return self.ambiguous(node, union);
         }
         if !union.serde_picks {
             return Some(natural.value);
         }
-        let mut prediction =
-            Prediction { schema: self.schema, known: &mut self.readings, steps: 0 };
         let has_default = || {
             natural.any(&|value| {
             matches!(value, NaturalValue::Map(it) if it.absent().any(|field| field.default.is_some()))
@@ -102,18 +94,15 @@ impl<'a> Checker<'a> {
             Reading::Refused => false,
         };
         if is_misread {
-            let message = || {
-                format!(
-                    "{node} would be mistaken for an earlier one of the allowed forms; use another form"
-                )
-            };
+            let error = "would be mistaken for an earlier one of the allowed forms";
+            let message = || format!("{node} {error}; use another form");
             return self.problem(node, union, ProblemKind::Invalid, message);
         }
         // If a type's own check refuses the value, serde goes on to a later variant.
         let later = union.branches[index + 1..].iter();
         let readings: Vec<_> = later.map(|later| prediction.read(&natural, later)).collect();
         if readings.contains(&Reading::Wrong) {
-            self.doubts.misread.push((natural.lasting_address(), node.address()));
+            self.doubts.misread.push((natural.lasting_address(), address(node)));
         }
         if readings.contains(&Reading::WithDefault)
             || readings.contains(&Reading::Faithful) && has_default()
@@ -146,7 +135,20 @@ impl<'a> Checker<'a> {
         tag.is_some_and(|(name, value)| node.member(name).and_then(Node::as_str) == Some(value))
     }
 
-    /// The first branch that fits exactly, as serde chooses, or the only one that repairs reach.
+    /// How many of the node's members are the branch's tags, its fields, and its fields with a value
+    /// of the right type. Two flattened enums give a branch two tags.
+    fn likeness(&self, node: &Node, branch: &'a Shape) -> [usize; 3] {
+        let Some(object) = self.as_object(branch) else { return [0; 3] };
+        let given = |name: &str| node.member(name).and_then(Node::as_str);
+        let agrees =
+            |it: &&Field| it.shape.constant().is_some_and(|tag| given(&it.name) == Some(tag));
+        let known = || node.members().filter_map(|(key, value)| Some((object.field(key)?, value)));
+        let typed =
+            known().filter(|(it, value)| self.schema.types(&it.shape).overlaps(value.types()));
+        [object.fields.iter().filter(agrees).count(), known().count(), typed.count()]
+    }
+
+    /// The first branch that fits exactly, as serde chooses. Failing that, the only one that fits after repairs.
     fn choose(&mut self, node: &'a Node, union: &'a Union) -> Verdict {
         let (mut exact, mut repaired) = (Vec::new(), Vec::new());
         for (index, branch) in union.branches.iter().enumerate() {
@@ -179,35 +181,10 @@ impl<'a> Checker<'a> {
         let same_type = |branch: &&Shape| self.schema.types(branch).overlaps(node.types());
         let candidates: Vec<_> = union.branches.iter().filter(same_type).collect();
         let tags = candidates.iter().map(|branch| self.as_object(branch)?.tag());
-        let tags = tags
-            .collect::<Option<Vec<_>>>()
-            .filter(|tags| tags.windows(2).all(|w| w[0].0 == w[1].0));
-        let score = |branch: &&'a Shape| {
-            let known = |object: &Object| {
-                node.members().filter(|(key, _)| object.field(key).is_some()).count()
-            };
-            // Two flattened enums give each branch two tags.
-            let tags = |object: &Object| {
-                let given = |name: &str| node.member(name).and_then(Node::as_str);
-                let agrees = |field: &&Field| {
-                    field.shape.constant().is_some_and(|tag| given(&field.name) == Some(tag))
-                };
-                object.fields.iter().filter(agrees).count()
-            };
-            let well_typed = |object: &Object| {
-                let is_of_type = |field: &Field, value: &Node| {
-                    self.schema.types(&field.shape).overlaps(value.types())
-                };
-                let fits = |(key, value): &(&str, &Node)| {
-                    object.field(key).is_some_and(|field| is_of_type(field, value))
-                };
-                node.members().filter(fits).count()
-            };
-            let counts = self
-                .as_object(branch)
-                .map(|object| (tags(object), known(object), well_typed(object)));
-            (self.has_tag_of(node, branch), counts.unwrap_or_default())
-        };
+        let tags: Option<Vec<_>> = tags.collect();
+        let tags = tags.filter(|tags| tags.windows(2).all(|pair| pair[0].0 == pair[1].0));
+        let score =
+            |branch: &&'a Shape| (self.has_tag_of(node, branch), self.likeness(node, branch));
         let best = candidates.iter().map(score).max();
         if let Some(tags @ [(name, _), _, ..]) = tags.as_deref()
             && best.is_some_and(|(has_tag, _)| !has_tag)
@@ -215,16 +192,15 @@ impl<'a> Checker<'a> {
             let values = || tags.iter().map(|(_, value)| *value);
             let listed =
                 || clip(&values().map(quote).collect::<Vec<_>>().join(", "), 400).into_owned();
-            match node.member(name) {
-                Some(tag) => self.report(tag, address(union), ProblemKind::Invalid, || {
+            return match node.member(name) {
+                Some(tag) => self.problem(tag, union, ProblemKind::Invalid, || {
                     let hint = did_you_mean(tag.as_str().unwrap_or_default(), values());
                     Explanation::unexpected(tag, format!("one of {}", listed()), &hint)
                 }),
-                None => self.report(node, address(union), ProblemKind::Missing, || {
+                None => self.problem(node, union, ProblemKind::Missing, || {
                     Explanation::missing(name, format!("one of {}", listed()))
                 }),
-            }
-            return None;
+            };
         }
         let problems = self.findings.count();
         if let Some(meant) =

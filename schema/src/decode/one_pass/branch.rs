@@ -3,8 +3,8 @@
 use super::{
     GaveUp,
     failure::Result,
+    leaves::admits_text,
     reader::Reader,
-    scalar::admits_text,
     scanner::{Scanner, same},
 };
 use crate::{
@@ -99,8 +99,5 @@ impl<'de> Reader<'de> {
 
 #[inline(always)]
 fn first_fields(union: &Union) -> impl Iterator<Item = (&Shape, &Field)> {
-    union.branches.iter().filter_map(|branch| match &branch.kind {
-        Kind::Object(object) => Some((branch, object.fields.first()?)),
-        _ => None,
-    })
+    union.branches.iter().filter_map(|branch| Some((branch, branch.fields().first()?)))
 }

@@ -1,22 +1,23 @@
 //! Answers serde's requests. Each reads only the kinds that suit it, so little code is generated
 //! for a user's type.
 
-use serde::de::{
+use serde_core::de::{
     DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, SeqAccess, Visitor,
     value::{BorrowedStrDeserializer, MapAccessDeserializer},
 };
 
 use super::{
-    Failure, GaveUp,
-    failure::{Result, mark},
+    GaveUp,
+    failure::{Failure, Result, mark},
     fields::Fields,
     items::{Item, Items},
     map::Members,
     reader::Reader,
-    scalar::{Scalar, visit_integer, visit_text},
+    scalar::{Scalar, visit_text},
 };
 use crate::{
-    decode::check::SERDE_JSON_PRIVATE,
+    decode::natural::visit_integer,
+    json::SERDE_JSON_PRIVATE,
     shape::{Kind, Shape},
 };
 
@@ -43,7 +44,7 @@ impl<'r, 'de> Guided<'r, 'de> {
     #[inline(always)]
     pub fn new(reader: &'r mut Reader<'de>, shape: &'de Shape) -> Self {
         // A type may never read its value, which must be there all the same.
-        if matches!(reader.scanner.peek(), b',' | b']' | b'}') {
+        if matches!(reader.scanner.peek(), b',' | b']' | b'}' | 0) {
             mark();
         }
         Self { shape: reader.shape_of_next(shape), reader }

@@ -6,7 +6,7 @@
 
 use std::{cell::Cell, fmt};
 
-use serde::de;
+use serde_core::de;
 
 thread_local! {
     pub(crate) static HAS_FAILED: Cell<bool> = const { Cell::new(false) };
@@ -16,7 +16,7 @@ thread_local! {
 #[derive(Debug)]
 // With a single byte, each value in a `Result` is copied unaligned, which stalls the processor.
 #[repr(usize)]
-pub enum Failure {
+pub(crate) enum Failure {
     GaveUp,
     /// `Patch` tells absence by serde's message for this.
     MissingField,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{GaveUp, failure::Result, reader::Reader};
-use crate::shape::{ANY, Field, Kind, NullRole, Object, Shape, Types};
+use crate::shape::{ANY, Field, Kind, Object, Shape, Types};
 
 /// An object with more fields than a `u64` has bits is left to the checker.
 pub(super) const MAX_FIELDS: usize = 63;
@@ -51,7 +51,7 @@ impl<'de> Fields<'de> {
         if reader.scanner.peek() == b'}' { Ok(None) } else { self.next_name(reader) }
     }
 
-    /// Apart from its caller, which is copied into each struct's code.
+    /// This is a function of its own, because its caller is copied into each struct's code.
     fn next_name(&mut self, reader: &mut Reader<'de>) -> Result<Option<&'de str>> {
         match self.next(reader) {
             Ok(Key::Field(field)) if !field.spread => Ok(Some(field.natural_name())),
@@ -87,7 +87,6 @@ impl<'de> Fields<'de> {
                     continue;
                 }
                 b'{' if field.clear_key.is_some() && reader.is_at_clear_form(field) => {
-                    reader.three_states = true;
                     self.value_shape = &CLEARED;
                 }
                 _ => {}
@@ -136,24 +135,17 @@ impl<'de> Fields<'de> {
 
 /// Reads a key, and gives it with the place of its field.
 #[inline(never)]
-fn look_up<'de>(
-    reader: &mut Reader<'de>,
-    object: &Object,
-) -> Result<(Cow<'de, str>, Option<usize>)> {
-    let key = reader.scanner.string()?;
-    let place = object.position(&key).or_else(|| object.alias_position(&key));
+fn look_up<'de>(from: &mut Reader<'de>, of: &Object) -> Result<(Cow<'de, str>, Option<usize>)> {
+    let key = from.scanner.string()?;
+    let place = of.position_of_key(&key);
     Ok((key, place))
 }
 
 impl Reader<'_> {
     #[inline(never)]
-    fn is_left_out_by_null(&mut self, field: &Field) -> bool {
-        if !self.schema.takes_null(&field.shape) {
-            return !field.required;
-        }
-        let is_left_out = field.null_stands_for_absence;
-        self.three_states |= field.null == NullRole::Clears && (is_left_out || self.schema.derived);
-        is_left_out
+    fn is_left_out_by_null(&self, field: &Field) -> bool {
+        let takes_null = self.schema.takes_null(&field.shape);
+        if takes_null { field.null_stands_for_absence } else { !field.required }
     }
 
     #[inline(never)]

@@ -6,12 +6,13 @@ use super::{
     GaveUp,
     failure::Result,
     fields::{Fields, Key},
+    leaves::{admits_integer, admits_text},
     reader::Reader,
-    scalar::{Scalar, admits_integer, admits_text},
+    scalar::Scalar,
     scanner::Scanner,
 };
 use crate::{
-    decode::check::SERDE_JSON_PRIVATE,
+    json::SERDE_JSON_PRIVATE,
     shape::{ANY, Kind, Length, Object, Shape},
 };
 
@@ -168,10 +169,8 @@ impl<'de> Members<'de> {
                 Key::End => None,
             },
         };
-        let declares = |name: &str| {
-            let place = object.position(name).or_else(|| object.alias_position(name));
-            place.is_some() || object.natural_position(name).is_some()
-        };
+        let declares =
+            |name: &str| object.position_of_key(name).or(object.natural_position(name)).is_some();
         match &key {
             Some(Scalar::Text(name)) if declares(name) => Err(GaveUp),
             Some(Scalar::Integer(name)) if declares(&name.to_string()) => Err(GaveUp),

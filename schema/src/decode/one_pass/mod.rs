@@ -1,13 +1,16 @@
 //! The one-pass decoder: a deserializer that reads the text by its schema, and checks each value.
 //!
-//! It accepts only what the checker would accept with no repair, gives serde the same values, and
-//! builds no error text. So it is always safe to give up, and it does at anything unusual.
+//! It accepts only what the checker would accept with no repair, and gives serde the same values.
+//! So it is always safe to give up, and it gives up at anything unusual. It builds no error text.
+//!
+//! Text that it accepts is also a JSON object that serde_json reads as a `Value`.
 
 mod branch;
 mod deserializer;
 mod failure;
 mod fields;
 mod items;
+mod leaves;
 mod map;
 mod reach;
 mod reader;
@@ -15,82 +18,68 @@ mod scalar;
 mod scanner;
 mod shown;
 
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_core::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use self::{
     deserializer::Guided,
-    failure::{Result, unless_marked},
+    failure::{Failure, Result, unless_marked},
     fields::Fields,
     reader::{Reader, Texts},
 };
-use super::{DecodeSettings, Slots, Source};
-use crate::shape::{ANY, Kind, Schema};
+use super::{BorrowCheck, Claim, Kept, Layout, Slots, Source};
+use crate::shape::{Kind, Schema};
 
-pub(crate) use self::failure::Failure::{self, GaveUp};
+pub(super) use self::failure::Failure::GaveUp;
 pub(super) use self::failure::HAS_FAILED;
-pub use self::reach::is_within_reach;
+pub(crate) use self::reach::is_within_reach;
 
-/// Argument text, ready to be read in one pass.
-pub struct Pass<'a> {
-    text: &'a str,
-    schema: &'a Schema,
-    max_depth: usize,
-    /// As [`Notes::three_states`](super::Notes::three_states), once the text has been read.
-    pub three_states: bool,
+/// Text that is ready to be read in one pass. The schema must be [within reach](is_within_reach).
+#[derive(Clone, Copy)]
+pub(crate) struct Pass<'a> {
+    pub text: &'a str,
+    pub schema: &'a Schema,
+    pub max_depth: usize,
 }
 
-impl<'a> Pass<'a> {
-    /// `schema` must be [within reach](is_within_reach).
-    #[inline]
-    pub fn new(text: &'a str, schema: &'a Schema, settings: DecodeSettings) -> Option<Self> {
-        let pass = Self { text, schema, max_depth: settings.max_depth, three_states: false };
-        (settings.one_pass && text.len() <= settings.max_bytes).then_some(pass)
-    }
-
-    /// Decodes each property of the root into the slot at its field's index.
-    pub fn fill_each(&mut self, slots: &mut impl Slots) -> Option<()> {
-        self.read(|reader| {
-            let Kind::Object(object) = &reader.schema.root.kind else { return Err(GaveUp) };
-            let mut fields = Fields::open(reader, object)?;
-            while fields.next_of_closed(reader)?.is_some() {
-                slots.fill(fields.index(), Guided::new(reader, fields.value_shape))?;
+impl Pass<'_> {
+    /// Decodes each parameter's part of the root into its slot.
+    pub fn fill(self, layout: &Layout, slots: &mut impl Slots) -> Option<()> {
+        self.read(|reader| match (reader.schema.root.as_object(), &layout.claims[..]) {
+            (Some(object), _) if layout.is_one_to_one => {
+                let mut fields = Fields::open(reader, object)?;
+                while fields.next_of_closed(reader)?.is_some() {
+                    slots.fill(fields.index(), Guided::new(reader, fields.value_shape))?;
+                }
+                fields.close(reader)
             }
-            fields.close(reader)
+            (_, [Claim::Whole]) => reader.whole(|whole| slots.fill(0, whole)),
+            _ => Err(GaveUp),
         })
     }
 
-    /// Decodes the whole root into the first slot.
-    pub fn fill_whole(&mut self, slots: &mut impl Slots) -> Option<()> {
-        self.read(|reader| reader.whole(|whole| slots.fill(0, whole)))
-    }
-
-    /// The arguments of a dynamic tool.
-    pub fn value(&mut self) -> Option<Value> {
+    pub fn take<T: DeserializeOwned>(self) -> Option<T> {
         self.read(|reader| reader.whole(|whole| whole.take()))
     }
 
-    /// The arguments as rules see them, unless they hold a number that no JSON number holds.
-    pub fn shown(&mut self) -> Option<Value> {
+    /// The value as rules see it, unless it has a number that no JSON number holds.
+    pub fn shown(self) -> Option<Value> {
         self.read(|reader| reader.whole(|whole| whole.show()))
     }
 
     #[inline]
-    fn read<T>(&mut self, read: impl FnOnce(&mut Reader<'_>) -> Result<T>) -> Option<T> {
+    fn read<T>(self, read: impl FnOnce(&mut Reader<'_>) -> Result<T>) -> Option<T> {
         let texts = Texts::default();
         let mut reader = Reader::new(self.text, self.schema, self.max_depth, &texts);
         let value = unless_marked(|| read(&mut reader))?;
-        self.three_states = reader.three_states;
         reader.scanner.expect_end().ok().map(|()| value)
     }
 }
 
 /// Whether `text` is a JSON object that any parser reads alike. `false` can also mean a doubt.
 pub(super) fn is_plain_object(text: &str, max_depth: usize) -> bool {
-    let schema = Schema { root: ANY.clone(), definitions: Vec::new(), derived: false };
-    let mut pass = Pass { text, schema: &schema, max_depth, three_states: false };
-    text.starts_with('{')
-        && pass.read(|reader| reader.whole(|whole| whole.take::<IgnoredAny>())).is_some()
+    let pass = Pass { text, schema: &Schema::default(), max_depth };
+    text.starts_with('{') && pass.take::<IgnoredAny>().is_some()
 }
 
 impl<'de> Reader<'de> {
@@ -108,11 +97,16 @@ impl<'de> Reader<'de> {
     }
 }
 
-impl<'de> Source<'de> for Guided<'_, 'de> {
+impl Source for Guided<'_, '_> {
     type Error = Failure;
 
     #[inline]
     fn take<T: DeserializeOwned>(self) -> Result<T> {
         T::deserialize(self)
+    }
+
+    /// Only the checker can make a copy.
+    fn keep(self, _: BorrowCheck) -> Result<Kept> {
+        Err(GaveUp)
     }
 }

@@ -1,12 +1,15 @@
 //! Tells from a schema whether one pass is worth trying.
 
 use super::{branch::needs_checker, fields::MAX_FIELDS, scanner::plain_length};
-use crate::shape::{Kind, Schema, Shape};
+use crate::{
+    json::SERDE_JSON_PRIVATE,
+    shape::{Kind, Schema, Shape},
+};
 
-/// Whether one pass can read any call of the tool with this schema and this wire form of it.
-pub fn is_within_reach(natural: &Schema, lowered: &Schema) -> bool {
-    let definitions = natural.definitions.iter().map(|definition| &definition.shape);
-    may_be_read(&lowered.root) && definitions.chain([&natural.root]).all(has_plain_names)
+/// Whether one pass can read any value of this schema. `lowered` is its form in some format.
+pub(crate) fn is_within_reach(natural: &Schema, lowered: &Schema) -> bool {
+    let mut fields = natural.shapes().flat_map(Shape::fields);
+    may_be_read(&lowered.root) && fields.all(|field| is_plain(&field.name))
 }
 
 fn may_be_read(shape: &Shape) -> bool {
@@ -26,11 +29,6 @@ fn may_be_read(shape: &Shape) -> bool {
 }
 
 /// Names are compared with the text letter for letter, which is wrong for one that needs an escape.
-fn has_plain_names(shape: &Shape) -> bool {
-    let is_plain = |name: &str| plain_length(name.as_bytes()) == name.len();
-    let has_plain_fields = match &shape.kind {
-        Kind::Object(object) => object.fields.iter().all(|field| is_plain(&field.name)),
-        _ => true,
-    };
-    has_plain_fields && shape.children().into_iter().all(has_plain_names)
+fn is_plain(name: &str) -> bool {
+    plain_length(name.as_bytes()) == name.len() && !name.starts_with(SERDE_JSON_PRIVATE)
 }

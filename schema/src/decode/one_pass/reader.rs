@@ -4,7 +4,7 @@ use std::{borrow::Cow, cell::OnceCell, hash::Hasher, mem};
 
 use super::{GaveUp, failure::Result, scalar::Scalar, scanner::Scanner};
 use crate::{
-    decode::{ask::merged::is_wide, spelling::usual_spelling},
+    decode::spelling::{is_wide, usual_spelling},
     hash::Fnv,
     shape::Schema,
 };
@@ -15,7 +15,6 @@ pub(super) struct Reader<'de> {
     depth_left: usize,
     /// How many more bytes may be skipped to find tags. Nested unions skip the same bytes again.
     pub lookahead_left: usize,
-    pub three_states: bool,
     /// The keys of each open map and the items of each open set, innermost last. Hashes are enough,
     /// since two that are equal only send the call to the checker.
     hashes: Vec<u64>,
@@ -44,7 +43,6 @@ impl<'de> Reader<'de> {
             schema,
             depth_left: max_depth,
             lookahead_left: text.len().saturating_mul(4),
-            three_states: false,
             hashes: Vec::new(),
             last_text: texts,
         }

@@ -1,4 +1,4 @@
-//! Reads the arguments as rules see them. It gives what `Natural::show` gives.
+//! Reads the arguments as rules see them. It gives the same JSON as the checker's `View::WithDefaults`.
 
 use serde_json::{Map, Number, Value};
 
@@ -67,13 +67,9 @@ impl Guided<'_, '_> {
         }
         members.close(self.reader)?;
         for field in members.fields.iter().flat_map(|fields| fields.absent()) {
-            match &field.shown_default {
-                Some(default) if default.is_wide => return Err(GaveUp),
-                Some(default) if self.reader.schema.derived => {
-                    shown.insert(field.natural_name().to_owned(), default.value.clone());
-                }
-                _ => {}
-            }
+            let Some(default) = &field.shown_default else { continue };
+            let value = (!default.is_wide).then(|| default.value.clone()).ok_or(GaveUp)?;
+            shown.insert(field.natural_name().to_owned(), value);
         }
         Ok(shown.into())
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
-use toolwright_schema::text::clip;
+use toolwright_schema::{diff::Impact, text::clip};
 
 use crate::formats::Format;
 
@@ -27,27 +27,6 @@ pub struct Change {
     /// False where the example is still accepted, with another meaning.
     #[serde(skip)]
     pub(super) example_is_refused: bool,
-}
-
-/// What a [`Change`] does to the calls that worked before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Impact {
-    /// A call is now refused or means something else, or a safeguard was dropped.
-    Breaking,
-    /// The diff cannot tell, as with two patterns. This counts as breaking.
-    Unknown,
-    /// Every call still works, and more may.
-    Safe,
-    /// The same calls work, as after a change to a description.
-    Note,
-}
-
-impl Impact {
-    pub(super) fn is_breaking(self) -> bool {
-        matches!(self, Self::Breaking | Self::Unknown)
-    }
 }
 
 impl Diff {
@@ -102,7 +81,7 @@ impl Change {
 
     /// Whether it breaks something, or the diff cannot tell.
     pub fn is_breaking(&self) -> bool {
-        self.impact.is_breaking()
+        matches!(self.impact, Impact::Breaking | Impact::Unknown)
     }
 
     /// The formats whose wire forms the change concerns. Empty where it shows in natural JSON.
@@ -123,7 +102,7 @@ impl fmt::Display for Change {
             Impact::Breaking => "breaking",
             Impact::Unknown => "cannot tell, so breaking",
             Impact::Safe => "safe",
-            Impact::Note => "note",
+            _ => "note",
         };
         let dot = if self.path.is_empty() { "" } else { "." };
         let place = self.tool.as_ref().map(|tool| format!("{tool}{dot}{}: ", self.path));

@@ -1,53 +1,16 @@
 //! Changes to lists, tuples and the entries of a map, and to any length.
 
-use toolwright_schema::{Json, Kind, Length, Schema, Shape, made_up_value};
-
 use super::{
     Impact::{Breaking, Safe},
+    comparison::Comparison,
     describe,
-    example::{MAX_LENGTH, Step},
-    shape::Comparison,
+    example::Step,
+    sequence::{MAX_LENGTH, Sequence},
 };
-
-/// Anything that is written as an array.
-pub(super) struct Sequence<'a> {
-    shape: &'a Shape,
-    leading: &'a [Shape],
-    item: Option<&'a Shape>,
-    pub length: Length,
-    unique: bool,
-}
-
-impl<'a> Sequence<'a> {
-    pub fn of(shape: &'a Shape) -> Option<Self> {
-        match &shape.kind {
-            Kind::List(list) | Kind::Entries(list) => Some(Self {
-                shape,
-                leading: &list.leading,
-                item: Some(&list.item),
-                length: list.length,
-                unique: list.unique,
-            }),
-            Kind::Tuple(items) => Some(Self {
-                shape,
-                leading: items,
-                item: None,
-                length: Length::exactly(items.len()),
-                unique: false,
-            }),
-            _ => None,
-        }
-    }
-
-    fn at(&self, place: usize) -> Option<&'a Shape> {
-        self.leading.get(place).or(self.item)
-    }
-
-    pub fn made_up(&self, schema: &Schema, count: usize, variant: usize) -> Option<Vec<Json>> {
-        let item = |place| made_up_value(schema, self.at(place)?, false, variant + place);
-        (0..Some(count).filter(|count| *count <= MAX_LENGTH)?).map(item).collect()
-    }
-}
+use crate::{
+    json::Json,
+    shape::{Kind, Length},
+};
 
 impl<'a> Comparison<'a> {
     pub(super) fn sequences(&mut self, old: &Sequence<'a>, new: &Sequence<'a>) {

@@ -3,35 +3,44 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
-use toolwright_schema::{
-    Bound, Choice, Decimal, Definition, Digits, Field, Integer, Kind, Length, List,
-    MAX_PATTERN_BYTES, NullRole, Number, Object, Pattern, Schema, Shape, StringFormat, Text, Types,
-    Union, text::quote,
+
+use super::node::{Null, TYPE_NAMES, Type};
+use crate::{
+    diff::Node,
+    json::Digits,
+    read::MAX_PATTERN_BYTES,
+    shape::{
+        Bound, Choice, Decimal, Definition, Field, Integer, Kind, Length, List, NullRole, Number,
+        Object, Pattern, Schema, Shape, StringFormat, Text, Types, Union,
+    },
+    text::quote,
 };
 
-use super::stored::{Node, Null, StoredTool, TYPE_NAMES, Type};
-
-/// The natural schema of the tool's arguments.
-pub(super) fn arguments(tool: &StoredTool) -> Result<Schema, String> {
-    let names = tool.definitions.iter().map(|node| node.name.as_deref().unwrap_or_default());
-    let mut reader =
-        Reader { places: names.zip(0..).collect(), patterns: HashMap::new(), pattern_bytes: 0 };
-    let mut definitions = Vec::new();
-    for node in &tool.definitions {
-        let name = node.name.clone().ok_or("a definition has no name")?;
-        definitions.push(Definition {
-            name,
-            shape: reader.shape(node)?,
-            recursive: node.recursive,
-        });
+impl Node {
+    /// The natural schema with this root and these definitions.
+    ///
+    /// # Errors
+    /// What is wrong with the saved form.
+    pub fn to_schema(&self, saved: &[Self], derived: bool) -> Result<Schema, String> {
+        let names = saved.iter().map(|node| node.name.as_deref().unwrap_or_default());
+        let mut reader =
+            Reader { places: names.zip(0..).collect(), patterns: HashMap::new(), pattern_bytes: 0 };
+        let mut definitions = Vec::new();
+        for node in saved {
+            let name = node.name.clone().ok_or("a definition has no name")?;
+            definitions.push(Definition {
+                name,
+                shape: reader.shape(node)?,
+                recursive: node.recursive,
+            });
+        }
+        let schema = Schema { root: reader.shape(self)?, definitions, derived, validator: None };
+        let mut heights = vec![None; schema.definitions.len()];
+        for definition in &schema.definitions {
+            union_height(&schema, &definition.shape, 0, &mut heights)?;
+        }
+        Ok(schema)
     }
-    let schema =
-        Schema { root: reader.shape(&tool.arguments)?, definitions, derived: !tool.dynamic };
-    let mut heights = vec![None; schema.definitions.len()];
-    for definition in &schema.definitions {
-        union_height(&schema, &definition.shape, 0, &mut heights)?;
-    }
-    Ok(schema)
 }
 
 /// How many unions and references lie between a shape and its values. A cycle has no such number.

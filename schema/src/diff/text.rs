@@ -1,12 +1,15 @@
 //! Changes to the constraints on a string.
 
-use toolwright_schema::{Json, Length, Number, Pattern, StringFormat, Text, text_guesses};
-
 use super::{
     Impact::{Breaking, Note, Safe, Unknown},
+    comparison::Comparison,
     describe,
     number::Range,
-    shape::Comparison,
+};
+use crate::{
+    examples::text_guesses,
+    json::Json,
+    shape::{Length, Number, Pattern, StringFormat, Text},
 };
 
 impl Comparison<'_> {

@@ -1,16 +1,17 @@
 //! Changes to the properties of an object.
 
 use serde_json::Value;
-use toolwright_schema::{
-    Digits, Field, Json, Kind, Length, NullRole, Object, Schema, made_up_object, made_up_value,
-    same_value,
-};
 
 use super::{
     Impact::{Breaking, Note, Safe},
+    comparison::Comparison,
     describe,
-    example::{Step, samples},
-    shape::Comparison,
+    example::{Step, made_up_object, samples},
+};
+use crate::{
+    examples::made_up_value,
+    json::{Digits, Json, same_value},
+    shape::{Field, Kind, Length, NullRole, Object, Schema},
 };
 
 /// What a `null` for a property does.
@@ -63,7 +64,7 @@ impl<'a> Comparison<'a> {
             let lost_aliases = field
                 .aliases
                 .iter()
-                .filter(|alias| place.is_some() && place_of(new, alias) != place);
+                .filter(|alias| place.is_some() && new.position_of_key(alias) != place);
             for (alias, values) in lost_aliases.map(|alias| (alias, values())).collect::<Vec<_>>() {
                 self.alias_removed(old, field, alias, values);
             }
@@ -214,7 +215,7 @@ impl<'a> Comparison<'a> {
 
 /// The place of the new field that takes what was written under this one's name.
 fn successor(field: &Field, old: &Object, new: &Object) -> Option<usize> {
-    place_of(new, &field.name).filter(|place| {
+    new.position_of_key(&field.name).filter(|place| {
         let now = &new.fields[*place];
         let is_renamed = now.name != field.name;
         now.spread == field.spread
@@ -224,10 +225,6 @@ fn successor(field: &Field, old: &Object, new: &Object) -> Option<usize> {
                 now.stands_for == field.stands_for
             }
     })
-}
-
-fn place_of(object: &Object, name: &str) -> Option<usize> {
-    object.position(name).or_else(|| object.alias_position(name))
 }
 
 fn is_same_default(old: &Field, new: &Field) -> bool {

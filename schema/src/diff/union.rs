@@ -3,11 +3,13 @@
 use std::{collections::HashSet, ptr};
 
 use serde_json::Value;
-use toolwright_schema::{
-    Choices, Json, Kind, Object, Schema, Shape, Types, expectation, text::clip,
-};
 
-use super::{Impact, shape::Comparison};
+use super::{Impact, comparison::Comparison, visit::visit_mut};
+use crate::{
+    json::Json,
+    shape::{Choices, Kind, Object, Schema, Shape, Types, expectation},
+    text::clip,
+};
 
 /// The forms of a shape, through nested unions and references.
 #[derive(Default)]
@@ -220,7 +222,7 @@ impl<'a> Comparison<'a> {
                 Types::ALL
             }
             _ if is_loose && matches!(shape.kind, Kind::Entries(_) | Kind::Positions(_)) => {
-                Types::union([Types::ARRAY, Types::OBJECT])
+                Types::CONTAINER
             }
             types => types,
         };
@@ -260,7 +262,7 @@ impl<'a> Comparison<'a> {
 /// The shape without descriptions, and whether it has a reference.
 fn bare(shape: &Shape) -> (Shape, bool) {
     let (mut bare, mut has_reference) = (shape.clone(), false);
-    bare.visit_mut(&mut |inner| {
+    visit_mut(&mut bare, &mut |inner| {
         inner.description.clear();
         match &mut inner.kind {
             Kind::Ref(_) => has_reference = true,

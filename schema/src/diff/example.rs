@@ -1,9 +1,11 @@
 //! Makes up calls that fit the old schema, around a value that may show a change.
 
-use toolwright_schema::{Json, Kind, Object, Schema, Shape, made_up_object, made_up_value};
-
-/// The most characters or items in a made-up value.
-pub(super) const MAX_LENGTH: usize = 10_000;
+use super::sequence::Sequence;
+use crate::{
+    examples::{Maker, made_up_value},
+    json::Json,
+    shape::{Kind, Object, Schema, Shape},
+};
 
 /// How the old schema holds a value in the one around it.
 #[derive(Clone, Copy)]
@@ -67,13 +69,23 @@ pub(super) fn whole_call(
                 with_member(object, made(&object.rest.as_ref()?.0)?.key_text(), inner)?
             }
             Step::Item(shape, place) => {
-                let list = super::list::Sequence::of(shape)?;
+                let list = Sequence::of(shape)?;
                 let mut items = list.made_up(schema, list.length.min.max(place + 1), variant)?;
                 *items.get_mut(place)? = inner?;
                 Json::Array(items)
             }
-            Step::JsonText => serde_json::to_string(&inner?).ok()?.into(),
+            Step::JsonText => inner?.to_text().into(),
         });
     }
     inner
+}
+
+/// The members of a made-up object. `all` includes the optional fields.
+pub(super) fn made_up_object(
+    schema: &Schema,
+    object: &Object,
+    all: bool,
+    variant: usize,
+) -> Option<Vec<(String, Json)>> {
+    Maker::new(schema, all).members(object, variant)
 }

@@ -1,12 +1,16 @@
 //! Changes to the range of an integer, a float or a decimal.
 
 use serde_json::Value;
-use toolwright_schema::{Bound, Digits, Json, Kind, Number, is_multiple, noun};
 
 use super::{
     Impact::{Breaking, Note, Safe},
+    comparison::Comparison,
     describe,
-    shape::Comparison,
+    impact::readable,
+};
+use crate::{
+    json::{Digits, Json},
+    shape::{Bound, Kind, Number, is_multiple, noun},
 };
 
 pub(super) struct Range {
@@ -156,7 +160,7 @@ impl Comparison<'_> {
         let words = |bound: &Bound| {
             format!(
                 "{}{}",
-                bound.digits.readable(),
+                readable(&bound.digits),
                 if bound.exclusive { " (exclusive)" } else { "" }
             )
         };

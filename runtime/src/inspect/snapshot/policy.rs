@@ -1,11 +1,14 @@
 //! Changes to everything but the arguments: safeguards, limits and words.
 
-use super::{
-    Change,
+use toolwright_schema::diff::{
     Impact::{Breaking, Note, Safe, Unknown},
     describe,
 };
-use crate::inspect::snapshot::stored::{StoredLimits, StoredTool};
+
+use super::{
+    report::Change,
+    stored::{StoredLimits, StoredTool},
+};
 
 pub(super) fn limit_changes(old: &StoredLimits, new: &StoredLimits) -> Vec<Change> {
     let mut changes = Vec::new();

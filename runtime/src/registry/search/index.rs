@@ -3,9 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use rust_stemmers::{Algorithm, Stemmer};
-use toolwright_schema::{Kind, Shape};
 
-use super::{Registry, Tool};
+use crate::tool::Tool;
 
 /// The weights of the name, the description and tags, the parameters' names and values, and the
 /// parameters' descriptions.
@@ -16,35 +15,14 @@ const LENGTH_DISCOUNT: f32 = 0.75;
 /// Stemming time grows faster than a word's length, and nothing this long is a word.
 const LONGEST_WORD: usize = 64;
 
-/// For each term, the tools that have it and what it adds to their score.
-pub(super) struct Index(HashMap<String, Vec<(usize, f32)>>);
-
-/// With the feature `search`.
-impl Registry {
-    /// At most `limit` tools that share words with `query`, best first.
-    ///
-    /// It needs no model and no network, and works in any script. English and Russian words match
-    /// in any inflection. The first search builds an index, which clones share.
-    #[must_use]
-    pub fn search(&self, query: &str, limit: usize) -> Self {
-        let tools = &self.table.tools;
-        let Index(postings) = self.table.index.get_or_init(|| Index::new(tools));
-        let (mut scores, mut seen) = (vec![0.0; tools.len()], HashSet::new());
-        for term in terms(query) {
-            if let Some((term, found)) = postings.get_key_value(&term)
-                && seen.insert(term)
-            {
-                found.iter().for_each(|(place, score)| scores[*place] += score);
-            }
-        }
-        let mut ranked: Vec<_> = (0..tools.len()).filter(|place| scores[*place] > 0.0).collect();
-        ranked.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
-        self.with_tools(ranked.into_iter().take(limit).map(|place| tools[place].clone()).collect())
-    }
+pub(crate) struct Index {
+    /// For each term, the tools that have it and what it adds to their score.
+    postings: HashMap<String, Vec<(usize, f32)>>,
+    tools: usize,
 }
 
 impl Index {
-    fn new(tools: &[Tool]) -> Self {
+    pub fn new(tools: &[Tool]) -> Self {
         let documents: Vec<_> = tools.iter().map(fields).collect();
         let count = documents.len() as f32;
         let mean =
@@ -72,28 +50,34 @@ impl Index {
             let rarity = ((count - with_term + 0.5) / (with_term + 0.5)).ln_1p();
             found.iter_mut().for_each(|(_, score)| *score *= rarity);
         }
-        Self(postings)
+        Self { postings, tools: tools.len() }
+    }
+
+    /// The places of the tools that share a term with `query`, best first.
+    pub fn rank(&self, query: &str) -> Vec<usize> {
+        let (mut scores, mut seen) = (vec![0.0_f32; self.tools], HashSet::new());
+        for term in terms(query) {
+            if let Some((term, found)) = self.postings.get_key_value(&term)
+                && seen.insert(term)
+            {
+                found.iter().for_each(|(place, score)| scores[*place] += score);
+            }
+        }
+        let mut ranked: Vec<_> = (0..self.tools).filter(|place| scores[*place] > 0.0).collect();
+        ranked.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
+        ranked
     }
 }
 
 fn fields(tool: &Tool) -> [Vec<String>; 4] {
-    fn gather(shape: &Shape, names: &mut Vec<String>, descriptions: &mut Vec<String>) {
-        descriptions.extend(terms(&shape.description));
-        match &shape.kind {
-            Kind::Choice(choices) => {
-                names.extend(choices.iter().filter_map(|c| c.value.as_str()).flat_map(terms));
-                descriptions.extend(choices.iter().flat_map(|choice| terms(&choice.description)));
-            }
-            Kind::Object(object) => names.extend(object.fields.iter().flat_map(|f| terms(&f.name))),
-            _ => {}
-        }
-        shape.children().into_iter().for_each(|child| gather(child, names, descriptions));
-    }
     let about = tool.0.tags.iter().map(String::as_str).chain([tool.description()]);
     let (mut names, mut descriptions) = (Vec::new(), Vec::new());
-    let schema = &tool.0.body.natural;
-    for shape in schema.definitions.iter().map(|d| &d.shape).chain([&schema.root]) {
-        gather(shape, &mut names, &mut descriptions);
+    for shape in tool.0.body.natural.shapes() {
+        let (fields, choices) = (shape.fields(), shape.choices());
+        names.extend(fields.iter().flat_map(|field| terms(&field.name)));
+        names.extend(choices.iter().filter_map(|choice| choice.value.as_str()).flat_map(terms));
+        descriptions.extend(terms(&shape.description));
+        descriptions.extend(choices.iter().flat_map(|choice| terms(&choice.description)));
     }
     [terms(tool.name()), about.flat_map(terms).collect(), names, descriptions]
 }
