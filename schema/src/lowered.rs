@@ -138,15 +138,11 @@ impl Lowered {
     /// A pass over the text, unless it is known that only the checker can read it.
     #[inline]
     fn pass<'a>(&'a self, text: &'a str, settings: DecodeSettings) -> Option<Pass<'a>> {
-        let may_read =
-            settings.one_pass && self.is_within_reach && text.len() <= settings.max_bytes;
-        let pass =
-            may_read.then_some(Pass { text, schema: &self.schema, max_depth: settings.max_depth });
+        let DecodeSettings { max_bytes, max_depth, one_pass, .. } = settings;
+        let pass = Pass { text, schema: &self.schema, max_depth };
+        let may_read = one_pass && self.is_within_reach && text.len() <= max_bytes;
         #[cfg(feature = "json-schema")]
-        if let Some(validator) = &self.schema.validator {
-            return pass
-                .filter(|it| it.shown().is_some_and(|it| validator.violations(&it).is_empty()));
-        }
-        pass
+        let may_read = may_read && crate::decode::passes_validator(pass);
+        may_read.then_some(pass)
     }
 }

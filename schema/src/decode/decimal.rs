@@ -1,6 +1,6 @@
 //! Decimals reach serde as text, so that no float comes between the written digits and the type.
 
-use super::Node;
+use super::{Node, ProblemKind};
 use crate::{json::Digits, shape::Decimal};
 
 #[derive(Clone)]
@@ -12,21 +12,16 @@ pub(crate) struct DecimalText {
     pub is_wide: bool,
 }
 
-pub(super) enum Unfit {
-    Invalid,
-    TooLong,
-}
-
-pub(super) fn exact_decimal(written: String, rules: &Decimal) -> Result<DecimalText, Unfit> {
-    let digits = Digits::parse(&written).ok_or(Unfit::Invalid)?;
-    if digits.whole_digits().max(digits.fraction_digits()).max(written.len() / 3)
-        > Decimal::MAX_DIGITS
-    {
-        return Err(Unfit::TooLong);
+/// Reads and checks a decimal. The error is `Limit` for too many digits, and otherwise `Invalid`.
+pub(super) fn exact_decimal(written: String, rules: &Decimal) -> Result<DecimalText, ProblemKind> {
+    let digits = Digits::parse(&written).ok_or(ProblemKind::Invalid)?;
+    let length = digits.whole_digits().max(digits.fraction_digits()).max(written.len() / 3);
+    if length > Decimal::MAX_DIGITS {
+        return Err(ProblemKind::Limit);
     }
     let plain = if written.contains(['e', 'E']) { digits.to_string() } else { written };
     if !rules.number.admits_exactly(&digits) || !rules.text.admits(&plain) {
-        return Err(Unfit::Invalid);
+        return Err(ProblemKind::Invalid);
     }
     let is_wide = !digits.fits_rust_decimal();
     // rust_decimal and bigdecimal have the same schema. rust_decimal silently rounds a wide number,

@@ -50,3 +50,6 @@ pub(crate) use self::{
     shown::View,
     tree::Node,
 };
+
+#[cfg(feature = "json-schema")]
+pub(crate) use self::validate::passes_validator;

@@ -21,6 +21,11 @@ use crate::{
     text::clip,
 };
 
+/// The name of a type, a field or a variant, as serde passes it to a deserializer.
+pub(super) type Name = &'static str;
+
+type Result<T> = std::result::Result<T, Mismatch>;
+
 /// A value that passed the checker.
 #[derive(Clone)]
 pub(crate) struct Natural<'t> {
@@ -114,7 +119,7 @@ impl<'t> Natural<'t> {
     }
 
     /// Visits this value and each one inside it, outermost first.
-    pub(super) fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
+    pub fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
         visit(self);
         match &mut self.value {
             NaturalValue::Seq(items) => items.iter_mut().for_each(|item| item.visit_mut(visit)),
@@ -125,7 +130,7 @@ impl<'t> Natural<'t> {
         }
     }
 
-    pub(super) fn key_text(&self) -> String {
+    pub fn key_text(&self) -> String {
         match &self.value {
             NaturalValue::Str(text) => (*text).to_owned(),
             NaturalValue::Signed(number) => number.to_string(),
@@ -136,11 +141,11 @@ impl<'t> Natural<'t> {
     }
 
     /// Whether `test` holds for this value or one inside it.
-    pub(super) fn any(&self, test: &impl Fn(&NaturalValue<'t>) -> bool) -> bool {
+    pub fn any(&self, test: &impl Fn(&NaturalValue<'t>) -> bool) -> bool {
         test(&self.value) || self.children().any(|child| child.any(test))
     }
 
-    pub(super) fn is_one_of(&self, choices: &Choices) -> bool {
+    pub fn is_one_of(&self, choices: &Choices) -> bool {
         let is_container = matches!(self.value, NaturalValue::Seq(_) | NaturalValue::Map(_));
         let lists_containers = choices.types().overlaps(Types::CONTAINER);
         (!is_container || lists_containers) && choices.find(&self.to_value()).is_some()
@@ -159,11 +164,11 @@ impl<'t> Natural<'t> {
     }
 
     /// Decodes a type that may borrow strings from the arguments.
-    pub fn borrow_as<T: de::Deserialize<'t>>(&self) -> Result<T, Mismatch> {
+    pub fn borrow_as<T: de::Deserialize<'t>>(&self) -> Result<T> {
         self.give(std::marker::PhantomData)
     }
 
-    fn give<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Result<S::Value, Mismatch>
+    fn give<'de, S: DeserializeSeed<'de>>(&self, seed: S) -> Result<S::Value>
     where
         't: 'de,
     {
@@ -180,7 +185,7 @@ impl<'t> Natural<'t> {
     }
 
     /// The address of a node that stays in the tree when a wire form around this value is undone.
-    pub(super) fn lasting_address(&self) -> usize {
+    pub fn lasting_address(&self) -> usize {
         address(self.children().next().unwrap_or(self).source)
     }
 
@@ -209,7 +214,7 @@ impl<'t> Natural<'t> {
 pub(super) fn visit_integer<'de, V: Visitor<'de>, E: de::Error>(
     value: i128,
     visitor: V,
-) -> Result<V::Value, E> {
+) -> std::result::Result<V::Value, E> {
     match (u64::try_from(value), i64::try_from(value)) {
         (Ok(value), _) => visitor.visit_u64(value),
         (_, Ok(value)) => visitor.visit_i64(value),
@@ -220,7 +225,7 @@ pub(super) fn visit_integer<'de, V: Visitor<'de>, E: de::Error>(
 /// Map keys are strings in JSON, whatever their type in Rust.
 macro_rules! parse_keys {
     ($($method:ident $visit:ident)*) => {$(
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
             match self.value {
                 NaturalValue::Str(text) => visitor.$visit(text.parse().map_err(<Mismatch as de::Error>::custom)?),
                 _ => self.deserialize_any(visitor),
@@ -232,7 +237,7 @@ macro_rules! parse_keys {
 impl<'de, 't: 'de> Deserializer<'de> for &Natural<'t> {
     type Error = Mismatch;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match &self.value {
             NaturalValue::Null => visitor.visit_unit(),
             NaturalValue::Bool(value) => visitor.visit_bool(*value),
@@ -253,7 +258,7 @@ impl<'de, 't: 'de> Deserializer<'de> for &Natural<'t> {
         }
     }
 
-    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.value {
             NaturalValue::Signed(_) | NaturalValue::Unsigned(_) => {
                 visitor.visit_string(self.key_text())
@@ -262,11 +267,11 @@ impl<'de, 't: 'de> Deserializer<'de> for &Natural<'t> {
         }
     }
 
-    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.deserialize_str(visitor)
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.value {
             NaturalValue::Null => visitor.visit_none(),
             _ => visitor.visit_some(self),
@@ -275,9 +280,9 @@ impl<'de, 't: 'de> Deserializer<'de> for &Natural<'t> {
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
-        name: &'static str,
+        name: Name,
         visitor: V,
-    ) -> Result<V::Value, Mismatch> {
+    ) -> Result<V::Value> {
         if name.starts_with(SERDE_JSON_PRIVATE) {
             let value: Value = de::Deserialize::deserialize(self)?;
             return value.deserialize_newtype_struct(name, visitor).map_err(de::Error::custom);
@@ -287,10 +292,10 @@ impl<'de, 't: 'de> Deserializer<'de> for &Natural<'t> {
 
     fn deserialize_enum<V: Visitor<'de>>(
         self,
-        _: &'static str,
-        _: &'static [&'static str],
+        _: Name,
+        _: &[Name],
         visitor: V,
-    ) -> Result<V::Value, Mismatch> {
+    ) -> Result<V::Value> {
         match &self.value {
             NaturalValue::Str(text) => visitor.visit_enum(text.into_deserializer()),
             NaturalValue::Map(members) => visitor
@@ -299,7 +304,7 @@ impl<'de, 't: 'de> Deserializer<'de> for &Natural<'t> {
         }
     }
 
-    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match &self.value {
             NaturalValue::Str(key) => {
                 visitor.visit_f64(key.parse().map_err(<Mismatch as de::Error>::custom)?)
@@ -325,10 +330,7 @@ struct Items<'a, 't>(std::slice::Iter<'a, Natural<'t>>);
 impl<'de, 't: 'de> SeqAccess<'de> for Items<'_, 't> {
     type Error = Mismatch;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, Mismatch> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         self.0.next().map(|item| item.give(seed)).transpose()
     }
 
@@ -343,16 +345,13 @@ struct Entries<'a, 't>(std::slice::Iter<'a, Entry<'t>>, &'a Natural<'t>);
 impl<'de, 't: 'de> MapAccess<'de> for Entries<'_, 't> {
     type Error = Mismatch;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, Mismatch> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         let Some((key, value)) = self.0.next() else { return Ok(None) };
         self.1 = value;
         key.give(seed).map(Some)
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Mismatch> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
         self.1.give(seed)
     }
 }

@@ -55,6 +55,10 @@ impl Node {
         }
     }
 
+    pub fn items(&self) -> &[Node] {
+        if let Self::Array(items) = self { items } else { &[] }
+    }
+
     pub fn members(&self) -> impl Iterator<Item = (&str, &Node)> {
         let members = if let Self::Object(members) = self { &members[..] } else { &[] };
         members.iter().map(|(key, value)| (key.as_str().unwrap_or_default(), value))

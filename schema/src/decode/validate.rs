@@ -1,6 +1,6 @@
 //! Applies the validator of a written schema whose rules the shapes hold only in part.
 
-use super::{Mismatch, Natural, NaturalValue, tree::address};
+use super::{Mismatch, Natural, NaturalValue, Pass, tree::address};
 use crate::shape::Schema;
 
 /// Refuses a value that breaks one of those rules, with each problem at its place.
@@ -19,4 +19,11 @@ fn step<'a, 't>(at: &'a Natural<'t>, segment: &str) -> Option<&'a Natural<'t>> {
         NaturalValue::Seq(items) => items.get(segment.parse::<usize>().ok()?),
         _ => at.member(&segment.replace("~1", "/").replace("~0", "~")),
     }
+}
+
+/// Whether the text is known to break none of those rules.
+#[inline]
+pub(crate) fn passes_validator(pass: Pass<'_>) -> bool {
+    let Some(validator) = &pass.schema.validator else { return true };
+    pass.shown().is_some_and(|value| validator.violations(&value).is_empty())
 }

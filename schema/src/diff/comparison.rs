@@ -121,7 +121,7 @@ impl<'a> Comparison<'a> {
         self.seen.insert((ptr::from_ref(old).addr(), ptr::from_ref(new).addr()))
     }
 
-    /// What the old shape made of a value, if it took it.
+    /// What a value meant under the old shape, if that shape took it.
     pub fn old_meaning(&self, value: &Json, shape: &Shape) -> Option<Value> {
         meaning_as(value, shape, self.old, DecodeSettings::EXACT)
     }
@@ -134,12 +134,12 @@ impl<'a> Comparison<'a> {
         })
     }
 
-    /// The samples of one form of `old` that break.
+    /// Made-up values of `form` that break. `form` is one of the forms of `old`.
     pub fn broken_samples(&self, form: &Shape, old: &Shape, new: &Shape) -> Vec<Json> {
         samples(self.old, form).into_iter().filter(|sample| self.breaks(sample, old, new)).collect()
     }
 
-    /// Compares a position that is not a property, where `null` is a value like any other.
+    /// Compares a position that is not a property. There, `null` is a value like any other.
     pub fn shapes(&mut self, old: &'a Shape, new: &'a Shape) {
         let null = Json::from(Value::Null);
         match (self.old.takes_null(old), self.new.takes_null(new)) {

@@ -1,4 +1,4 @@
-//! Makes up calls that fit the old schema, around a value that may show a change.
+//! Makes up whole values of the old schema, around a part that may show a change.
 
 use super::sequence::Sequence;
 use crate::{
@@ -34,8 +34,9 @@ pub(super) fn samples(schema: &Schema, shape: &Shape) -> Vec<Json> {
     samples
 }
 
-/// The smallest call with `suspect` at the end of `trail`. `None` there leaves a property out.
-pub(super) fn whole_call(
+/// The smallest whole value that has `suspect` at the end of `trail`. A suspect of `None` leaves a
+/// property out.
+pub(super) fn whole_value(
     schema: &Schema,
     trail: &[Step<'_>],
     suspect: Option<Json>,

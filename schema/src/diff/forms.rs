@@ -4,7 +4,7 @@ use super::{Impact, comparison::Comparison, example::Step, number::Range, sequen
 use crate::shape::{Kind, Shape, expectation, noun};
 
 impl<'a> Comparison<'a> {
-    /// Compares two forms of which [`is_comparable`] holds.
+    /// Compares two forms that are [comparable](Self::is_comparable).
     pub fn forms(&mut self, old: &'a Shape, new: &'a Shape) {
         match (&old.kind, &new.kind) {
             (Kind::Any, Kind::Any) => {}

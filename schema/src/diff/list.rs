@@ -13,7 +13,7 @@ use crate::{
 };
 
 impl<'a> Comparison<'a> {
-    pub(super) fn sequences(&mut self, old: &Sequence<'a>, new: &Sequence<'a>) {
+    pub fn sequences(&mut self, old: &Sequence<'a>, new: &Sequence<'a>) {
         let schema = self.old;
         let made_up = |count| Vec::from_iter(old.made_up(schema, count, 0).map(Json::Array));
         if let (Kind::Entries(before), Kind::Entries(after)) = (&old.shape.kind, &new.shape.kind) {
@@ -45,8 +45,9 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// `possible` is what the old values could really have, and `made_up` gives some of a length.
-    pub(super) fn lengths(
+    /// Compares two ranges of length. `possible` is the range that old values could really have.
+    /// `made_up` gives old values of a given length.
+    pub fn lengths(
         &mut self,
         what: &str,
         old: Length,

@@ -110,7 +110,7 @@ impl Range {
 }
 
 impl Comparison<'_> {
-    pub(super) fn ranges(&mut self, old: &Range, new: &Range) {
+    pub fn ranges(&mut self, old: &Range, new: &Range) {
         if old.noun != new.noun {
             self.add(Safe, format!("it took {}, and now takes {}", old.noun, new.noun));
         }

@@ -47,12 +47,7 @@ impl<'a> NullEffect<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub(super) fn objects(
-        &mut self,
-        old: &'a Object,
-        new: &'a Object,
-        segment: fn(&Field) -> String,
-    ) {
+    pub fn objects(&mut self, old: &'a Object, new: &'a Object, segment: fn(&Field) -> String) {
         let segment = |field: &Field| if field.spread { String::new() } else { segment(field) };
         let mut is_paired = vec![false; new.fields.len()];
         for field in &old.fields {
@@ -213,7 +208,7 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// The place of the new field that takes what was written under this one's name.
+/// The place of the new field that accepts the old field's name.
 fn successor(field: &Field, old: &Object, new: &Object) -> Option<usize> {
     new.position_of_key(&field.name).filter(|place| {
         let now = &new.fields[*place];

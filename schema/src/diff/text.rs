@@ -13,7 +13,7 @@ use crate::{
 };
 
 impl Comparison<'_> {
-    pub(super) fn texts(&mut self, old: &Text, new: &Text) {
+    pub fn texts(&mut self, old: &Text, new: &Text) {
         self.lengths("length", old.length, old.length, new.length, |count| {
             let sized = Text { length: Length::exactly(count), ..old.clone() };
             // A format's sample has one length, so any text beyond the limit will do.

@@ -57,7 +57,7 @@ impl<'a> Forms<'a> {
 
 impl<'a> Comparison<'a> {
     /// Compares the values other than `null`.
-    pub(super) fn values(&mut self, old: &'a Shape, new: &'a Shape) {
+    pub fn values(&mut self, old: &'a Shape, new: &'a Shape) {
         self.descriptions(old, new);
         let (before, after) = (Forms::of(self.old, old), Forms::of(self.new, new));
         if !self.spend(1 + before.all.len() * after.all.len()) {
@@ -113,7 +113,7 @@ impl<'a> Comparison<'a> {
         self.add_with(Impact::Unknown, message, self.broken_samples(form, old, new));
     }
 
-    /// Values that can be listed are put to both decoders, which is exact.
+    /// Gives each listed value to both decoders, so this comparison is exact.
     fn listed(&mut self, values: &[Json], old: &Shape, new: &Shape) {
         let broken: Vec<_> = values.iter().filter(|value| self.breaks(value, old, new)).collect();
         if !broken.is_empty() {
@@ -176,8 +176,8 @@ impl<'a> Comparison<'a> {
         scored.rev().max_by_key(|(score, _)| *score).map(|(_, place)| place)
     }
 
-    /// Whether some other new form may take the old form's values, or make them ambiguous, where no
-    /// equal form did so before.
+    /// Whether a new *rival* appeared. A rival is another form that may take this form's values, or make
+    /// them ambiguous. It is new unless an equal form was a rival before.
     fn has_new_rival(
         &self,
         (before, old_place): (&Forms<'_>, usize),

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{
     Impact,
     comparison::{Comparison, Finding},
-    example::{samples, whole_call},
+    example::{samples, whole_value},
 };
 use crate::{
     decode::{DecodeSettings, Natural, View, checked},
@@ -187,7 +187,7 @@ fn compare(
             let tries =
                 (0..3).flat_map(|variant| suspects.iter().map(move |suspect| (variant, suspect)));
             let values = tries.filter_map(|(variant, suspect)| {
-                whole_call(&old.lowered, &trail, suspect.clone(), variant)
+                whole_value(&old.lowered, &trail, suspect.clone(), variant)
             });
             add_example(&mut change, values, old, new);
         }

@@ -60,12 +60,8 @@ impl Encoder<'_> {
         })
     }
 
-    fn items<'s>(
-        &self,
-        value: &Value,
-        mut shapes: impl Iterator<Item = &'s Shape>,
-    ) -> Option<Json> {
-        let items = value.as_array()?.iter().map(|item| self.value(item, shapes.next()?));
+    fn items<'s>(&self, of: &Value, mut shapes: impl Iterator<Item = &'s Shape>) -> Option<Json> {
+        let items = of.as_array()?.iter().map(|item| self.value(item, shapes.next()?));
         items.collect::<Option<_>>().map(Json::Array)
     }
 

@@ -4,7 +4,7 @@ use std::{cmp::Ordering, fmt};
 
 /// The value is `significant` times ten to the power of `exponent`. Equal values are equal here.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Digits {
+pub(crate) struct Digits {
     negative: bool,
     /// No zero at either end, so zero itself is empty.
     significant: String,

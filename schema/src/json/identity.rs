@@ -7,13 +7,13 @@ use serde_json::Value;
 use super::Digits;
 
 /// The [`identity`] of an object, given the identity of each member.
-pub fn identity_of_object(entries: BTreeMap<String, String>) -> String {
+pub(crate) fn identity_of_object(entries: BTreeMap<String, String>) -> String {
     let entries: Vec<_> = entries.iter().map(|(key, value)| format!("{key:?}:{value}")).collect();
     format!("{{{}}}", entries.join(","))
 }
 
 /// Text that is the same for two values exactly when JSON Schema calls them equal.
-pub fn identity(value: &Value) -> String {
+pub(crate) fn identity(value: &Value) -> String {
     match value {
         Value::Number(number) => {
             let text = number.to_string();

@@ -1,4 +1,4 @@
-//! Lists and tuples.
+//! Arrays: lists and tuples.
 
 use super::{
     part::Part,
@@ -20,7 +20,7 @@ fn rest(part: Part<'_>) -> Option<Part<'_>> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn read_array(&mut self, parts: &[Part<'a>]) -> Read {
+    pub fn read_array(&mut self, parts: &[Part<'a>]) -> Read {
         let mut length = self.read_length(parts, ["minItems", "maxItems"])?;
         let unique = parts.iter().any(|part| part.schema["uniqueItems"] == true);
         let list =

@@ -1,4 +1,5 @@
-//! What an approximate reading makes of the keywords that a shape cannot hold.
+//! Keywords such as `if` and `not`, which a shape cannot hold. An approximate reading puts them into
+//! words, and offers the properties that they mention.
 
 use std::collections::HashSet;
 
@@ -19,10 +20,7 @@ const DEPENDENT: [&str; 3] = ["dependencies", "dependentRequired", "dependentSch
 
 impl<'a> Reader<'a> {
     /// The conditional subschemas of one position, with all that they take in.
-    pub(super) fn conditionals(
-        &mut self,
-        parts: &[Part<'a>],
-    ) -> Result<Vec<Conditional<'a>>, String> {
+    pub fn conditionals(&mut self, parts: &[Part<'a>]) -> Result<Vec<Conditional<'a>>, String> {
         let mut waiting = Vec::new();
         for part in parts.iter().filter(|_| self.approximate) {
             let inherited = part.conditional.map(|schema| Part::new(schema, part.hint));
@@ -44,7 +42,7 @@ impl<'a> Reader<'a> {
 
     /// Those of `parts` that `outer` includes through `$ref`, `allOf` or a union, and `outer` itself.
     /// Only these count for its `unevaluatedProperties` and `unevaluatedItems`.
-    pub(super) fn applied_within(
+    pub fn applied_within(
         &mut self,
         outer: Part<'a>,
         parts: &[Part<'a>],

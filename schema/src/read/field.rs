@@ -18,11 +18,7 @@ pub(super) const ALIASES: &str = "x-toolwright-aliases";
 
 impl<'a> Reader<'a> {
     /// Completes a field with its default, and with what `null` is to it.
-    pub(super) fn read_field(
-        &mut self,
-        mut field: Field,
-        parts: &[Part<'a>],
-    ) -> Result<Field, String> {
+    pub fn read_field(&mut self, mut field: Field, parts: &[Part<'a>]) -> Result<Field, String> {
         let parts = self.expand(parts)?;
         if self.derived {
             let aliases = parts.iter().filter_map(|part| part.schema[ALIASES].as_array()).flatten();

@@ -29,7 +29,7 @@ fn other_properties<'a>(parts: &[Part<'a>]) -> Vec<Part<'a>> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn read_object(&mut self, parts: &[Part<'a>]) -> Read {
+    pub fn read_object(&mut self, parts: &[Part<'a>]) -> Read {
         let length = self.read_length(parts, ["minProperties", "maxProperties"])?;
         if let Some(map) = self.read_enum_keyed_map(parts)? {
             return Ok(Some(Kind::Object(Object { length, ..map }).into()));

@@ -89,10 +89,8 @@ fn pin_tags(schema: &mut Value, root: &Value) {
                 part.get("const").is_some() || part["enum"].as_array().is_some_and(is_narrower)
             };
             if !of_property(&merged(branch, root), tag, root).iter().any(has_own) {
-                also_require(
-                    branch,
-                    json!({"properties": {tag: {"enum": values}}, "required": [tag]}),
-                );
+                let tagged = json!({"properties": {tag: {"enum": values}}, "required": [tag]});
+                also_require(branch, tagged);
             }
         }
     }

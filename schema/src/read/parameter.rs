@@ -40,7 +40,7 @@ pub struct Parameter {
 }
 
 /// Reads the schema of the parameter's type alone. Most parameters never need that.
-type OwnSchema<'a> = &'a dyn Fn() -> Result<Schema, String>;
+type Own<'a> = &'a dyn Fn() -> Result<Schema, String>;
 
 impl Parameter {
     /// Whether a doc comment means this parameter by `name`.
@@ -50,11 +50,7 @@ impl Parameter {
     }
 
     /// The description and the options as schema keywords. Each option must suit the type.
-    pub(super) fn keywords(
-        &self,
-        listed: &[ParameterDoc],
-        own: OwnSchema,
-    ) -> Result<Value, String> {
+    pub(super) fn keywords(&self, listed: &[ParameterDoc], own: Own) -> Result<Value, String> {
         self.error.clone().map_or(Ok(()), Err)?;
         if self.is_optional && (self.has_default || self.is_flattened) {
             return Err("an `Option` or a `Patch` can take neither `default` nor `flatten`".into());
@@ -63,9 +59,7 @@ impl Parameter {
         if !self.aliases.is_empty() {
             keywords[ALIASES] = json!(self.aliases);
         }
-        if let Some(default) = &self.default {
-            keywords["default"] = default.clone();
-        }
+        self.default.iter().for_each(|default| keywords["default"] = default.clone());
         for (option, text) in &self.constraints {
             let names = keyword_names(option, &own()?)?;
             let value = match *option {
@@ -93,7 +87,7 @@ impl Parameter {
         description
     }
 
-    pub(super) fn claim(&self, is_alone: bool, own: OwnSchema) -> Result<Claim, String> {
+    pub(super) fn claim(&self, is_alone: bool, own: Own) -> Result<Claim, String> {
         if !self.is_flattened {
             return Ok(Claim::Property(self.name));
         }

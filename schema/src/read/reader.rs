@@ -12,7 +12,7 @@ pub(super) const MAX_DEPTH: usize = 128;
 const MAX_WORK: usize = 500_000;
 /// Descriptions, names and values, counted each time that a reference repeats them.
 const MAX_BYTES: usize = 8 << 20;
-pub const MAX_PATTERN_BYTES: usize = 16 << 20;
+pub(crate) const MAX_PATTERN_BYTES: usize = 16 << 20;
 
 /// A shape that was read, or `None` where no value can fit.
 pub(super) type Read = Result<Option<Shape>, String>;

@@ -5,9 +5,8 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{
-    MAX_PATTERN_BYTES,
     part::Part,
-    reader::{Read, Reader},
+    reader::{MAX_PATTERN_BYTES, Read, Reader},
 };
 use crate::{
     json::{Digits, identity},
@@ -57,7 +56,7 @@ pub(super) fn listed_values<'a>(parts: &[Part<'a>]) -> Option<Vec<&'a Value>> {
 
 impl<'a> Reader<'a> {
     /// This is a function of its own to keep the stack frames of the recursion small in a debug build.
-    pub(super) fn read_scalar(&mut self, parts: &[Part<'a>], one: Types) -> Read {
+    pub fn read_scalar(&mut self, parts: &[Part<'a>], one: Types) -> Read {
         let kind = match one {
             Types::NULL => Kind::Null,
             Types::BOOLEAN => Kind::Boolean,
@@ -68,17 +67,12 @@ impl<'a> Reader<'a> {
         Ok(Some(kind.into()))
     }
 
-    pub(super) fn read_decimal(&mut self, parts: &[Part<'a>], nullable: bool) -> Read {
+    pub fn read_decimal(&mut self, parts: &[Part<'a>], nullable: bool) -> Read {
         let decimal = Decimal { number: self.read_number(parts)?, text: self.read_text(parts)? };
         Ok(Some(Shape { nullable, ..Kind::Decimal(Box::new(decimal)).into() }))
     }
 
-    pub(super) fn read_choice(
-        &mut self,
-        parts: &[Part<'a>],
-        types: Types,
-        all: Vec<&Value>,
-    ) -> Read {
+    pub fn read_choice(&mut self, parts: &[Part<'a>], types: Types, all: Vec<&Value>) -> Read {
         let (text, number) = (self.read_text(parts)?, self.read_number(parts)?);
         let nonzero = parts.iter().any(Part::is_nonzero);
         let has_container = all.iter().any(|value| value.is_array() || value.is_object());
@@ -210,7 +204,7 @@ impl<'a> Reader<'a> {
 
     /// Compiles each pattern once. Each place that has it counts toward the limit, since each costs
     /// time to match.
-    pub(super) fn pattern(&mut self, source: &'a str) -> Result<Option<Pattern>, String> {
+    pub fn pattern(&mut self, source: &'a str) -> Result<Option<Pattern>, String> {
         let bytes_left = MAX_PATTERN_BYTES - self.pattern_bytes;
         let known = self.patterns.get(source).cloned();
         let pattern = match known.map_or_else(|| Pattern::new(source, bytes_left), Ok) {
@@ -235,11 +229,7 @@ impl<'a> Reader<'a> {
         self.fail(format!("the patterns compile to more than {} MiB", MAX_PATTERN_BYTES >> 20))
     }
 
-    pub(super) fn read_length(
-        &self,
-        parts: &[Part<'a>],
-        [min, max]: [&str; 2],
-    ) -> Result<Length, String> {
+    pub fn read_length(&self, parts: &[Part<'a>], [min, max]: [&str; 2]) -> Result<Length, String> {
         let mut length = Length::default();
         for part in parts {
             let count = |keyword: &str| part.schema[keyword].as_f64().map(|count| count as usize);

@@ -15,7 +15,7 @@ use crate::{
 
 impl<'a> Reader<'a> {
     /// Reads each branch of one union in `parts[at]`, together with everything else in `parts`.
-    pub(super) fn read_union(&mut self, parts: &[Part<'a>], at: usize, which: usize) -> Read {
+    pub fn read_union(&mut self, parts: &[Part<'a>], at: usize, which: usize) -> Read {
         let mut shared = parts.to_vec();
         shared[at].settled |= 1 << which;
         let narrowed_before = self.narrowed_to_nothing;
@@ -134,7 +134,7 @@ impl<'a> Reader<'a> {
 
     /// Inside an object, serde writes a unit variant as a property that is null. schemars still
     /// calls it a string, which leaves no type that all the parts allow.
-    pub(super) fn read_flattened_unit_variants(&mut self, parts: &[Part<'a>]) -> Read {
+    pub fn read_flattened_unit_variants(&mut self, parts: &[Part<'a>]) -> Read {
         let (variants, others): (Vec<Part<'a>>, Vec<Part<'a>>) =
             parts.iter().partition(|part| part.schema["type"] == "string");
         let in_object = others.iter().any(|part| part.schema["type"] == "object");

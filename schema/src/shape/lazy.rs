@@ -3,10 +3,11 @@
 use std::{fmt, sync::OnceLock};
 
 /// An index that is built at its first use. Comparisons ignore it, and a clone starts without it.
-pub struct LazyIndex<T>(OnceLock<Box<T>>);
+#[derive(Default)]
+pub(crate) struct LazyIndex<T>(OnceLock<Box<T>>);
 
 /// Up to this many entries, a search is faster than an index.
-pub const FEW: usize = 16;
+pub(crate) const FEW: usize = 16;
 
 impl<T> LazyIndex<T> {
     pub fn get(&self, build: impl FnOnce() -> T) -> &T {
@@ -14,15 +15,9 @@ impl<T> LazyIndex<T> {
     }
 }
 
-impl<T> Default for LazyIndex<T> {
-    fn default() -> Self {
-        Self(OnceLock::new())
-    }
-}
-
 impl<T> Clone for LazyIndex<T> {
     fn clone(&self) -> Self {
-        Self::default()
+        Self(OnceLock::new())
     }
 }
 

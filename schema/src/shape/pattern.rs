@@ -14,7 +14,7 @@ const NOT_LINE_END: &str = r"^\n\r\u2028\u2029";
 
 /// Clones share one compiled expression and its cache.
 #[derive(Clone, Debug)]
-pub struct Pattern(Arc<Compiled>);
+pub(crate) struct Pattern(Arc<Compiled>);
 
 #[derive(Debug)]
 struct Compiled {
@@ -25,7 +25,7 @@ struct Compiled {
 }
 
 #[derive(Debug)]
-pub enum PatternError {
+pub(crate) enum PatternError {
     TooLarge,
     Syntax(regex_lite::Error),
 }

@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use super::uri::{is_uri, is_web_address};
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct StringFormat {
+pub(crate) struct StringFormat {
     pub name: String,
     known: Option<usize>,
     /// The format comes from a Rust type, such as a `Url`, which reads more than the standard does.

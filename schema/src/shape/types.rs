@@ -4,7 +4,7 @@ use serde_json::Value;
 
 /// A set of JSON types.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Types(pub u8);
+pub(crate) struct Types(pub u8);
 
 impl Types {
     pub const NONE: Self = Self(0);

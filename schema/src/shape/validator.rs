@@ -26,7 +26,7 @@ thread_local! {
 }
 
 #[derive(Debug)]
-pub struct Validator {
+pub(crate) struct Validator {
     compiled: jsonschema::Validator,
     /// The schema as it was given, which a snapshot saves.
     #[cfg_attr(not(feature = "snapshot"), expect(dead_code))]
@@ -34,7 +34,7 @@ pub struct Validator {
 }
 
 /// A JSON Pointer into the value, and what is wrong there.
-pub type Violation = (String, String);
+pub(crate) type Violation = (String, String);
 
 impl Validator {
     pub fn new(mut schema: Value) -> Result<Self, String> {

@@ -30,7 +30,7 @@ fn constraint(keyword: &'static str, words: &str, value: impl Into<Value>) -> Co
 }
 
 /// The constraints worth stating. The range of a 64-bit number is not one of them.
-pub fn constraints(kind: &Kind) -> Vec<Constraint> {
+pub(crate) fn constraints(kind: &Kind) -> Vec<Constraint> {
     match kind {
         Kind::Integer(integer) => of_integer(integer),
         Kind::Number(number) => of_number(number),
@@ -42,10 +42,8 @@ pub fn constraints(kind: &Kind) -> Vec<Constraint> {
         }
         Kind::List(list) | Kind::Entries(list) => {
             let mut all = of_length(list.length, ["minItems", "maxItems"], ["item", "items"]);
-            let unique = || constraint("uniqueItems", "", true);
-            all.extend(
-                list.unique.then(|| Constraint { words: "no item twice".into(), ..unique() }),
-            );
+            let (keyword, words) = ("uniqueItems", "no item twice".to_owned());
+            all.extend(list.unique.then(|| Constraint { keyword, value: true.into(), words }));
             all
         }
         Kind::Object(object) => {
@@ -128,7 +126,7 @@ fn of_length(length: Length, keywords: [&'static str; 2], units: [&str; 2]) -> V
 }
 
 /// What a value of this kind is called, such as "an integer".
-pub fn noun(kind: &Kind) -> &'static str {
+pub(crate) fn noun(kind: &Kind) -> &'static str {
     match kind {
         Kind::Any | Kind::Choice(_) | Kind::Union(_) | Kind::Ref(_) => "a value",
         Kind::Null => "null",
@@ -146,7 +144,7 @@ pub fn noun(kind: &Kind) -> &'static str {
 }
 
 /// What a value of this shape must be, in words.
-pub fn expectation(schema: &Schema, shape: &Shape) -> String {
+pub(crate) fn expectation(schema: &Schema, shape: &Shape) -> String {
     let branches = schema.resolve(shape).alternatives().iter().take(12);
     let words: Vec<_> = branches.map(|branch| one_kind(&schema.resolve(branch).kind)).collect();
     let or_null = if shape.nullable && shape.kind != Kind::Null { " or null" } else { "" };
@@ -183,7 +181,7 @@ fn one_kind(kind: &Kind) -> String {
 }
 
 /// Whether a bound is no more than the range of an integer type.
-pub fn is_width(kind: &Kind, bound: &Value) -> bool {
+pub(crate) fn is_width(kind: &Kind, bound: &Value) -> bool {
     const WIDTHS: [i64; 10] =
         [0, -128, 127, 255, -32_768, 32_767, 65_535, -(1 << 31), (1 << 31) - 1, (1 << 32) - 1];
     matches!(kind, Kind::Integer(_)) && bound.as_i64().is_some_and(|bound| WIDTHS.contains(&bound))

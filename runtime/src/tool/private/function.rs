@@ -5,13 +5,14 @@ use std::any::{Any, TypeId, type_name};
 use serde::de::Error as _;
 use toolwright_schema::{
     Joined, Layout, Mismatch, Schema,
-    rustdoc::{self, ParameterDoc, unindent},
+    rustdoc::{self, ParameterDoc},
     text::only,
 };
 
 use super::{
     param_list::{Filling, Params},
     params::Spec,
+    unindent::unindent,
 };
 use crate::{
     message::Outcome,

@@ -12,6 +12,7 @@ mod probe;
 mod returns;
 mod reviewed;
 mod tool_trait;
+mod unindent;
 
 pub use std::{
     borrow::ToOwned, boxed::Box, clone::Clone, convert::From, option::Option, result::Result,

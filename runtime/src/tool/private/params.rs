@@ -9,9 +9,9 @@ use serde::{
     forward_to_deserialize_any,
 };
 use serde_json::Value;
-use toolwright_schema::{Parameter, Schema, Source, rustdoc::unindent, shape::Shape, text::only};
+use toolwright_schema::{Parameter, Schema, Source, shape::Shape, text::only};
 
-use super::Probe;
+use super::{Probe, unindent::unindent};
 use crate::tool::{
     derived::{Describe, derive},
     patch::Patch,

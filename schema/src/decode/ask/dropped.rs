@@ -1,9 +1,9 @@
-//! serde reads a flattened `Option<Struct>` as `None` if anything in the struct is missing or
-//! invalid, and drops the rest of it. This finds a property that was dropped so.
+//! Finds a property that serde dropped with a flattened `Option<Struct>`.
 //!
-//! A schema does not show which properties form such a struct. So one property at a time is spoilt.
-//! If serde does not complain of that, it never read the property. If the new complaint hides an
-//! earlier one, the property is in the struct that had failed.
+//! serde reads such a struct as `None` if any of its fields is missing or invalid. A schema does not
+//! show which properties form the struct, so we spoil one property at a time. If serde does not
+//! complain, it never read that property. If its new complaint hides an earlier one, the property is
+//! in the struct that had failed.
 
 use super::{
     Ask,
@@ -26,7 +26,8 @@ pub(crate) struct Droppable<'t> {
     pub field: Option<&'t Field>,
 }
 
-/// Each part costs one more decoding at most, however often it occurs.
+/// Refuses arguments of which serde dropped one of these parts. Each part costs at most one more
+/// decoding, however often it occurs.
 pub(crate) fn refuse_dropped(
     arguments: &Natural<'_>,
     parts: &[Droppable<'_>],
@@ -54,7 +55,8 @@ pub(crate) fn refuse_dropped(
     Ok(())
 }
 
-/// Outside a flattened `Option`, a field that may be left out takes `null` or has a default.
+/// Whether the object may have a flattened `Option<Struct>`. Only there can a field be absent without
+/// taking `null` or having a default.
 fn has_optional_struct(object: &Object) -> bool {
     let would_be_required = |field: &Field| !field.shape.nullable && field.default.is_none();
     object.fields.iter().any(|field| field.may_be_dropped && would_be_required(field))
@@ -85,7 +87,7 @@ impl Droppable<'_> {
         found
     }
 
-    /// The place of the part's entry, unless that is a `null` which says nothing.
+    /// The place of the part's entry. A `null` that means the same as absence does not count.
     fn place_in(&self, members: &Members<'_>) -> Option<usize> {
         members.object.filter(|object| std::ptr::eq(*object, self.object))?;
         members.entries.iter().position(|(key, value)| {

@@ -1,5 +1,7 @@
-//! An `Option` field with `deserialize_with` and no default is optional in the schema, and still
-//! missing to serde when it is absent. Such a field gets `null`, which only serde can ask for.
+//! Gives `null` to an absent field that serde will not do without.
+//!
+//! An `Option` field with `deserialize_with` and no default is optional in the schema, but serde
+//! calls it missing. Only serde's error shows which field that is.
 
 use crate::{
     decode::{Mismatch, Natural, NaturalValue, mismatch::Missing},

@@ -65,11 +65,9 @@ impl Search<'_> {
                 let before = self.found.len();
                 union.branches.iter().for_each(|branch| self.visit(branch, path, false, surround));
                 let refused_here = self.found[before..].iter().filter(|found| found.path == path);
-                if refused_here.count() == union.branches.len() {
+                if refused_here.count() == union.branches.len().max(1) {
                     self.found.truncate(before + 1);
-                    self.found[before..]
-                        .iter_mut()
-                        .for_each(|it| it.is_unavoidable = is_unavoidable);
+                    self.found[before].is_unavoidable = is_unavoidable;
                 }
             }
             // An object with one field may be an enum's variant, which serde never takes empty.
@@ -77,18 +75,13 @@ impl Search<'_> {
                 // serde may want an integer where the schema takes any number.
                 let takes_some = matches!(kind, Kind::Number(_))
                     && !self.is_refused(surround(Kind::Integer(Integer::ANY).into()));
-                let is_unavoidable = is_unavoidable && !takes_some;
-                self.found.push(RefusedType {
-                    path: path.into(),
-                    noun: noun(kind),
-                    is_unavoidable,
-                });
+                let (path, is_unavoidable) = (path.to_owned(), is_unavoidable && !takes_some);
+                self.found.push(RefusedType { path, noun: noun(kind), is_unavoidable });
             }
             Kind::Object(object) => self.visit_members(object, path, is_unavoidable, surround),
             Kind::List(list) => {
-                let (path, is_required) =
-                    (format!("{path}[]"), is_unavoidable && list.length.min > 0);
-                self.visit(&list.item, &path, is_required, &|item| surround(list_of(item, 1)));
+                let (path, has_item) = (format!("{path}[]"), is_unavoidable && list.length.min > 0);
+                self.visit(&list.item, &path, has_item, &|item| surround(list_of(item, 1)));
             }
             _ => {}
         }
@@ -97,16 +90,13 @@ impl Search<'_> {
     fn visit_members(&mut self, object: &Object, path: &str, is_required: bool, outer: Surround) {
         let dot = if path.is_empty() { "" } else { "." };
         for field @ Field { name, .. } in object.fields.iter().filter(|field| !is_tag(field)) {
-            let with = |shape| Object::of(tags(object).chain([Field::required(name, shape)]));
-            let (path, is_required) = (format!("{path}{dot}{name}"), is_required && field.required);
-            self.visit(&field.shape, &path, is_required, &|it| {
-                outer(Kind::Object(with(it)).into())
-            });
+            let surround =
+                |shape| outer(tagged(object, Object::of([Field::required(name, shape)])));
+            let path = format!("{path}{dot}{name}");
+            self.visit(&field.shape, &path, is_required && field.required, &surround);
         }
         if let Some((key, value)) = object.rest.as_deref() {
-            let with =
-                |it| Object { fields: tags(object).collect(), ..Object::map(key.clone(), it) };
-            let surround = |shape| outer(Kind::Object(with(shape)).into());
+            let surround = |shape| outer(tagged(object, Object::map(key.clone(), shape)));
             self.visit(value, &format!("{path}{dot}*"), false, &surround);
         }
     }
@@ -131,7 +121,7 @@ impl Search<'_> {
 /// The same JSON type, with as little inside it as can be.
 fn smallest(shape: &Shape) -> Shape {
     match &shape.kind {
-        Kind::Object(object) => Kind::Object(Object::of(tags(object))).into(),
+        Kind::Object(object) => tagged(object, Object::default()),
         Kind::List(_) => list_of(Kind::Boolean.into(), 0),
         kind => kind.clone().into(),
     }
@@ -141,9 +131,10 @@ fn is_tag(field: &Field) -> bool {
     field.required && field.shape.constant().is_some()
 }
 
-/// serde needs an enum's tag before it looks at the rest.
-fn tags(object: &Object) -> impl Iterator<Item = Field> {
-    object.fields.iter().filter(|field| is_tag(field)).cloned()
+/// `inner`, after the tags of `object`. serde needs an enum's tag before it looks at the rest.
+fn tagged(object: &Object, mut inner: Object) -> Shape {
+    inner.fields.splice(..0, object.fields.iter().filter(|field| is_tag(field)).cloned());
+    Kind::Object(inner).into()
 }
 
 fn list_of(item: Shape, length: usize) -> Shape {

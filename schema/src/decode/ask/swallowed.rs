@@ -1,8 +1,8 @@
-//! Notices where serde swallowed a refusal that no schema could foresee.
+//! Notices where serde swallowed a type's own refusal.
 //!
-//! A type may refuse a value that its schema allows, as a `SocketAddr` does. In an untagged enum
-//! serde then silently goes on to a later variant. All that we see of it is that it makes an
-//! error of our type, and gives that no context, so the record is kept for each thread.
+//! A type may refuse a value that its schema allows, as a `SocketAddr` does. In an untagged enum,
+//! serde then silently tries a later variant. We only see that it builds an error of our type. That
+//! error gets no context, so each thread has a record.
 
 use std::{
     cell::{Cell, RefCell},

@@ -1,6 +1,5 @@
 //! Checks a tree against a shape, repairs what has one reading, and undoes the wire forms.
 
-mod decimal;
 mod object;
 mod prediction;
 mod scalar;
@@ -8,6 +7,7 @@ mod union;
 
 use std::collections::{HashMap, HashSet};
 
+use self::prediction::{Prediction, step_limit};
 use super::{
     DecodeSettings, Natural, NaturalValue, Node, ProblemKind, RepairKind,
     ask::{
@@ -51,8 +51,8 @@ pub(super) fn check<'a>(
         in_untagged: false,
         chosen: HashMap::new(),
 
-        readings: HashMap::new(),
-        serde_steps_left: prediction::step_limit(bytes),
+        prediction: Prediction { schema, known: HashMap::new(), steps: 0 },
+        serde_steps_left: step_limit(bytes),
     };
     (checker.check(root, shape), checker.findings, checker.doubts)
 }
@@ -72,6 +72,9 @@ enum Verdict {
     Nothing,
 }
 
+/// A value that fits its shape, or `None` after a problem has been reported.
+type Fitted<'a> = Option<NaturalValue<'a>>;
+
 struct Checker<'a> {
     schema: &'a Schema,
     settings: DecodeSettings,
@@ -84,7 +87,7 @@ struct Checker<'a> {
     /// The verdict for each node under each union, which keeps nested unions linear.
     chosen: HashMap<(usize, usize), Verdict>,
 
-    readings: prediction::Known,
+    prediction: Prediction<'a>,
     /// How much more work serde may be given to find untagged variants.
     serde_steps_left: u64,
 }
@@ -95,8 +98,7 @@ impl<'a> Checker<'a> {
         Natural { value: value.unwrap_or(NaturalValue::Null), source: node }
     }
 
-    /// Gives `None` if it has reported a problem.
-    fn value(&mut self, node: &'a Node, shape: &'a Shape) -> Option<NaturalValue<'a>> {
+    fn value(&mut self, node: &'a Node, shape: &'a Shape) -> Fitted<'a> {
         if let Some(inner) = self.unquoted(node, shape) {
             return self.value(inner, shape);
         }
@@ -113,11 +115,11 @@ impl<'a> Checker<'a> {
             }
             (Kind::Decimal(rules), _) => self.decimal(node, shape, rules),
             (Kind::Choice(choices), _) => self.choice(node, shape, choices),
-            (Kind::List(list), Node::Array(items)) => {
-                Some(NaturalValue::Seq(self.list(node, shape, list, items)))
+            (Kind::List(list), Node::Array(_)) => {
+                Some(NaturalValue::Seq(self.list(node, shape, list)))
             }
             (Kind::Tuple(shapes), Node::Array(items)) if items.len() == shapes.len() => {
-                Some(self.tuple(items, shapes.iter()))
+                self.tuple(node, shapes.iter())
             }
             (Kind::Object(object), Node::Object(_)) => {
                 Some(NaturalValue::Map(Box::new(self.object(node, shape, object))))
@@ -131,17 +133,15 @@ impl<'a> Checker<'a> {
             {
                 self.value(node, inner)
             }
-            (Kind::Entries(list), Node::Array(items)) => {
-                Some(self.entries(node, shape, list, items))
-            }
+            (Kind::Entries(list), Node::Array(_)) => self.entries(node, shape, list),
             (Kind::Entries(list), Node::Object(_)) if self.natural_form(node) => {
                 self.natural_map(node, shape, list.length)
             }
-            (Kind::Positions(object), Node::Object(_)) => Some(self.positions(node, shape, object)),
+            (Kind::Positions(object), Node::Object(_)) => self.positions(node, shape, object),
             (Kind::Positions(object), Node::Array(items))
                 if items.len() == object.fields.len() && self.natural_form(node) =>
             {
-                Some(self.tuple(items, object.fields.iter().map(|field| &field.shape)))
+                self.tuple(node, object.fields.iter().map(|field| &field.shape))
             }
             (Kind::Wrapped(object), _) => self.wrapped(node, shape, object),
             _ => self.mismatch(node, shape),
@@ -171,7 +171,7 @@ impl<'a> Checker<'a> {
         quoted: &'a Quoted,
         shape: &Shape,
         inner: &'a Shape,
-    ) -> Option<NaturalValue<'a>> {
+    ) -> Fitted<'a> {
         let flaw = match quoted.embedded(self.settings.repairs) {
             Ok(parsed) => {
                 if parsed.escaped {
@@ -194,24 +194,19 @@ impl<'a> Checker<'a> {
         self.problem(node, shape, kind, || message)
     }
 
-    fn any(&mut self, node: &'a Node, shape: &'a Shape) -> Option<NaturalValue<'a>> {
+    fn any(&mut self, node: &'a Node, shape: &'a Shape) -> Fitted<'a> {
         Some(match node {
             Node::Null => NaturalValue::Null,
             Node::Bool(value) => NaturalValue::Bool(*value),
             Node::Integer(_) | Node::Number(_) => return self.any_number(node, shape),
             Node::String(quoted) => NaturalValue::Str(&quoted.text),
-            Node::Array(items) => self.tuple(items, std::iter::repeat(&ANY)),
+            Node::Array(_) => self.tuple(node, std::iter::repeat(&ANY))?,
             Node::Object(members) => self.map(members, (&ANY, &ANY)),
         })
     }
 
-    fn list(
-        &mut self,
-        node: &'a Node,
-        shape: &Shape,
-        list: &'a List,
-        items: &'a [Node],
-    ) -> Vec<Natural<'a>> {
+    fn list(&mut self, node: &'a Node, shape: &Shape, list: &'a List) -> Vec<Natural<'a>> {
+        let items = node.items();
         if !list.length.admits(items.len()) {
             self.mismatch(node, shape);
         }
@@ -233,13 +228,9 @@ impl<'a> Checker<'a> {
         checked
     }
 
-    fn tuple(
-        &mut self,
-        items: &'a [Node],
-        shapes: impl Iterator<Item = &'a Shape>,
-    ) -> NaturalValue<'a> {
-        let items = items.iter().zip(shapes).map(|(item, shape)| self.check(item, shape));
-        NaturalValue::Seq(items.collect())
+    fn tuple(&mut self, node: &'a Node, shapes: impl Iterator<Item = &'a Shape>) -> Fitted<'a> {
+        let items = node.items().iter().zip(shapes).map(|(item, shape)| self.check(item, shape));
+        Some(NaturalValue::Seq(items.collect()))
     }
 
     /// How well `node` fits `shape`, with nothing reported.
@@ -263,14 +254,14 @@ impl<'a> Checker<'a> {
         self.repair(node, RepairKind::NaturalForm)
     }
 
-    /// Reports that `node` breaks `rule`, which is a part of the schema. Always gives `None`.
+    /// Reports that `node` breaks `rule`, which is a part of the schema.
     fn problem<R, E: Into<Explanation>>(
         &mut self,
         node: &Node,
         rule: &R,
         kind: ProblemKind,
         explain: impl FnOnce() -> E,
-    ) -> Option<NaturalValue<'a>> {
+    ) -> Fitted<'a> {
         match &mut self.trial {
             Some(fit) => *fit = Fit::No,
             None => self.findings.problem(address(node), address(rule), kind, || explain().into()),
@@ -278,7 +269,7 @@ impl<'a> Checker<'a> {
         None
     }
 
-    fn mismatch(&mut self, node: &Node, shape: &Shape) -> Option<NaturalValue<'a>> {
+    fn mismatch(&mut self, node: &Node, shape: &Shape) -> Fitted<'a> {
         let schema = self.schema;
         // JSON sent as a string may be refused for how it is written, and not for being a string.
         if let Node::String(quoted) = node

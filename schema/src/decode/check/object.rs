@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Checker, Fit, scalar::plain_integer};
+use super::{Checker, Fit, Fitted, scalar::plain_integer};
 use crate::{
     decode::{
         Natural, NaturalValue, Node, ProblemKind,
@@ -33,12 +33,7 @@ struct Map<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn object(
-        &mut self,
-        node: &'a Node,
-        shape: &'a Shape,
-        object: &'a Object,
-    ) -> Members<'a> {
+    pub fn object(&mut self, node: &'a Node, shape: &'a Shape, object: &'a Object) -> Members<'a> {
         let Node::Object(members) = node else { return Members::default() };
         let fields = &object.fields;
         let (mut entries, mut others) = (Vec::with_capacity(members.len()), Map::default());
@@ -91,7 +86,8 @@ impl<'a> Checker<'a> {
             if let Some(parts) = shape.map_parts().or_else(in_spread) {
                 self.add_member(&mut others, key, value, parts);
             } else {
-                self.problem(key, object, ProblemKind::Unknown, || unknown(name, absent(), object));
+                let explain = || unknown(name, absent().collect(), object);
+                self.problem(key, object, ProblemKind::Unknown, explain);
             }
         }
         let schema = self.schema;
@@ -154,11 +150,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Checks a map that was written as a JSON object.
-    pub(super) fn map(
-        &mut self,
-        members: &'a [(Node, Node)],
-        parts: Parts<'a>,
-    ) -> NaturalValue<'a> {
+    pub fn map(&mut self, members: &'a [(Node, Node)], parts: Parts<'a>) -> NaturalValue<'a> {
         let mut map = Map::default();
         members.iter().for_each(|(key, value)| self.add_member(&mut map, key, value, parts));
         map.entries.into()
@@ -201,15 +193,9 @@ impl<'a> Checker<'a> {
         self.problem(key, &REPEATED_KEY, ProblemKind::Repeated, message);
     }
 
-    pub(super) fn entries(
-        &mut self,
-        node: &'a Node,
-        shape: &Shape,
-        list: &'a List,
-        items: &'a [Node],
-    ) -> NaturalValue<'a> {
+    pub fn entries(&mut self, node: &'a Node, shape: &Shape, list: &'a List) -> Fitted<'a> {
         let mut map = Map::default();
-        for item in self.list(node, shape, list, items) {
+        for item in self.list(node, shape, list) {
             let NaturalValue::Map(members) = item.value else { continue };
             let mut members = members.entries;
             members.sort_by_key(|(name, _)| !matches!(name.value, NaturalValue::Str("key")));
@@ -220,15 +206,10 @@ impl<'a> Checker<'a> {
                 self.add_entry(&mut map, address(list), key, value);
             }
         }
-        map.entries.into()
+        Some(map.entries.into())
     }
 
-    pub(super) fn natural_map(
-        &mut self,
-        node: &'a Node,
-        shape: &'a Shape,
-        length: Length,
-    ) -> Option<NaturalValue<'a>> {
+    pub fn natural_map(&mut self, node: &'a Node, shape: &'a Shape, length: Length) -> Fitted<'a> {
         let (Node::Object(members), Some(parts)) = (node, shape.map_parts()) else { return None };
         // This could be one entry that lost its array, or a map with those two keys.
         let ambiguous =
@@ -239,23 +220,13 @@ impl<'a> Checker<'a> {
         Some(self.map(members, parts))
     }
 
-    pub(super) fn positions(
-        &mut self,
-        node: &'a Node,
-        shape: &'a Shape,
-        object: &'a Object,
-    ) -> NaturalValue<'a> {
-        let mut entries = self.object(node, shape, object).entries;
+    pub fn positions(&mut self, node: &'a Node, shape: &'a Shape, of: &'a Object) -> Fitted<'a> {
+        let mut entries = self.object(node, shape, of).entries;
         entries.sort_by_cached_key(|(name, _)| name.key_text().parse::<usize>().ok());
-        NaturalValue::Seq(entries.into_iter().map(|(_, value)| value).collect())
+        Some(NaturalValue::Seq(entries.into_iter().map(|(_, value)| value).collect()))
     }
 
-    pub(super) fn wrapped(
-        &mut self,
-        node: &'a Node,
-        shape: &'a Shape,
-        object: &'a Object,
-    ) -> Option<NaturalValue<'a>> {
+    pub fn wrapped(&mut self, node: &'a Node, shape: &'a Shape, object: &'a Object) -> Fitted<'a> {
         let field = &object.fields[0];
         let is_empty = matches!(node, Node::Object(members) if members.is_empty());
         if node.member(&field.name).is_none()
@@ -276,12 +247,7 @@ impl<'a> Checker<'a> {
 }
 
 /// Explains a property that `object` does not have.
-fn unknown<'a>(
-    name: &str,
-    absent: impl Iterator<Item = &'a Field>,
-    object: &Object,
-) -> Explanation {
-    let absent: Vec<_> = absent.collect();
+fn unknown(name: &str, absent: Vec<&Field>, object: &Object) -> Explanation {
     let all: Vec<_> = object.fields.iter().map(|field| field.name.as_str()).collect();
     let meant = nearest(name, absent.iter().map(|field| field.name.as_str()));
     let message = match meant.or_else(|| nearest(name, all.iter().copied())) {

@@ -25,13 +25,11 @@ pub(super) enum Reading {
     Refused,
 }
 
-/// The reading of each value under each union, with its steps. This keeps the prediction linear,
-/// though serde's own work is not.
-pub(super) type Known = HashMap<(usize, usize), (Reading, u64)>;
-
 pub(super) struct Prediction<'a> {
     pub schema: &'a Schema,
-    pub known: &'a mut Known,
+    /// The reading of each value under each union, with its steps. This keeps the prediction linear,
+    /// though serde's own work is not.
+    pub known: HashMap<(usize, usize), (Reading, u64)>,
     /// How many values serde would look at.
     pub steps: u64,
 }
@@ -114,11 +112,10 @@ impl Prediction<'_> {
             }
             // The checker took these for another variant, so their digits were not checked.
             (Kind::Decimal(_), NaturalValue::Float(_) | NaturalValue::Single(_)) => Reading::Wrong,
-            (Kind::Decimal(_), NaturalValue::Str(text)) => verdict(
-                Digits::parse(&text.replace(['_', '+'], "")).is_some()
-                    || text.parse::<f64>().is_ok_and(f64::is_finite),
-                false,
-            ),
+            (Kind::Decimal(_), NaturalValue::Str(text)) => {
+                let is_decimal = Digits::parse(&text.replace(['_', '+'], "")).is_some();
+                verdict(is_decimal || text.parse().is_ok_and(f64::is_finite), false)
+            }
             // A decimal reaches serde as a string.
             (Kind::String(rules), NaturalValue::Decimal(_)) => {
                 verdict(is_plain_string(rules), false)

@@ -1,10 +1,14 @@
 //! Checks numbers and listed values.
 
-use super::Checker;
+use super::{Checker, Fitted};
 use crate::{
-    decode::{Natural, NaturalValue, Node, ProblemKind, RepairKind, findings::Explanation},
+    decode::{
+        Natural, NaturalValue, Node, ProblemKind, RepairKind,
+        decimal::{exact_decimal, too_wide},
+        findings::Explanation,
+    },
     json::Digits,
-    shape::{Choices, Integer, Number, Shape, expectation},
+    shape::{Choices, Decimal, Integer, Number, Shape, expectation},
     text::did_you_mean,
 };
 
@@ -28,7 +32,7 @@ fn is_plain(digits: &str) -> bool {
 }
 
 impl<'a> Checker<'a> {
-    fn whole_number(&mut self, node: &Node) -> Option<NaturalValue<'a>> {
+    fn whole_number(&mut self, node: &Node) -> Fitted<'a> {
         match node {
             Node::Integer(value) => Some(NaturalValue::Signed((*value).into())),
             Node::Number(digits) if is_plain(digits) => plain_integer(digits),
@@ -39,14 +43,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn integer(
-        &mut self,
-        node: &Node,
-        shape: &Shape,
-        range: &Integer,
-    ) -> Option<NaturalValue<'a>> {
+    pub fn integer(&mut self, node: &Node, shape: &Shape, range: &Integer) -> Fitted<'a> {
         let (min, max) = (range.min, range.max);
-        let too_wide = match self.whole_number(node) {
+        let is_too_wide = match self.whole_number(node) {
             Some(value) if value.is_within(range) => return Some(value),
             Some(NaturalValue::Signed(value)) => {
                 i64::try_from(value).is_err() && !(min..=max).contains(&value)
@@ -56,7 +55,7 @@ impl<'a> Checker<'a> {
                 matches!(node, Node::Number(digits) if float(digits).is_none_or(|n| n.abs() > 1e38))
             }
         };
-        if !too_wide {
+        if !is_too_wide {
             return self.mismatch(node, shape);
         }
         // The schema does not spell out the range of a wide integer, so the refusal must.
@@ -66,12 +65,7 @@ impl<'a> Checker<'a> {
         self.problem(node, shape, ProblemKind::Invalid, message)
     }
 
-    pub(super) fn number(
-        &mut self,
-        node: &Node,
-        shape: &Shape,
-        range: &Number,
-    ) -> Option<NaturalValue<'a>> {
+    pub fn number(&mut self, node: &Node, shape: &Shape, range: &Number) -> Fitted<'a> {
         let (value, plain) = match node {
             Node::Integer(value) => (*value as f64, NaturalValue::Signed((*value).into())),
             Node::Number(digits) => {
@@ -104,8 +98,37 @@ impl<'a> Checker<'a> {
         }
     }
 
+    pub fn decimal(&mut self, node: &Node, shape: &Shape, rules: &Decimal) -> Fitted<'a> {
+        let written = match node {
+            Node::String(quoted) => quoted.text.to_string(),
+            Node::Number(digits) => digits.to_string(),
+            Node::Integer(integer) => integer.to_string(),
+            _ => return self.mismatch(node, shape),
+        };
+        let decimal = match exact_decimal(written, rules) {
+            Ok(decimal) => decimal,
+            Err(ProblemKind::Invalid) => return self.mismatch(node, shape),
+            Err(kind) => {
+                let most = Decimal::MAX_DIGITS;
+                let message = || format!("{node} has over {most} digits on one side of the point");
+                return self.problem(node, shape, kind, message);
+            }
+        };
+        // As a string, the number could go to an earlier variant. Both decimal types read an integer exactly.
+        if self.in_untagged
+            && let Node::Integer(integer) = node
+        {
+            return Some(NaturalValue::Signed((*integer).into()));
+        }
+        if decimal.is_wide && self.in_untagged {
+            // Another variant could take what the decimal refuses.
+            return self.problem(node, shape, ProblemKind::Invalid, || too_wide(node));
+        }
+        Some(NaturalValue::Decimal(Box::new(decimal)))
+    }
+
     /// A number whose type is not known: an integer stays exact, or is refused.
-    pub(super) fn any_number(&mut self, node: &Node, shape: &Shape) -> Option<NaturalValue<'a>> {
+    pub fn any_number(&mut self, node: &Node, shape: &Shape) -> Fitted<'a> {
         let value = match node {
             Node::Number(digits) if !is_plain(digits) => float(digits).map(NaturalValue::Float),
             _ => self.whole_number(node),
@@ -114,14 +137,9 @@ impl<'a> Checker<'a> {
         value.or_else(|| self.problem(node, shape, ProblemKind::Invalid, message))
     }
 
-    pub(super) fn choice(
-        &mut self,
-        node: &'a Node,
-        shape: &'a Shape,
-        choices: &'a Choices,
-    ) -> Option<NaturalValue<'a>> {
-        if let Some(text) = node.as_str() {
-            return self.named_choice(node, text, shape, choices);
+    pub fn choice(&mut self, node: &'a Node, shape: &'a Shape, choices: &'a Choices) -> Fitted<'a> {
+        if node.as_str().is_some() {
+            return self.named_choice(node, shape, choices);
         }
         let natural = |value| Natural { value, source: node };
         let found = natural(self.any(node, shape)?);
@@ -137,13 +155,8 @@ impl<'a> Checker<'a> {
         whole.map(|whole| whole.value).or_else(|| self.mismatch(node, shape))
     }
 
-    fn named_choice(
-        &mut self,
-        node: &Node,
-        text: &str,
-        shape: &Shape,
-        choices: &'a Choices,
-    ) -> Option<NaturalValue<'a>> {
+    fn named_choice(&mut self, node: &Node, shape: &Shape, choices: &'a Choices) -> Fitted<'a> {
+        let text = node.as_str().unwrap_or_default();
         let names = || choices.iter().filter_map(|choice| choice.value.as_str());
         let found = choices.name(text).or_else(|| {
             choices.name_in_another_case(text).filter(|_| self.repair(node, RepairKind::Case))
@@ -151,9 +164,8 @@ impl<'a> Checker<'a> {
         let schema = self.schema;
         let hint = || did_you_mean(text, names());
         let explain = || Explanation::unexpected(node, expectation(schema, shape), &hint());
-        found
-            .map(NaturalValue::Str)
-            .or_else(|| self.problem(node, shape, ProblemKind::Invalid, explain))
+        let found = found.map(NaturalValue::Str);
+        found.or_else(|| self.problem(node, shape, ProblemKind::Invalid, explain))
     }
 }
 

@@ -1,9 +1,6 @@
 //! Finds the branch of a union that a value fits, or explains why none does.
 
-use super::{
-    Checker, Fit, Verdict,
-    prediction::{Prediction, Reading},
-};
+use super::{Checker, Fit, Fitted, Verdict, prediction::Reading};
 use crate::{
     decode::{Natural, NaturalValue, Node, ProblemKind, findings::Explanation, tree::address},
     shape::{Field, Kind, Object, Shape, Types, Union, expectation},
@@ -11,12 +8,7 @@ use crate::{
 };
 
 impl<'a> Checker<'a> {
-    pub(super) fn union(
-        &mut self,
-        node: &'a Node,
-        shape: &'a Shape,
-        union: &'a Union,
-    ) -> Option<NaturalValue<'a>> {
+    pub fn union(&mut self, node: &'a Node, shape: &'a Shape, union: &'a Union) -> Fitted<'a> {
         let was_in_untagged = self.in_untagged;
         self.in_untagged |= union.serde_picks;
         let value = self.chosen_branch(node, shape, union);
@@ -25,10 +17,9 @@ impl<'a> Checker<'a> {
             return value;
         }
         let natural = Natural { value: value?, source: node };
-        let mut prediction =
-            Prediction { schema: self.schema, known: &mut self.readings, steps: 0 };
-        prediction.read(&natural, shape);
-        let Some(left) = self.serde_steps_left.checked_sub(prediction.steps) else {
+        self.prediction.steps = 0;
+        self.prediction.read(&natural, shape);
+        let Some(left) = self.serde_steps_left.checked_sub(self.prediction.steps) else {
             let message =
                 "its forms take too long to tell apart at this depth; nest it less deeply";
             return self.problem(node, union, ProblemKind::Limit, || message.to_owned());
@@ -37,12 +28,7 @@ impl<'a> Checker<'a> {
         Some(natural.value)
     }
 
-    fn chosen_branch(
-        &mut self,
-        node: &'a Node,
-        shape: &'a Shape,
-        union: &'a Union,
-    ) -> Option<NaturalValue<'a>> {
+    fn chosen_branch(&mut self, node: &'a Node, shape: &'a Shape, union: &'a Union) -> Fitted<'a> {
         if union.tagged
             && !union.serde_picks
             && let Some(branch) = only(union.branches.iter().filter(|b| self.has_tag_of(node, b)))
@@ -64,20 +50,13 @@ impl<'a> Checker<'a> {
 
     /// Checks the branch that fits. Refuses the value if serde would wrongly take an earlier branch, or
     /// if it also fits another branch of a `oneOf`.
-    fn branch(
-        &mut self,
-        node: &'a Node,
-        union: &'a Union,
-        index: usize,
-    ) -> Option<NaturalValue<'a>> {
+    fn branch(&mut self, node: &'a Node, union: &'a Union, index: usize) -> Fitted<'a> {
         let mut natural =
             Natural { value: self.value(node, &union.branches[index])?, source: node };
-        let mut prediction =
-            Prediction { schema: self.schema, known: &mut self.readings, steps: 0 };
+
         let mut others = union.branches.iter().enumerate().filter(|(at, _)| *at != index);
-        if union.exclusive
-            && others.any(|(_, it)| prediction.read(&natural, it) != Reading::Refused)
-        {
+        let may_fit = |(_, other)| self.prediction.read(&natural, other) != Reading::Refused;
+        if union.exclusive && others.any(may_fit) {
             return self.ambiguous(node, union);
         }
         if !union.serde_picks {
@@ -88,7 +67,7 @@ impl<'a> Checker<'a> {
             matches!(value, NaturalValue::Map(it) if it.absent().any(|field| field.default.is_some()))
         })
         };
-        let is_misread = match prediction.first(&natural, &union.branches[..index]) {
+        let is_misread = match self.prediction.first(&natural, &union.branches[..index]) {
             Reading::Faithful => has_default(),
             Reading::WithDefault | Reading::Wrong => true,
             Reading::Refused => false,
@@ -100,7 +79,7 @@ impl<'a> Checker<'a> {
         }
         // If a type's own check refuses the value, serde goes on to a later variant.
         let later = union.branches[index + 1..].iter();
-        let readings: Vec<_> = later.map(|later| prediction.read(&natural, later)).collect();
+        let readings: Vec<_> = later.map(|later| self.prediction.read(&natural, later)).collect();
         if readings.contains(&Reading::Wrong) {
             self.doubts.misread.push((natural.lasting_address(), address(node)));
         }
@@ -117,7 +96,7 @@ impl<'a> Checker<'a> {
         Some(natural.value)
     }
 
-    fn ambiguous(&mut self, node: &Node, union: &Union) -> Option<NaturalValue<'a>> {
+    fn ambiguous(&mut self, node: &Node, union: &Union) -> Fitted<'a> {
         let message =
             || format!("{node} fits more than one of the allowed forms; it must fit exactly one");
         self.problem(node, union, ProblemKind::Invalid, message)
@@ -172,12 +151,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Reports the problems under the branch that was plainly meant, or else lists the branches.
-    fn explain(
-        &mut self,
-        node: &'a Node,
-        shape: &'a Shape,
-        union: &'a Union,
-    ) -> Option<NaturalValue<'a>> {
+    fn explain(&mut self, node: &'a Node, shape: &'a Shape, union: &'a Union) -> Fitted<'a> {
         let same_type = |branch: &&Shape| self.schema.types(branch).overlaps(node.types());
         let candidates: Vec<_> = union.branches.iter().filter(same_type).collect();
         let tags = candidates.iter().map(|branch| self.as_object(branch)?.tag());

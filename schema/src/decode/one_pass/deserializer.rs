@@ -16,7 +16,7 @@ use super::{
     scalar::{Scalar, visit_text},
 };
 use crate::{
-    decode::natural::visit_integer,
+    decode::natural::{Name, visit_integer},
     json::SERDE_JSON_PRIVATE,
     shape::{Kind, Shape},
 };
@@ -167,8 +167,6 @@ macro_rules! forward {
         }
     )*)*};
 }
-
-type Name = &'static str;
 
 impl<'de> Deserializer<'de> for Guided<'_, 'de> {
     type Error = Failure;

@@ -9,7 +9,10 @@ use serde_core::{
 
 use super::failure::{Failure, Result, mark};
 use crate::{
-    decode::{decimal::DecimalText, natural::visit_integer},
+    decode::{
+        decimal::DecimalText,
+        natural::{Name, visit_integer},
+    },
     json::SERDE_JSON_PRIVATE,
 };
 
@@ -71,7 +74,7 @@ impl<'de> Deserializer<'de> for Scalar<'de> {
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
-        name: &'static str,
+        name: Name,
         visitor: V,
     ) -> Result<V::Value> {
         if name.starts_with(SERDE_JSON_PRIVATE) {
@@ -83,8 +86,8 @@ impl<'de> Deserializer<'de> for Scalar<'de> {
 
     fn deserialize_enum<V: Visitor<'de>>(
         self,
-        _: &'static str,
-        _: &'static [&'static str],
+        _: Name,
+        _: &[Name],
         visitor: V,
     ) -> Result<V::Value> {
         let Self::Text(name) = self else { return Err(mark()) };
@@ -93,8 +96,8 @@ impl<'de> Deserializer<'de> for Scalar<'de> {
 
     give_up_at! {
         deserialize_bool() deserialize_f32() deserialize_f64() deserialize_option() deserialize_seq()
-        deserialize_tuple(usize) deserialize_tuple_struct(&'static str, usize) deserialize_map()
-        deserialize_struct(&'static str, &'static [&'static str])
+        deserialize_tuple(usize) deserialize_tuple_struct(Name, usize) deserialize_map()
+        deserialize_struct(Name, &'static [Name])
     }
 
     forward_to_deserialize_any! {

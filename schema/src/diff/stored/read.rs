@@ -43,7 +43,7 @@ impl Node {
     }
 }
 
-/// How many unions and references lie between a shape and its values. A cycle has no such number.
+/// The most unions and references between a shape and its values. A cycle among them is an error.
 fn union_height(
     schema: &Schema,
     shape: &Shape,
