@@ -45,7 +45,8 @@ impl Registry {
     }
 }
 
-/// What is wrong with a tool as this format defines it. `twin` is an earlier tool that reads like it.
+/// What is wrong with a tool as this format defines it. `twin` is an earlier tool that reads like
+/// it.
 fn definition_lints(
     tool: &Tool,
     of: &Definition,

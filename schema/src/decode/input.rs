@@ -45,7 +45,8 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// The value as natural JSON, with each stated default, and without any `null` that means absence.
+    /// The value as natural JSON, with each stated default, and without any `null` that means
+    /// absence.
     pub fn meaning(self) -> Result<Value, Mismatch> {
         let Stage::Checked(natural) = self.0 else { return Err(needs_checker()) };
         Ok(natural.show(View::Meaning))

@@ -50,8 +50,8 @@ pub(crate) enum NaturalValue<'t> {
     Map(Box<Members<'t>>),
 }
 
-/// A key and its value. A key can be an integer, because serde cannot parse one from a string inside
-/// a tagged or flattened type.
+/// A key and its value. A key can be an integer, because serde cannot parse one from a string
+/// inside a tagged or flattened type.
 pub(super) type Entry<'t> = (Natural<'t>, Natural<'t>);
 
 /// An object, with what the checker decided about it.

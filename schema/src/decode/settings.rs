@@ -18,6 +18,7 @@ impl DecodeSettings {
     pub const DEFAULT: Self =
         Self { max_bytes: 4 << 20, max_depth: 64, repairs: true, one_pass: true };
     pub(crate) const EXACT: Self = Self { repairs: false, ..Self::DEFAULT };
-    /// The highest `max_depth`. serde_json stops at 128, and saved data adds a few levels around a value.
+    /// The highest `max_depth`. serde_json stops at 128, and saved data adds a few levels around a
+    /// value.
     pub const DEEPEST: usize = 100;
 }

@@ -16,8 +16,8 @@ pub(super) enum Notation {
     Other,
 }
 
-/// A spelling that `text` shares with every string that some type may read as the same value. `None`
-/// means that `text` is that spelling. A path has no notation, because any text is a path.
+/// A spelling that `text` shares with every string that some type may read as the same value.
+/// `None` means that `text` is that spelling. A path has no notation, because any text is a path.
 #[inline]
 pub(super) fn usual_spelling(text: &str) -> Option<(Option<Notation>, String)> {
     let is_plain_word = text.len() < 32

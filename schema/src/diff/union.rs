@@ -176,8 +176,8 @@ impl<'a> Comparison<'a> {
         scored.rev().max_by_key(|(score, _)| *score).map(|(_, place)| place)
     }
 
-    /// Whether a new *rival* appeared. A rival is another form that may take this form's values, or make
-    /// them ambiguous. It is new unless an equal form was a rival before.
+    /// Whether a new *rival* appeared. A rival is another form that may take this form's values, or
+    /// make them ambiguous. It is new unless an equal form was a rival before.
     fn has_new_rival(
         &self,
         (before, old_place): (&Forms<'_>, usize),

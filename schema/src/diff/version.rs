@@ -196,7 +196,8 @@ fn compare(
     changes
 }
 
-/// Takes the first value that the two decoders disagree on. Such a value proves that the change breaks.
+/// Takes the first value that the two decoders disagree on. Such a value proves that the change
+/// breaks.
 fn add_example(
     change: &mut Difference,
     values: impl Iterator<Item = Json>,

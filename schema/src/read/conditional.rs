@@ -1,5 +1,5 @@
-//! Keywords such as `if` and `not`, which a shape cannot hold. An approximate reading puts them into
-//! words, and offers the properties that they mention.
+//! Keywords such as `if` and `not`, which a shape cannot hold. An approximate reading puts them
+//! into words, and offers the properties that they mention.
 
 use std::collections::HashSet;
 
@@ -40,8 +40,8 @@ impl<'a> Reader<'a> {
         Ok(found)
     }
 
-    /// Those of `parts` that `outer` includes through `$ref`, `allOf` or a union, and `outer` itself.
-    /// Only these count for its `unevaluatedProperties` and `unevaluatedItems`.
+    /// Those of `parts` that `outer` includes through `$ref`, `allOf` or a union, and `outer`
+    /// itself. Only these count for its `unevaluatedProperties` and `unevaluatedItems`.
     pub fn applied_within(
         &mut self,
         outer: Part<'a>,

@@ -10,7 +10,8 @@ use crate::{
     shape::{Field, Kind, NullRole, Shape, ShownDefault},
 };
 
-/// Our own keyword. In a derived schema it marks a field with three states: absent, `null` or a value.
+/// Our own keyword. In a derived schema it marks a field with three states: absent, `null` or a
+/// value.
 pub const THREE_STATES: &str = "x-toolwright-patch";
 
 /// Our own keyword, with the earlier names of a parameter.
@@ -114,7 +115,8 @@ impl<'a> Reader<'a> {
         };
         let part = parts.iter().find(|part| part.has("default"))?;
         let default = canonical(&part.schema["default"]);
-        // Deriving the hint computed the default again, so a change shows. A date is likely today's.
+        // Deriving the hint computed the default again, so a change shows. A date is likely
+        // today's.
         let changed = part.hint.get("default").is_some_and(|again| canonical(again) != default);
         let is_date = matches!(&shape.kind, Kind::String(text) if text.formats.iter().any(|f| f.name.contains("date")));
         let unstated = default.is_null() || changed || self.derived && is_date;

@@ -12,7 +12,6 @@ use crate::{
 };
 
 /// The parameters of a function, as one object.
-#[derive(Default)]
 pub struct Joined {
     /// Which part of the object each parameter takes.
     pub layout: Layout,

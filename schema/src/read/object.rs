@@ -90,7 +90,8 @@ impl<'a> Reader<'a> {
         is_declared: bool,
     ) -> Result<Vec<Part<'a>>, String> {
         if self.derived {
-            // schemars closes each flattened part by itself. A map's key pattern binds only that map.
+            // schemars closes each flattened part by itself. A map's key pattern binds only that
+            // map.
             let others = other_properties(parts).into_iter();
             return Ok(others.filter(|other| !is_declared && other.schema != false).collect());
         }

@@ -58,7 +58,8 @@ pub(super) type Identity = (*const Value, Option<*const Value>, u8);
 #[derive(Clone, Copy, Default)]
 pub(super) struct Part<'a> {
     pub schema: &'a Value,
-    /// The same place in the schema for serialising, or null. It shows the declared order of fields.
+    /// The same place in the schema for serialising, or null. It shows the declared order of
+    /// fields.
     pub hint: &'a Value,
     /// The last segment of the reference that led here.
     pub name: Option<&'a str>,

@@ -1,8 +1,9 @@
 //! Reads the shape of one position.
 //!
-//! Several schemas may describe a position at once: through `$ref`, through `allOf`, or as a union's
-//! branch beside its parent's keywords, which is how `#[serde(flatten)]` looks. Each of them is a
-//! *part*. The reader always works on a list of parts, so merging needs no code of its own.
+//! Several schemas may describe a position at once: through `$ref`, through `allOf`, or as a
+//! union's branch beside its parent's keywords, which is how `#[serde(flatten)]` looks. Each of
+//! them is a *part*. The reader always works on a list of parts, so merging needs no code of its
+//! own.
 
 use super::{
     conditional,

@@ -70,7 +70,8 @@ impl<'a> Reader<'a> {
         Self { root, derived, approximate, max_depth, ..Self::default() }
     }
 
-    /// Notes something that a shape cannot hold, which is an error unless the reading is approximate.
+    /// Notes something that a shape cannot hold, which is an error unless the reading is
+    /// approximate.
     pub fn inexact(&mut self, message: impl std::fmt::Display) -> Result<(), String> {
         self.is_inexact = true;
         if self.approximate { Ok(()) } else { self.fail(message) }

@@ -55,7 +55,8 @@ pub(super) fn listed_values<'a>(parts: &[Part<'a>]) -> Option<Vec<&'a Value>> {
 }
 
 impl<'a> Reader<'a> {
-    /// This is a function of its own to keep the stack frames of the recursion small in a debug build.
+    /// This is a function of its own to keep the stack frames of the recursion small in a debug
+    /// build.
     pub fn read_scalar(&mut self, parts: &[Part<'a>], one: Types) -> Read {
         let kind = match one {
             Types::NULL => Kind::Null,

@@ -76,8 +76,8 @@ impl<'a> Reader<'a> {
         if is_exact { Ok(()) } else { self.inexact(message) }
     }
 
-    /// Refuses a `null` or a listed value that fits two branches of a `oneOf`. This must come before
-    /// [`combine`], which merges those values and so hides the overlap.
+    /// Refuses a `null` or a listed value that fits two branches of a `oneOf`. This must come
+    /// before [`combine`], which merges those values and so hides the overlap.
     fn remove_shared_values(&mut self, branches: &mut Vec<Shape>) -> Result<(), String> {
         let is_open_to_null = |shape: &Shape| {
             let is_any = |inner: &Shape| {

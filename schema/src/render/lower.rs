@@ -59,8 +59,8 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    /// The wire form of this kind, if that form is a string or a list. Another branch of a union could
-    /// be mistaken for such a form.
+    /// The wire form of this kind, if that form is a string or a list. Another branch of a union
+    /// could be mistaken for such a form.
     fn form(&self, kind: &Kind) -> Option<Form> {
         let strict = self.rules.strict;
         match kind {

@@ -104,7 +104,8 @@ impl<'a> Renderer<'a> {
         object(self.node(shape, None, shape.nullable, Vec::new()))
     }
 
-    /// `extra` is one more branch after the shape's own. `closing` has the notes that end the description.
+    /// `extra` is one more branch after the shape's own. `closing` has the notes that end the
+    /// description.
     fn node(
         &mut self,
         shape: &'a Shape,

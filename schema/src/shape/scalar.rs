@@ -75,7 +75,8 @@ impl Number {
             && (!single || self.admits_as_single(value as f32))
     }
 
-    /// Rounding to an `f32` keeps the order of values. So it matters only for a step, or on a bound.
+    /// Rounding to an `f32` keeps the order of values. So it matters only for a step, or on a
+    /// bound.
     fn admits_as_single(&self, value: f32) -> bool {
         let is_on_bound = value == self.min.value as f32 || value == self.max.value as f32;
         !is_on_bound && self.step.is_none() || self.admits_exactly(&Digits::of(value))

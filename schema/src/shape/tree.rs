@@ -10,7 +10,8 @@ use super::{
 
 /// A shape, and the definitions that it refers to.
 ///
-/// A *natural* schema describes values as serde reads them. See [`Lowered`](crate::Lowered) for the other kind.
+/// A *natural* schema describes values as serde reads them. See [`Lowered`](crate::Lowered) for the
+/// other kind.
 #[derive(Clone, Debug, Default)]
 pub struct Schema {
     /// The shape of the whole value.
@@ -42,7 +43,8 @@ pub struct Shape {
     pub nullable: bool,
     /// What a model is told about the position.
     pub description: String,
-    /// For these types, JSON Schema takes values that we refuse. A schema without `type` is an example.
+    /// For these types, JSON Schema takes values that we refuse. A schema without `type` is an
+    /// example.
     pub(crate) narrowed: Types,
 }
 

@@ -250,3 +250,19 @@ async fn a_long_list_of_json_text_needs_no_deep_stack() {
     let sent = json!({"all": vec![r#""a""#; 100_000]}).to_string();
     assert!(takes_one_pass(&registry([tool]), Format::Chat, "take", &sent));
 }
+
+/// Pay an amount.
+#[tool]
+async fn pay(amount: bigdecimal::BigDecimal) -> String {
+    amount.to_scientific_notation()
+}
+
+/// Text that took one pass goes back to the provider unchecked, so serde_json must read it.
+#[tokio::test]
+async fn one_pass_takes_only_text_that_serde_json_reads() {
+    let tools = registry([pay_tool()]);
+    for (sent, in_one_pass) in [(r#"{"amount":1e300}"#, true), (r#"{"amount":1e999}"#, false)] {
+        assert_eq!(takes_one_pass(&tools, Format::Mcp, "pay", sent), in_one_pass, "{sent}");
+        assert!(!tools.call(Format::Mcp, "pay", sent).await.is_error(), "{sent}");
+    }
+}

@@ -4,7 +4,8 @@ use toolwright_schema::Schema;
 
 use super::{blocks::Document, plain::prose};
 
-/// How a description is read. A doc comment is Markdown. Text from elsewhere is not trusted, and stays plain.
+/// How a description is read. A doc comment is Markdown. Text from elsewhere is not trusted, and
+/// stays plain.
 #[derive(Clone, Copy)]
 pub(super) enum Markup {
     Markdown,

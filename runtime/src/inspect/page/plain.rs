@@ -12,8 +12,8 @@ pub(super) fn code(text: &str, in_table: bool) -> String {
     let (ticks, pad) =
         ("`".repeat(longest + 1), if longest > 0 || text.is_empty() { " " } else { "" });
     let text = text.replace(['\n', '\r'], " ");
-    // Renderers disagree about a pipe in a code span in a cell. And GitHub lets a bare URL swallow the
-    // backtick after it, so that the markup inside the span takes effect.
+    // Renderers disagree about a pipe in a code span in a cell. And GitHub lets a bare URL swallow
+    // the backtick after it, so that the markup inside the span takes effect.
     if in_table && text.contains('|') || text.contains('<') || text.contains("](") {
         format!("<code>{}</code>", escaped(&text))
     } else {

@@ -18,8 +18,8 @@ impl Snapshot {
     /// What changed from this snapshot to `new`.
     ///
     /// If no change is breaking, then each call that fits an old tool's schema, in any format, is
-    /// accepted by the new tool's schema with the same meaning. A snapshot holds no code, so it cannot
-    /// show a change inside a function, an approval rule or a type's own validation.
+    /// accepted by the new tool's schema with the same meaning. A snapshot holds no code, so it
+    /// cannot show a change inside a function, an approval rule or a type's own validation.
     pub fn diff(&self, new: &Self) -> Diff {
         let (old, new) = (&self.0, &new.0);
         let mut changes = policy::limit_changes(&old.limits, &new.limits);
@@ -35,7 +35,8 @@ impl Snapshot {
             };
             if tool != *now {
                 let mut own = policy::tool_changes(tool, now);
-                // The old calls are those that fit as they were written. The new decoder may repair them.
+                // The old calls are those that fit as they were written. The new decoder may repair
+                // them.
                 match (
                     version(tool, &old.limits, false),
                     version(now, &new.limits, new.limits.repairs),

@@ -1,4 +1,5 @@
-//! A function's parameters as a nested list, `(first, (second, ()))`, so that the macro derives nothing.
+//! A function's parameters as a nested list, `(first, (second, ()))`, so that the macro derives
+//! nothing.
 
 use serde::de::Error;
 use toolwright_schema::{Slots, Source};

@@ -1,9 +1,9 @@
 //! Finds a property that serde dropped with a flattened `Option<Struct>`.
 //!
-//! serde reads such a struct as `None` if any of its fields is missing or invalid. A schema does not
-//! show which properties form the struct, so we spoil one property at a time. If serde does not
-//! complain, it never read that property. If its new complaint hides an earlier one, the property is
-//! in the struct that had failed.
+//! serde reads such a struct as `None` if any of its fields is missing or invalid. A schema does
+//! not show which properties form the struct, so we spoil one property at a time. If serde does not
+//! complain, it never read that property. If its new complaint hides an earlier one, the property
+//! is in the struct that had failed.
 
 use super::{
     Ask,
@@ -55,8 +55,8 @@ pub(crate) fn refuse_dropped(
     Ok(())
 }
 
-/// Whether the object may have a flattened `Option<Struct>`. Only there can a field be absent without
-/// taking `null` or having a default.
+/// Whether the object may have a flattened `Option<Struct>`. Only there can a field be absent
+/// without taking `null` or having a default.
 fn has_optional_struct(object: &Object) -> bool {
     let would_be_required = |field: &Field| !field.shape.nullable && field.default.is_none();
     object.fields.iter().any(|field| field.may_be_dropped && would_be_required(field))

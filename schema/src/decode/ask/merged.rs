@@ -1,7 +1,8 @@
 //! A map or a set keeps one of two entries that its type reads as equal, and says nothing.
 //!
 //! A schema does not show a key's type. So the checker notes the entries that are
-//! [spelt alike](crate::decode::spelling), and serde is asked whether their type parses that notation.
+//! [spelt alike](crate::decode::spelling), and serde is asked whether their type parses that
+//! notation.
 
 use std::{
     collections::{HashMap, hash_map::Entry},

@@ -1,7 +1,8 @@
 //! Finds a field that never gets its value, because another field or an alias takes its name.
 //!
 //! A schema shows no alias, but serde's errors do. When a key is given twice, serde names the field
-//! that the key fills. When a field in a flattened `Option` has lost its name, serde calls it missing.
+//! that the key fills. When a field in a flattened `Option` has lost its name, serde calls it
+//! missing.
 
 use std::{
     collections::HashSet,
@@ -26,8 +27,8 @@ type Surround<'a> = &'a dyn Fn(Value) -> Value;
 const TWICE: &str = "\0twice";
 
 impl Schema {
-    /// Checks that serde fills each field of a derived schema. `has_own_fields` says that the root's
-    /// fields belong to a type, and are not only the parameters of a function.
+    /// Checks that serde fills each field of a derived schema. `has_own_fields` says that the
+    /// root's fields belong to a type, and are not only the parameters of a function.
     ///
     /// # Errors
     /// Which field has lost its name.
@@ -138,8 +139,8 @@ fn declares(shape: &Shape, name: &str) -> bool {
     shape.as_object().is_some_and(|object| object.field(name).is_some())
 }
 
-/// The value as serde gets it, and whether the repeated key is inside it. The entry with that key goes
-/// first, because serde stops at the first made-up value that a type refuses.
+/// The value as serde gets it, and whether the repeated key is inside it. The entry with that key
+/// goes first, because serde stops at the first made-up value that a type refuses.
 fn natural(value: &Value) -> (Natural<'_>, bool) {
     let mut leads = false;
     let value = match value {

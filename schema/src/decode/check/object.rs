@@ -255,7 +255,8 @@ fn unknown(name: &str, absent: Vec<&Field>, object: &Object) -> Explanation {
         None if all.is_empty() => "unknown property; none is allowed here".to_owned(),
         None => format!("unknown property; allowed: {}", clip(&all.join(", "), 200)),
     };
-    // The property may be meant for an optional field such as `dry_run`, and must then not be dropped.
+    // The property may be meant for an optional field such as `dry_run`, and must then not be
+    // dropped.
     let removal = || absent.iter().all(|field| field.required).then_some(Edit::Remove);
     Explanation { message, edit: meant.map(|name| Edit::Rename(name.into())).or_else(removal) }
 }

@@ -1,7 +1,8 @@
 //! Predicts how another reader would take a checked value under the other branches of a union.
 //!
-//! For a derived schema that reader is serde. It takes the first variant of an untagged enum that it
-//! can read. It ignores the schema's constraints, and drops the properties that the variant lacks.
+//! For a derived schema that reader is serde. It takes the first variant of an untagged enum that
+//! it can read. It ignores the schema's constraints, and drops the properties that the variant
+//! lacks.
 //!
 //! For a written schema that reader is JSON Schema, where a value must fit only one branch of a
 //! `oneOf`. It takes more than we do: its objects are open, and a missing `type` allows any.
@@ -27,8 +28,8 @@ pub(super) enum Reading {
 
 pub(super) struct Prediction<'a> {
     pub schema: &'a Schema,
-    /// The reading of each value under each union, with its steps. This keeps the prediction linear,
-    /// though serde's own work is not.
+    /// The reading of each value under each union, with its steps. This keeps the prediction
+    /// linear, though serde's own work is not.
     pub known: HashMap<(usize, usize), (Reading, u64)>,
     /// How many values serde would look at.
     pub steps: u64,

@@ -114,7 +114,8 @@ impl<'a> Checker<'a> {
                 return self.problem(node, shape, kind, message);
             }
         };
-        // As a string, the number could go to an earlier variant. Both decimal types read an integer exactly.
+        // As a string, the number could go to an earlier variant. Both decimal types read an
+        // integer exactly.
         if self.in_untagged
             && let Node::Integer(integer) = node
         {

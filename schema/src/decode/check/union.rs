@@ -48,8 +48,8 @@ impl<'a> Checker<'a> {
         Some(NaturalValue::Null)
     }
 
-    /// Checks the branch that fits. Refuses the value if serde would wrongly take an earlier branch, or
-    /// if it also fits another branch of a `oneOf`.
+    /// Checks the branch that fits. Refuses the value if serde would wrongly take an earlier
+    /// branch, or if it also fits another branch of a `oneOf`.
     fn branch(&mut self, node: &'a Node, union: &'a Union, index: usize) -> Fitted<'a> {
         let mut natural =
             Natural { value: self.value(node, &union.branches[index])?, source: node };
@@ -114,8 +114,8 @@ impl<'a> Checker<'a> {
         tag.is_some_and(|(name, value)| node.member(name).and_then(Node::as_str) == Some(value))
     }
 
-    /// How many of the node's members are the branch's tags, its fields, and its fields with a value
-    /// of the right type. Two flattened enums give a branch two tags.
+    /// How many of the node's members are the branch's tags, its fields, and its fields with a
+    /// value of the right type. Two flattened enums give a branch two tags.
     fn likeness(&self, node: &Node, branch: &'a Shape) -> [usize; 3] {
         let Some(object) = self.as_object(branch) else { return [0; 3] };
         let given = |name: &str| node.member(name).and_then(Node::as_str);
@@ -127,7 +127,8 @@ impl<'a> Checker<'a> {
         [object.fields.iter().filter(agrees).count(), known().count(), typed.count()]
     }
 
-    /// The first branch that fits exactly, as serde chooses. Failing that, the only one that fits after repairs.
+    /// The first branch that fits exactly, as serde chooses. Failing that, the only one that fits
+    /// after repairs.
     fn choose(&mut self, node: &'a Node, union: &'a Union) -> Verdict {
         let (mut exact, mut repaired) = (Vec::new(), Vec::new());
         for (index, branch) in union.branches.iter().enumerate() {

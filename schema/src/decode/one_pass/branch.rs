@@ -18,7 +18,8 @@ pub(super) fn needs_checker(union: &Union) -> bool {
 }
 
 impl<'de> Reader<'de> {
-    /// The only shape that the next value can fit. In doubt this gives the union, and reading that gives up.
+    /// The only shape that the next value can fit. In doubt this gives the union, and reading that
+    /// gives up.
     #[inline(always)]
     pub fn shape_of_next(&mut self, shape: &'de Shape) -> &'de Shape {
         match shape.kind {

@@ -30,8 +30,7 @@ use self::{
 use super::{BorrowCheck, Claim, Kept, Layout, Slots, Source};
 use crate::shape::{Kind, Schema};
 
-pub(super) use self::failure::Failure::GaveUp;
-pub(super) use self::failure::HAS_FAILED;
+pub(super) use self::failure::{Failure::GaveUp, HAS_FAILED};
 pub(crate) use self::reach::is_within_reach;
 
 /// Text that is ready to be read in one pass. The schema must be [within reach](is_within_reach).

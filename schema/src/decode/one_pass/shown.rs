@@ -1,4 +1,5 @@
-//! Reads the arguments as rules see them. It gives the same JSON as the checker's `View::WithDefaults`.
+//! Reads the arguments as rules see them. It gives the same JSON as the checker's
+//! `View::WithDefaults`.
 
 use serde_json::{Map, Number, Value};
 

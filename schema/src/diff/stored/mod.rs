@@ -9,7 +9,8 @@ use crate::shape::{Kind, Schema};
 
 pub use self::node::Node;
 
-/// Whether two natural schemas are equal in all that is saved. Tests use it to show that nothing is lost.
+/// Whether two natural schemas are equal in all that is saved. Tests use it to show that nothing is
+/// lost.
 pub fn is_saved_alike(a: &Schema, b: &Schema) -> bool {
     let shapes = |schema: &Schema| {
         let definitions = schema.definitions.iter().map(|definition| &definition.shape);

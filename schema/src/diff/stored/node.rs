@@ -1,4 +1,5 @@
-//! A shape as it is saved. Snapshots hold this form, so a field's name and meaning must never change.
+//! A shape as it is saved. Snapshots hold this form, so a field's name and meaning must never
+//! change.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
