@@ -36,7 +36,7 @@
 //!
 //! | For | See |
 //! |---|---|
-//! | Decoding into several parameters | [`Input::fill`], [`Layout`], [`Slots`], [`Source`] |
+//! | Decoding into several parameters | [`Input::fill`], [`Layout`], [`Fill`], [`Source`] |
 //! | Types that borrow | [`Kept`], [`BorrowCheck`] |
 //! | Types with three states | [`THREE_STATES`], [`Checkpoint`] |
 //! | Finding where serde disagrees with a schema | [`Schema::check_field_names`], [`Schema::refused_types`] |
@@ -66,8 +66,8 @@ pub mod text;
 pub use self::shape::Schema;
 pub use self::{
     decode::{
-        BorrowCheck, Borrowable, Checkpoint, DecodeSettings, Input, Kept, Layout, Mismatch,
-        Problem, ProblemKind, Refusal, RefusedType, Repair, RepairKind, Slots, Source, Trial,
+        BorrowCheck, Borrowable, Checkpoint, DecodeSettings, Fill, Input, Kept, Layout, Mismatch,
+        Problem, ProblemKind, Refusal, RefusedType, Repair, RepairKind, Source, Trial,
         repair_of_whole, sendable, syntax_repairs,
     },
     hash::Fnv,

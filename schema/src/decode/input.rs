@@ -3,7 +3,7 @@
 use serde_core::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Layout, Mismatch, Natural, Pass, Slots, View};
+use super::{Fill, Layout, Mismatch, Natural, Pass, View};
 
 /// A value to decode into Rust types. Return any error of its methods to the decoder.
 #[derive(Clone, Copy)]
@@ -32,27 +32,23 @@ impl<'a> Input<'a> {
     /// Decodes the whole value as one type.
     pub fn take<T: DeserializeOwned>(self) -> Result<T, Mismatch> {
         match self.0 {
-            Stage::Text(pass) => pass.take().ok_or_else(needs_checker),
+            Stage::Text(pass) => pass.take().ok_or_else(Mismatch::needs_checker),
             Stage::Checked(natural) => natural.borrow_as(),
         }
     }
 
-    /// Decodes each parameter's part of the value into its slot.
-    pub fn fill(self, layout: &Layout, slots: &mut impl Slots) -> Result<(), Mismatch> {
+    /// Hands each parameter's part of the value to `fill`. An absent parameter is skipped.
+    pub fn fill(self, layout: &Layout, fill: Fill<'_>) -> Result<(), Mismatch> {
         match self.0 {
-            Stage::Text(pass) => pass.fill(layout, slots).ok_or_else(needs_checker),
-            Stage::Checked(whole) => layout.distribute(whole, &mut |at, part| slots.fill(at, part)),
+            Stage::Text(pass) => pass.fill(layout, fill).ok_or_else(Mismatch::needs_checker),
+            Stage::Checked(whole) => layout.distribute(whole, fill),
         }
     }
 
     /// The value as natural JSON, with each stated default, and without any `null` that means
     /// absence.
     pub fn meaning(self) -> Result<Value, Mismatch> {
-        let Stage::Checked(natural) = self.0 else { return Err(needs_checker()) };
+        let Stage::Checked(natural) = self.0 else { return Err(Mismatch::needs_checker()) };
         Ok(natural.show(View::Meaning))
     }
-}
-
-fn needs_checker() -> Mismatch {
-    Mismatch::new("")
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Mismatch, Natural};
+use super::{Fill, Mismatch, Natural, Source};
 use crate::shape::Schema;
 
 /// Which part of the arguments each parameter takes.
@@ -31,9 +31,6 @@ impl Claim {
     }
 }
 
-/// Takes the index of a parameter, and its part of the arguments.
-type Fill<'a> = &'a mut dyn FnMut(usize, &Natural<'_>) -> Result<(), Mismatch>;
-
 impl Layout {
     pub(crate) fn new(claims: Vec<Claim>, schema: &Schema) -> Self {
         let is_one_to_one = claims.iter().all(|claim| matches!(claim, Claim::Property(_)))
@@ -44,6 +41,7 @@ impl Layout {
     /// Hands each parameter its part of the arguments.
     pub(super) fn distribute(&self, whole: &Natural<'_>, fill: Fill<'_>) -> Result<(), Mismatch> {
         let is_free = |name: &str| !self.claims.iter().any(|claim| claim.has(name));
+        let mut fill = |index, part: &Natural<'_>| fill(index, Source::checked(part));
         self.claims.iter().enumerate().try_for_each(|(index, claim)| match claim {
             Claim::Property(name) => whole.member(name).map_or(Ok(()), |own| fill(index, own)),
             Claim::Whole => fill(index, whole),

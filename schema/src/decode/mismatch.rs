@@ -49,6 +49,12 @@ impl Mismatch {
         Self { kind, message, node: None, missing: None, is_wrong_type: false, others }
     }
 
+    /// The one-pass decoder has given up. Nobody reads this, because the checker takes over.
+    #[cold]
+    pub(super) fn needs_checker() -> Self {
+        Self::new("")
+    }
+
     /// serde's refusal of a value.
     fn refusal(message: impl Display) -> Self {
         let refusal = Self::new(message);

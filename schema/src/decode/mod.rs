@@ -39,7 +39,7 @@ pub use self::{
     layout::Layout,
     mismatch::Mismatch,
     settings::DecodeSettings,
-    source::{Slots, Source},
+    source::{Fill, Source},
     syntax::{sendable, syntax_repairs},
 };
 pub(crate) use self::{

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use schemars::SchemaGenerator;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-use toolwright_schema::Source;
+use toolwright_schema::{Mismatch, Source};
 
 use super::{
     Probe,
@@ -26,7 +26,7 @@ impl<'de, T, A: Adapter<T>> Deserialize<'de> for Adapted<T, A> {
 pub struct Through<A>(PhantomData<fn() -> A>);
 
 impl<T, A: Adapter<T>> Decoder<T> for Through<A> {
-    fn decode<S: Source>(&self, source: S) -> Result<T, S::Error> {
+    fn decode(&self, source: Source) -> Result<T, Mismatch> {
         source.take().map(|Adapted::<T, A>(value, _)| value)
     }
 

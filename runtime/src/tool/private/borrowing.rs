@@ -5,7 +5,7 @@
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
-use toolwright_schema::{BorrowCheck, Kept, Source};
+use toolwright_schema::{BorrowCheck, Kept, Mismatch, Source};
 
 use super::params::{Absent, Decoder, Param, Spec};
 use crate::message::ToolError;
@@ -14,7 +14,7 @@ use crate::message::ToolError;
 pub struct Keep(BorrowCheck);
 
 impl Decoder<Option<Kept>> for Keep {
-    fn decode<S: Source>(&self, source: S) -> Result<Option<Kept>, S::Error> {
+    fn decode(&self, source: Source) -> Result<Option<Kept>, Mismatch> {
         source.keep(self.0).map(Some)
     }
 

@@ -9,11 +9,7 @@ use toolwright_schema::{
     text::only,
 };
 
-use super::{
-    param_list::{Filling, Params},
-    params::Spec,
-    unindent::unindent,
-};
+use super::{param_list::Params, params::Spec, unindent::unindent};
 use crate::{
     message::Outcome,
     tool::{
@@ -111,10 +107,12 @@ pub(super) fn build<P: Params>(
     params.specs(&mut specs);
     let (schema, layout) = signature.read_parameters(&specs);
     let handler: Handler = Box::new(move |input, call| {
-        let mut filling = Filling { params: &params, slots: P::Slots::default() };
-        input.fill(&layout, &mut filling)?;
-        let values = params.complete(filling.slots);
-        Ok(start(values.ok_or_else(|| Mismatch::custom("an argument is missing"))?, call))
+        let mut slots = P::EMPTY;
+        input.fill(&layout, &mut |at, source| params.fill(&mut slots, at, source))?;
+        match params.complete(slots) {
+            Some(values) => Ok(start(values, call)),
+            None => Err(Mismatch::custom("an argument is missing")),
+        }
     });
     signature.into_tool(schema, handler)
 }

@@ -9,7 +9,7 @@ use serde::{
     forward_to_deserialize_any,
 };
 use serde_json::Value;
-use toolwright_schema::{Parameter, Schema, Source, shape::Shape, text::only};
+use toolwright_schema::{Mismatch, Parameter, Schema, Source, shape::Shape, text::only};
 
 use super::{Probe, unindent::unindent};
 use crate::tool::{
@@ -43,8 +43,8 @@ impl<T: From<&'static str>> FromText for T {
 
 pub struct Param<T, D> {
     pub(super) spec: Spec,
-    pub(super) default: Option<fn() -> T>,
-    pub(super) decoder: D,
+    default: Option<fn() -> T>,
+    decoder: D,
 }
 
 /// The part of a [`Param`] that is not generic.
@@ -71,7 +71,7 @@ impl Spec {
 
 /// Decodes a `T`.
 pub trait Decoder<T>: Send + Sync + 'static {
-    fn decode<S: Source>(&self, source: S) -> Result<T, S::Error>;
+    fn decode(&self, source: Source) -> Result<T, Mismatch>;
 
     /// The value of an absent argument, which only an `Option` or a `Patch` has.
     fn absent() -> Option<T> {
@@ -94,7 +94,7 @@ pub struct Unfit;
 
 impl<T: DeserializeOwned> Decoder<T> for Fit {
     #[inline]
-    fn decode<S: Source>(&self, source: S) -> Result<T, S::Error> {
+    fn decode(&self, source: Source) -> Result<T, Mismatch> {
         source.take()
     }
 
@@ -104,7 +104,7 @@ impl<T: DeserializeOwned> Decoder<T> for Fit {
 }
 
 impl<T: DeserializeOwned> Decoder<Option<Option<T>>> for ThreeStates {
-    fn decode<S: Source>(&self, source: S) -> Result<Option<Option<T>>, S::Error> {
+    fn decode(&self, source: Source) -> Result<Option<Option<T>>, Mismatch> {
         source.take().map(Patch::into_option)
     }
 
@@ -114,7 +114,7 @@ impl<T: DeserializeOwned> Decoder<Option<Option<T>>> for ThreeStates {
 }
 
 impl<T> Decoder<T> for Unfit {
-    fn decode<S: Source>(&self, _: S) -> Result<T, S::Error> {
+    fn decode(&self, _: Source) -> Result<T, Mismatch> {
         Err(de::Error::custom("the program did not compile"))
     }
 }
@@ -231,6 +231,25 @@ impl<T, D> Param<T, D> {
     pub fn flatten(mut self) -> Self {
         self.spec.parameter.is_flattened = true;
         self
+    }
+}
+
+impl<T, D: Decoder<T>> Param<T, D> {
+    #[inline]
+    pub(super) fn fill(&self, slot: &mut Option<T>, source: Source) -> Result<(), Mismatch> {
+        *slot = Some(self.decoder.decode(source)?);
+        Ok(())
+    }
+
+    /// The value that was given, or else the value of an absent argument.
+    #[inline]
+    pub(super) fn or_default(&self, given: Option<T>) -> Option<T> {
+        match (given, self.default, &self.spec.parameter.default) {
+            (Some(value), ..) => Some(value),
+            (None, Some(default), _) => Some(default()),
+            (None, None, Some(written)) => D::written_default(written).ok(),
+            (None, None, None) => D::absent(),
+        }
     }
 }
 

@@ -22,9 +22,9 @@ use crate::{
 };
 
 /// A deserializer that lets through only what fits its shape.
-pub(super) struct Guided<'r, 'de> {
-    pub reader: &'r mut Reader<'de>,
-    pub shape: &'de Shape,
+pub(crate) struct Guided<'r, 'de> {
+    pub(super) reader: &'r mut Reader<'de>,
+    pub(super) shape: &'de Shape,
 }
 
 /// What the next value is, once its wire form is undone.
@@ -42,7 +42,7 @@ pub(super) enum ValueKind<'de> {
 
 impl<'r, 'de> Guided<'r, 'de> {
     #[inline(always)]
-    pub fn new(reader: &'r mut Reader<'de>, shape: &'de Shape) -> Self {
+    pub(super) fn new(reader: &'r mut Reader<'de>, shape: &'de Shape) -> Self {
         // A type may never read its value, which must be there all the same.
         if matches!(reader.scanner.peek(), b',' | b']' | b'}' | 0) {
             mark();
@@ -51,7 +51,7 @@ impl<'r, 'de> Guided<'r, 'de> {
     }
 
     #[inline(always)]
-    pub fn peek(&mut self) -> ValueKind<'de> {
+    pub(super) fn peek(&mut self) -> ValueKind<'de> {
         match (self.reader.scanner.peek(), &self.shape.kind) {
             (b'"', Kind::JsonText(inner)) => ValueKind::JsonText(inner),
             (b'[', Kind::Entries(_)) => ValueKind::Members,
@@ -67,7 +67,7 @@ impl<'r, 'de> Guided<'r, 'de> {
         }
     }
 
-    pub fn inside_text<T>(
+    pub(super) fn inside_text<T>(
         self,
         inner: &'de Shape,
         read: impl FnOnce(Guided<'_, 'de>) -> Result<T>,

@@ -22,16 +22,18 @@ use serde_core::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use self::{
-    deserializer::Guided,
-    failure::{Failure, Result, unless_marked},
+    failure::{Result, unless_marked},
     fields::Fields,
     reader::{Reader, Texts},
 };
-use super::{BorrowCheck, Claim, Kept, Layout, Slots, Source};
+use super::{Claim, Fill, Layout, Source};
 use crate::shape::{Kind, Schema};
 
-pub(super) use self::failure::{Failure::GaveUp, HAS_FAILED};
 pub(crate) use self::reach::is_within_reach;
+pub(super) use self::{
+    deserializer::Guided,
+    failure::{Failure::GaveUp, HAS_FAILED},
+};
 
 /// Text that is ready to be read in one pass. The schema must be [within reach](is_within_reach).
 #[derive(Clone, Copy)]
@@ -42,23 +44,25 @@ pub(crate) struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    /// Decodes each parameter's part of the root into its slot.
-    pub fn fill(self, layout: &Layout, slots: &mut impl Slots) -> Option<()> {
+    /// Hands each parameter's part of the root to `fill`.
+    pub fn fill(self, layout: &Layout, fill: Fill<'_>) -> Option<()> {
+        let mut fill =
+            |index, value: Guided<'_, '_>| fill(index, Source::text(value)).or(Err(GaveUp));
         self.read(|reader| match (reader.schema.root.as_object(), &layout.claims[..]) {
             (Some(object), _) if layout.is_one_to_one => {
                 let mut fields = Fields::open(reader, object)?;
                 while fields.next_of_closed(reader)?.is_some() {
-                    slots.fill(fields.index(), Guided::new(reader, fields.value_shape))?;
+                    fill(fields.index(), Guided::new(reader, fields.value_shape))?;
                 }
                 fields.close(reader)
             }
-            (_, [Claim::Whole]) => reader.whole(|whole| slots.fill(0, whole)),
+            (_, [Claim::Whole]) => reader.whole(|whole| fill(0, whole)),
             _ => Err(GaveUp),
         })
     }
 
     pub fn take<T: DeserializeOwned>(self) -> Option<T> {
-        self.read(|reader| reader.whole(|whole| whole.take()))
+        self.read(|reader| reader.whole(|whole| T::deserialize(whole)))
     }
 
     /// The value as rules see it, unless it has a number that no JSON number holds.
@@ -93,19 +97,5 @@ impl<'de> Reader<'de> {
         }
         let value = read(Guided::new(self, shape))?;
         wrapper.map_or(Ok(()), |fields| fields.close(self)).map(|()| value)
-    }
-}
-
-impl Source for Guided<'_, '_> {
-    type Error = Failure;
-
-    #[inline]
-    fn take<T: DeserializeOwned>(self) -> Result<T> {
-        T::deserialize(self)
-    }
-
-    /// Only the checker can make a copy.
-    fn keep(self, _: BorrowCheck) -> Result<Kept> {
-        Err(GaveUp)
     }
 }

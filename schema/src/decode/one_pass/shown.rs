@@ -4,8 +4,8 @@
 use serde_json::{Map, Number, Value};
 
 use super::{
-    GaveUp,
-    deserializer::{Guided, ValueKind},
+    GaveUp, Guided,
+    deserializer::ValueKind,
     failure::Result,
     items::{Item, Items},
     map::Members,
@@ -14,7 +14,7 @@ use super::{
 use crate::{json::Digits, shape::Kind};
 
 impl Guided<'_, '_> {
-    pub fn show(mut self) -> Result<Value> {
+    pub(super) fn show(mut self) -> Result<Value> {
         match self.peek() {
             ValueKind::Null | ValueKind::Boolean | ValueKind::Number | ValueKind::Text => {
                 let scalar = self.reader.scalar(self.shape)?;
