@@ -6,11 +6,13 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use toolwright_schema::{JsonView, Schema};
 
-use super::{conversation::Conversation, reply::Reply, settings::Agent, toolset::ANSWER};
+use super::{
+    conversation::Conversation, message::Input, reply::Reply, settings::Agent, toolset::ANSWER,
+};
 use crate::{
     error::Error,
     formats::Format,
-    message::{Input, Outcome, Output, Stop, ToolCall},
+    message::{Outcome, Output, Stop, ToolCall},
     tool::{
         Tool,
         body::{Body, Handler},
@@ -106,7 +108,7 @@ fn answer_tool<T: DeserializeOwned + JsonSchema + 'static>() -> Tool {
         Ok(work.into())
     });
     let tool = Tool::new(ANSWER, description.to_owned(), Body::derived(schema, true, handler));
-    tool.builtin().edit(|tool| tool.is_counted = false)
+    tool.builtin().edit(|tool| tool.is_uncounted = true)
 }
 
 impl Conversation {

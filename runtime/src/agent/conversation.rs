@@ -4,6 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 use serde_json::Value;
 
 use super::{
+    message::Message,
     model::body::drop_bound_blocks,
     stamp::Stamp,
     state::{Skipped, State},
@@ -11,7 +12,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind},
     message::{
-        Message, ModelUsage, Outcome, OutcomeKind, Status, ToolCall, Turn, Usage,
+        ModelUsage, Outcome, OutcomeKind, Status, ToolCall, Turn, Usage,
         saved::{check_version, with_version},
     },
 };

@@ -16,7 +16,8 @@ use crate::{
     message::Stop,
     registry::{
         request::{CallRequest, CallResult},
-        session::{Session, Slots},
+        session::Session,
+        slots::Slots,
     },
 };
 
@@ -125,6 +126,7 @@ impl<'a> Driver<'a> {
             let Some(turn) = self.run.conversation().last_turn() else { break };
             let reserving = pin!(
                 session
+                    .slots
                     .reserve(self.run.progress.schedule.slots_needed(turn, &key.as_str().into()))
             );
             let slots = if self.is_busy() {

@@ -4,7 +4,7 @@ use std::{fmt, mem, ops::Deref, sync::Arc};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::message::Message;
+use super::message::Message;
 
 /// One for the copy that a store holds, and one for a save that is under way.
 const MAX_SPARES: usize = 2;

@@ -10,12 +10,13 @@ use toolwright_schema::Fnv;
 
 use super::{
     conversation::Conversation,
+    message::Message,
     run::{REMINDER, Run},
     settings::Agent,
     toolset::ANSWER,
 };
 use crate::{
-    message::{Message, Outcome, OutcomeKind, ToolCall, Turn},
+    message::{Outcome, OutcomeKind, ToolCall, Turn},
     registry::request::ReachedLimit,
 };
 

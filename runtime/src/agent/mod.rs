@@ -16,6 +16,7 @@ mod http;
 mod keys;
 mod late;
 mod limits;
+mod message;
 mod model;
 mod parts;
 mod perform;
@@ -42,6 +43,7 @@ pub use self::{
     cancel::CancelToken,
     compaction::{policy::Compaction, summary::SummaryRequest},
     conversation::Conversation,
+    message::{Input, Message},
     model::{
         Model,
         backend::{Backend, EventSink},

@@ -7,12 +7,10 @@ use super::{
     conversation::{Conversation, cannot_open, to_json},
     history::History,
     limits::{calls_that_ran, failures_since_prompt},
+    message::Message,
     state::Skipped,
 };
-use crate::{
-    error::Error,
-    message::{Message, saved::with_version},
-};
+use crate::{error::Error, message::saved::with_version};
 
 impl Skipped {
     fn and(&self, next: &[Message]) -> Self {

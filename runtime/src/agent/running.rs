@@ -7,11 +7,12 @@ use tracing::{Instrument, field::Empty};
 use super::{
     conversation::Conversation,
     driver::Driver,
+    message::Input,
     model::backend::Backend,
     reply::Reply,
     settings::{Agent, RunHook},
 };
-use crate::{error::Error, message::Input, trace::record_failure};
+use crate::{error::Error, trace::record_failure};
 
 impl Agent {
     /// Adds a prompt, and goes on until the model answers, a call must wait or a limit is met.

@@ -22,7 +22,8 @@ use crate::{
         CallRequest, CallResult, Session,
         decode::DecodedCall,
         run::stop_on,
-        session::{SessionOwner, Slots},
+        session::SessionOwner,
+        slots::{Slots, SlotsNeeded},
     },
     tool::{Call, call::ProgressListener},
 };
@@ -93,7 +94,22 @@ impl SessionOwner for Toolset {
     }
 }
 
+/// With the feature `agent-core`, for a driver that runs the calls of one turn in several processes.
 impl Session {
+    /// How many slots the call would take: none if it is refused, and all if it is exclusive.
+    pub fn slots_needed(&self, request: &CallRequest) -> usize {
+        let request = request.borrowed();
+        let decoded = self.decode(&request);
+        let needed = SlotsNeeded::to_run(decoded.tool_to_run());
+        request.keep_decoded(self.number, decoded);
+        (self.slots.permits(needed) / self.slots.permits_per_slot) as usize
+    }
+
+    /// How many slots no call has. Blocking code that has timed out keeps its slots until it ends.
+    pub fn free_slots(&self) -> usize {
+        self.slots.semaphore.available_permits() / self.slots.permits_per_slot as usize
+    }
+
     /// Executes a call that this session has reviewed, in slots that are already reserved.
     pub(super) async fn execute_in(self, slots: Slots, request: CallRequest) -> CallResult {
         self.start(self.decode(&request.borrowed()), Some(request.call.id()), slots).await

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{compaction::draft::SummaryDraft, history::History};
-use crate::message::{Message, Usage, UsageByModel};
+use super::{compaction::draft::SummaryDraft, history::History, message::Message};
+use crate::message::{Usage, UsageByModel};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct State {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{
     compaction::summary::SummaryRequest,
     conversation::Conversation,
+    message::{Input, Message},
     model::request::ModelRequest,
     run::{REMINDER, Run, schedule::Action},
     settings::Agent,
@@ -13,7 +14,7 @@ use super::{
 use crate::{
     agent::requests::request::ToolChoice,
     error::Error,
-    message::{Input, Message, Outcome, Stop, Turn},
+    message::{Outcome, Stop, Turn},
     registry::request::CallRequest,
 };
 

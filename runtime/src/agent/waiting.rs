@@ -2,10 +2,14 @@
 
 use serde_json::Value;
 
-use super::{conversation::Conversation, requests::files::check_documents};
+use super::{
+    conversation::Conversation,
+    message::{Input, Message},
+    requests::files::check_documents,
+};
 use crate::{
     error::{Error, ErrorKind},
-    message::{Decision, Input, Message, Outcome, Pending, Status, ToolCall, Turn},
+    message::{Decision, Outcome, Pending, Status, ToolCall, Turn},
 };
 
 impl Conversation {

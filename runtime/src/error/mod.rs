@@ -25,7 +25,7 @@ use crate::{
 pub struct Error(pub(crate) Box<Details>);
 
 #[derive(Clone)]
-#[cfg_attr(not(feature = "agent"), expect(dead_code, reason = "only a backend reads it all"))]
+#[cfg_attr(not(feature = "agent"), allow(dead_code, reason = "only a backend reads it all"))]
 pub(crate) struct Details {
     pub kind: ErrorKind,
     /// Scrubbed, and then cut.

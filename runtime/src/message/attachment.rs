@@ -124,7 +124,7 @@ pub(crate) fn attachments<'a>(
 }
 
 /// Adds an image, or a document if it is a PDF.
-pub(super) fn add_image(
+pub(crate) fn add_image(
     images: &mut Vec<Image>,
     documents: &mut Vec<Document>,
     media_type: String,
@@ -137,7 +137,7 @@ pub(super) fn add_image(
     }
 }
 
-pub(super) fn new_document(name: String, media_type: String, bytes: &[u8]) -> Document {
+pub(crate) fn new_document(name: String, media_type: String, bytes: &[u8]) -> Document {
     Document {
         name: if name.trim().is_empty() { "document".to_owned() } else { name },
         media_type: if is_pdf(&media_type, bytes) { PDF.to_owned() } else { media_type },

@@ -56,13 +56,7 @@ impl Status {
     pub fn shown(&self) -> Option<&Pending> {
         match self {
             Self::Pending(shown) | Self::Approved(Some(shown)) => Some(shown),
-            Self::New
-            | Self::Approved(None)
-            | Self::Denied(_)
-            | Self::Started
-            | Self::Suspended(_)
-            | Self::Answered(_)
-            | Self::Done(_) => None,
+            _ => None,
         }
     }
 

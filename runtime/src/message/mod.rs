@@ -5,7 +5,6 @@
 
 pub(crate) mod attachment;
 mod call;
-mod content;
 mod decision;
 mod event;
 pub(crate) mod key;
@@ -21,7 +20,6 @@ mod usage;
 pub use attachment::{Document, Image};
 pub(crate) use call::Status;
 pub use call::{Pending, ToolCall};
-pub use content::{Input, Message};
 pub use decision::Decision;
 pub use event::Event;
 pub use outcome::{Outcome, OutcomeKind};

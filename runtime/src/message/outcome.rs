@@ -9,15 +9,16 @@ use serde_json::Value;
 use toolwright_schema::{Problem, Repair};
 
 use super::{
-    Output, ToolError,
     attachment::{Attachment, Document, Image, attachments},
+    tool_error::ToolError,
 };
 use crate::{
     message::{BoxError, SharedError},
     secrets::scrubbed,
 };
 
-const NO_OUTPUT: &str = "(no output)";
+const UNKNOWN: &str =
+    "outcome unknown. It may or may not have taken effect, so check before repeating it.";
 /// The room for the note about an edit where no tool's limit is known.
 const SHORT_NOTE_BYTES: usize = 1024;
 
@@ -35,14 +36,14 @@ pub struct Outcome {
     pub(crate) documents: Vec<Document>,
     /// The tool gave no text, and `text` only stands in for that.
     #[serde(skip)]
-    is_placeholder: bool,
+    pub(crate) is_placeholder: bool,
     #[serde(skip)]
-    private: Option<Box<Private>>,
+    pub(crate) private: Option<Box<Private>>,
 }
 
 #[derive(Clone, Default)]
-struct Private {
-    error: Option<SharedError>,
+pub(crate) struct Private {
+    pub error: Option<SharedError>,
     /// What may be shown of `error`, where the model reads a neutral text.
     cause: Option<String>,
     uncut: Option<Arc<String>>,
@@ -116,17 +117,11 @@ impl Outcome {
     }
 
     pub(crate) fn interrupted() -> Self {
-        let text = "The call was interrupted: outcome unknown. It may or may not have taken \
-                    effect, so check before repeating it.";
-        Self::new(OutcomeKind::Interrupted, text)
+        Self::new(OutcomeKind::Interrupted, format!("The call was interrupted: {UNKNOWN}"))
     }
 
     pub(crate) fn timed_out(limit: std::time::Duration) -> Self {
-        let text = format!(
-            "The tool timed out after {limit:?}: outcome unknown. It may or may not have taken \
-             effect, so check before repeating it."
-        );
-        Self::new(OutcomeKind::TimedOut, text)
+        Self::new(OutcomeKind::TimedOut, format!("The tool timed out after {limit:?}: {UNKNOWN}"))
     }
 
     pub(crate) fn panicked(payload: Box<dyn Any + Send>) -> Self {
@@ -159,10 +154,6 @@ impl Outcome {
         }
         self.fit(usize::MAX);
         self
-    }
-
-    pub(crate) fn has_output(&self) -> bool {
-        !self.is_placeholder
     }
 
     /// Whether the call ended in anything but success.
@@ -213,7 +204,7 @@ impl Outcome {
 
     /// The tool's original error, or the message of its panic. It is not scrubbed.
     pub fn error(&self) -> Option<&(dyn std::error::Error + Send + Sync + 'static)> {
-        self.shared_error().map(|error| &**error)
+        self.private.as_ref()?.error.as_deref()
     }
 
     /// Why the arguments were refused: at most 40 problems.
@@ -241,13 +232,7 @@ impl Outcome {
                 self.is_placeholder &= text == self.text;
                 self.text = text;
             }
-            Kind::Failed
-            | Kind::Fatal
-            | Kind::Panicked
-            | Kind::TimedOut
-            | Kind::Denied
-            | Kind::NotRun
-            | Kind::Interrupted => self.text = scrubbed(text.into()),
+            _ => self.text = scrubbed(text.into()),
         }
         if let Some(private) = &mut self.private {
             (private.cause, private.uncut) = (None, None);
@@ -276,10 +261,6 @@ impl Outcome {
         self.text.insert_str(0, &note);
     }
 
-    pub(crate) fn shared_error(&self) -> Option<&SharedError> {
-        self.private.as_ref()?.error.as_ref()
-    }
-
     pub(crate) fn set_repairs(&mut self, repairs: Vec<Repair>) {
         self.private().repairs = repairs;
     }
@@ -292,7 +273,7 @@ impl Outcome {
         } else if self.text.trim_start().is_empty() {
             self.is_placeholder = true;
             self.text = match (&*self.images, &*self.documents) {
-                ([], []) => NO_OUTPUT,
+                ([], []) => "(no output)",
                 ([], _) => "(document)",
                 _ => "(image)",
             }
@@ -333,14 +314,6 @@ fn edit_note(edited: &Value, room: usize) -> String {
     }
     let end = json.floor_char_boundary(room.saturating_sub(note(cut).len()));
     note(&[&json[..end], cut].concat())
-}
-
-impl From<Output> for Outcome {
-    #[inline]
-    fn from(Output { text, images, documents, failed, is_unit }: Output) -> Self {
-        let kind = if failed { OutcomeKind::Failed } else { OutcomeKind::Success };
-        Self { kind, text, images, documents, is_placeholder: is_unit, private: None }
-    }
 }
 
 impl From<String> for Outcome {

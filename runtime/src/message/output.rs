@@ -1,6 +1,9 @@
 use serde::Serialize;
 
-use super::attachment::{Document, Image, add_image, new_document};
+use super::{
+    attachment::{add_image, new_document},
+    outcome::{Outcome, OutcomeKind},
+};
 use crate::secrets::scrubbed;
 
 /// What a tool hands to the model. Return it when a plain value is not enough, as for an image.
@@ -16,26 +19,19 @@ use crate::secrets::scrubbed;
 /// }
 /// ```
 #[derive(Clone, Debug)]
-pub struct Output {
-    pub(super) text: String,
-    pub(super) images: Vec<Image>,
-    pub(super) documents: Vec<Document>,
-    /// Set when `text` says why the value could not be serialised.
-    pub(super) failed: bool,
-    /// Set when the function returned `()`, so that `text` is ours.
-    pub(super) is_unit: bool,
-}
+pub struct Output(Outcome);
 
 impl Output {
     /// Text, which the model reads as it is.
     #[inline]
     pub fn text(text: impl Into<String>) -> Self {
-        let (images, documents) = (Vec::new(), Vec::new());
-        Self { text: text.into(), images, documents, failed: false, is_unit: false }
+        Self(Outcome::new(OutcomeKind::Success, text))
     }
 
     pub(crate) fn unit() -> Self {
-        Self { is_unit: true, ..Self::text("Done.") }
+        let mut done = Self::text("Done.");
+        done.0.is_placeholder = true;
+        done
     }
 
     /// A value as compact JSON. One that cannot be serialised becomes an error result.
@@ -51,7 +47,7 @@ impl Output {
     /// Adds an image. A PDF is added as a [document](Self::with_document).
     #[must_use]
     pub fn with_image(mut self, media_type: impl Into<String>, bytes: impl AsRef<[u8]>) -> Self {
-        add_image(&mut self.images, &mut self.documents, media_type.into(), bytes.as_ref());
+        add_image(&mut self.0.images, &mut self.0.documents, media_type.into(), bytes.as_ref());
         self
     }
 
@@ -65,12 +61,19 @@ impl Output {
         media_type: impl Into<String>,
         bytes: impl AsRef<[u8]>,
     ) -> Self {
-        self.documents.push(new_document(name.into(), media_type.into(), bytes.as_ref()));
+        self.0.documents.push(new_document(name.into(), media_type.into(), bytes.as_ref()));
         self
     }
 
     pub(crate) fn unserialisable(error: serde_json::Error) -> Self {
         let text = format!("The tool ran, but its result could not be written as JSON: {error}");
-        Self { failed: true, ..Self::text(scrubbed(text)) }
+        Self(Outcome::new(OutcomeKind::Failed, scrubbed(text)))
+    }
+}
+
+impl From<Output> for Outcome {
+    #[inline]
+    fn from(output: Output) -> Self {
+        output.0
     }
 }

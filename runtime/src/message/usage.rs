@@ -85,23 +85,6 @@ pub struct ModelUsage {
     pub(crate) usage: Usage,
 }
 
-impl ModelUsage {
-    /// The [provider](crate::Turn::provider), or an empty string if it is not known.
-    pub fn provider(&self) -> &str {
-        &self.provider
-    }
-
-    /// The [model](crate::Turn::model), or an empty string if it is not known.
-    pub fn model(&self) -> &str {
-        &self.model
-    }
-
-    /// Its tokens.
-    pub fn usage(&self) -> Usage {
-        self.usage
-    }
-}
-
 /// One entry for each model that used tokens, in the order of first use.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -110,11 +93,5 @@ pub(crate) struct UsageByModel(pub Vec<ModelUsage>);
 impl UsageByModel {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
-    }
-
-    pub fn total(&self) -> Usage {
-        let mut total = Usage::default();
-        self.0.iter().for_each(|entry| total += entry.usage);
-        total
     }
 }

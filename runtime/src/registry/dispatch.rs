@@ -64,7 +64,7 @@ impl Registry {
                 schedule.record_outcome(turn, result);
             }
             for key in keys {
-                let reserving = pin!(session.reserve(schedule.slots_needed(turn, &key)));
+                let reserving = pin!(session.slots.reserve(schedule.slots_needed(turn, &key)));
                 let slots = match select(reserving, pin!(next_result(&mut running))).await {
                     Either::Left((slots, _)) => slots,
                     Either::Right((None, reserving)) => reserving.await,

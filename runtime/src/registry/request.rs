@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::decode::DecodedCall;
 use crate::{
     formats::Format,
-    message::{Decision, Outcome, Pending, Status, ToolCall, Usage, UsageByModel, key::Key},
+    message::{Decision, Outcome, Pending, Status, ToolCall, UsageByModel, key::Key},
 };
 
 /// One call for a [`Session`](crate::Session), with its approval if it has one.
@@ -89,12 +89,6 @@ impl CallRequest {
     /// The format of the arguments.
     pub fn format(&self) -> Format {
         self.format
-    }
-
-    /// Whether a run has found that executing this twice does no harm: the call is refused, or is
-    /// read-only and uses no approval. Save the run before you execute any other call.
-    pub fn is_repeatable(&self) -> bool {
-        self.is_repeatable
     }
 
     /// Approves the call as its [review](Review::pending) showed it. If `shown` has another key, or
@@ -194,7 +188,7 @@ impl<'a> RequestRef<'a> {
         self.saved?.edited_arguments()
     }
 
-    pub(super) fn keep_decoded(&self, session: usize, call: Box<DecodedCall>) {
+    pub fn keep_decoded(&self, session: usize, call: Box<DecodedCall>) {
         if let Some(cache) = self.decoded {
             cache.replace(Some((session, call)));
         }
@@ -315,10 +309,5 @@ impl CallResult {
     /// Takes the [outcome](Self::outcome).
     pub fn into_outcome(self) -> Outcome {
         self.outcome
-    }
-
-    /// The tokens that a sub-agent used for the call.
-    pub fn usage(&self) -> Usage {
-        self.usage.total()
     }
 }

@@ -46,7 +46,7 @@ impl DecodedCall {
         if request.can_pause && request.status.suspended().is_some() {
             return Verdict::NeedsAnswer;
         }
-        if let Some(tool) = self.tool_to_run().filter(|tool| tool.0.is_counted)
+        if let Some(tool) = self.tool_to_run().filter(|tool| !tool.0.is_uncounted)
             && let Some(limit) = request.reached_limits.iter().find(|it| it.covers(tool.name()))
         {
             let refusal = Outcome::not_run(&limit.reason);

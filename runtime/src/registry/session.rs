@@ -22,15 +22,13 @@ use super::{
     decode::DecodedCall,
     request::{CallRequest, CallResult, RequestRef, Review, Verdict},
     run::stop_on,
-    slots::{SlotPool, SlotsNeeded},
+    slots::{SlotPool, Slots, SlotsNeeded},
 };
 use crate::{
     formats::Format,
     message::{Outcome, OutcomeKind, ToolCall},
     tool::Tool,
 };
-
-pub(crate) use super::slots::Slots;
 
 /// How many sessions this process has made.
 static SESSIONS: AtomicUsize = AtomicUsize::new(0);
@@ -62,10 +60,10 @@ static SESSIONS: AtomicUsize = AtomicUsize::new(0);
 #[derive(Clone)]
 pub struct Session {
     /// A call that another session decoded has that session's state and hooks, so it is not reused.
-    number: usize,
+    pub(crate) number: usize,
     registry: Registry,
     pub(crate) owner: Option<Arc<dyn SessionOwner>>,
-    slots: SlotPool,
+    pub(crate) slots: SlotPool,
     max_wait: Option<Duration>,
 }
 
@@ -171,29 +169,9 @@ impl Session {
         stop_on(cancel, &call, self.start(decoded, request.id(), slots)).await
     }
 
-    /// How many slots the call would take: none if it is refused, and all if it is exclusive.
-    pub fn slots_needed(&self, request: &CallRequest) -> usize {
-        let request = request.borrowed();
-        let decoded = self.decode(&request);
-        let needed = SlotsNeeded::to_run(decoded.tool_to_run());
-        request.keep_decoded(self.number, decoded);
-        self.slots.count(needed)
-    }
-
-    /// How many slots no call has. Blocking code that has timed out keeps its slots until it ends.
-    pub fn free_slots(&self) -> usize {
-        self.slots.free()
-    }
-
-    /// Waits for slots. A schedule does this first, so that a call which waits does not count as
-    /// started.
-    pub(crate) fn reserve(&self, needed: SlotsNeeded) -> impl Future<Output = Slots> {
-        self.slots.reserve(needed)
-    }
-
     async fn reserve_in_time(&self, needed: SlotsNeeded) -> Result<Slots, Outcome> {
-        let Some(limit) = self.max_wait else { return Ok(self.reserve(needed).await) };
-        tokio::time::timeout(limit, self.reserve(needed)).await.map_err(|_| {
+        let Some(limit) = self.max_wait else { return Ok(self.slots.reserve(needed).await) };
+        tokio::time::timeout(limit, self.slots.reserve(needed)).await.map_err(|_| {
             Outcome::not_run(format!("it waited {limit:?} for other calls to end. Try again later"))
         })
     }
@@ -228,7 +206,7 @@ impl Session {
                 Some(owner) => owner.run(&mut decoded, span).await,
                 None => decoded.run(span).await,
             };
-            let text = || outcome.has_output().then(|| outcome.text().to_owned());
+            let text = || (!outcome.is_placeholder).then(|| outcome.text().to_owned());
             let is = |kind| outcome.kind() == kind;
             let suspended =
                 is(OutcomeKind::Suspended).then(|| decoded.to_pending(text())).flatten();

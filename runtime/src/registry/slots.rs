@@ -22,7 +22,7 @@ pub(crate) enum SlotsNeeded {
 }
 
 impl SlotsNeeded {
-    pub(super) fn to_run(tool: Option<&Tool>) -> Self {
+    pub fn to_run(tool: Option<&Tool>) -> Self {
         tool.map_or(Self::None, |tool| if tool.is_exclusive() { Self::All } else { Self::One })
     }
 }
@@ -32,8 +32,8 @@ impl SlotsNeeded {
 /// A new pool has no limit of its own: each session keeps to its registry's.
 #[derive(Clone, Debug)]
 pub struct SlotPool {
-    semaphore: Arc<Semaphore>,
-    permits_per_slot: u32,
+    pub(crate) semaphore: Arc<Semaphore>,
+    pub(crate) permits_per_slot: u32,
 }
 
 impl Default for SlotPool {
@@ -53,7 +53,8 @@ impl SlotPool {
         Self { semaphore: other.semaphore.clone(), ..*self }
     }
 
-    pub(super) async fn reserve(&self, needed: SlotsNeeded) -> Slots {
+    /// Waits for slots. A schedule does this first, so that a call which waits does not count as started.
+    pub(crate) async fn reserve(&self, needed: SlotsNeeded) -> Slots {
         let permits = Some(self.permits(needed)).filter(|permits| *permits > 0)?;
         if let Ok(free) = self.semaphore.clone().try_acquire_many_owned(permits) {
             return Some(Arc::new(free));
@@ -61,15 +62,7 @@ impl SlotPool {
         self.semaphore.clone().acquire_many_owned(permits).await.ok().map(Arc::new)
     }
 
-    pub(super) fn count(&self, needed: SlotsNeeded) -> usize {
-        (self.permits(needed) / self.permits_per_slot) as usize
-    }
-
-    pub(super) fn free(&self) -> usize {
-        self.semaphore.available_permits() / self.permits_per_slot as usize
-    }
-
-    fn permits(&self, needed: SlotsNeeded) -> u32 {
+    pub(crate) fn permits(&self, needed: SlotsNeeded) -> u32 {
         match needed {
             SlotsNeeded::None => 0,
             SlotsNeeded::One => self.permits_per_slot,

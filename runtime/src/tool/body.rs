@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use futures_util::future::BoxFuture;
+use serde::de::Error as _;
 use toolwright_schema::{
     DecodeSettings, Decoded, Input, Lowered, Mismatch, Refusal, Rendered, Repair, Schema,
 };
@@ -59,6 +60,12 @@ pub(crate) trait TypedReview: Send + Sync {
 
     /// The text of the preview, if there is one, or the outcome of its failure.
     fn preview<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Option<String>, Outcome>>;
+}
+
+impl Default for Body {
+    fn default() -> Self {
+        Self::new(Ok(Schema::default()), Box::new(|_, _| Err(Mismatch::custom("no function"))))
+    }
 }
 
 impl Body {

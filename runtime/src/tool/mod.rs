@@ -43,7 +43,7 @@ pub(crate) type Preview =
 #[derive(Clone)]
 pub struct Tool(pub(crate) Arc<Inner>);
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Inner {
     pub name: Arc<str>,
     pub description: String,
@@ -58,8 +58,8 @@ pub(crate) struct Inner {
     pub loading: Loading,
     /// The tool only searches or answers, so a registry's rules have no effect of it to guard.
     pub ignores_rules: bool,
-    /// Whether its calls count toward a limit on the number of calls.
-    pub is_counted: bool,
+    /// Its calls do not count toward a limit on the number of calls.
+    pub is_uncounted: bool,
     pub timeout: Option<Duration>,
     pub max_result_bytes: Option<usize>,
     pub(crate) preview: Option<Preview>,
@@ -73,8 +73,9 @@ pub(crate) struct Inner {
 }
 
 /// When a tool is listed in a request.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum Loading {
+    #[default]
     Always,
     /// Only after the model has searched for it.
     Deferred,
@@ -113,30 +114,8 @@ pub(crate) struct Need {
 
 impl Tool {
     pub(crate) fn new(name: &str, description: String, body: Body) -> Self {
-        Self(Arc::new(Inner {
-            name: name.into(),
-            description,
-            tags: Vec::new(),
-            confirm: false,
-            has_typed_rule: false,
-            has_typed_preview: false,
-            read_only: false,
-            exclusive: false,
-            answered_later: false,
-            hints: Hints::default(),
-            loading: Loading::Always,
-            ignores_rules: false,
-            is_counted: true,
-            timeout: None,
-            max_result_bytes: None,
-            preview: None,
-            layers: Layers::default(),
-            needs: Vec::new(),
-            returns: None,
-            examples: Examples::default(),
-            signature_notes: SignatureNotes::default(),
-            body: Arc::new(body),
-        }))
+        let (name, body) = (name.into(), Arc::new(body));
+        Self(Arc::new(Inner { name, description, body, ..Inner::default() }))
     }
 
     /// The name that the model calls.

@@ -14,8 +14,9 @@ mod written_call;
 use self::{policy::Compaction, summary::SummaryRequest};
 use super::{conversation::Conversation, run::Run, settings::Agent};
 use crate::{
+    agent::message::Message,
     error::Error,
-    message::{Message, Turn, Usage},
+    message::{Turn, Usage},
 };
 
 /// About how many bytes of a transcript make a token.

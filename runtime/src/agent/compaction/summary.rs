@@ -4,6 +4,7 @@ use super::{answer::summary_in, draft::SummaryDraft, transcript::transcript, vie
 use crate::{
     agent::{
         conversation::Conversation,
+        message::Message,
         model::{
             backend::{Backend, EventSink},
             request::ModelRequest,
@@ -12,7 +13,7 @@ use crate::{
         settings::Agent,
     },
     error::{Error, ErrorKind},
-    message::{Message, ToolCall, Turn, UsageByModel},
+    message::{ToolCall, Turn, UsageByModel},
     tool::Tool,
 };
 

@@ -1,6 +1,6 @@
 //! Messages as plain text, which any model can read without the tools.
 
-use crate::message::{Message, attachment::Attachment};
+use crate::{agent::message::Message, message::attachment::Attachment};
 
 /// Roughly what an image or a PDF costs a model, as bytes of text.
 const ATTACHMENT_BYTES: usize = 4000;

@@ -5,11 +5,11 @@ use std::{iter::once, sync::Arc};
 use crate::{
     agent::{
         conversation::{Conversation, turn_mut},
+        message::Message,
         requests::api_of,
         state::Summary,
     },
     error::Error,
-    message::Message,
 };
 
 impl Conversation {

@@ -10,9 +10,12 @@ use super::{
     file_errors::{blames_file, count_limit, denies_vision, is_lasting},
 };
 use crate::{
-    agent::requests::{files, request::Omitted},
+    agent::{
+        message::Message,
+        requests::{files, request::Omitted},
+    },
     error::Error,
-    message::{Document, Message, attachment::Attachment},
+    message::{Document, attachment::Attachment},
 };
 
 /// The files that are still in doubt after this many requests are tried again at the next step.

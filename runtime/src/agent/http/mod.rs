@@ -36,9 +36,9 @@ use super::{
     requests::api_of,
 };
 use crate::{
-    agent::requests::request::Omitted,
+    agent::{message::Message, requests::request::Omitted},
     error::Error,
-    message::{Event, Message, Turn, UsageByModel, attachment::Attachment, turn::RequestNotes},
+    message::{Event, Turn, UsageByModel, attachment::Attachment, turn::RequestNotes},
 };
 
 #[derive(Clone)]

@@ -9,12 +9,12 @@ use super::{
 };
 use crate::{
     agent::{
+        message::Message,
         model::body::Body,
         requests::{api::Api, request::Omitted},
     },
     error::Error,
     formats::shared::failure::mentions,
-    message::Message,
 };
 
 const SCHEMA_WORDS: &[&str] = &[

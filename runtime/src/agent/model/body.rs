@@ -8,6 +8,7 @@ use super::request::{ModelRequest, WrittenBody};
 use crate::{
     agent::{
         fingerprint::fingerprint,
+        message::Message,
         requests::{
             api_of,
             request::{Omitted, Recipient, Request},
@@ -15,7 +16,7 @@ use crate::{
     },
     error::Error,
     formats::Format,
-    message::{Message, key::random_key},
+    message::key::random_key,
 };
 
 pub(in crate::agent) struct Body {

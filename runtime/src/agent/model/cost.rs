@@ -3,6 +3,7 @@
 use crate::{
     error::Error,
     message::{ModelUsage, Turn, Usage, UsageByModel},
+    registry::CallResult,
 };
 
 /// The answer, or what arrived of it.
@@ -31,6 +32,12 @@ impl Error {
 }
 
 impl UsageByModel {
+    pub fn total(&self) -> Usage {
+        let mut total = Usage::default();
+        self.0.iter().for_each(|entry| total += entry.usage);
+        total
+    }
+
     pub fn add(&mut self, provider: &str, model: &str, usage: Usage) {
         match self.0.iter_mut().find(|it| it.provider == provider && it.model == model) {
             Some(entry) => entry.usage += usage,
@@ -57,5 +64,31 @@ impl UsageByModel {
         };
         all.add("", "", rest);
         all.0
+    }
+}
+
+/// With the feature `agent-core`.
+impl ModelUsage {
+    /// The [provider](crate::Turn::provider), or an empty string if it is not known.
+    pub fn provider(&self) -> &str {
+        &self.provider
+    }
+
+    /// The [model](crate::Turn::model), or an empty string if it is not known.
+    pub fn model(&self) -> &str {
+        &self.model
+    }
+
+    /// Its tokens.
+    pub fn usage(&self) -> Usage {
+        self.usage
+    }
+}
+
+/// With the feature `agent-core`.
+impl CallResult {
+    /// The tokens that a sub-agent used for the call.
+    pub fn usage(&self) -> Usage {
+        self.usage.total()
     }
 }

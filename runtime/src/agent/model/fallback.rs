@@ -8,9 +8,10 @@ use super::{
     request::ModelRequest,
 };
 use crate::{
+    agent::message::Message,
     error::{Error, ErrorKind},
     formats::shared::failure::mentions,
-    message::{Event, Message, Turn, UsageByModel},
+    message::{Event, Turn, UsageByModel},
 };
 
 impl Model {

@@ -21,8 +21,9 @@ use self::{
 };
 use super::requests::files::check_documents;
 use crate::{
+    agent::message::{Input, Message},
     error::Error,
-    message::{Input, Message, Turn},
+    message::Turn,
 };
 
 #[cfg(feature = "agent")]

@@ -8,7 +8,10 @@ use std::{
 
 use serde_json::{Map, Value};
 
-use crate::{agent::requests::request::ToolChoice, message::Message, registry::Registry};
+use crate::{
+    agent::{message::Message, requests::request::ToolChoice},
+    registry::Registry,
+};
 
 /// One request to a model: instructions, history and tools.
 ///

@@ -6,8 +6,9 @@ use super::{
     request::ModelRequest,
 };
 use crate::{
+    agent::message::Message,
     error::Error,
-    message::{Message, ToolCall, Turn},
+    message::{ToolCall, Turn},
 };
 
 struct Scripted<F>(F);

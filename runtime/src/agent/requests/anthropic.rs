@@ -7,11 +7,11 @@ use super::{
     request::{Ids, Messages, Request, ToolChoice, alternating, with_last},
 };
 use crate::{
+    agent::message::{Input, Message},
     formats::{
         anthropic::history::{self, is_thinking},
         shared::blocks::{append, object},
     },
-    message::{Input, Message},
 };
 
 pub(super) const API: Api = Api {

@@ -9,8 +9,8 @@ use super::{
     vendor::{Vendor, adapt, drop_claudes_thinking},
 };
 use crate::{
+    agent::message::Input,
     formats::{chat::history, shared::blocks::object},
-    message::Input,
 };
 
 pub(super) const API: Api = Api {

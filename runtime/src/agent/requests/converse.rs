@@ -7,6 +7,7 @@ use super::{
     request::{Ids, Messages, Request, ToolChoice, alternating, with_filler, with_last},
 };
 use crate::{
+    agent::message::{Input, Message},
     formats::{
         converse::history,
         shared::{
@@ -14,7 +15,6 @@ use crate::{
             failure::mentions,
         },
     },
-    message::{Input, Message},
 };
 
 pub(super) const API: Api = Api {

@@ -5,12 +5,9 @@
 use toolwright_schema::text::quote;
 
 use crate::{
-    agent::fingerprint::fingerprint,
+    agent::{fingerprint::fingerprint, message::Input},
     error::Error,
-    message::{
-        Input, Outcome, ToolCall,
-        attachment::{Attachment, attachments},
-    },
+    message::{Outcome, ToolCall, attachment::Attachment},
 };
 
 /// One key for each image, and then for each document.
@@ -28,26 +25,6 @@ pub(crate) fn of_result(call: &ToolCall, model: &str) -> Vec<String> {
 
 fn key(model: &str, file: &str) -> String {
     fingerprint(&format!("{model} {file}"))
-}
-
-impl Input {
-    pub(crate) fn attachments(&self) -> Vec<Attachment<'_>> {
-        attachments(&self.images, &self.documents)
-    }
-
-    pub(crate) fn has_attachments(&self) -> bool {
-        !self.images.is_empty() || !self.documents.is_empty()
-    }
-
-    /// What a provider that refused some files is sent. `is_sent` has the images, then the documents.
-    pub(crate) fn with_only_files(&self, is_sent: &[bool]) -> Self {
-        let note = "[This message also has an image or a document, which cannot be sent to you.]";
-        let (mut sent, mut is_sent) = (self.clone(), is_sent.iter());
-        sent.text = format!("{}\n{note}", self.text);
-        sent.images.retain(|_| is_sent.next() == Some(&true));
-        sent.documents.retain(|_| is_sent.next() == Some(&true));
-        sent
-    }
 }
 
 impl Outcome {

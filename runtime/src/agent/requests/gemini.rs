@@ -7,8 +7,8 @@ use super::{
     request::{Ids, Messages, Request, ToolChoice, alternating},
 };
 use crate::{
+    agent::message::Input,
     formats::{gemini::history, shared::blocks::object},
-    message::Input,
 };
 
 pub(super) const API: Api = Api {

@@ -12,6 +12,7 @@ use toolwright_schema::text::safe_name;
 
 use super::files;
 use crate::{
+    agent::message::{Input, Message},
     formats::{
         Format,
         shared::{
@@ -19,7 +20,7 @@ use crate::{
             history::{Past, PastCall, sendable_arguments},
         },
     },
-    message::{Input, Message, ToolCall, Turn},
+    message::{ToolCall, Turn},
 };
 
 /// Whether the model may, must or must not call a tool.

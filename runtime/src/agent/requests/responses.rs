@@ -8,8 +8,8 @@ use super::{
     request::{Ids, Messages, Request},
 };
 use crate::{
+    agent::message::Input,
     formats::{responses::history, shared::blocks::object},
-    message::Input,
 };
 
 pub(super) const API: Api = Api {

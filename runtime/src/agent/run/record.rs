@@ -4,10 +4,11 @@ use super::{FatalCall, REMINDER, Run};
 use crate::{
     agent::{
         compaction::summary::is_overflow,
+        message::Message,
         report::{Performed, Report, SavedError, SummaryOutcome},
     },
     error::Error,
-    message::{Event, Message, OutcomeKind, Status, Turn, UsageByModel},
+    message::{Event, Outcome, OutcomeKind, SharedError, Status, Turn, UsageByModel},
     registry::{
         request::{CallResult, Review, Verdict},
         schedule::{Effect, Schedule},
@@ -176,5 +177,11 @@ impl Run {
         let state = self.conversation.edit();
         state.usage += cost.total();
         state.usage_by_model.add_all(cost);
+    }
+}
+
+impl Outcome {
+    fn shared_error(&self) -> Option<&SharedError> {
+        self.private.as_ref()?.error.as_ref()
     }
 }

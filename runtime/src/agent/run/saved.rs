@@ -8,10 +8,13 @@ use serde_json::Value;
 
 use super::{Progress, Run};
 use crate::{
-    agent::conversation::{Conversation, to_json},
+    agent::{
+        conversation::{Conversation, to_json},
+        message::Message,
+    },
     error::{Error, ErrorKind},
     message::{
-        Message, Turn,
+        Turn,
         saved::{check_version, with_version},
     },
 };

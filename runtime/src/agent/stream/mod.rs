@@ -17,10 +17,7 @@ use tracing::Instrument;
 
 use self::queue::Queue;
 use super::{cancel::CancelToken, conversation::Conversation, reply::Reply, settings::Agent};
-use crate::{
-    error::Error,
-    message::{Event, Input},
-};
+use crate::{agent::message::Input, error::Error, message::Event};
 
 /// A run in a task of its own, as a `Stream` of its events. The last one is
 /// [`Event::RunStopped`] or [`Event::RunFailed`].

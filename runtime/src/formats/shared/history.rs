@@ -53,10 +53,8 @@ impl<'a> Past<'a> {
     ) -> Vec<Value> {
         if self.native.is_empty() {
             let text = (!self.text.trim().is_empty()).then(|| text_block(&self.text));
-            return text
-                .into_iter()
-                .chain(self.calls.iter().map(|c| call_block(None, c)))
-                .collect();
+            let calls = self.calls.iter().map(|call| call_block(None, call));
+            return text.into_iter().chain(calls).collect();
         }
         let mut calls = self.calls.iter();
         let echo = |block: Value| match is_call(&block) {

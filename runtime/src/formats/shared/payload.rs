@@ -114,11 +114,9 @@ impl<'a> Payload<'a> {
             Self::Text(text) => Value::from(&**text),
             Self::Array(items) => items.iter().map(Self::to_value).collect::<Result<_, _>>()?,
             Self::Object(members) => {
-                let mut object = serde_json::Map::new();
-                for (key, value) in members {
-                    object.insert(key.to_string(), value.to_value()?);
-                }
-                Value::Object(object)
+                let member =
+                    |(key, value): &(Cow<'_, str>, Self)| Ok((key.to_string(), value.to_value()?));
+                members.iter().map(member).collect::<Result<_, Error>>()?
             }
             Self::Verbatim(json) => serde_json::from_str(json).map_err(invalid)?,
         })

@@ -191,3 +191,12 @@ fn owned(request: RequestRef<'_>, entry: &Entry) -> Option<CallRequest> {
         decoded: entry.decoded.clone(),
     })
 }
+
+/// With the feature `agent-core`.
+impl CallRequest {
+    /// Whether a run has found that executing this twice does no harm: the call is refused, or is
+    /// read-only and uses no approval. Save the run before you execute any other call.
+    pub fn is_repeatable(&self) -> bool {
+        self.is_repeatable
+    }
+}

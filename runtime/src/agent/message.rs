@@ -1,8 +1,10 @@
+//! The entries of a history: prompts, and the turns that answer them.
+
 use serde::{Deserialize, Serialize};
 
-use super::{
+use crate::message::{
     Turn,
-    attachment::{Document, Image, add_image, new_document},
+    attachment::{Attachment, Document, Image, add_image, attachments, new_document},
 };
 
 /// One entry in a conversation's history.
@@ -44,11 +46,11 @@ impl Message {
 /// ```
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Input {
-    pub(crate) text: String,
+    text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) images: Vec<Image>,
+    images: Vec<Image>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) documents: Vec<Document>,
+    documents: Vec<Document>,
 }
 
 impl Input {
@@ -87,6 +89,24 @@ impl Input {
     /// The documents of the prompt.
     pub fn documents(&self) -> &[Document] {
         &self.documents
+    }
+
+    pub(super) fn attachments(&self) -> Vec<Attachment<'_>> {
+        attachments(&self.images, &self.documents)
+    }
+
+    pub(super) fn has_attachments(&self) -> bool {
+        !self.images.is_empty() || !self.documents.is_empty()
+    }
+
+    /// What a provider that refused some files is sent. `is_sent` has the images, then the documents.
+    pub(super) fn with_only_files(&self, is_sent: &[bool]) -> Self {
+        let note = "[This message also has an image or a document, which cannot be sent to you.]";
+        let (mut sent, mut is_sent) = (self.clone(), is_sent.iter());
+        sent.text = format!("{}\n{note}", self.text);
+        sent.images.retain(|_| is_sent.next() == Some(&true));
+        sent.documents.retain(|_| is_sent.next() == Some(&true));
+        sent
     }
 }
 
