@@ -22,41 +22,31 @@ impl Agent {
         run: &Run,
         step: Step,
     ) -> impl Future<Output = Report> + Send + use<'a> {
-        let performing = self.begin_step(run, step);
+        let revision = run.revision();
+        let failed = move |error, call| Performed::Failed { error: SavedError(error), revision, call };
+        let needs_session = matches!(step, Step::Review(_) | Step::Call(_));
+        let session = needs_session.then(|| self.session(run));
         async move {
-            let performed = async { performing?.await }.await;
-            performed.unwrap_or_else(|error| Performed::Failed(SavedError(error))).into_report()
+            let performed = match (step, session) {
+                (Step::Route(query), _) => {
+                    self.rank_tools(&query).await.map_or_else(|it| failed(it, None), Performed::Route)
+                }
+                (Step::Ask(request), _) => {
+                    let (request_id, can_compact) = (request.id, self.settings.compaction.is_some());
+                    let answer = Box::pin(self.ask_model(*request)).await.map_err(SavedError);
+                    Performed::Ask { request_id, answer, can_compact }
+                }
+                (Step::Compact(request), _) => Box::pin(self.write_summary(*request)).await,
+                (Step::Review(call), Some(Ok(session))) => Performed::Review(session.review(&call).await),
+                (Step::Call(call), Some(Ok(session))) => Performed::Call(session.execute(&call).await),
+                (Step::Call(call), Some(Err(error))) => failed(error, Some(call)),
+                (_, Some(Err(error))) => failed(error, None),
+                _ => {
+                    let advice = "`perform` cannot start calls, wait or stop; match those steps in your driver";
+                    failed(Error::config(advice), None)
+                }
+            };
+            performed.into_report()
         }
-    }
-
-    fn begin_step(
-        &self,
-        run: &Run,
-        step: Step,
-    ) -> Result<BoxFuture<'_, Result<Performed, Error>>, Error> {
-        Ok(match step {
-            Step::Route(query) => {
-                Box::pin(async move { self.rank_tools(&query).await.map(Performed::Route) })
-            }
-            Step::Ask(request) => Box::pin(async move {
-                let (request_id, can_compact) = (request.id, self.settings.compaction.is_some());
-                let answer = self.ask_model(*request).await.map_err(SavedError);
-                Ok(Performed::Ask { request_id, answer, can_compact })
-            }),
-            Step::Compact(request) => Box::pin(async { Ok(self.write_summary(*request).await) }),
-            Step::Review(call) => {
-                let session = self.session(run)?;
-                Box::pin(async move { Ok(Performed::Review(session.review(&call).await)) })
-            }
-            Step::Call(call) => {
-                let session = self.session(run)?;
-                Box::pin(async move { Ok(Performed::Call(session.execute(&call).await)) })
-            }
-            Step::Execute(_) | Step::Wait | Step::Stop(_) => {
-                return Err(Error::config(
-                    "`perform` cannot start calls, wait or stop; match those steps in your driver",
-                ));
-            }
-        })
     }
 }

@@ -1,5 +1,6 @@
 //! What performing a step gave.
 
+use crate::registry::CallRequest;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -39,7 +40,14 @@ pub(super) enum Performed {
     },
     Review(Review),
     Call(CallResult),
-    Failed(SavedError),
+    /// Nothing was done.
+    Failed {
+        error: SavedError,
+        /// The revision of the run.
+        revision: u64,
+        /// The call that had started, if the step was to run one.
+        call: Option<Box<CallRequest>>,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -82,11 +82,13 @@ impl Turn {
     /// Decides about the call with this [key](ToolCall::key).
     ///
     /// # Errors
-    /// [`ErrorKind::UnknownCall`] if no call with the key waits for such a decision, and
-    /// [`ErrorKind::AlreadyAnswered`] for an answer to a call that has its result.
+    /// [`ErrorKind::UnknownCall`] if no call with the key waits for approval, and for any
+    /// [`Decision::Answer`], which only a conversation or a run takes.
     pub fn decide(&mut self, key: impl AsRef<str>, decision: Decision) -> Result<(), Error> {
         let key = key.as_ref();
-        match self.calls.iter_mut().find(|call| call.key() == key && !call.is_started()) {
+        // Only a run takes an answer, since that must pass the hooks.
+        let takes_it = !matches!(decision, Decision::Answer(_));
+        match self.calls.iter_mut().find(|call| takes_it && call.key() == key) {
             Some(call) => call.decide(decision),
             None => Err(decision.unknown_call(key)),
         }

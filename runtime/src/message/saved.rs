@@ -106,23 +106,36 @@ fn unmarked_calls(turn: &Value) -> Vec<bool> {
 }
 
 /// Version 1 read `null` and `{"clear": true}` differently, so an approval from then may cover
-/// another call than the one that would run. No schema is at hand, so any such text counts.
+/// another call than the one that would run. No schema is at hand, so any such value counts.
 ///
 /// A saved `CallRequest` needs no migration: its approval has passed a review by today's reading.
 fn ask_again_about_nulls(call: &mut ToolCall) {
-    let is_in_doubt = call.arguments.contains("null") || call.arguments.contains("clear");
     // An edited call runs on the approver's own arguments, which version 1 did not have.
-    if !is_in_doubt || call.edited_arguments.is_some() {
+    if !has_null_or_clear(&call.arguments) || call.edited_arguments.is_some() {
         return;
     }
     match &call.status {
         Status::Approved(None) => call.status = Status::New,
         Status::Approved(Some(question)) | Status::Pending(question) => {
             let mut question = question.clone();
-            // A review notices arguments that look different. A `null` can look the same.
-            question.is_outdated = question.arguments.to_string().contains("null");
+            question.is_outdated = has_null_or_clear(&question.arguments.to_string());
             call.status = Status::Pending(question);
         }
         _ => {}
     }
+}
+
+/// Whether the JSON has a `null` or a key `clear`, also inside a string that holds JSON.
+fn has_null_or_clear(json: &str) -> bool {
+    fn within(value: &Value) -> bool {
+        match value {
+            Value::Array(items) => items.iter().any(within),
+            Value::Object(members) => members.iter().any(|(key, it)| key == "clear" || within(it)),
+            Value::String(text) => serde_json::from_str(text).is_ok_and(|inner| within(&inner)),
+            other => other.is_null(),
+        }
+    }
+    // Arguments that needed a repair cannot be searched by value.
+    let has_word = |_| json.contains("null") || json.contains("clear");
+    serde_json::from_str(json).map_or_else(has_word, |value| within(&value))
 }

@@ -159,6 +159,19 @@ async fn a_step_that_is_the_drivers_own_work_cannot_be_performed() {
 }
 
 #[tokio::test]
+async fn a_call_whose_worker_has_no_session_can_still_run_elsewhere() {
+    let (agent, log) = agent(script(&[&[plain("write")]]));
+    let mut run = begin(&agent);
+    let call = start_calls(&agent, &mut run).await.remove(0);
+    let same_names = agent.tools().unwrap();
+    let broken = agent.clone().route(1).more_tools(move || same_names.clone());
+    let report = broken.perform(&run, Step::Call(Box::new(call))).await;
+    run.record(report.clone()).unwrap_err();
+    finish(&agent, &mut run).await;
+    assert_eq!((run.record(report).is_ok(), log.all()), (true, vec!["write".to_owned()]));
+}
+
+#[tokio::test]
 async fn a_call_runs_with_the_state_of_the_agent_that_performs_it() {
     let (reviewer, reviewers_log) = agent(script(&[&[plain("write")]]));
     let mut run = begin(&reviewer);

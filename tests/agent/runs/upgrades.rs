@@ -42,7 +42,8 @@ fn reopened(conversation: &Conversation) -> Conversation {
 
 #[tokio::test]
 async fn an_old_approval_without_null_or_clear_holds() {
-    let mut conversation = in_version_1("approved", &json!({"two": "x", "three": "y"}));
+    let mut conversation =
+        in_version_1("approved", &json!({"two": "/dev/null", "three": "nuclear"}));
     assert_eq!(agent().resume(&mut conversation).await.unwrap().stop(), Stop::Done);
 }
 

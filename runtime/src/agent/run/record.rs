@@ -39,7 +39,14 @@ impl Run {
             }
             Performed::Review(review) => return Ok(self.record_review(review)),
             Performed::Call(result) => return Ok(self.record_result(result)),
-            Performed::Failed(SavedError(error)) => return Err(error),
+            Performed::Failed { error: SavedError(error), revision, call } => {
+                let before = self.revision();
+                call.iter().for_each(|call| self.undo_start(call));
+                let is_current = if call.is_some() { self.revision() != before } else { revision == before };
+                if is_current {
+                    return Err(error);
+                }
+            }
         }
         Ok(None)
     }
@@ -47,6 +54,7 @@ impl Run {
     fn record_route(&mut self, tools: Vec<String>) {
         if self.conversation.state().offered.is_none() {
             self.conversation.edit().offered = Some(tools);
+self.sessions.forget_session();
             self.count_change(Effect::ChangedSchedule);
         }
     }

@@ -76,10 +76,17 @@ fn read<C: DeserializeOwned>(saved: Value) -> serde_json::Result<Saved<C, Progre
     serde_json::from_value(saved)
 }
 
-fn join(conversation: Conversation, progress: Progress) -> serde_json::Result<Run> {
+fn join(conversation: Conversation, mut progress: Progress) -> serde_json::Result<Run> {
     if !progress.schedule.fits(conversation.last_calls()) {
         let damage = "the run is damaged: its schedule does not fit its calls";
         return Err(serde_json::Error::custom(damage));
+    }
+    // A question that is outdated must be asked afresh, of the callback too.
+    if let Some(turn) = conversation.last_turn() {
+        let questions = turn.calls.iter().filter_map(|call| call.status.pending());
+        for outdated in questions.filter(|question| question.is_outdated) {
+            progress.schedule.review_again(turn, outdated.key());
+        }
     }
     Ok(Run::of(conversation, progress))
 }

@@ -1,5 +1,6 @@
 //! Keeps the reasoning and the signatures that a Chat server wants back.
 
+use std::ptr;
 use serde_json::{Value, json};
 
 use crate::{
@@ -29,7 +30,9 @@ pub(super) fn keep_echoed(
     place: usize,
 ) -> Result<(), Error> {
     let Payload::Object(members) = from else { return Ok(()) };
-    for (key, value) in members.iter().filter(|(key, value)| is_echoed(key) && !value.is_null()) {
+    // Of two members with one key, the last counts.
+    let is_kept = |key: &str, value| is_echoed(key) && ptr::eq(&from[key], value);
+    for (key, value) in members.iter().filter(|(key, value)| !value.is_null() && is_kept(key, value)) {
         let kept = block_at(blocks, place);
         match value.to_value()? {
             Value::Array(details) if key == "reasoning_details" => {
