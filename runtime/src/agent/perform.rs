@@ -1,7 +1,5 @@
 //! Does the I/O of one step.
 
-use futures_util::future::BoxFuture;
-
 use super::{
     report::{Performed, Report, SavedError},
     run::Run,
@@ -23,22 +21,29 @@ impl Agent {
         step: Step,
     ) -> impl Future<Output = Report> + Send + use<'a> {
         let revision = run.revision();
-        let failed = move |error, call| Performed::Failed { error: SavedError(error), revision, call };
+        let failed =
+            move |error, call| Performed::Failed { error: SavedError(error), revision, call };
         let needs_session = matches!(step, Step::Review(_) | Step::Call(_));
         let session = needs_session.then(|| self.session(run));
         async move {
             let performed = match (step, session) {
-                (Step::Route(query), _) => {
-                    self.rank_tools(&query).await.map_or_else(|it| failed(it, None), Performed::Route)
-                }
+                (Step::Route(query), _) => self
+                    .rank_tools(&query)
+                    .await
+                    .map_or_else(|it| failed(it, None), Performed::Route),
                 (Step::Ask(request), _) => {
-                    let (request_id, can_compact) = (request.id, self.settings.compaction.is_some());
+                    let (request_id, can_compact) =
+                        (request.id, self.settings.compaction.is_some());
                     let answer = Box::pin(self.ask_model(*request)).await.map_err(SavedError);
                     Performed::Ask { request_id, answer, can_compact }
                 }
                 (Step::Compact(request), _) => Box::pin(self.write_summary(*request)).await,
-                (Step::Review(call), Some(Ok(session))) => Performed::Review(session.review(&call).await),
-                (Step::Call(call), Some(Ok(session))) => Performed::Call(session.execute(&call).await),
+                (Step::Review(call), Some(Ok(session))) => {
+                    Performed::Review(session.review(&call).await)
+                }
+                (Step::Call(call), Some(Ok(session))) => {
+                    Performed::Call(session.execute(&call).await)
+                }
                 (Step::Call(call), Some(Err(error))) => failed(error, Some(call)),
                 (_, Some(Err(error))) => failed(error, None),
                 _ => {

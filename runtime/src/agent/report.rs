@@ -1,6 +1,5 @@
 //! What performing a step gave.
 
-use crate::registry::CallRequest;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +8,7 @@ use super::compaction::draft::SummaryDraft;
 use crate::{
     error::{Details, Error, ErrorKind},
     message::{SharedError, Turn, UsageByModel},
-    registry::{CallResult, Review},
+    registry::{CallRequest, CallResult, Review},
 };
 
 /// What [`Agent::perform`](crate::Agent::perform) gave for one step. Hand it to

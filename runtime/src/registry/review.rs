@@ -22,7 +22,7 @@ impl DecodedCall {
     /// from what the function gets. Every rule that reads the JSON then counts as holding.
     pub(super) fn ask_rules(&mut self, is_json_inexact: bool) {
         let Some(tool) = &self.tool else { return };
-let arguments = || self.json_arguments().filter(|_| !is_json_inexact);
+        let arguments = || self.json_arguments().filter(|_| !is_json_inexact);
         let outermost_depth = || {
             let typed_rule_holds =
                 || self.typed_review.as_ref().is_some_and(|it| it.needs_approval(&self.call));
@@ -30,8 +30,7 @@ let arguments = || self.json_arguments().filter(|_| !is_json_inexact);
             let has_rules = self.call.scopes().any(|scope| scope.rules().next().is_some());
             let scopes = (has_rules && !tool.0.ignores_rules).then(|| self.call.in_each_scope());
             for (depth, (scope, call)) in scopes.into_iter().flatten().enumerate() {
-                if scope.rules().any(|rule| arguments().is_none_or(|json| rule(json, &call)))
-                {
+                if scope.rules().any(|rule| arguments().is_none_or(|json| rule(json, &call))) {
                     found = Some(depth);
                 }
             }

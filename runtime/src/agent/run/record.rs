@@ -42,7 +42,8 @@ impl Run {
             Performed::Failed { error: SavedError(error), revision, call } => {
                 let before = self.revision();
                 call.iter().for_each(|call| self.undo_start(call));
-                let is_current = if call.is_some() { self.revision() != before } else { revision == before };
+                let is_current =
+                    if call.is_some() { self.revision() != before } else { revision == before };
                 if is_current {
                     return Err(error);
                 }
@@ -54,7 +55,7 @@ impl Run {
     fn record_route(&mut self, tools: Vec<String>) {
         if self.conversation.state().offered.is_none() {
             self.conversation.edit().offered = Some(tools);
-self.sessions.forget_session();
+            self.sessions.forget_session();
             self.count_change(Effect::ChangedSchedule);
         }
     }

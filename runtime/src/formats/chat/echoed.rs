@@ -1,6 +1,7 @@
 //! Keeps the reasoning and the signatures that a Chat server wants back.
 
 use std::ptr;
+
 use serde_json::{Value, json};
 
 use crate::{
@@ -32,7 +33,9 @@ pub(super) fn keep_echoed(
     let Payload::Object(members) = from else { return Ok(()) };
     // Of two members with one key, the last counts.
     let is_kept = |key: &str, value| is_echoed(key) && ptr::eq(&from[key], value);
-    for (key, value) in members.iter().filter(|(key, value)| !value.is_null() && is_kept(key, value)) {
+    for (key, value) in
+        members.iter().filter(|(key, value)| !value.is_null() && is_kept(key, value))
+    {
         let kept = block_at(blocks, place);
         match value.to_value()? {
             Value::Array(details) if key == "reasoning_details" => {
