@@ -9,6 +9,7 @@ use syn::{
 
 use crate::{
     cfg_attr,
+    conversion::settle_arguments,
     errors::Errors,
     expand::{self, local},
     function::Function,
@@ -181,6 +182,7 @@ impl Entries {
             let mut own = Errors::default();
             let mut function = Function::take(options, attributes, signature, &mut own);
             function.cfgs.extend(mark.predicate.map(|predicate| parse_quote!(#[cfg(#predicate)])));
+            settle_arguments(&mut function, &mut own);
             validate(&function, self.place, &mut own);
             let (name, cfgs) = (&signature.ident, &function.cfgs);
             if cfgs.is_empty() {

@@ -9,6 +9,7 @@ use syn::{
 };
 
 use crate::{
+    conversion::settle_arguments,
     errors::Errors,
     expand,
     function::Function,
@@ -45,6 +46,7 @@ pub fn expand(options: TokenStream, item: FreeFunction, errors: &mut Errors) -> 
         errors.0.push(error);
         return original;
     }
+    settle_arguments(&mut function, errors);
     let generics = EntryGenerics::of(&mut function);
     validate(&function, Place::Free, errors);
 
@@ -84,9 +86,9 @@ pub fn expand(options: TokenStream, item: FreeFunction, errors: &mut Errors) -> 
 fn misplaced(signature: &Signature) -> Option<syn::Error> {
     let uses_self = signature.receiver().is_some() || types::mentions(quote!(#signature), "Self");
     let message = if is_directly_in_block() {
-        "a method or an associated function is a tool only in a `#[tool]` block; add `#[tool]` to the `impl` or the trait"
+        "add `#[tool]` to the `impl` or the trait as well, since a function in a block is a tool only in a `#[tool]` block"
     } else if uses_self {
-        "`#[tool]` on a block sees only the methods that are written in it; if a macro writes this one, have it write the whole `#[tool] impl`, and otherwise add `#[tool]` to the block"
+        "add `#[tool]` to the `impl` or the trait as well; if a macro writes this method, have it write the whole `#[tool] impl`, since a block sees only the methods that are written in it"
     } else {
         return None;
     };

@@ -10,6 +10,7 @@ use syn::{
 use crate::{
     cfg_attr::{self, Conditional},
     errors::Errors,
+    lending,
     options::{ArgOptions, ToolOptions},
     types,
 };
@@ -20,6 +21,8 @@ pub struct Function {
     pub docs: Vec<Expr>,
     pub cfgs: Vec<Attribute>,
     pub params: Vec<Param>,
+    /// The type parameters that the arguments settle, and that the compiler then infers.
+    pub settled: Vec<Ident>,
 }
 
 pub struct Param {
@@ -27,6 +30,8 @@ pub struct Param {
     pub ty: Type,
     pub docs: Vec<Expr>,
     pub is_state: bool,
+    /// Its written type is generic, and `ty` is what that implies.
+    pub is_generic: bool,
     pub options: ArgOptions,
     /// The predicates of the `cfg_attr`s that its options came from.
     pub conditions: Vec<Meta>,
@@ -56,7 +61,14 @@ impl Function {
         attributes.extend(parameter_docs(&params));
         let cfgs = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
         let cfgs = cfgs.cloned().collect();
-        Self { options: read, signature: signature.clone(), docs, cfgs, params }
+        Self {
+            options: read,
+            signature: signature.clone(),
+            docs,
+            cfgs,
+            params,
+            settled: Vec::new(),
+        }
     }
 
     pub fn tool_name(&self) -> String {
@@ -98,6 +110,7 @@ impl Param {
             ty: (*typed.ty).clone(),
             docs: Vec::new(),
             is_state: false,
+            is_generic: false,
             options: ArgOptions::default(),
             conditions: Vec::new(),
         };
@@ -131,6 +144,11 @@ impl Param {
             );
         }
         param
+    }
+
+    /// The type that is decoded. It owns all that the function borrows, unless it has a lifetime.
+    pub fn decoded_type(&self) -> Type {
+        lending::owning(&types::owned(&self.ty).0)
     }
 
     /// Its name in Rust, unless it is a pattern.

@@ -1,7 +1,7 @@
 //! The generics of the registry entry of a function that is generic in its state.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{format_ident, quote};
 use syn::{GenericParam, Generics, Ident, Type, TypeParamBound, WherePredicate, parse_quote};
 
 use crate::{function::Function, types};
@@ -17,7 +17,13 @@ impl EntryGenerics {
     pub fn of(function: &mut Function) -> Self {
         let own = &function.signature.generics;
         let names = names(own);
-        let turbofish = if names.is_empty() { quote!() } else { quote!(::<#(#names),*>) };
+        let settled = &function.settled;
+        let given =
+            names.iter().map(|it| if settled.contains(it) { quote!(_) } else { quote!(#it) });
+        let turbofish = match names.iter().all(|name| settled.contains(name)) {
+            true => quote!(),
+            false => quote!(::<#(#given),*>),
+        };
         // The function's lifetimes are those of one call, and mean nothing in its entry.
         let lifetimes: Vec<_> = own.lifetimes().map(|it| it.lifetime.ident.to_string()).collect();
         let is_of_one_call = |bound: &TypeParamBound| matches!(bound, TypeParamBound::Lifetime(it) if lifetimes.contains(&it.ident.to_string()));
@@ -25,6 +31,7 @@ impl EntryGenerics {
         let (mut declared, mut bounds) = (Generics::default(), Vec::new());
         for parameter in &own.params {
             match parameter {
+                GenericParam::Type(ty) if settled.contains(&ty.ident) => {}
                 GenericParam::Type(ty) => {
                     let (name, traits) =
                         (&ty.ident, ty.bounds.iter().filter(|bound| !is_of_one_call(bound)));
@@ -36,7 +43,9 @@ impl EntryGenerics {
             }
         }
         for predicate in own.where_clause.iter().flat_map(|clause| &clause.predicates) {
-            if let WherePredicate::Type(mut predicate) = predicate.clone() {
+            if let WherePredicate::Type(mut predicate) = predicate.clone()
+                && !settled.iter().any(|name| types::has_word(&predicate.bounded_ty, name))
+            {
                 predicate.bounds =
                     predicate.bounds.into_iter().filter(|bound| !is_of_one_call(bound)).collect();
                 bounds.push(WherePredicate::Type(predicate));
@@ -76,7 +85,7 @@ pub fn names(generics: &Generics) -> Vec<&Ident> {
 }
 
 fn mentions_any(ty: &Type, generics: &Generics) -> bool {
-    names(generics).iter().any(|name| types::mentions(ty.to_token_stream(), &name.to_string()))
+    names(generics).iter().any(|name| types::has_word(ty, name))
 }
 
 /// A tool outlives every borrow, so each type parameter must too.

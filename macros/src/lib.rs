@@ -1,10 +1,11 @@
 //! The `#[tool]` attribute of toolwright. Depend on `toolwright`, which re-exports and documents it.
 //!
-//! `options` and `function` parse, `validate` reports every mistake, and `expand` writes the entry.
+//! `options` and `function` parse, `conversion` settles generic arguments, `validate` reports every mistake, and `expand` writes the entry.
 //! `free_function` and `block` put those together for each kind of item.
 
 mod block;
 mod cfg_attr;
+mod conversion;
 mod errors;
 mod expand;
 mod free_function;
@@ -12,6 +13,7 @@ mod function;
 mod generics;
 mod guide;
 mod item;
+mod lending;
 mod options;
 mod placement;
 mod types;

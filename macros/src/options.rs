@@ -3,7 +3,7 @@
 use proc_macro2::{Group, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{
-    Error, Expr, ExprPath, Ident, LitStr, Path, Result, Token, Type, bracketed,
+    Error, Expr, ExprPath, Ident, Lit, LitStr, Path, Result, Token, Type, bracketed,
     ext::IdentExt,
     meta::ParseNestedMeta,
     parenthesized,
@@ -34,9 +34,9 @@ const TOOL: &[&str] = &[
 ];
 const ARG: &[&str] = &[
     "default", "rename", "alias", "flatten", "with", "min", "max", "min_len", "max_len", "pattern",
-    "format",
+    "format", "as", "check",
 ];
-const REPEATABLE: &[&str] = &["example", "alias"];
+const REPEATABLE: &[&str] = &["example", "alias", "check"];
 
 #[derive(Default)]
 pub struct ToolOptions {
@@ -99,6 +99,9 @@ pub struct ArgOptions {
     pub rename: Option<LitStr>,
     pub aliases: Vec<LitStr>,
     pub with: Option<Type>,
+    /// The type to decode for a generic parameter, from `as = Type`.
+    pub named_type: Option<Type>,
+    pub checks: Vec<ExprPath>,
     pub flatten: bool,
     pub constraints: Vec<(Ident, Expr)>,
     pub given: Vec<Ident>,
@@ -124,7 +127,7 @@ impl ToolOptions {
             "confirm_if" => self.confirm_if = Some(value(meta, "function(parameter)")?),
             "preview" => self.preview = Some(value(meta, "function(parameter)")?),
             "max_result_bytes" => self.max_result_bytes = Some(value(meta, "8192")?),
-            "timeout" => self.timeout_millis = Some(millis(&value(meta, "\"30s\"")?)?),
+            "timeout" => self.timeout_millis = Some(millis(&duration(meta)?)?),
             "crate" => {
                 let input = meta.value()?;
                 let quoted = input.peek(LitStr).then(|| input.parse::<LitStr>()?.parse());
@@ -147,6 +150,10 @@ impl ToolOptions {
 
 impl ArgOptions {
     pub fn read_one(&mut self, meta: &ParseNestedMeta<'_>) -> Result<()> {
+        if ["description", "desc", "doc", "help"].iter().any(|name| meta.path.is_ident(name)) {
+            let message = "use a doc comment to describe a parameter: write `/// ..` above it";
+            return Err(Error::new_spanned(&meta.path, message));
+        }
         let option = known(meta, ARG, &mut self.given)?;
         match option.to_string().as_str() {
             "default" => {
@@ -156,6 +163,8 @@ impl ArgOptions {
             "rename" => self.rename = Some(value(meta, "\"name\"")?),
             "alias" => self.aliases.push(value(meta, "\"old_name\"")?),
             "with" => self.with = Some(value(meta, "toolwright::with::Seconds")?),
+            "as" => self.named_type = Some(value(meta, "Vec<String>")?),
+            "check" => self.checks.push(value(meta, "Type::validate")?),
             "flatten" => self.flatten = flag(meta, option).map(|_| true)?,
             "pattern" => self.constraints.push((option, value(meta, "\"^[A-Z]+$\"")?)),
             "format" => self.constraints.push((option, value(meta, "\"date\"")?)),
@@ -195,7 +204,11 @@ fn value<T: Parse>(meta: &ParseNestedMeta<'_>, example: &str) -> Result<T> {
 fn expected(meta: &ParseNestedMeta<'_>, error: &Error, example: &str) -> Error {
     let option = meta.path.get_ident().map(Ident::to_string).unwrap_or_default();
     let is_quoted = meta.input.peek(LitStr) && !example.starts_with(['"', '[']);
-    let needed = if is_quoted { "takes no quotes" } else { "needs a value" };
+    let needed = match meta.input.is_empty() || meta.input.peek(Token![,]) {
+        true => "needs a value",
+        false if is_quoted => "takes no quotes",
+        false => "takes another kind of value",
+    };
     let message = format!("`{option}` {needed}, as in `{option} = {example}`");
     if meta.input.is_empty() {
         return Error::new_spanned(&meta.path, message);
@@ -208,6 +221,22 @@ fn flag(meta: &ParseNestedMeta<'_>, option: Ident) -> Result<Ident> {
         return Ok(option);
     }
     Err(Error::new_spanned(&option, format!("`{option}` takes no value; write it alone")))
+}
+
+fn duration(meta: &ParseNestedMeta<'_>) -> Result<LitStr> {
+    let (number, lacks_unit) = match value(meta, "\"30s\"")? {
+        Lit::Str(text) => return Ok(text),
+        Lit::Int(number) => (number.to_token_stream(), number.suffix().is_empty()),
+        Lit::Float(number) => (number.to_token_stream(), number.suffix().is_empty()),
+        other => {
+            return Err(Error::new_spanned(other, "write a duration, as in `timeout = \"30s\"`"));
+        }
+    };
+    let unit = if lacks_unit { "s" } else { "" };
+    let message = format!(
+        "write `timeout = \"{number}{unit}\"`: a duration is in quotes, with a unit (ms, s, m or h)"
+    );
+    Err(Error::new_spanned(number, message))
 }
 
 fn millis(literal: &LitStr) -> Result<u64> {

@@ -1,8 +1,11 @@
 //! What the spelling of a type shows. Traits decide the rest, at the type's use.
 
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
-use quote::{ToTokens, quote_spanned};
-use syn::{GenericArgument, Path, PathArguments, Type, TypeParamBound, spanned::Spanned};
+use quote::ToTokens;
+use syn::{
+    GenericArgument, Path, PathArguments, Type, TypeArray, TypeGroup, TypeParamBound, TypeParen,
+    TypeReference, TypeSlice, parse_quote_spanned, spanned::Spanned,
+};
 
 /// The type inside any parentheses, or the invisible group of a `macro_rules` fragment.
 pub fn bare(ty: &Type) -> &Type {
@@ -20,7 +23,7 @@ pub fn name(ty: &Type) -> Option<String> {
 }
 
 /// The generic arguments of the last name of a path.
-fn arguments(path: &Path) -> impl Iterator<Item = &GenericArgument> {
+pub fn arguments(path: &Path) -> impl Iterator<Item = &GenericArgument> {
     let inside = path.segments.last().and_then(|last| match &last.arguments {
         PathArguments::AngleBracketed(inside) => Some(&inside.args),
         _ => None,
@@ -40,6 +43,38 @@ pub fn inside<'a>(ty: &'a Type, wrapper: &str) -> Option<&'a Type> {
 
 pub fn inside_option(ty: &Type) -> Option<&Type> {
     inside(ty, "Option")
+}
+
+/// The types that are written directly inside this one.
+pub fn children(ty: &mut Type) -> Vec<&mut Type> {
+    match ty {
+        Type::Reference(TypeReference { elem, .. })
+        | Type::Slice(TypeSlice { elem, .. })
+        | Type::Array(TypeArray { elem, .. })
+        | Type::Paren(TypeParen { elem, .. })
+        | Type::Group(TypeGroup { elem, .. }) => vec![elem],
+        Type::Tuple(tuple) => tuple.elems.iter_mut().collect(),
+        Type::Path(path) => match path.path.segments.last_mut().map(|last| &mut last.arguments) {
+            Some(PathArguments::AngleBracketed(inside)) => (inside.args.iter_mut())
+                .filter_map(|it| if let GenericArgument::Type(ty) = it { Some(ty) } else { None })
+                .collect(),
+            _ => Vec::new(),
+        },
+        _ => Vec::new(),
+    }
+}
+
+/// The type that owns a `str`, a `Path` or a slice.
+pub fn owner(borrowed: &Type) -> Option<Type> {
+    let span = borrowed.span();
+    match (bare(borrowed), name(borrowed).as_deref()) {
+        (Type::Slice(TypeSlice { elem, .. }), _) => {
+            Some(parse_quote_spanned!(span=> ::std::vec::Vec<#elem>))
+        }
+        (_, Some("str")) => Some(parse_quote_spanned!(span=> ::std::string::String)),
+        (_, Some("Path")) => Some(parse_quote_spanned!(span=> ::std::path::PathBuf)),
+        _ => None,
+    }
 }
 
 /// The `T` of `&T`.
@@ -82,39 +117,28 @@ pub enum Passing {
     OptionRef,
 }
 
-/// The type to decode for a parameter, and how to pass it.
-pub fn owned(ty: &Type) -> (TokenStream, Passing) {
-    let span = ty.span();
-    let owner = |borrowed: &Type| match (bare(borrowed), name(borrowed).as_deref()) {
-        (Type::Slice(_), _) | (_, Some("str" | "Path")) => {
-            (quote_spanned!(span=> <#borrowed as ::std::borrow::ToOwned>::Owned), true)
+/// The type that owns a parameter's value, and how to pass it. It can still hold references.
+pub fn owned(ty: &Type) -> (Type, Passing) {
+    // The standard `Path` is not the only type of that name, so its own impl names its owner.
+    let owner = |borrowed: &Type| match name(borrowed).as_deref() {
+        Some("Path") => {
+            Some(parse_quote_spanned!(ty.span()=> <#borrowed as ::std::borrow::ToOwned>::Owned))
         }
-        _ => (borrowed.to_token_stream(), false),
+        _ => owner(borrowed),
     };
     let (owned, passing) = match (bare(ty), inside_option(ty).map(bare)) {
-        (Type::Reference(reference), _) => {
-            let mutable = reference.mutability.is_some();
-            let passing = if mutable { Passing::Mutable } else { Passing::Borrowed };
-            match bare(&reference.elem) {
-                Type::Slice(slice) => (vec_of(&slice.elem), passing),
-                other => (owner(other).0, passing),
-            }
+        (Type::Reference(TypeReference { elem, mutability, .. }), _) => {
+            let passing = if mutability.is_some() { Passing::Mutable } else { Passing::Borrowed };
+            (owner(elem).unwrap_or_else(|| bare(elem).clone()), passing)
         }
-        (_, Some(Type::Reference(reference))) if reference.mutability.is_none() => {
-            let (inner, derefs) = match bare(&reference.elem) {
-                Type::Slice(slice) => (vec_of(&slice.elem), true),
-                other => owner(other),
-            };
-            let passing = if derefs { Passing::OptionDeref } else { Passing::OptionRef };
-            (quote_spanned!(span=> ::std::option::Option<#inner>), passing)
+        (_, Some(Type::Reference(TypeReference { elem, mutability: None, .. }))) => {
+            let (inner, passing) = owner(elem)
+                .map_or((bare(elem).clone(), Passing::OptionRef), |it| (it, Passing::OptionDeref));
+            (parse_quote_spanned!(ty.span()=> ::std::option::Option<#inner>), passing)
         }
-        _ => (ty.to_token_stream(), Passing::Owned),
+        _ => (ty.clone(), Passing::Owned),
     };
-    (without_lifetimes(owned), passing)
-}
-
-fn vec_of(item: &Type) -> TokenStream {
-    quote_spanned!(item.span()=> ::std::vec::Vec<#item>)
+    (syn::parse2(without_lifetimes(owned.to_token_stream())).unwrap_or(owned), passing)
 }
 
 /// The function's own lifetimes mean nothing in its registry entry, so they become `'_`.
@@ -140,6 +164,10 @@ pub fn with_lifetime(tokens: TokenStream, lifetime: &str) -> TokenStream {
         }
     };
     tokens.into_iter().map(erase).collect()
+}
+
+pub fn has_word(code: &impl ToTokens, word: &Ident) -> bool {
+    mentions(code.to_token_stream(), &word.to_string())
 }
 
 /// Whether the word or the sign occurs anywhere in the tokens.

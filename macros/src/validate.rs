@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
+use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::{Expr, Ident, Lit, ReceiverKind, ReturnType, Safety, Type, UnOp, ext::IdentExt};
 
 use crate::{
     errors::Errors,
     function::{Function, Param, string_literal, ungrouped},
-    generics,
+    generics, lending,
     options::{Callback, suggestion},
     types::{self, Family},
 };
@@ -37,7 +38,8 @@ pub fn validate(function: &Function, place: Place, errors: &mut Errors) {
     let mut names = Vec::new();
     for param in &function.params {
         if types::mentions(param.ty.to_token_stream(), "impl") {
-            errors.at(&param.ty, "a tool's parameter cannot be `impl Trait`; name one type");
+            errors
+                .at(&param.ty, "name one type here, since a method's state cannot be `impl Trait`");
         } else if param.is_state {
             check_state(param, errors);
         } else {
@@ -47,6 +49,10 @@ pub fn validate(function: &Function, place: Place, errors: &mut Errors) {
 }
 
 fn check_description(function: &Function, errors: &mut Errors) {
+    // `Registry::new` finds out whether the flattened type has a description.
+    if function.arguments().filter(|param| param.options.flatten).count() == 1 {
+        return;
+    }
     let texts = function.options.description.as_ref().map_or(&*function.docs, std::slice::from_ref);
     if texts.iter().all(|text| string_literal(text).is_some_and(|text| text.trim().is_empty())) {
         let message = "a tool needs a description for the model; add a doc comment, or \
@@ -72,7 +78,8 @@ fn check_name(function: &Function, errors: &mut Errors) {
 }
 
 fn check_generics(function: &Function, place: Place, errors: &mut Errors) {
-    let names = generics::names(&function.signature.generics);
+    let mut names = generics::names(&function.signature.generics);
+    names.retain(|name| !function.settled.contains(name));
     let is_in_schema = |name: &&&Ident| {
         function
             .arguments()
@@ -81,7 +88,7 @@ fn check_generics(function: &Function, place: Place, errors: &mut Errors) {
     if let Some(name) = names.iter().find(is_in_schema) {
         errors.at(
             name,
-            "a tool has one schema, so only its `#[state]` can be generic; name the type",
+            "name the type that the model writes with `#[arg(as = Type)]` on the parameter, since a tool has one schema",
         );
     } else if let Some(name) = names.first().filter(|_| place != Place::Free) {
         errors.at(name, "`tools()` cannot choose a method's own type parameter; move it to the `impl` or the trait");
@@ -136,11 +143,12 @@ fn check_callback(function: &Function, callback: &Callback, errors: &mut Errors)
     }
     // By position alone, two arguments of one type could change places unnoticed.
     let spelling = |param: &Param| {
-        types::owned(&param.ty)
-            .0
-            .to_string()
-            .replace(' ', "")
-            .replace("<stras::std::borrow::ToOwned>::Owned", "String")
+        let text = param.decoded_type().to_token_stream().to_string().replace(' ', "");
+        let text = text.replace("<Pathas::std::borrow::ToOwned>::Owned", "PathBuf");
+        // Only the last name of each path counts.
+        text.split_inclusive(['<', ',', '(', '['])
+            .filter_map(|it| it.rsplit("::").next())
+            .collect::<String>()
     };
     let mut seen = HashSet::new();
     if callback.names.is_none() && !function.arguments().all(|param| seen.insert(spelling(param))) {
@@ -232,15 +240,19 @@ fn check_argument(param: &Param, names: &mut Vec<String>, errors: &mut Errors) {
         names.push(alias.value());
     }
     let borrows_for_ever = matches!(types::bare(&param.ty), Type::Reference(to) if to.lifetime.as_ref().is_some_and(|own| own.ident == "static"));
-    if borrows_for_ever || types::mentions(types::owned(&param.ty).0, "&") {
+    if borrows_for_ever || lending::lend(&types::owned(&param.ty).0, TokenStream::new()).is_none() {
         errors.at(
             &param.ty,
-            "this cannot be borrowed from a call; use an owned type, such as `String`",
+            "use an owned type, such as `String`, since this cannot be borrowed from a call",
         );
     }
     let is_option = types::inside_option(&param.ty).is_some();
     if options.flatten {
-        if let Some(other) = options.given.iter().find(|option| *option != "flatten") {
+        if let Some(other) = options
+            .given
+            .iter()
+            .find(|option| !["flatten", "as", "check"].iter().any(|it| option == it))
+        {
             errors.at(
                 other,
                 format!("`{other}` cannot go with `flatten`; set it on the type's fields"),

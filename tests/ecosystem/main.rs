@@ -2,6 +2,7 @@
 
 mod sigv4;
 mod spans;
+mod validation;
 
 use aws_credential_types::{Credentials, provider::SharedCredentialsProvider};
 use serde_json::json;

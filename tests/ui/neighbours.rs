@@ -84,26 +84,6 @@ mod future_not_send {
     }
 }
 
-mod generic {
-    use toolwright::tool;
-
-    /// Act.
-    #[tool]
-    async fn act<'a>(value: &'a str, _other: &str) -> &'a str {
-        value
-    }
-}
-
-mod impl_trait {
-    use toolwright::tool;
-
-    /// Act.
-    #[tool]
-    async fn act(value: u8) -> impl serde::Serialize {
-        value
-    }
-}
-
 mod pattern {
     use toolwright::tool;
 
@@ -256,14 +236,6 @@ mod invalid_duration {
     /// Act.
     #[tool(timeout = "1.5s")]
     async fn act() {}
-}
-
-mod nested_borrow {
-    use toolwright::tool;
-
-    /// Act.
-    #[tool]
-    async fn act(_words: &[String]) {}
 }
 
 mod unknown_return_type {
@@ -495,5 +467,118 @@ mod tool_on_trait_and_impl {
 
     impl Bank for Local {
         fn pay(&self) {}
+    }
+}
+
+mod function_in_registry {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act() {}
+
+    fn build() {
+        toolwright::Registry::new([act_tool()]).unwrap();
+    }
+}
+
+mod description_option {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(
+        /// A city.
+        _city: String,
+    ) {
+    }
+}
+
+mod timeout_without_unit {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool(timeout = "30s")]
+    async fn act() {}
+}
+
+mod state_not_sync {
+    use toolwright::tool;
+
+    struct Counter(std::sync::Mutex<u8>);
+
+    /// Act.
+    #[tool]
+    fn act(#[state] _counter: &Counter) {}
+}
+
+mod async_state_not_sync {
+    use toolwright::tool;
+
+    struct Counter(std::sync::Mutex<u8>);
+
+    /// Act.
+    #[tool]
+    async fn act(#[state] _counter: &Counter) {}
+}
+
+mod generic {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act<T: Clone>(#[arg(as = u8)] _first: T, _second: T) {}
+}
+
+mod impl_trait {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(_values: impl IntoIterator<Item = impl AsRef<str>>) {}
+}
+
+mod nested_borrow {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(_names: &[Vec<&str>]) {}
+}
+
+mod check_without_result {
+    use toolwright::tool;
+
+    fn is_even(number: u8) -> Result<(), &'static str> {
+        number.is_multiple_of(2).then_some(()).ok_or("it is odd")
+    }
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(check = is_even)] _count: u8) {}
+}
+
+mod check_of_wrong_type {
+    use toolwright::tool;
+
+    fn is_known(_name: &str) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(check = is_known)] _name: String) {}
+}
+
+mod unsendable_item {
+    use toolwright::tool;
+
+    #[derive(serde::Serialize)]
+    struct Row;
+
+    /// Act.
+    #[tool]
+    async fn act() -> impl Iterator<Item = Row> {
+        [Row].into_iter()
     }
 }

@@ -1,4 +1,6 @@
-//! The closures that call the function, its `confirm_if` and its `preview` with decoded values.
+//! The closures that call the function, its checks, its `confirm_if` and its `preview` with decoded values.
+
+use std::ptr;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -10,6 +12,7 @@ use super::{
 };
 use crate::{
     function::{Function, Param},
+    lending,
     options::Callback,
     types::{self, Passing},
 };
@@ -31,24 +34,40 @@ pub fn start(function: &Function, path: &TokenStream, private: &TokenStream) -> 
         match types::owned(&param.ty).1 {
             _ if param.is_state => quote!(#name),
             Passing::Owned => quote!(#name),
+            // A generic parameter gives no type to coerce to, as with `Into<&str>`.
+            Passing::Borrowed
+                if param.is_generic
+                    && types::referent(&param.ty).and_then(types::owner).is_some() =>
+            {
+                quote!(&*#name)
+            }
             Passing::Borrowed => quote!(&#name),
             Passing::Mutable => quote!(&mut #name),
             Passing::OptionDeref => quote!(#name.as_deref()),
             Passing::OptionRef => quote!(#name.as_ref()),
         }
     }));
-    let lookups = lookups(function, &quote!(#private::From::from(#value)), private);
+    let lookups = lookups(function, |_| true, &quote!(#private::From::from(#value)), private);
     let wait = function.is_async().then(|| quote!(.await));
     let returned = function.result().map_or(function.signature.ident.span(), Spanned::span);
-    let [success, failure] = ["success", "failure"].map(|method| Ident::new(method, returned));
+    let [success, failure, item] =
+        ["success", "failure", "item"].map(|it| Ident::new(it, returned));
+    let (limit, sending) = (local("limit"), local("sending"));
+    // The result is in a block of its own, so that it need not be `Send`.
     let body = quote! {
         #lookups
-        let #result = #path(#(#passed),*) #wait;
-        let #result = #private::probe(&#result).split(#result);
-        match #result {
-            #private::Result::Ok(#value) => #private::probe(&#value).#success(#value),
-            #private::Result::Err(#value) => #private::probe(&#value).#failure(#value),
-        }
+        let #sending = {
+            let #result = #path(#(#passed),*) #wait;
+            match #private::probe(&#result).split(#result) {
+                #private::Result::Ok(#value) => #private::returned(&#value).#success(#value, #limit, |#result| {
+                    match #private::probe(&#result).split(#result) {
+                        #private::Result::Ok(#value) => #private::probe(&#value).#item(#value),
+                        #private::Result::Err(#value) => #private::Result::Err(#private::probe(&#value).#failure(#value)),
+                    }
+                }),
+                #private::Result::Err(#value) => #private::From::from(#private::probe(&#value).#failure(#value)),
+            }
+        };
     };
     let work = if function.is_async() {
         let has_state = function.params.iter().any(|param| param.is_state);
@@ -56,11 +75,12 @@ pub fn start(function: &Function, path: &TokenStream, private: &TokenStream) -> 
         let private = located(private, function.signature.ident.span());
         quote_spanned! {at(&function.signature.ident)=>
             #call
-            #private::drop_values_that_are_not_send_before_each_await(async move { #body })
+            #private::drop_values_that_are_not_send_before_each_await(async move { #body #sending.await })
         }
     } else {
-        quote!(#private::blocking(#context, move |#call| { #body }))
+        quote!(#private::blocking(#context, move |#call| { #body #sending.wait(#call) }))
     };
+    let work = quote!(let #limit = #private::result_limit(#context); #work);
     let values = values_pattern(function, true);
     quote!({ #share move |#values, #context| { #share #work } })
 }
@@ -70,7 +90,7 @@ pub fn rule(function: &Function, callback: &Callback, private: &TokenStream) -> 
     let (values, call) = (values_pattern(function, false), local("call"));
     let share = share_instance(takes_instance(function, callback), private);
     let (lookups, called) =
-        (lookups(function, &quote!(true), private), lend_to(function, callback, private));
+        (lookups(function, |_| true, &quote!(true), private), lend_to(function, callback, private));
     quote!({ #share move |#values, #call| { #lookups #called } })
 }
 
@@ -78,8 +98,12 @@ pub fn preview(function: &Function, callback: &Callback, private: &TokenStream) 
     let ([call, result, value], path) = (["call", "result", "value"].map(local), &callback.path);
     let (values, called) = (values_pattern(function, false), lend_to(function, callback, private));
     let share = share_instance(takes_instance(function, callback), private);
-    let lookups =
-        lookups(function, &quote!(#private::Result::Err(#private::From::from(#value))), private);
+    let lookups = lookups(
+        function,
+        |_| true,
+        &quote!(#private::Result::Err(#private::From::from(#value))),
+        private,
+    );
     let [text, failure] = ["preview_text", "failure"].map(|method| Ident::new(method, path.span()));
     let future = quote_spanned! {at(path)=>
         #private::Box::pin(async move {
@@ -94,6 +118,34 @@ pub fn preview(function: &Function, callback: &Callback, private: &TokenStream) 
     quote!({ #share move |#values, #call| { #share #future } })
 }
 
+/// The calls that add each `#[arg(check = ..)]`, with a closure that says why it refuses a value.
+pub fn checks(function: &Function, private: &TokenStream) -> TokenStream {
+    let ([value, check], values) = (["value", "check"].map(local), values_pattern(function, false));
+    let mut calls = TokenStream::new();
+    for (variable, param) in variables(function) {
+        let on_error = quote!(#private::Option::Some(#value.to_string()));
+        let lookup = lookups(function, |it| ptr::eq(it, param), &on_error, private);
+        let reference = (borrows(param) || is_lent(param)).then(|| quote!(&));
+        // An absent or cleared value has nothing to check.
+        let (mut given, mut ty) = (quote!(#reference #variable), &param.ty);
+        while let Some(inner) = types::inside_option(ty).or(types::inside(ty, "Patch")) {
+            (given, ty) = (quote!(#private::Given::given(#given)?), inner);
+        }
+        let name = param.name().filter(|_| !param.options.flatten).unwrap_or_default();
+        for path in &param.options.checks {
+            let [run, refusal] = ["run_check", "refusal"].map(|it| Ident::new(it, path.span()));
+            let private = located(private, path.span());
+            calls.extend(quote_spanned! {at(path)=> .check(#name, |#values| {
+                #lookup
+                let #check = (#path, #given);
+                let #value = #private::probe(&#check).#run(#check);
+                #private::probe(&#value).#refusal(#value)
+            })});
+        }
+    }
+    calls
+}
+
 fn variables(function: &Function) -> impl DoubleEndedIterator<Item = (Ident, &Param)> {
     function
         .params
@@ -106,31 +158,48 @@ fn variables(function: &Function) -> impl DoubleEndedIterator<Item = (Ident, &Pa
 fn values_pattern(function: &Function, is_owned: bool) -> TokenStream {
     let arguments = variables(function).filter(|(_, param)| !param.is_state);
     arguments.rev().fold(quote!(()), |rest, (name, param)| {
-        let is_mutable = is_owned && types::owned(&param.ty).1 == Passing::Mutable;
+        let is_mutable = is_owned
+            && !is_lent(param)
+            && !borrows(param)
+            && types::owned(&param.ty).1 == Passing::Mutable;
         let mutability = is_mutable.then(|| quote!(mut));
         quote!((#mutability #name, #rest))
     })
 }
 
 /// Binds each state, and each argument that borrows. If one fails, the closure returns `on_error`.
-fn lookups(function: &Function, on_error: &TokenStream, private: &TokenStream) -> TokenStream {
+fn lookups(
+    function: &Function,
+    is_needed: impl Fn(&Param) -> bool,
+    on_error: &TokenStream,
+    private: &TokenStream,
+) -> TokenStream {
     let [call, value] = ["call", "value"].map(local);
     let lookup = |(name, param): (Ident, &Param)| {
-        let (owned, passing) = types::owned(&param.ty);
+        let ((owned, passing), decoded) = (types::owned(&param.ty), param.decoded_type());
         let mutability = (passing == Passing::Mutable).then(|| quote!(mut));
         let found = match state_type(param) {
-            Some(ty) => quote!(#call.state::<#ty>()),
-            None if borrows(param) => quote!(#private::borrow::<#owned>(&#name)),
-            None => return None,
+            Some(ty) => Some(quote!(#call.state::<#ty>())),
+            None => borrows(param).then(|| quote!(#private::borrow::<#decoded>(&#name))),
         };
-        Some(quote! {
-            let #mutability #name = match #found {
-                #private::Result::Ok(#value) => #value,
-                #private::Result::Err(#value) => return #on_error,
-            };
-        })
+        let found = found.map(|found| {
+            quote! {
+                let #mutability #name = match #found {
+                    #private::Result::Ok(#value) => #value,
+                    #private::Result::Err(#value) => return #on_error,
+                };
+            }
+        });
+        let lent = lending::lend(&owned, quote!((&#name))).filter(|_| is_lent(param));
+        let lent = lent.map(|lent| quote!(let #mutability #name: #owned = #lent;));
+        quote!(#found #lent)
     };
-    variables(function).filter_map(lookup).collect()
+    variables(function).filter(|(_, param)| is_needed(param)).map(lookup).collect()
+}
+
+/// Whether the function gets references into the decoded value, as with `Vec<&str>`.
+fn is_lent(param: &Param) -> bool {
+    !param.is_state && lending::has_references(&types::owned(&param.ty).0)
 }
 
 fn share_instance(is_needed: bool, private: &TokenStream) -> Option<TokenStream> {
@@ -157,7 +226,7 @@ fn lend_to(function: &Function, callback: &Callback, private: &TokenStream) -> T
         if param.is_state {
             return quote!(#variable);
         }
-        let reference = borrows(param).then(|| quote!(&));
+        let reference = (borrows(param) || is_lent(param)).then(|| quote!(&));
         quote_spanned!(at(path)=> #private::FromArgument::from_argument(#reference #variable))
     };
     let named = |name: &Ident| {

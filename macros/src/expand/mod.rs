@@ -8,8 +8,9 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 
-pub use self::spans::local;
 use crate::{function::Function, options::Example, types};
+
+pub use self::spans::local;
 
 /// `path` is how the function is called. A method's instance is in the variable `local("this")`.
 pub fn tool(function: &Function, path: &TokenStream, krate: &TokenStream) -> TokenStream {
@@ -23,11 +24,12 @@ pub fn tool(function: &Function, path: &TokenStream, krate: &TokenStream) -> Tok
     let start = call::start(function, path, &private);
     let rule = options.confirm_if.as_ref().map(|path| call::rule(function, path, &private));
     let preview = options.preview.as_ref().map(|path| call::preview(function, path, &private));
-    let mut tool = if rule.is_none() && preview.is_none() {
+    let checks = call::checks(function, &private);
+    let mut tool = if rule.is_none() && preview.is_none() && checks.is_empty() {
         quote!(#private::tool(#signature, #params, #start))
     } else {
         let (rule, preview) = (rule.into_iter(), preview.into_iter());
-        quote!(#private::Reviewed::new(#params) #(.rule(#rule))* #(.preview(#preview))* .tool(#signature, #start))
+        quote!(#private::Reviewed::new(#params) #checks #(.rule(#rule))* #(.preview(#preview))* .tool(#signature, #start))
     };
     tool.extend(builder_calls(function, &private));
     // The options were applied whatever their `cfg_attr` says, which is right only while it holds.
@@ -42,7 +44,10 @@ pub fn tool(function: &Function, path: &TokenStream, krate: &TokenStream) -> Tok
 fn signature(function: &Function, private: &TokenStream) -> TokenStream {
     let (name, docs) = (function.tool_name(), &function.docs);
     let returns = match function.result().map(ToTokens::to_token_stream) {
-        Some(ty) if !types::mentions(ty.clone(), "impl") => {
+        Some(ty)
+            if !types::mentions(ty.clone(), "impl")
+                && !function.settled.iter().any(|name| types::has_word(&ty, name)) =>
+        {
             let ty = types::without_lifetimes(ty);
             quote!(#private::Probe::<#ty>::NEW.success_type().result_schema())
         }

@@ -7,12 +7,13 @@ use syn::{Expr, Ident, Type, spanned::Spanned};
 use super::spans::{at, local, located};
 use crate::{
     function::{Param, string_literal, ungrouped},
+    lending,
     types::{self, Passing},
     validate::number_literal,
 };
 
 pub fn declare(param: &Param, private: &TokenStream) -> TokenStream {
-    let owned = types::owned(&param.ty).0;
+    let owned = param.decoded_type().into_token_stream();
     let (name, docs, options) = (param.name(), &param.docs, &param.options);
     // An unfit type is reported at the receiver of the probe's method, so that takes the type's place.
     let (mut tokens, writer) = if let Some(adapter) = &options.with {
@@ -68,7 +69,7 @@ fn source_text(code: &impl ToTokens) -> String {
 /// Whether the type may borrow from the arguments, as `Query<'a>` does.
 pub fn borrows(param: &Param) -> bool {
     let is_double_option = types::inside_option(&param.ty).and_then(types::inside_option).is_some();
-    types::has_lifetime(types::owned(&param.ty).0)
+    types::has_lifetime(param.decoded_type().into_token_stream())
         && param.options.with.is_none()
         && param.options.default.is_none()
         && !is_double_option
@@ -97,6 +98,7 @@ fn default(
 ) -> TokenStream {
     let is_adapted = param.options.with.is_some();
     let ty = types::without_lifetimes(param.ty.to_token_stream());
+    let (owned, passing) = types::owned(&param.ty);
     let made = match value {
         None => quote_spanned!(keyword.span()=> ::std::default::Default::default()),
         Some(literal)
@@ -109,7 +111,16 @@ fn default(
             let private = located(private, text.span());
             quote_spanned!(at(text)=> #private::FromText::from_text(#text))
         }
-        Some(value) if types::owned(&param.ty).1 == Passing::Owned => value.to_token_stream(),
+        Some(value) if lending::has_references(&owned) => {
+            let borrowed = local("borrowed");
+            let converted = lending::own(&owned, quote!(#borrowed));
+            quote!({ let #borrowed: #ty = #value; let #borrowed = &#borrowed; #converted })
+        }
+        // A generic parameter takes a borrowed value too, as in `default = Path::new(".")`.
+        Some(value) if param.is_generic && is_converted(&owned) => {
+            quote!(#private::From::from(#value))
+        }
+        Some(value) if passing == Passing::Owned => value.to_token_stream(),
         Some(value) => {
             let borrowed = local("borrowed");
             quote!({ let #borrowed: #ty = #value; #private::ToOwned::to_owned(#borrowed) })
@@ -119,6 +130,10 @@ fn default(
         value.is_none_or(|value| is_constant(value) || is_adapted && is_constant_duration(value));
     let stated = is_stated.then(|| quote!(.stated(#writer)));
     quote!(.default(|| #made) #stated)
+}
+
+fn is_converted(owned: &Type) -> bool {
+    matches!(types::name(owned).as_deref(), Some("String" | "PathBuf" | "Vec" | "Box"))
 }
 
 /// Such as `Duration::from_secs(30)`.

@@ -76,8 +76,14 @@ impl Registry {
             Some(tool) => (tool.0.name.clone(), tool.0.layers.clone()),
             None => (clip(name, 100).into(), Arc::default()),
         };
-        let call =
-            Call::new(name, saved.map(|saved| saved.key.clone()), layers, self.scope.clone());
+        let limit = tool.and_then(|it| it.0.max_result_bytes).unwrap_or(self.limits.result_bytes);
+        let call = Call::new(
+            name,
+            saved.map(|saved| saved.key.clone()),
+            layers,
+            self.scope.clone(),
+            limit,
+        );
         DecodedCall::new(call, tool.cloned(), self.limits)
     }
 

@@ -1,14 +1,15 @@
 //! A registry that decodes each call, and runs nothing.
 
-use std::sync::Arc;
+use std::{future::ready, sync::Arc};
+
+use futures_util::future::BoxFuture;
 
 use super::{Registry, Table, limits::Limits};
 use crate::{
-    message::Output,
+    message::{Outcome, Output},
     tool::{
-        Tool,
-        body::{Body, Handler},
-        work::Work,
+        Call, Tool,
+        body::{Body, BoundFunction, Handler, TypedReview},
     },
 };
 
@@ -45,8 +46,9 @@ fn stand_in(tool: &Tool) -> Tool {
     let handler: Handler = Box::new(move |input, call| {
         let outcome = Output::text(input.meaning()?.to_string()).into();
         // The function would start when its future is polled, and that never happens.
-        drop((real.handler)(input, call)?);
-        Ok((Box::pin(std::future::ready(outcome)) as Work).into())
+        let typed_review = (real.handler)(input, call)?.typed_review;
+        let typed_review = typed_review.map(|real| Arc::new(ChecksAlone(real)) as _);
+        Ok(BoundFunction { work: Box::pin(ready(outcome)), typed_review })
     });
     let body = Body::new(Ok(tool.0.body.natural.clone()), handler);
     Tool::new(tool.name(), tool.description().to_owned(), body).edit(|stand_in| {
@@ -54,4 +56,20 @@ fn stand_in(tool: &Tool) -> Tool {
         stand_in.loading = tool.0.loading;
         stand_in.examples = tool.0.examples.clone();
     })
+}
+
+struct ChecksAlone(Arc<dyn TypedReview>);
+
+impl TypedReview for ChecksAlone {
+    fn problems(&self) -> Vec<(&'static str, String)> {
+        self.0.problems()
+    }
+
+    fn needs_approval(&self, _: &Call) -> bool {
+        false
+    }
+
+    fn preview<'a>(&'a self, _: &'a Call) -> BoxFuture<'a, Result<Option<String>, Outcome>> {
+        Box::pin(ready(Ok(None)))
+    }
 }

@@ -28,6 +28,7 @@ use toolwright_schema::{DecodeSettings, Fnv};
 
 use self::limits::Limits;
 use crate::{
+    __private::ToolList,
     error::{Error, ErrorKind},
     tool::{Tool, call::Scope},
 };
@@ -93,12 +94,12 @@ impl Table {
 }
 
 impl Registry {
-    /// A registry of these tools, in this order.
+    /// A registry of these tools, in this order. `tools` is any `IntoIterator<Item = Tool>`.
     ///
     /// # Errors
     /// [`ErrorKind::InvalidTool`] for an invalid or repeated name, or a schema that cannot work.
-    pub fn new(tools: impl IntoIterator<Item = Tool>) -> Result<Self, Error> {
-        let table = Table::checked(tools.into_iter().collect())?;
+    pub fn new(tools: impl ToolList) -> Result<Self, Error> {
+        let table = Table::checked(tools.into_tools())?;
         Ok(Self { table, scope: Arc::default(), limits: Limits::DEFAULT })
     }
 

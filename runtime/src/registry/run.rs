@@ -74,8 +74,7 @@ impl DecodedCall {
         if !self.repairs.is_empty() {
             outcome.set_repairs(mem::take(&mut self.repairs));
         }
-        let own_limit = self.tool.as_ref().and_then(|tool| tool.0.max_result_bytes);
-        let limit = own_limit.unwrap_or(self.limits.result_bytes);
+        let limit = self.call.result_limit();
         match &self.edited_arguments {
             Some(edited) => outcome.fit_with_edit(edited, limit),
             None => outcome.fit(limit),

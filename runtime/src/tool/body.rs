@@ -54,8 +54,11 @@ impl From<Work> for BoundFunction {
     }
 }
 
-/// The rule and the preview from a tool's attribute, with the very values that the function gets.
+/// The checks, the rule and the preview from a tool's attribute, with the very values that the function gets.
 pub(crate) trait TypedReview: Send + Sync {
+    /// Each parameter that a check refuses, with the reason.
+    fn problems(&self) -> Vec<(&'static str, String)>;
+
     fn needs_approval(&self, call: &Call) -> bool;
 
     /// The text of the preview, if there is one, or the outcome of its failure.
@@ -93,6 +96,10 @@ impl Body {
     ) -> Result<Accepted, Refusal> {
         let Decoded { value: function, json, is_json_inexact, repairs, took_one_pass } =
             self.lowered(format).decode(text, settings, view, |it| (self.handler)(it, call))?;
+        // The checks come after decoding, which may run the handler on values that nobody sent.
+        if let Some(review) = &function.typed_review {
+            Refusal::unless_empty(review.problems())?;
+        }
         let on_demand = || {
             let (body, text) = (self.clone(), text.to_owned());
             Arguments::lazy(move || body.lowered(format).show(&text, settings))

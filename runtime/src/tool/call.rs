@@ -41,6 +41,8 @@ struct Shared {
     key: OnceLock<Key>,
     layers: Layers,
     scope: Arc<Scope>,
+    /// The most bytes of its result.
+    result_limit: usize,
     cancelled: AtomicBool,
     waiters: Notify,
     /// The call has its result, or nobody waits for one any more.
@@ -128,11 +130,18 @@ impl Call {
     }
 
     /// Without `key`, a random one is made when it is first read.
-    pub(crate) fn new(name: Arc<str>, key: Option<Key>, layers: Layers, scope: Arc<Scope>) -> Self {
+    pub(crate) fn new(
+        name: Arc<str>,
+        key: Option<Key>,
+        layers: Layers,
+        scope: Arc<Scope>,
+        result_limit: usize,
+    ) -> Self {
         let shared = Shared {
             key: key.map(OnceLock::from).unwrap_or_default(),
             layers,
             scope,
+            result_limit,
             cancelled: AtomicBool::new(false),
             waiters: Notify::new(),
             is_over: AtomicBool::new(false),
@@ -144,9 +153,20 @@ impl Call {
 
     /// A separate call of the same tool. Ending one does not end the other.
     pub(crate) fn copy_with(&self, key: &str, scope: Arc<Scope>) -> Self {
-        let copy = Self::new(self.name.clone(), Some(key.into()), self.layers().clone(), scope);
+        let copy = Self::new(
+            self.name.clone(),
+            Some(key.into()),
+            self.layers().clone(),
+            scope,
+            self.result_limit(),
+        );
         copy.shared.cancelled.store(self.is_cancelled(), Ordering::SeqCst);
         copy
+    }
+
+    #[inline]
+    pub(crate) fn result_limit(&self) -> usize {
+        self.shared.result_limit
     }
 
     /// The scopes that the tool brought from other registries.

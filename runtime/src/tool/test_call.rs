@@ -22,7 +22,7 @@ impl Call {
     /// # });
     /// ```
     pub fn for_test(name: impl Into<String>) -> Self {
-        Self::new(name.into().into(), None, Arc::default(), Arc::default())
+        Self::new(name.into().into(), None, Arc::default(), Arc::default(), usize::MAX)
     }
 
     /// A copy of a [test's call](Self::for_test) with this [key](Self::key).

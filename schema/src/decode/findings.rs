@@ -13,6 +13,8 @@ use crate::text::{clip, quote};
 /// thousand rows does not hide another.
 const ALWAYS_KEPT: usize = 20;
 const MAX_KEPT: usize = 40;
+/// One message of a check can list the problems of a whole struct.
+const MAX_MESSAGE_BYTES: usize = 1500;
 const MAX_REFUSAL_BYTES: usize = 3400;
 
 #[derive(Default)]
@@ -178,6 +180,18 @@ pub struct Refusal {
 }
 
 impl Refusal {
+    /// Refuses the arguments if there are problems. Each is a parameter's name, or an empty name for
+    /// the whole, and what is wrong with its value.
+    pub fn unless_empty(problems: Vec<(&str, String)>) -> Result<(), Self> {
+        let problem = |(name, message): (&str, String)| {
+            let message = clip(&message.trim().replace('\n', "; "), MAX_MESSAGE_BYTES).into_owned();
+            Problem { kind: ProblemKind::Invalid, path: name.to_owned(), message }
+        };
+        let problems: Vec<_> = problems.into_iter().map(problem).collect();
+        let total = problems.len();
+        if total == 0 { Ok(()) } else { Err(Self { problems, total, template: None }) }
+    }
+
     pub(super) fn of_whole((kind, message): (ProblemKind, String)) -> Self {
         let problems = vec![Problem { kind, path: String::new(), message }];
         Self { problems, total: 1, template: None }

@@ -2,8 +2,6 @@ use toolwright::tool;
 
 /// Act.
 #[tool]
-async fn act<T>(_value: T) {}
+async fn act<T: Clone>(_first: T, _second: T) {}
 
-fn main() {
-    let _ = (act::<u8>, act_tool);
-}
+fn main() {}

@@ -2,8 +2,6 @@ use toolwright::tool;
 
 /// Act.
 #[tool]
-async fn act(_value: impl ToString) {}
+async fn act(_values: impl IntoIterator<Item = impl Clone>) {}
 
-fn main() {
-    let _ = (act(1), act_tool);
-}
+fn main() {}

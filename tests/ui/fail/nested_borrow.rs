@@ -2,8 +2,6 @@ use toolwright::tool;
 
 /// Act.
 #[tool]
-async fn act(_words: &[&str]) {}
+async fn act(_names: &[&[&str]]) {}
 
-fn main() {
-    let _ = (act, act_tool);
-}
+fn main() {}

@@ -23,7 +23,17 @@ impl Decoder<Option<Kept>> for Keep {
     }
 }
 
-pub fn borrowing<T: Deserialize<'static> + JsonSchema>(
+#[diagnostic::on_unimplemented(
+    message = "a model cannot supply a parameter of type `{Self}`",
+    label = "needs both `Deserialize` and `JsonSchema`",
+    note = "add `#[derive(serde::Deserialize, schemars::JsonSchema)]` to the type; for a generic parameter, name another type with `#[arg(as = Type)]`"
+)]
+pub trait Borrowing: Deserialize<'static> + JsonSchema {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Deserialize<'static> + JsonSchema> Borrowing for T {}
+
+pub fn borrowing<T: Borrowing>(
     name: &'static str,
     docs: &[&str],
     check: BorrowCheck,

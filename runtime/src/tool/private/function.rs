@@ -21,6 +21,16 @@ use crate::{
     },
 };
 
+#[diagnostic::on_unimplemented(
+    message = "use thread-safe types in this state, such as `Mutex` for `RefCell` and `Arc` for `Rc`",
+    label = "`{Self}` is not `Send` and `Sync`",
+    note = "calls share their state, and run on any thread"
+)]
+pub trait State: Any {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Any + Send + Sync> State for T {}
+
 /// What is known of a function, apart from its parameters.
 #[derive(Default)]
 pub struct Signature {
@@ -32,6 +42,8 @@ pub struct Signature {
     returns: Option<Describe>,
     notes: SignatureNotes,
     has_flattened: bool,
+    /// Neither the function nor its flattened type has a doc comment.
+    lacks_description: bool,
 }
 
 impl Signature {
@@ -47,7 +59,7 @@ impl Signature {
         Self { description: description.trim().to_owned(), ..self }
     }
 
-    pub fn needs<T: Any>(mut self, name: &str) -> Self {
+    pub fn needs<T: State>(mut self, name: &str) -> Self {
         self.listed
             .retain(|entry| entry.name.trim_start_matches('_') != name.trim_start_matches('_'));
         let need = Need { id: TypeId::of::<T>(), type_name: type_name::<T>() };
@@ -66,10 +78,21 @@ impl Signature {
         }
         let lone = only(&parameters).filter(|it| !it.is_flattened && !it.is_adapted);
         self.notes.lone_parameter = lone.map(|parameter| parameter.name);
+        let flattened = only(specs.iter().filter(|it| it.parameter.is_flattened));
+        let takes_description = self.description.is_empty();
+        if let Some(flattened) = flattened.filter(|_| takes_description) {
+            let own = Schema::from_derived(&|contract| derive(&[flattened.describe], contract));
+            self.description = own.map(|own| own.root.description).unwrap_or_default();
+            self.lacks_description = self.description.is_empty();
+        }
         self.has_flattened = parameters.iter().any(|parameter| parameter.is_flattened);
         match Schema::from_parameters(&parameters, &self.listed, &|at, how| derive(&types[at], how))
         {
-            Ok((schema, Joined { layout, unknown_in_docs })) => {
+            Ok((mut schema, Joined { layout, unknown_in_docs })) => {
+                // The model need not read a flattened type's description twice.
+                if takes_description && schema.root.description == self.description {
+                    schema.root.description.clear();
+                }
                 self.notes.unknown_in_docs = unknown_in_docs;
                 (Ok(schema), layout)
             }
@@ -78,6 +101,9 @@ impl Signature {
     }
 
     fn into_tool(self, schema: Result<Schema, String>, handler: Handler) -> Tool {
+        let advice = "add a doc comment to the function or to its flattened type, since the model needs a description";
+        let schema =
+            schema.and_then(|it| if self.lacks_description { Err(advice.into()) } else { Ok(it) });
         let body = Body::derived(schema, self.has_flattened, handler);
         Tool::new(self.name, self.description, body).edit(|tool| {
             (tool.needs, tool.returns, tool.signature_notes) =
@@ -127,6 +153,11 @@ where
 
 pub fn blocking(call: &Call, run: impl FnOnce(&Call) -> Outcome + Send + 'static) -> BoundFunction {
     call.clone().block(Box::new(run)).into()
+}
+
+#[inline]
+pub fn result_limit(call: &Call) -> usize {
+    call.result_limit()
 }
 
 /// The body of a registry entry after a compile error.

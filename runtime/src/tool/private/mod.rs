@@ -2,15 +2,19 @@
 
 mod adapted;
 mod borrowing;
+mod check;
 #[cfg(feature = "collect")]
 pub mod collect;
 mod function;
+mod list;
 mod nested_result;
 mod param_list;
 mod params;
 mod probe;
 mod returns;
 mod reviewed;
+mod success;
+mod tool_list;
 mod tool_trait;
 mod unindent;
 
@@ -22,12 +26,16 @@ pub use std::{
 pub use self::{
     adapted::Adapted,
     borrowing::{borrow, borrowing},
+    check::Given,
     function::{
-        Signature, blocking, drop_values_that_are_not_send_before_each_await, tool, unbuilt,
+        Signature, blocking, drop_values_that_are_not_send_before_each_await, result_limit, tool,
+        unbuilt,
     },
     params::FromText,
     probe::{Probe, probe},
     reviewed::{FromArgument, Reviewed},
+    success::returned,
+    tool_list::ToolList,
     tool_trait::{ToolTrait, tools_in_one_place},
 };
 

@@ -1,4 +1,4 @@
-//! A function with `confirm_if` or `preview` in its attribute.
+//! A function with a `check`, a `confirm_if` or a `preview`.
 
 use std::{
     future::{Ready, ready},
@@ -16,6 +16,7 @@ use super::{
 };
 use crate::{
     message::Outcome,
+    secrets::scrubbed,
     tool::{
         Tool,
         body::{BoundFunction, TypedReview},
@@ -24,18 +25,30 @@ use crate::{
 };
 
 type Previewed<'a> = BoxFuture<'a, Result<String, Outcome>>;
+/// The name of a parameter, and a function that says why its value is refused.
+type Check<V> = (&'static str, Box<dyn Fn(&V) -> Option<String> + Send + Sync>);
 type Rule<V> = Box<dyn Fn(&V, &Call) -> bool + Send + Sync>;
 type Preview<V> = Box<dyn for<'a> Fn(&'a V, &'a Call) -> Previewed<'a> + Send + Sync>;
 
 pub struct Reviewed<P: Params> {
     params: P,
+    checks: Vec<Check<P::Values>>,
     rule: Option<Rule<P::Values>>,
     preview: Option<Preview<P::Values>>,
 }
 
 impl<P: Params<Values: Send + 'static>> Reviewed<P> {
     pub fn new(params: P) -> Self {
-        Self { params, rule: None, preview: None }
+        Self { params, checks: Vec::new(), rule: None, preview: None }
+    }
+
+    pub fn check(
+        mut self,
+        name: &'static str,
+        check: impl Fn(&P::Values) -> Option<String> + Send + Sync + 'static,
+    ) -> Self {
+        self.checks.push((name, Box::new(check)));
+        self
     }
 
     pub fn rule(self, rule: impl Fn(&P::Values, &Call) -> bool + Send + Sync + 'static) -> Self {
@@ -54,9 +67,9 @@ impl<P: Params<Values: Send + 'static>> Reviewed<P> {
         signature: Signature,
         start: impl Fn(P::Values, &Call) -> BoundFunction + Send + Sync + 'static,
     ) -> Tool {
-        let Self { params, rule, preview } = self;
+        let Self { params, checks, rule, preview } = self;
         let (has_rule, has_preview) = (rule.is_some(), preview.is_some());
-        let functions = Arc::new(Functions { rule, preview, start: Box::new(start) });
+        let functions = Arc::new(Functions { checks, rule, preview, start: Box::new(start) });
         let start_after_review = move |values, call: &Call| {
             let values = Mutex::new(Some(values));
             let held = Arc::new(HeldValues { values, functions: functions.clone() });
@@ -69,6 +82,7 @@ impl<P: Params<Values: Send + 'static>> Reviewed<P> {
 }
 
 struct Functions<V> {
+    checks: Vec<Check<V>>,
     rule: Option<Rule<V>>,
     preview: Option<Preview<V>>,
     start: Start<V>,
@@ -89,6 +103,13 @@ impl<V> HeldValues<V> {
 }
 
 impl<V: Send> TypedReview for HeldValues<V> {
+    fn problems(&self) -> Vec<(&'static str, String)> {
+        // Nothing else has the values before their checks.
+        let Ok(values) = self.values.try_lock() else { return Vec::new() };
+        let problem = |(name, check): &Check<V>| Some((*name, scrubbed(check(values.as_ref()?)?)));
+        self.functions.checks.iter().filter_map(problem).collect()
+    }
+
     fn needs_approval(&self, call: &Call) -> bool {
         let Some(rule) = &self.functions.rule else { return false };
         let Ok(values) = self.values.try_lock() else { return true };
@@ -147,7 +168,7 @@ impl<T> Probe<T, 1> {
 #[diagnostic::on_unimplemented(
     message = "the tool's argument is a `{T}`, and this function takes a `{Self}` in its place",
     label = "takes another type than the tool",
-    note = "give it the tool's parameters in the same order, each by reference, or by value if it is `Clone`"
+    note = "give it the same types in the same order, each by reference, or by value if it is `Clone`"
 )]
 pub trait FromArgument<'a, T> {
     fn from_argument(argument: &'a T) -> Self;

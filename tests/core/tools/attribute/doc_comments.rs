@@ -110,3 +110,36 @@ fn the_descriptions_of_a_dynamic_schema_are_not_rustdoc() {
     let tool = test_support::echo("t", json!({"properties": {"id": {"description": text}}}));
     assert_eq!(descriptions(tool.unwrap())["id"], text);
 }
+
+#[test]
+fn a_tool_without_a_doc_comment_takes_that_of_its_flattened_struct() {
+    /// Ship a [`Parcel`].
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Parcel {
+        kilos: u8,
+    }
+    #[tool]
+    async fn ship(#[arg(flatten)] parcel: Parcel) -> u8 {
+        parcel.kilos
+    }
+    let definitions = test_support::registry([ship_tool()]).definitions(toolwright::Format::Chat);
+    let sent = serde_json::to_string(&definitions).unwrap();
+    assert_eq!(
+        (ship_tool().description(), sent.matches("Ship a").count()),
+        ("Ship a `Parcel`.", 1)
+    );
+}
+
+#[test]
+fn a_tool_whose_flattened_struct_has_no_doc_comment_either_is_refused() {
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Parcel {
+        kilos: u8,
+    }
+    #[tool]
+    async fn ship(#[arg(flatten)] parcel: Parcel) -> u8 {
+        parcel.kilos
+    }
+    let error = toolwright::Registry::new([ship_tool()]).unwrap_err();
+    assert!(error.message().starts_with("tool `ship`: add a doc comment"), "{error}");
+}

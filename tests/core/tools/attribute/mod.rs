@@ -2,10 +2,14 @@
 
 mod adapters;
 mod aliases;
+mod checks;
 mod doc_comments;
 mod example_calls;
+mod generics;
 mod hints;
+mod lent;
 mod places;
+mod results;
 mod typed_approval;
 
 use std::{

@@ -1,0 +1,117 @@
+//! Writes an iterator or a stream as a JSON list, up to the limit on a result's size.
+
+use std::{
+    ops::ControlFlow,
+    pin::{Pin, pin},
+    task::{Context, Poll},
+};
+
+use futures_util::{
+    FutureExt, Stream, StreamExt,
+    future::{BoxFuture, Either, select},
+};
+use tokio::runtime::Handle;
+
+use crate::{
+    message::{Outcome, ToolError},
+    tool::Call,
+};
+
+/// One item as JSON, or the outcome of the call that it fails.
+pub type Item = Result<String, Outcome>;
+
+/// The outcome of a call whose function has returned. That of a stream has yet to arrive.
+pub enum Sending<'a> {
+    Done(Option<Outcome>),
+    Streaming(BoxFuture<'a, Outcome>),
+}
+
+impl<'a> Sending<'a> {
+    pub(super) fn of_iterator<T: IntoIterator>(
+        items: T,
+        limit: usize,
+        write: impl Fn(T::Item) -> Item,
+    ) -> Outcome {
+        let mut list = List::default();
+        let stopped = items.into_iter().try_for_each(|item| list.add(write(item), limit));
+        stopped.break_value().unwrap_or_else(|| list.text().into())
+    }
+
+    pub(super) fn of_stream<T: Stream + Send + 'a>(
+        items: T,
+        limit: usize,
+        write: impl Fn(T::Item) -> Item + Send + 'a,
+    ) -> Self {
+        Self::Streaming(Box::pin(async move {
+            let (mut list, mut items) = (List::default(), pin!(items.map(write)));
+            while let Some(item) = items.next().await {
+                if let ControlFlow::Break(outcome) = list.add(item, limit) {
+                    return outcome;
+                }
+            }
+            list.text().into()
+        }))
+    }
+
+    /// For a function that is not async, on the thread where it ran.
+    pub fn wait(mut self, call: &Call) -> Outcome {
+        let runtime = Handle::try_current().ok().filter(|_| matches!(self, Self::Streaming(_)));
+        let Some(runtime) = runtime else {
+            let advice = "The tool's stream cannot be read here; make its function `async`.";
+            return (&mut self).now_or_never().unwrap_or_else(|| ToolError::fatal(advice).into());
+        };
+        match runtime.block_on(select(self, pin!(call.cancelled()))) {
+            Either::Left((outcome, _)) => outcome,
+            Either::Right(_) => Outcome::interrupted(),
+        }
+    }
+}
+
+impl From<Outcome> for Sending<'_> {
+    #[inline]
+    fn from(outcome: Outcome) -> Self {
+        Self::Done(Some(outcome))
+    }
+}
+
+impl Future for Sending<'_> {
+    type Output = Outcome;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Outcome> {
+        match self.get_mut() {
+            Self::Done(outcome) => Poll::Ready(outcome.take().unwrap_or_else(Outcome::interrupted)),
+            Self::Streaming(stream) => stream.as_mut().poll(context),
+        }
+    }
+}
+
+#[derive(Default)]
+struct List {
+    items: Vec<String>,
+    /// The length of the items, each with the comma or the bracket before it.
+    bytes: usize,
+}
+
+impl List {
+    /// Gives the call's outcome if the item fails it, or if the list is now over `limit` bytes.
+    fn add(&mut self, item: Item, limit: usize) -> ControlFlow<Outcome> {
+        let item = item.map_or_else(ControlFlow::Break, ControlFlow::Continue)?;
+        self.bytes += item.len() + 1;
+        self.items.push(item);
+        if self.bytes < limit {
+            return ControlFlow::Continue(());
+        }
+        let notice =
+            format!("\n[The list stops here, at the limit of {limit} bytes. It may go on.]");
+        // One item always stays. If that is too long, it is cut like any result.
+        while self.items.len() > 1 && self.bytes + notice.len() >= limit {
+            self.bytes -= self.items.pop().map_or(0, |last| last.len() + 1);
+        }
+        ControlFlow::Break((self.text() + &notice).into())
+    }
+
+    fn text(&self) -> String {
+        format!("[{}]", self.items.join(","))
+    }
+}

@@ -1,0 +1,9 @@
+use toolwright::tool;
+
+struct Counter(std::cell::RefCell<u8>);
+
+/// Act.
+#[tool]
+async fn act(#[state] _counter: &Counter) {}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use toolwright::tool;
+
+/// Act.
+#[tool(timeout = 30)]
+async fn act() {}
+
+fn main() {}
