@@ -33,8 +33,22 @@ const TOOL: &[&str] = &[
     "crate",
 ];
 const ARG: &[&str] = &[
-    "default", "rename", "alias", "flatten", "with", "min", "max", "min_len", "max_len", "pattern",
-    "format", "as", "check",
+    "default",
+    "rename",
+    "alias",
+    "flatten",
+    "with",
+    "min",
+    "max",
+    "min_len",
+    "max_len",
+    "pattern",
+    "format",
+    "exclusive_min",
+    "exclusive_max",
+    "multiple_of",
+    "as",
+    "check",
 ];
 const REPEATABLE: &[&str] = &["example", "alias", "check"];
 

@@ -280,7 +280,18 @@ fn check_constraint(param: &Param, option: &str, value: &Expr) -> Result<(), (bo
     // With an adapter, a constraint is on the form that the model writes.
     let family = types::family(&param.ty).filter(|_| param.options.with.is_none());
     let fix = match (option, family) {
-        (_, None) | ("min" | "max", Some(Family::Number)) => None,
+        (_, None)
+        | (
+            "min" | "max" | "exclusive_min" | "exclusive_max" | "multiple_of",
+            Some(Family::Number),
+        ) => None,
+        ("exclusive_min" | "exclusive_max", Some(Family::Text | Family::Collection)) => {
+            Some(format!(
+                "a number; for a length, use `{}_len`",
+                option.trim_start_matches("exclusive_")
+            ))
+        }
+        ("multiple_of", _) => Some("a number; remove it".to_owned()),
         ("min" | "max", Some(Family::Text | Family::Collection)) => {
             Some(format!("a number; for a length, use `{option}_len`"))
         }
@@ -297,9 +308,6 @@ fn check_constraint(param: &Param, option: &str, value: &Expr) -> Result<(), (bo
     }
     let is_literal = matches!(ungrouped(value), Expr::Lit(_));
     let number = number_literal(value).and_then(|digits| digits.parse::<f64>().ok());
-    let upper =
-        param.options.constraints.iter().find(|(other, _)| *other == option.replace("min", "max"));
-    let upper = upper.and_then(|(_, upper)| number_literal(upper)?.parse::<f64>().ok());
     let message = match (option, string_literal(value), number) {
         ("pattern", Some(pattern), _) => match regex_lite::Regex::new(&pattern) {
             Ok(_) => return Ok(()),
@@ -318,15 +326,36 @@ fn check_constraint(param: &Param, option: &str, value: &Expr) -> Result<(), (bo
         ("min_len" | "max_len", _, Some(length)) if length < 0.0 || length.fract() != 0.0 => {
             "a length is a whole number; write 0 or more".to_owned()
         }
-        (_, _, Some(lower)) if upper.is_some_and(|upper| lower > upper) => {
-            format!(
-                "`{option}` is above `{}`, so no value fits; swap them",
-                option.replace("min", "max")
-            )
+        ("multiple_of", _, Some(step)) if step <= 0.0 => {
+            "`multiple_of` must be above zero; write a positive step".to_owned()
         }
+        (_, _, Some(lower)) => return check_range(param, option, lower).map_err(|it| (true, it)),
         _ => return Ok(()),
     };
     Err((true, message))
+}
+
+/// If `option` is a lower bound, checks that it leaves a value below each upper bound.
+fn check_range(param: &Param, option: &str, lower: f64) -> Result<(), String> {
+    let uppers: &[&str] = match option {
+        "min" | "exclusive_min" => &["max", "exclusive_max"],
+        "min_len" => &["max_len"],
+        _ => &[],
+    };
+    for (other, value) in &param.options.constraints {
+        let name = other.to_string();
+        let upper = number_literal(value).and_then(|digits| digits.parse::<f64>().ok());
+        let Some(upper) = upper.filter(|_| uppers.contains(&name.as_str())) else { continue };
+        if lower > upper {
+            return Err(format!("`{option}` is above `{name}`, so no value fits; swap them"));
+        }
+        // Two wide integers can differ and still round to one float.
+        let is_equal = lower == upper && lower.abs() < 1e15;
+        if is_equal && [option, &name].iter().any(|it| it.starts_with("exclusive")) {
+            return Err(format!("`{option}` equals `{name}`, so no value fits; widen the range"));
+        }
+    }
+    Ok(())
 }
 
 /// The digits of a number literal, which may be too wide for the type that Rust would infer.

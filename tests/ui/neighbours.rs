@@ -256,6 +256,38 @@ mod adapter_of_wrong_type {
     async fn act(#[arg(with = toolwright::with::Seconds)] _wait: std::time::Duration) {}
 }
 
+mod exclusive_bound_on_string {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(exclusive_min = 0)] _value: f64) {}
+}
+
+mod multiple_of_on_string {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(multiple_of = 5)] _value: u8) {}
+}
+
+mod multiple_of_zero {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(multiple_of = 0.5)] _value: f64) {}
+}
+
+mod empty_exclusive_range {
+    use toolwright::tool;
+
+    /// Act.
+    #[tool]
+    async fn act(#[arg(min = 1, exclusive_max = 2)] _value: f64) {}
+}
+
 mod alias_taken {
     use toolwright::tool;
 

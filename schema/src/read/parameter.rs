@@ -143,6 +143,9 @@ fn keyword_names(option: &'static str, schema: &Schema) -> Result<Vec<&'static s
     let (names, (suits, what)) = match option {
         "min" => (vec!["minimum"], number),
         "max" => (vec!["maximum"], number),
+        "exclusive_min" => (vec!["exclusiveMinimum"], number),
+        "exclusive_max" => (vec!["exclusiveMaximum"], number),
+        "multiple_of" => (vec!["multipleOf"], number),
         "min_len" => (vec!["minLength", "minItems", "minProperties"], sized),
         "max_len" => (vec!["maxLength", "maxItems", "maxProperties"], sized),
         _ => (vec![option], (has(Types::STRING), "a string")),
