@@ -39,7 +39,7 @@
 //! | Decoding into several parameters | [`Input::fill`], [`Layout`], [`Fill`], [`Source`] |
 //! | Types that borrow | [`Kept`], [`BorrowCheck`] |
 //! | Types with three states | [`THREE_STATES`], [`Checkpoint`] |
-//! | Finding where serde disagrees with a schema | [`Schema::check_field_names`], [`Schema::refused_types`] |
+//! | Finding where serde disagrees with a schema | [`Schema::check_field_names`], [`Schema::refused_types`], [`Schema::add_aliases`] |
 //! | Doc comments and messages | [`rustdoc`], [`markdown`], [`text`] |
 //!
 //! | Feature | Adds |

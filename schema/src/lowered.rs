@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::{
     decode::{
         Checked, DecodeSettings, Input, Mismatch, Natural, Pass, Refusal, Repair, Trial, View,
-        checked, is_within_reach,
+        checked, checked_with_aliases, is_within_reach,
     },
     examples::encode,
     json::Json,
@@ -108,8 +108,9 @@ impl Lowered {
         if let Ok(Some(decoded)) = catch_unwind(AssertUnwindSafe(in_one_pass)) {
             return Ok(decoded);
         }
+        let trial = |input: Input<'_>| convert(input).map(drop);
         let Checked { value, repairs, variant_in_doubt } =
-            checked(text, &self.schema, settings, |it| {
+            checked_with_aliases(text, &self.schema, settings, Some(&trial), |it| {
                 let value = convert(Input::checked(it))?;
                 let json = (view != JsonView::Never).then(|| it.show(View::WithDefaults));
                 let is_json_inexact = json.is_some() && it.has_wide_number();

@@ -104,6 +104,12 @@ fn function_lints(tool: &Tool) -> Vec<Lint> {
         let lint = Lint::new(LintKind::SchemaMismatch, &path, &message, fix);
         lints.push(if is_unavoidable { Lint { severity: Severity::Error, ..lint } } else { lint });
     }
+    for path in schema.bare_numbers() {
+        let message = "the model sees this enum as bare numbers";
+        let fix =
+            "say in its description what each number means, or name them with `x-enum-varnames`";
+        lints.push(Lint::new(LintKind::BareNumbers, &path, message, fix));
+    }
     if tool.result_schema().is_some_and(|result| result.root.with_descendants().any(is_bytes)) {
         let message = "its result has bytes, which the model reads as a list of numbers";
         let fix =

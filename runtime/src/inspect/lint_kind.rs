@@ -30,10 +30,12 @@ pub enum LintKind {
     SchemaMismatch,
     /// The result has bytes, which the model reads as a list of numbers.
     BytesResult,
+    /// An enum's values are integers, and nothing tells the model what they mean.
+    BareNumbers,
 }
 
 /// The name and the usual severity of each kind, in the order of the variants.
-const KINDS: [(LintKind, &str, Severity); 10] = [
+const KINDS: [(LintKind, &str, Severity); 11] = [
     (LintKind::ProviderLimit, "provider-limit", Severity::Error),
     (LintKind::NotStrict, "not-strict", Severity::Warning),
     (LintKind::Alike, "alike", Severity::Warning),
@@ -44,6 +46,7 @@ const KINDS: [(LintKind, &str, Severity); 10] = [
     (LintKind::LoneStruct, "lone-struct", Severity::Note),
     (LintKind::SchemaMismatch, "schema-mismatch", Severity::Note),
     (LintKind::BytesResult, "bytes-result", Severity::Note),
+    (LintKind::BareNumbers, "bare-numbers", Severity::Note),
 ];
 
 impl fmt::Display for LintKind {

@@ -80,9 +80,11 @@ impl Body {
     /// For Rust types, whose field names are checked with serde. `has_own_fields` says that the
     /// properties of the arguments belong to a type, and are not only a function's parameters.
     pub fn derived(schema: Result<Schema, String>, has_own_fields: bool, handler: Handler) -> Self {
-        let body = Self::new(schema, handler);
-        let names = body.natural.check_field_names(has_own_fields, &|input| body.try_input(input));
-        Self { flaw: body.flaw.or(names.err()), ..body }
+        let mut body = Self::new(schema, handler);
+        let mut natural = std::mem::take(&mut body.natural);
+        let names = natural.check_field_names(has_own_fields, &|input| body.try_input(input));
+        natural.add_aliases(has_own_fields, &|input| body.try_input(input));
+        Self { natural, flaw: body.flaw.or(names.err()), ..body }
     }
 
     /// Decodes the arguments of `call`.

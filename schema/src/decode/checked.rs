@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::{
-    DecodeSettings, Mismatch, Natural, Refusal, Repair, View,
+    DecodeSettings, Mismatch, Natural, Refusal, Repair, Trial, View,
     ask::{
+        aliases::strangers::{Learned, TooMany},
         complaints::{self, Complaints},
         dropped::refuse_dropped,
         merged::refuse_merged,
@@ -33,10 +34,39 @@ pub(crate) fn checked<T>(
     text: &str,
     schema: &Schema,
     settings: DecodeSettings,
+    convert: impl FnMut(&Natural<'_>) -> Result<T, Mismatch>,
+) -> Result<Checked<T>, Refusal> {
+    checked_with_aliases(text, schema, settings, None, convert)
+}
+
+/// As [`checked`]. With a `trial`, serde is also asked whether an unknown key is an alias.
+pub(crate) fn checked_with_aliases<T>(
+    text: &str,
+    schema: &Schema,
+    settings: DecodeSettings,
+    trial: Option<Trial<'_>>,
     mut convert: impl FnMut(&Natural<'_>) -> Result<T, Mismatch>,
 ) -> Result<Checked<T>, Refusal> {
     let (root, mut repairs) = read_arguments(text, settings)?;
-    let (natural, mut findings, doubts) = check(&root, &schema.root, schema, settings, text.len());
+    let mut learned = Learned::default();
+    let mut known;
+    // The value of an alias may hold another, so each answer starts the check again.
+    let (natural, mut findings, doubts) = loop {
+        known = learned.clone();
+        let (natural, mut findings, doubts) =
+            check(&root, &schema.root, schema, settings, text.len(), &known);
+        let is_refused = findings.count() > 0;
+        let is_in_doubt = is_refused || doubts.has_accepted_stranger;
+        let trial = trial.filter(|_| is_in_doubt && !doubts.strangers.is_empty());
+        match trial.map(|trial| learned.ask(&doubts.strangers, &natural, is_refused, schema, trial))
+        {
+            Some(Ok(true)) => continue,
+            Some(Err(TooMany)) if !is_refused => findings
+                .mismatch(Mismatch::new("there are too many further properties; send fewer")),
+            _ => {}
+        }
+        break (natural, findings, doubts);
+    };
     let attempt = |natural: &_| {
         let converted = convert_without_loss(natural, &doubts, &mut convert)?;
         #[cfg(feature = "json-schema")]
@@ -92,6 +122,7 @@ pub(crate) fn meaning_as(
 ) -> Option<Value> {
     let text = value.to_text();
     let tree = tree::parse(&text, settings.max_depth).ok()?;
-    let (natural, findings, _) = check(&tree, shape, schema, settings, text.len());
+    let learned = Learned::default();
+    let (natural, findings, _) = check(&tree, shape, schema, settings, text.len(), &learned);
     (findings.count() == 0).then(|| natural.show(View::Meaning))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Fill, Mismatch, Natural, Source};
+use super::{Fill, Mismatch, Natural, Source, ask::heard};
 use crate::shape::Schema;
 
 /// Which part of the arguments each parameter takes.
@@ -46,7 +46,9 @@ impl Layout {
             Claim::Property(name) => whole.member(name).map_or(Ok(()), |own| fill(index, own)),
             Claim::Whole => fill(index, whole),
             Claim::Properties { open, .. } => {
-                fill(index, &whole.subset(|name| claim.has(name) || *open && is_free(name)))
+                // A key that may be an alias goes to the type that the question is about.
+                let open = *open || heard::is_about(|name| claim.has(name));
+                fill(index, &whole.subset(|name| claim.has(name) || open && is_free(name)))
             }
         })
     }

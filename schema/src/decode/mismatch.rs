@@ -8,7 +8,7 @@ use super::{
     ProblemKind,
     ask::{
         complaints::{self, Complaint},
-        swallowed,
+        heard, swallowed,
     },
 };
 use crate::text::{clip, quote};
@@ -81,7 +81,8 @@ impl de::Error for Mismatch {
         Self::new(format_args!("duplicate field `{name}`"))
     }
 
-    fn unknown_field(name: &str, _: &'static [&'static str]) -> Self {
+    fn unknown_field(name: &str, expected: &'static [&'static str]) -> Self {
+        heard::note_fields(expected);
         Self::refusal(format_args!("unknown property {}", quote(name)))
     }
 
@@ -96,15 +97,18 @@ impl de::Error for Mismatch {
         Self { is_wrong_type: true, ..Self::new(format_args!("{found} is not allowed here")) }
     }
 
-    fn invalid_value(found: Unexpected<'_>, _: &dyn Expected) -> Self {
+    fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        heard::note_expected(expected);
         Self::custom(format_args!("{found} is outside the allowed values"))
     }
 
-    fn invalid_length(length: usize, _: &dyn Expected) -> Self {
+    fn invalid_length(length: usize, expected: &dyn Expected) -> Self {
+        heard::note_expected(expected);
         Self::refusal(format_args!("a length of {length} is not allowed"))
     }
 
     fn unknown_variant(_: &str, expected: &'static [&'static str]) -> Self {
+        heard::note_variants(expected);
         let names: Vec<_> = expected.iter().map(|name| quote(name)).collect();
         Self::refusal(format_args!("expected one of {}", names.join(", ")))
     }

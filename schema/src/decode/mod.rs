@@ -43,7 +43,7 @@ pub use self::{
     syntax::{sendable, syntax_repairs},
 };
 pub(crate) use self::{
-    checked::{Checked, checked, meaning_as},
+    checked::{Checked, checked, checked_with_aliases, meaning_as},
     layout::Claim,
     natural::{Natural, NaturalValue},
     one_pass::{Pass, is_within_reach},

@@ -11,7 +11,10 @@ use serde_json::Value;
 
 use super::{
     Mismatch, Node,
-    ask::swallowed,
+    ask::{
+        heard::{self, Names, Overheard},
+        swallowed,
+    },
     decimal::{DecimalText, too_wide},
     tree::address,
 };
@@ -173,6 +176,9 @@ impl<'t> Natural<'t> {
         't: 'de,
     {
         let value = seed.deserialize(self).map_err(|mismatch| self.locate(mismatch))?;
+        if let NaturalValue::Str(text) = self.value {
+            heard::note_reading(text, &std::mem::discriminant(&value));
+        }
         if swallowed::take_refusal() {
             self.mark_swallowed();
         }
@@ -293,15 +299,30 @@ impl<'de, 't: 'de> Deserializer<'de> for &Natural<'t> {
     fn deserialize_enum<V: Visitor<'de>>(
         self,
         _: Name,
-        _: &[Name],
+        variants: Names,
         visitor: V,
     ) -> Result<V::Value> {
+        heard::note_variants(variants);
         match &self.value {
-            NaturalValue::Str(text) => visitor.visit_enum(text.into_deserializer()),
-            NaturalValue::Map(members) => visitor
-                .visit_enum(MapAccessDeserializer::new(Entries(members.entries.iter(), self))),
+            NaturalValue::Str(text) => {
+                visitor.visit_enum(Overheard(text.into_deserializer(), text))
+            }
+            NaturalValue::Map(members) => {
+                let access = MapAccessDeserializer::new(Entries(members.entries.iter(), self));
+                visitor.visit_enum(Overheard(access, ""))
+            }
             _ => self.deserialize_any(visitor),
         }
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: Name,
+        fields: Names,
+        visitor: V,
+    ) -> Result<V::Value> {
+        heard::note_fields(fields);
+        self.deserialize_any(visitor)
     }
 
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -321,7 +342,7 @@ impl<'de, 't: 'de> Deserializer<'de> for &Natural<'t> {
 
     forward_to_deserialize_any! {
         i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 char bytes byte_buf unit unit_struct seq tuple
-        tuple_struct map struct identifier ignored_any
+        tuple_struct map identifier ignored_any
     }
 }
 

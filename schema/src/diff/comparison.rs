@@ -129,9 +129,19 @@ impl<'a> Comparison<'a> {
     /// Whether the old shape took this value, and the new one refuses it or reads it differently.
     pub fn breaks(&self, value: &Json, old: &Shape, new: &Shape) -> bool {
         self.old_meaning(value, old).is_some_and(|before| {
-            meaning_as(value, new, self.new, self.new_settings)
-                .is_none_or(|after| !same_value(&before, &after))
+            meaning_as(value, new, self.new, self.new_settings).is_none_or(|after| {
+                !same_value(&before, &after) && !self.is_renamed((&before, old), (&after, new))
+            })
         })
+    }
+
+    /// Whether a variant has a new name, and its old name as an alias.
+    fn is_renamed(&self, (before, old): (&Value, &Shape), (after, new): (&Value, &Shape)) -> bool {
+        let forms = self.new.resolve(new).alternatives().iter();
+        let mut choices = forms.flat_map(|form| self.new.resolve(form).choices());
+        choices.any(|it| it.value == *after && it.aliases.iter().any(|alias| before == alias))
+// Otherwise two variants have become one.
+&& self.old_meaning(&after.clone().into(), old).is_none_or(|meant| meant == *before)
     }
 
     /// Made-up values of `form` that break. `form` is one of the forms of `old`.

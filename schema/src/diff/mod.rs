@@ -16,7 +16,6 @@ mod stored;
 mod text;
 mod union;
 mod version;
-mod visit;
 
 pub use self::{
     impact::{Impact, describe},

@@ -4,10 +4,10 @@ use std::{collections::HashSet, ptr};
 
 use serde_json::Value;
 
-use super::{Impact, comparison::Comparison, visit::visit_mut};
+use super::{Impact, comparison::Comparison};
 use crate::{
     json::Json,
-    shape::{Choices, Kind, Object, Schema, Shape, Types, expectation},
+    shape::{Choices, Kind, Object, Schema, Shape, Types, expectation, visit_mut},
     text::clip,
 };
 
@@ -156,8 +156,11 @@ impl<'a> Comparison<'a> {
             let shared = match (as_object(form), as_object(other)) {
                 (Some(old), Some(new)) if has_variants && have_other_tags(old, new) => return None,
                 (Some(old), Some(new)) => {
-                    let shared =
-                        old.fields.iter().filter(|it| new.field(&it.name).is_some()).count();
+                    let shared = old
+                        .fields
+                        .iter()
+                        .filter(|it| new.position_of_key(&it.name).is_some())
+                        .count();
                     if has_variants && shared == 0 && !old.fields.is_empty() {
                         return None;
                     }
@@ -238,10 +241,12 @@ impl<'a> Comparison<'a> {
         let is_closed = |object: &Object| object.rest.is_none() && object.spread().is_none();
         let requires_other = |one: &Object, other: &Object| {
             is_closed(other)
-                && one
-                    .fields
-                    .iter()
-                    .any(|it| it.required && other.natural_field(it.natural_name()).is_none())
+                && one.fields.iter().any(|it| {
+                    it.required
+                        && other.natural_field(it.natural_name()).is_none()
+                        && other.alias_position(it.natural_name()).is_none()
+                        && it.aliases.iter().all(|alias| other.natural_field(alias).is_none())
+                })
         };
         let ignores_unknown = is_loose && new.lenient;
         !(have_other_tags(old, new)
@@ -251,6 +256,14 @@ impl<'a> Comparison<'a> {
 
     /// Whether two forms take the same values. They may be described differently.
     fn is_unchanged(&self, old: &Shape, new: &Shape) -> bool {
+        // An alias matters only if it is a name that old calls could hold.
+        let is_old_name = |name: &String| {
+            self.old.shapes().any(|shape| {
+                shape.fields().iter().any(|it| it.name == *name)
+                    || shape.choices().iter().any(|it| it.value == *name)
+            })
+        };
+        let bare = |shape: &Shape| bare(shape, &is_old_name);
         let (old, has_reference) = bare(old);
         let definitions = |schema: &Schema| -> Vec<_> {
             schema.definitions.iter().map(|it| bare(&it.shape).0).collect()
@@ -259,16 +272,20 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// The shape without descriptions, and whether it has a reference.
-fn bare(shape: &Shape) -> (Shape, bool) {
+/// The shape without descriptions and with only the aliases to `keep`, and whether it has a reference.
+fn bare(shape: &Shape, keep: &dyn Fn(&String) -> bool) -> (Shape, bool) {
     let (mut bare, mut has_reference) = (shape.clone(), false);
     visit_mut(&mut bare, &mut |inner| {
         inner.description.clear();
         match &mut inner.kind {
             Kind::Ref(_) => has_reference = true,
             Kind::Choice(choices) => {
-                choices.edit().iter_mut().for_each(|choice| choice.description.clear())
+                for choice in choices.edit() {
+                    choice.description.clear();
+                    choice.aliases.retain(keep);
+                }
             }
+            Kind::Object(object) => object.fields.iter_mut().for_each(|it| it.aliases.retain(keep)),
             _ => {}
         }
     });
@@ -298,8 +315,7 @@ fn have_other_tags(old: &Object, new: &Object) -> bool {
         .filter_map(|it| Some((it, it.shape.constant()?)));
     tags.any(|(field, tag)| {
         new.natural_field(field.natural_name())
-            .and_then(|it| it.shape.constant())
-            .is_some_and(|other| other != tag)
+            .is_some_and(|it| it.shape.constant().is_some() && !it.shape.is_tag_for(tag))
     })
 }
 
@@ -308,7 +324,8 @@ fn listed_values(form: &Shape, after: &Forms<'_>) -> Option<Vec<Json>> {
     match &form.kind {
         Kind::Boolean => Some(vec![true.into(), false.into()]),
         Kind::Choice(choices) => {
-            Some(choices.iter().map(|choice| choice.value.clone().into()).collect())
+            let aliases = choices.iter().flat_map(|it| &it.aliases).map(|it| it.as_str().into());
+            Some(choices.iter().map(|choice| choice.value.clone().into()).chain(aliases).collect())
         }
         Kind::Integer(range)
             if range.max.abs_diff(range.min) < 256

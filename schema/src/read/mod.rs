@@ -8,6 +8,7 @@ mod conditional;
 mod derived;
 mod field;
 mod join;
+mod labels;
 mod lost_bounds;
 mod object;
 mod openapi;

@@ -271,7 +271,7 @@ impl<'a> Reader<'a> {
         if !is_map {
             return Ok(None);
         }
-        let choice = |name: &str| Choice { value: name.into(), description: String::new() };
+        let choice = |name: &str| Choice::new(name.into());
         let key = Kind::Choice(Vec::from_iter(entries.iter().map(|(name, _)| choice(name))).into());
         Ok(self.child("[]", &[*value])?.map(|value| Object::map(key.into(), value)))
     }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{
+    labels::labels,
     part::Part,
     reader::{MAX_PATTERN_BYTES, Read, Reader},
 };
@@ -14,7 +15,7 @@ use crate::{
         Bound, Choice, Decimal, Integer, Kind, Length, Number, Pattern, PatternError, Shape,
         StringFormat, Text, Types,
     },
-    text::quote,
+    text::{add_line, quote},
 };
 
 const LOWER: [&str; 2] = ["minimum", "exclusiveMinimum"];
@@ -84,13 +85,25 @@ impl<'a> Reader<'a> {
         self.spend(all.len() / 8)?;
         let values = || all.iter().copied().filter(|value| types.contains(Types::of(value)));
         let admits_number = |value: f64| number.admits(value) && !(nonzero && value == 0.0);
+        let labels = labels(parts);
         let (mut choices, nullable) = (Vec::new(), values().any(Value::is_null));
         for mut value in values().filter(|value| !value.is_null()).cloned() {
             if value.as_str().is_none_or(|it| text.admits(it))
                 && value.as_f64().is_none_or(admits_number)
             {
                 value.sort_all_objects();
-                choices.push(Choice { value, description: String::new() });
+                let mut description = String::new();
+                for text in value
+                    .is_number()
+                    .then(|| labels.get(&identity(&value)))
+                    .flatten()
+                    .into_iter()
+                    .flatten()
+                {
+                    self.spend_bytes(text.len())?;
+                    add_line(&mut description, text);
+                }
+                choices.push(Choice { description, ..Choice::new(value) });
             }
         }
         if choices.is_empty() {
@@ -150,6 +163,10 @@ impl<'a> Reader<'a> {
             if (&bound.digits, !bound.exclusive) < (&number.max.digits, !number.max.exclusive) {
                 number.max = bound;
             }
+        }
+        let (min, max) = (&number.min, &number.max);
+        if min.digits == max.digits && (min.exclusive || max.exclusive) {
+            return self.fail("no number lies between the minimum and the maximum");
         }
         if number.min.value > number.max.value {
             return self.fail("the minimum is above the maximum");

@@ -412,7 +412,7 @@ fn describe(shape: &Shape, notes: &[String]) -> String {
         (false, notes) => text = format!("{text} ({notes})"),
     }
     let listed = if let Kind::JsonText(inner) = &shape.kind { inner } else { shape }.choices();
-    for Choice { value, description } in listed.iter().filter(|it| !it.description.is_empty()) {
+    for Choice { value, description, .. } in listed.iter().filter(|it| !it.description.is_empty()) {
         let name = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let line_break = if text.is_empty() { "" } else { "\n" };
         text += &format!("{line_break}{name}: {description}");

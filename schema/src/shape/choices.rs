@@ -14,6 +14,14 @@ pub struct Choice {
     pub value: Value,
     /// What the value means.
     pub description: String,
+    /// Other names of a variant, which are accepted and not advertised.
+    pub aliases: Vec<String>,
+}
+
+impl Choice {
+    pub(crate) fn new(value: Value) -> Self {
+        Self { value, description: String::new(), aliases: Vec::new() }
+    }
 }
 
 /// The listed values, as a slice of [`Choice`] with an index.
@@ -27,6 +35,7 @@ pub struct Choices {
 struct Index {
     types: Types,
     names: HashMap<String, usize>,
+    aliases: HashMap<String, usize>,
     /// `None` where two names differ in nothing but case.
     lowercase_names: HashMap<String, Option<usize>>,
     /// Every other value, by its identity.
@@ -47,6 +56,11 @@ impl Choices {
         self.list[*self.index().names.get(text)?].value.as_str()
     }
 
+    /// The name that `text` is an alias of.
+    pub(crate) fn name_of_alias(&self, text: &str) -> Option<&str> {
+        self.list[*self.index().aliases.get(text)?].value.as_str()
+    }
+
     /// The only name that differs from `text` in nothing but case.
     pub(crate) fn name_in_another_case(&self, text: &str) -> Option<&str> {
         self.list[(*self.index().lowercase_names.get(&lowercase(text))?)?].value.as_str()
@@ -65,7 +79,8 @@ impl Choices {
         self.index.get(|| {
             let types = Types::union(self.list.iter().map(|choice| Types::of(&choice.value)));
             let mut index = Index { types, ..Index::default() };
-            for (place, Choice { value, .. }) in self.list.iter().enumerate() {
+            for (place, Choice { value, aliases, .. }) in self.list.iter().enumerate() {
+                index.aliases.extend(aliases.iter().map(|alias| (alias.clone(), place)));
                 let Value::String(name) = value else {
                     index.others.entry(identity(value)).or_insert(place);
                     continue;

@@ -3,6 +3,7 @@
 //! A [`Schema`] has a root [`Shape`], whose [`Kind`] holds the shapes inside it. Other crates can
 //! read the tree. They get one from the constructors of [`Schema`].
 
+mod bare_numbers;
 mod choices;
 mod lazy;
 mod pattern;
@@ -13,6 +14,7 @@ mod types;
 mod uri;
 #[cfg(feature = "json-schema")]
 mod validator;
+mod visit;
 mod words;
 
 #[cfg(feature = "json-schema")]
@@ -30,6 +32,7 @@ pub(crate) use self::{
     string_format::StringFormat,
     tree::{ANY, ShownDefault},
     types::Types,
+    visit::visit_mut,
     words::{constraints, expectation, is_width, noun, of_number, of_text},
 };
 

@@ -209,6 +209,12 @@ impl Shape {
         }
     }
 
+    /// Whether this shape is an enum's tag that takes `name`, as its value or as an alias.
+    pub(crate) fn is_tag_for(&self, name: &str) -> bool {
+        self.constant()
+            .is_some_and(|tag| tag == name || self.choices()[0].aliases.iter().any(|it| it == name))
+    }
+
     /// The branches of a union, or else the shape itself.
     pub(crate) fn alternatives(&self) -> &[Shape] {
         match &self.kind {
@@ -301,8 +307,11 @@ impl Object {
 
     /// The place of the field that takes this key, as its name or else as an alias.
     pub(crate) fn position_of_key(&self, key: &str) -> Option<usize> {
-        let has_alias = |field: &Field| field.aliases.iter().any(|alias| alias == key);
-        self.position(key).or_else(|| self.find(Naming::Alias, key, has_alias))
+        self.position(key).or_else(|| self.alias_position(key))
+    }
+
+    pub(crate) fn alias_position(&self, key: &str) -> Option<usize> {
+        self.find(Naming::Alias, key, |field| field.aliases.iter().any(|alias| alias == key))
     }
 
     /// The place of the field that serde knows by this name.

@@ -1,5 +1,6 @@
 //! Schemas, decoding, lints, the reference page and snapshots.
 
+mod aliases;
 mod approved;
 mod decimals;
 mod decoding;
@@ -8,6 +9,7 @@ mod dynamic;
 mod flattened;
 #[cfg(feature = "full")]
 mod foreign;
+mod integer_enums;
 mod limits;
 mod lints;
 mod merged_entries;
@@ -16,6 +18,7 @@ mod nulls;
 mod numbers;
 mod one_pass;
 mod properties;
+mod ranges;
 mod reference;
 #[cfg(feature = "full")]
 mod snapshots;

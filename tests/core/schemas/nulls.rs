@@ -190,7 +190,9 @@ async fn a_missing_field_costs_one_retry_however_often_it_occurs() {
         }
     }
     let sent = json!({"v": [1, vec![json!({}); 500]]});
-    answer(taking!(v: (Counted, Vec<Trimmed>)), Format::Mcp, sent).await;
+    let tool = taking!(v: (Counted, Vec<Trimmed>));
+    TRIES.store(0, Ordering::SeqCst);
+    answer(tool, Format::Mcp, sent).await;
     // The first is the one-pass decoder's.
     assert_eq!(TRIES.load(Ordering::SeqCst), 3);
 }

@@ -2,7 +2,7 @@
 
 use std::{fs, io, path::Path};
 
-use super::Snapshot;
+use super::{Snapshot, write};
 use crate::{
     inspect::drift::{UPDATE, requested_update, write_dump},
     registry::Registry,
@@ -22,12 +22,13 @@ use crate::{
 /// With the report, on a breaking change; or if the file cannot be read or written.
 #[track_caller]
 pub fn assert_compatible(path: impl AsRef<Path>, registry: &Registry) {
-    if let Err(cause) = check(path.as_ref(), &registry.snapshot(), requested_update().as_deref()) {
+    if let Err(cause) = check(path.as_ref(), registry, requested_update().as_deref()) {
         panic!("{}: {cause}", path.as_ref().display());
     }
 }
 
-fn check(path: &Path, current: &Snapshot, update: Option<&str>) -> io::Result<()> {
+fn check(path: &Path, registry: &Registry, update: Option<&str>) -> io::Result<()> {
+    let current = registry.snapshot();
     let fail = |problem: String, value: &str| {
         Err(io::Error::other(format!(
             "{problem}\nTo write the snapshot anew, run the test with {UPDATE}={value}."
@@ -36,10 +37,10 @@ fn check(path: &Path, current: &Snapshot, update: Option<&str>) -> io::Result<()
     let saved = fs::read_to_string(path)
         .and_then(|json| Snapshot::from_json(json).map_err(io::Error::other));
     match saved {
-        Ok(saved) if saved == *current => return Ok(()),
+        Ok(saved) if saved == current => return Ok(()),
         _ if update.is_some_and(|value| value.eq_ignore_ascii_case("breaking")) => {}
         Ok(saved) => {
-            let diff = saved.diff(current);
+            let diff = saved.diff(&Snapshot(write::registry_after(registry, &saved.0)));
             if diff.is_breaking() {
                 return fail(format!("the tools have breaking changes\n\n{diff}"), "breaking");
             }

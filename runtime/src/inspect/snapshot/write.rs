@@ -1,9 +1,15 @@
 //! From a registry to its saved form.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use serde_json::Value;
-use toolwright_schema::diff::{Node, validator_source};
+use toolwright_schema::{
+    diff::{Node, validator_source},
+    shape::Shape,
+};
 
 use super::stored::{StoredLimits, StoredRegistry, StoredTool, VERSION};
 use crate::{registry::Registry, tool::Tool};
@@ -23,6 +29,20 @@ pub(super) fn registry(registry: &Registry) -> StoredRegistry {
         },
         tools: registry.iter().map(|one| tool(registry, one)).collect(),
     }
+}
+
+/// As [`registry`], with each name in `earlier` that is now an alias which serde does not list.
+pub(super) fn registry_after(now: &Registry, earlier: &StoredRegistry) -> StoredRegistry {
+    let mut stored = registry(now);
+    for (tool, stored) in now.iter().zip(&mut stored.tools).filter(|(_, it)| !it.dynamic) {
+        let old = earlier.tools.iter().find(|old| old.name == stored.name && *old != stored);
+        let Some(Ok(old)) = old.map(StoredTool::schema) else { continue };
+        let names = BTreeSet::from_iter(old.shapes().flat_map(Shape::fields).map(|it| &*it.name));
+        let mut schema = tool.0.body.natural.clone();
+        schema.add_aliases_among(&Vec::from_iter(names), &|input| tool.0.body.try_input(input));
+        (stored.arguments, stored.definitions) = Node::of(&schema);
+    }
+    stored
 }
 
 fn tool(registry: &Registry, tool: &Tool) -> StoredTool {

@@ -4,15 +4,19 @@
 //! variation of a value, and learn from the errors how its Rust type reads it.
 //!
 //! `dropped`, `merged` and `missing` ask about one value. `stolen_names` and `refused_types` ask
-//! about a schema.
+//! about a schema. `aliases` asks about both.
 
+pub(super) mod aliases;
 pub(super) mod complaints;
 pub(super) mod dropped;
+pub(super) mod heard;
 pub(super) mod merged;
 pub(super) mod missing;
+mod probe;
 pub(super) mod refused_types;
 mod stolen_names;
 pub(super) mod swallowed;
+mod walk;
 
 use self::complaints::Complaints;
 use super::Natural;

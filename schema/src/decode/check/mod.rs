@@ -11,6 +11,7 @@ use self::prediction::{Prediction, step_limit};
 use super::{
     DecodeSettings, Natural, NaturalValue, Node, ProblemKind, RepairKind,
     ask::{
+        aliases::strangers::{Learned, Stranger},
         dropped::Droppable,
         merged::{Doubt, Seen},
     },
@@ -31,6 +32,10 @@ pub(super) struct Doubts<'a> {
     pub droppable: Vec<Droppable<'a>>,
     /// The keys and the items of sets that may be merged or rounded.
     pub entries: Vec<Doubt<'a>>,
+    /// The keys that may be aliases.
+    pub strangers: Vec<Stranger<'a>>,
+    /// One of them was accepted as the key of a map, and serde may fill a field with it.
+    pub has_accepted_stranger: bool,
 }
 
 /// Checks a tree. The natural value is meaningless if the findings have a problem.
@@ -40,10 +45,12 @@ pub(super) fn check<'a>(
     schema: &'a Schema,
     settings: DecodeSettings,
     bytes: usize,
+    learned: &'a Learned,
 ) -> (Natural<'a>, Findings, Doubts<'a>) {
     let mut checker = Checker {
         schema,
         settings,
+        learned,
         findings: Findings::default(),
 
         doubts: Doubts::default(),
@@ -51,10 +58,19 @@ pub(super) fn check<'a>(
         in_untagged: false,
         chosen: HashMap::new(),
 
-        prediction: Prediction { schema, known: HashMap::new(), steps: 0 },
+        prediction: Prediction {
+            schema,
+            learned,
+            strangers: Vec::new(),
+            known: HashMap::new(),
+            steps: 0,
+        },
         serde_steps_left: step_limit(bytes),
     };
-    (checker.check(root, shape), checker.findings, checker.doubts)
+    let natural = checker.check(root, shape);
+    checker.doubts.has_accepted_stranger |= !checker.prediction.strangers.is_empty();
+    checker.doubts.strangers.append(&mut checker.prediction.strangers);
+    (natural, checker.findings, checker.doubts)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,6 +94,7 @@ type Fitted<'a> = Option<NaturalValue<'a>>;
 struct Checker<'a> {
     schema: &'a Schema,
     settings: DecodeSettings,
+    learned: &'a Learned,
     findings: Findings,
     doubts: Doubts<'a>,
     /// While a branch is only being tried, how well it fits so far. Nothing is reported then.

@@ -6,7 +6,7 @@ use super::{Checker, Fit, Fitted, scalar::plain_integer};
 use crate::{
     decode::{
         Natural, NaturalValue, Node, ProblemKind,
-        ask::{dropped::Droppable, merged::Seen},
+        ask::{aliases::strangers::Stranger, dropped::Droppable, merged::Seen},
         findings::Explanation,
         natural::{Entry, Members},
         template::Edit,
@@ -44,8 +44,10 @@ impl<'a> Checker<'a> {
             let in_order =
                 fields.get(place).is_some_and(|field| field.name == name).then_some(place);
             let index = (in_order.or_else(|| object.position_of_key(name)))
-                .or_else(|| object.natural_position(name).filter(|_| self.natural_form(key)));
+                .or_else(|| object.natural_position(name).filter(|_| self.natural_form(key)))
+                .or_else(|| self.learned.position(object, name));
             let Some(index) = index else {
+                self.note_stranger(object, name, value);
                 strangers.push((key, value));
                 continue;
             };
@@ -62,11 +64,17 @@ impl<'a> Checker<'a> {
                 }
             } else if let Some(NaturalValue::Map(spread)) = self.value(value, &field.shape) {
                 for (key, value) in spread.entries {
-                    if matches!(key.value, NaturalValue::Str(name) if object.natural_field(name).is_some())
-                    {
+                    let name =
+                        if let NaturalValue::Str(name) = key.value { Some(name) } else { None };
+                    let own = |name| {
+                        object.natural_position(name).or(self.learned.position(object, name))
+                    };
+                    if name.and_then(own).is_some() {
                         let message =
                             || format!("{} is a property of its own; give it there", key.source);
                         self.problem(key.source, field, ProblemKind::Repeated, message);
+                    } else if let Some(name) = name {
+                        self.note_stranger(object, name, value.source);
                     }
                     self.add_entry(&mut others, address(field), key, value);
                 }
@@ -99,12 +107,21 @@ impl<'a> Checker<'a> {
         if !others.entries.is_empty() && fields.iter().any(|field| field.may_be_dropped) {
             self.note_droppable(Droppable { object, field: None });
         }
+        // serde itself refuses an alias of a field that has a value.
+        let given = entries.len() + usize::from(object.spread().is_some());
+        self.doubts.has_accepted_stranger |= !others.entries.is_empty() && given < fields.len();
         entries.append(&mut others.entries);
         if !object.length.admits(entries.len()) {
             self.mismatch(node, shape);
         }
 
         Members { entries, object: Some(object), in_doubt: false }
+    }
+
+    fn note_stranger(&mut self, object: &'a Object, key: &'a str, value: &'a Node) {
+        if self.schema.derived && !object.fields.is_empty() {
+            self.doubts.strangers.push(Stranger { object, key: key.into(), value });
+        }
     }
 
     fn note_droppable(&mut self, part: Droppable<'a>) {

@@ -10,7 +10,12 @@
 use std::collections::HashMap;
 
 use crate::{
-    decode::{Natural, NaturalValue, natural::Members, tree::address},
+    decode::{
+        Natural, NaturalValue, Node,
+        ask::aliases::strangers::{Learned, Stranger},
+        natural::Members,
+        tree::address,
+    },
     json::Digits,
     shape::{Integer, Kind, Length, Object, Schema, Shape, Text, Types, is_width},
 };
@@ -28,6 +33,9 @@ pub(super) enum Reading {
 
 pub(super) struct Prediction<'a> {
     pub schema: &'a Schema,
+    pub learned: &'a Learned,
+    /// The keys of maps that a struct in another branch may take as aliases.
+    pub strangers: Vec<Stranger<'a>>,
     /// The reading of each value under each union, with its steps. This keeps the prediction
     /// linear, though serde's own work is not.
     pub known: HashMap<(usize, usize), (Reading, u64)>,
@@ -60,18 +68,18 @@ fn worst(readings: impl Iterator<Item = Reading>) -> Reading {
     worst
 }
 
-impl Prediction<'_> {
+impl<'a> Prediction<'a> {
     /// The reading under the first of `branches` that serde would take.
-    pub fn first(&mut self, value: &Natural<'_>, branches: &[Shape]) -> Reading {
+    pub fn first(&mut self, value: &Natural<'_>, branches: &'a [Shape]) -> Reading {
         let mut readings = branches.iter().map(|branch| self.read(value, branch));
         readings.find(|reading| *reading != Reading::Refused).unwrap_or(Reading::Refused)
     }
 
-    fn all<'v>(&mut self, pairs: impl Iterator<Item = (&'v Natural<'v>, &'v Shape)>) -> Reading {
+    fn all<'v>(&mut self, pairs: impl Iterator<Item = (&'v Natural<'v>, &'a Shape)>) -> Reading {
         worst(pairs.map(|(value, shape)| self.read(value, shape)))
     }
 
-    pub fn read(&mut self, value: &Natural<'_>, shape: &Shape) -> Reading {
+    pub fn read(&mut self, value: &Natural<'_>, shape: &'a Shape) -> Reading {
         self.steps = self.steps.saturating_add(1);
         let is_serde = self.schema.derived;
         let verdict = |serde_takes: bool, fits_shape| reading(is_serde && serde_takes, fits_shape);
@@ -124,6 +132,11 @@ impl Prediction<'_> {
             (Kind::String(rules), NaturalValue::Str(text)) => {
                 verdict(is_plain_string(rules), rules.admits(text))
             }
+            (Kind::Choice(choices), NaturalValue::Str(text))
+                if choices.name_of_alias(text).is_some() =>
+            {
+                Reading::Wrong
+            }
             (Kind::Choice(choices), _) => verdict(false, value.is_one_of(choices)),
             (Kind::List(list), NaturalValue::Seq(items)) => {
                 let length =
@@ -144,24 +157,56 @@ impl Prediction<'_> {
                 length.max(form).max(self.all(items.iter().zip(shapes)))
             }
             (Kind::Object(object), NaturalValue::Map(members)) => {
+                self.note_strangers(members, object);
                 self.object(members, object, shape)
             }
             (Kind::Entries(list), NaturalValue::Map(members)) => {
-                self.object(members, &Object { length: list.length, ..Object::default() }, shape)
+                if !is_serde && !list.length.admits(members.entries.len()) {
+                    return Reading::Refused;
+                }
+                let Some((keys, values)) = shape.map_parts() else { return Reading::Refused };
+                worst(
+                    members
+                        .entries
+                        .iter()
+                        .map(|(key, it)| self.read(key, keys).max(self.read(it, values))),
+                )
             }
             _ => Reading::Refused,
         }
     }
 
-    fn object(&mut self, members: &Members<'_>, object: &Object, shape: &Shape) -> Reading {
+    fn note_strangers(&mut self, members: &Members<'_>, object: &'a Object) {
+        let is_map = members.object.is_none_or(|own| own.rest.is_some() || own.spread().is_some());
+        if is_map && self.schema.derived && !object.fields.is_empty() {
+            let declares = |object: &Object, key: &str| object.natural_field(key).is_some();
+            let keys = members.entries.iter().map(|(key, _)| key.key_text());
+            let keys = keys.filter(|key| {
+                !declares(object, key) && !members.object.is_some_and(|own| declares(own, key))
+            });
+            self.strangers.extend(keys.map(|key| Stranger {
+                object,
+                key: key.into(),
+                value: &Node::Null,
+            }));
+        }
+    }
+
+    fn object(&mut self, members: &Members<'_>, object: &'a Object, shape: &'a Shape) -> Reading {
         let is_serde = self.schema.derived;
         if !is_serde && !object.length.admits(members.entries.len()) {
             return Reading::Refused;
         }
         let spread = object.spread().map(|field| &field.shape);
         let others = spread.unwrap_or(shape).map_parts();
+        let mut aliased = Vec::new();
         let member = |(key, value): &(Natural<'_>, Natural<'_>)| {
             let name = key.key_text();
+            if let Some(place) = self.learned.position(object, &name) {
+                // The checker took the key for something else.
+                aliased.push(&object.fields[place].name);
+                return self.read(value, &object.fields[place].shape).max(Reading::Wrong);
+            }
             match (object.natural_field(&name), others) {
                 (Some(field), _) => self.read(value, &field.shape),
                 (None, Some((keys, values))) => self.read(key, keys).max(self.read(value, values)),
@@ -170,7 +215,7 @@ impl Prediction<'_> {
         };
         // serde notices an absent field only after it has read the others.
         let present = worst(members.entries.iter().map(member));
-        let absent = members.lacking(object);
+        let absent = members.lacking(object).filter(|field| !aliased.contains(&&field.name));
         let absent = worst(absent.map(|field| match (field.required, &field.default) {
             (true, _) => Reading::Refused,
             (false, Some(_)) => Reading::WithDefault,

@@ -159,7 +159,7 @@ impl<'a> Checker<'a> {
     fn named_choice(&mut self, node: &Node, shape: &Shape, choices: &'a Choices) -> Fitted<'a> {
         let text = node.as_str().unwrap_or_default();
         let names = || choices.iter().filter_map(|choice| choice.value.as_str());
-        let found = choices.name(text).or_else(|| {
+        let found = choices.name(text).or_else(|| choices.name_of_alias(text)).or_else(|| {
             choices.name_in_another_case(text).filter(|_| self.repair(node, RepairKind::Case))
         });
         let schema = self.schema;

@@ -7,6 +7,12 @@ use crate::{
     text::{clip, did_you_mean, only, quote},
 };
 
+/// Whether the field is a tag, and the node has its value.
+fn agrees(node: &Node, tag: &Field) -> bool {
+    let given = || node.member(&tag.name).and_then(Node::as_str);
+    tag.shape.constant().is_some() && given().is_some_and(|name| tag.shape.is_tag_for(name))
+}
+
 impl<'a> Checker<'a> {
     pub fn union(&mut self, node: &'a Node, shape: &'a Shape, union: &'a Union) -> Fitted<'a> {
         let was_in_untagged = self.in_untagged;
@@ -110,21 +116,22 @@ impl<'a> Checker<'a> {
     }
 
     fn has_tag_of(&self, node: &Node, branch: &'a Shape) -> bool {
-        let tag = self.as_object(branch).and_then(Object::tag);
-        tag.is_some_and(|(name, value)| node.member(name).and_then(Node::as_str) == Some(value))
+        let first = self.as_object(branch).and_then(|object| object.fields.first());
+        first.is_some_and(|field| field.required && agrees(node, field))
     }
 
     /// How many of the node's members are the branch's tags, its fields, and its fields with a
     /// value of the right type. Two flattened enums give a branch two tags.
     fn likeness(&self, node: &Node, branch: &'a Shape) -> [usize; 3] {
         let Some(object) = self.as_object(branch) else { return [0; 3] };
-        let given = |name: &str| node.member(name).and_then(Node::as_str);
-        let agrees =
-            |it: &&Field| it.shape.constant().is_some_and(|tag| given(&it.name) == Some(tag));
-        let known = || node.members().filter_map(|(key, value)| Some((object.field(key)?, value)));
+        let field = |key| {
+            let place = object.position_of_key(key).or_else(|| self.learned.position(object, key));
+            place.map(|place| &object.fields[place])
+        };
+        let known = || node.members().filter_map(|(key, value)| Some((field(key)?, value)));
         let typed =
             known().filter(|(it, value)| self.schema.types(&it.shape).overlaps(value.types()));
-        [object.fields.iter().filter(agrees).count(), known().count(), typed.count()]
+        [object.fields.iter().filter(|it| agrees(node, it)).count(), known().count(), typed.count()]
     }
 
     /// The first branch that fits exactly, as serde chooses. Failing that, the only one that fits

@@ -113,7 +113,10 @@ impl<'de> Fields<'de> {
     pub fn close_after(&self, reader: &mut Reader<'de>, others: usize) -> Result<()> {
         let Object { fields, length, .. } = self.object;
         let has_all = self.seen == (1 << fields.len()) - 1;
+        // An entry's key may be an alias of an absent field, which only the checker can ask.
+        let may_hide_alias = || reader.schema.derived && self.absent().any(|field| !field.spread);
         if !has_all && self.lacks_required()
+            || others > 0 && may_hide_alias()
             || *length != Default::default() && !length.admits(self.count() + others)
         {
             return Err(GaveUp);

@@ -4,8 +4,7 @@ mod node;
 mod read;
 mod write;
 
-use super::visit::visit_mut;
-use crate::shape::{Kind, Schema};
+use crate::shape::{Kind, Schema, visit_mut};
 
 pub use self::node::Node;
 

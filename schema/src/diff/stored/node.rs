@@ -55,6 +55,7 @@ node! {
 
     values: Vec<Value>,
     value_descriptions: Vec<String>,
+    value_aliases: Vec<Vec<String>>,
 
     unique: bool,
     prefix_items: Vec<Node>,

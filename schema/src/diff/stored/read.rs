@@ -216,6 +216,7 @@ fn choices(node: &Node) -> Result<Kind, String> {
     let choices = node.values.iter().enumerate().map(|(place, value)| Choice {
         value: value.clone(),
         description: node.value_descriptions.get(place).cloned().unwrap_or_default(),
+        aliases: node.value_aliases.get(place).cloned().unwrap_or_default(),
     });
     Ok(Kind::Choice(choices.collect::<Vec<_>>().into()))
 }

@@ -111,6 +111,9 @@ impl Node {
                     self.value_descriptions =
                         choices.iter().map(|it| it.description.clone()).collect();
                 }
+                if choices.iter().any(|choice| !choice.aliases.is_empty()) {
+                    self.value_aliases = choices.iter().map(|it| it.aliases.clone()).collect();
+                }
                 Type::Enum
             }
             Kind::List(list) => {

@@ -1,6 +1,7 @@
 mod changes;
 mod in_ci;
 mod mutations;
+mod renames;
 mod saved;
 
 use toolwright::{Diff, Registry, Snapshot};

@@ -1,9 +1,9 @@
 //! Changes every shape in a tree, to compare it without some of its parts.
 
-use crate::shape::{Kind, Shape, Union};
+use super::{Kind, Shape, Union};
 
 /// Visits this shape and all inside it, in wire forms too.
-pub(super) fn visit_mut(shape: &mut Shape, visit: &mut impl FnMut(&mut Shape)) {
+pub(crate) fn visit_mut(shape: &mut Shape, visit: &mut impl FnMut(&mut Shape)) {
     visit(shape);
     let inner: Vec<&mut Shape> = match &mut shape.kind {
         Kind::List(list) | Kind::Entries(list) => {
