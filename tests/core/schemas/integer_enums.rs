@@ -1,17 +1,16 @@
 //! What the model is told about an enum of integers.
 
-use schemars::JsonSchema_repr;
+#![expect(dead_code, reason = "the values are read through `Debug`")]
+
+use schemars::{JsonSchema, JsonSchema_repr};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use test_support::{echo, registry, schema, taking};
 use toolwright::{Format, LintKind, Tool};
 
-#[derive(Debug, Deserialize, JsonSchema_repr)]
-#[repr(u8)]
-enum Bare {
-    Low = 1,
-    High = 2,
-}
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(extend("enum" = [1, 2]))]
+struct Bare(u8);
 
 #[derive(Debug, Deserialize, JsonSchema_repr)]
 #[schemars(extend("x-enum-varnames" = ["Low", "High"]))]
@@ -19,6 +18,38 @@ enum Bare {
 enum Named {
     Low = 1,
     High = 2,
+}
+
+// As serde_repr decodes it.
+#[derive(Debug, Deserialize, JsonSchema_repr)]
+#[serde(try_from = "u8")]
+#[repr(u8)]
+enum Priority {
+    Low = 1,
+    High = 2,
+}
+
+impl TryFrom<u8> for Priority {
+    type Error = &'static str;
+
+    fn try_from(number: u8) -> Result<Self, Self::Error> {
+        match number {
+            1 => Ok(Self::Low),
+            2 => Ok(Self::High),
+            _ => Err("no priority"),
+        }
+    }
+}
+
+#[test]
+fn debug_names_the_values_at_any_depth() {
+    crate::parameters! {
+    #[serde(tag = "kind")]
+    enum Task { Add { title: String, first: Priority, others: Option<Vec<Priority>> }, Clear }
+    }
+    assert_eq!(told(taking!(v: Priority)), "1: Low\n2: High");
+    let schema = schema(taking!(v: Vec<Task>), Format::Chat).to_string();
+    assert_eq!(schema.matches(r"1: Low\n2: High").count(), 2, "{schema}");
 }
 
 fn dynamic(property: Value) -> Tool {

@@ -93,6 +93,7 @@ impl Signature {
                 if takes_description && schema.root.description == self.description {
                     schema.root.description.clear();
                 }
+                schema.name_numbers(&layout, &|at, source| (specs[at].debug)(source));
                 self.notes.unknown_in_docs = unknown_in_docs;
                 (Ok(schema), layout)
             }

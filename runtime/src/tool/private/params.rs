@@ -1,6 +1,6 @@
 //! One parameter of a function: how its type is decoded, and its `#[arg]` options.
 
-use std::mem::discriminant;
+use std::{fmt::Debug, mem::discriminant};
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::{
@@ -54,6 +54,8 @@ pub struct Spec {
     /// The source text of `default` and `with`, for snapshots.
     pub(super) default_code: Option<&'static str>,
     pub(super) adapter_code: Option<&'static str>,
+    /// Gives the `Debug` form of a value, which names the values of an enum of integers.
+    pub(super) debug: fn(Source) -> Option<String>,
 }
 
 impl Spec {
@@ -65,7 +67,7 @@ impl Spec {
     ) -> Self {
         let mut parameter = Parameter { name, rust_name: name, ..Parameter::default() };
         (parameter.description, parameter.is_optional) = (unindent(docs), optional);
-        Self { parameter, describe, default_code: None, adapter_code: None }
+        Self { parameter, describe, default_code: None, adapter_code: None, debug: |_| None }
     }
 }
 
@@ -130,14 +132,22 @@ impl<T: DeserializeOwned + JsonSchema> Probe<Option<Option<T>>> {
     }
 }
 
-impl<T: DeserializeOwned + JsonSchema> Probe<T, 1> {
+impl<T: DeserializeOwned + JsonSchema + Debug> Probe<T, 1> {
+    pub fn param(&self, name: &'static str, docs: &[&str]) -> Param<T, Fit> {
+        let mut param = Probe::<T, 2>::param(self, name, docs);
+        param.spec.debug = |source| source.take::<T>().ok().map(|value| format!("{value:?}"));
+        param
+    }
+}
+
+impl<T: DeserializeOwned + JsonSchema> Probe<T, 2> {
     pub fn param(&self, name: &'static str, docs: &[&str]) -> Param<T, Fit> {
         let optional = <Fit as Decoder<T>>::absent().is_some();
         Param::new(Spec::new(name, docs, optional, SchemaGenerator::subschema_for::<T>), Fit)
     }
 }
 
-impl<T> Probe<T, 2> {
+impl<T> Probe<T, 3> {
     pub fn param(&self, name: &'static str, docs: &[&str]) -> Param<T, Unfit>
     where
         T: Argument,

@@ -4,7 +4,8 @@
 //! variation of a value, and learn from the errors how its Rust type reads it.
 //!
 //! `dropped`, `merged` and `missing` ask about one value. `stolen_names` and `refused_types` ask
-//! about a schema. `aliases` asks about both.
+//! about a schema. `aliases` asks about both. `number_names` asks a type's `Debug`.
+//! `probe` and `walk` put a question at each place of a schema.
 
 pub(super) mod aliases;
 pub(super) mod complaints;
@@ -12,6 +13,7 @@ pub(super) mod dropped;
 pub(super) mod heard;
 pub(super) mod merged;
 pub(super) mod missing;
+mod number_names;
 mod probe;
 pub(super) mod refused_types;
 mod stolen_names;
