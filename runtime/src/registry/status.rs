@@ -74,11 +74,15 @@ impl DecodedCall {
     /// Whether this is still the call that an approver was shown, if one was shown any.
     pub(super) fn is_as_shown(&self, status: &Status) -> bool {
         status.shown().is_none_or(|shown| {
-            let arguments = self.with_current_names(shown.arguments.clone());
+            // An alias in one variant can be the advertised name in another.
+            let is_same = |now| {
+                same_value(now, &shown.arguments)
+                    || same_value(now, &self.with_current_names(shown.arguments.clone()))
+            };
             !shown.is_outdated
                 && shown.key == self.call.key()
                 && shown.name == self.call.name()
-                && self.json_arguments().is_some_and(|now| same_value(now, &arguments))
+                && self.json_arguments().is_some_and(is_same)
         })
     }
 

@@ -6,7 +6,7 @@ use std::{collections::BTreeMap, net::SocketAddr};
 
 use serde_json::json;
 use test_support::{Log, call, call_naturally, registry, schema, taking};
-use toolwright::{Format, OutcomeKind, ProblemKind, Tool, tool};
+use toolwright::{Format, OutcomeKind, ProblemKind, Tool, Turn, tool};
 
 crate::parameters! {
     #[serde(rename_all = "camelCase")]
@@ -180,6 +180,26 @@ async fn many_further_properties_do_not_hide_an_alias() {
         let outcome = call_naturally(taking!(v: Open), &text).await;
         assert_eq!(!outcome.problems().is_empty(), is_refused);
     }
+}
+
+#[tokio::test]
+async fn a_key_with_a_control_character_is_no_alias() {
+    let outcome = call(taking!(v: Page), r#"{"v":{"\u0000watchpageSize":1}}"#).await;
+    assert!(!outcome.problems().is_empty(), "{}", outcome.text());
+}
+
+#[tokio::test]
+async fn an_approval_holds_where_a_name_is_an_alias_in_another_variant() {
+    crate::parameters! {
+    #[serde(tag = "kind", deny_unknown_fields)]
+    enum Order { Buy { #[serde(alias = "n")] size: u8 }, Sell { n: u8 } }
+    }
+    let tools = registry([taking!(#[arg(flatten)] v: Order).confirm()]);
+    let mut turn = Turn::calling([("take", json!({"arguments": {"kind": "Sell", "n": 1}}))]);
+    let pending = tools.review(&mut turn).await;
+    turn.approve(pending[0].key()).unwrap();
+    tools.run(&mut turn).await;
+    assert_eq!(test_support::results(&turn), ["Sell { n: 1 }"]);
 }
 
 #[tokio::test]

@@ -11,7 +11,10 @@ use super::{fields, variants::flattened_aliases};
 use crate::{
     decode::{
         Natural, NaturalValue, Node, Trial,
-        ask::{probe::Prober, walk::walk},
+        ask::{
+            probe::{NONSENSE, Prober},
+            walk::walk,
+        },
         tree::address,
     },
     shape::{Object, Schema},
@@ -56,6 +59,10 @@ impl Learned {
     ) -> Result<bool, TooMany> {
         let mut questions: HashMap<_, (BTreeSet<&str>, Vec<Value>)> = HashMap::new();
         for Stranger { object, key, value } in strangers {
+            // A name that only the format refuses is a repair, and a question's own marks start with NUL.
+            if object.natural_field(key).is_some() || key.starts_with(NONSENSE) {
+                continue;
+            }
             let (keys, spares) = questions.entry(address(*object)).or_default();
             let is_open = object.rest.is_some() || object.spread().is_some();
             // A struct that denies unknown fields has listed its aliases, so it takes no map's key unseen.
