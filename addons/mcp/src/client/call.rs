@@ -9,10 +9,9 @@ use toolwright::{Call, Output, Progress, ToolError};
 use super::{
     connection::{Connection, late},
     link::Link,
-    output::output,
     progress::ProgressSender,
 };
-use crate::PROGRESS_BACKLOG;
+use crate::{PROGRESS_BACKLOG, results::read::output};
 
 const MAX_ROUNDS_OF_QUESTIONS: usize = 20;
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
@@ -55,7 +54,7 @@ pub(super) async fn call(link: &Link, params: Value, call: &Call) -> Result<Outp
     let result = result.map_err(|cause| {
         ToolError::new(format!("The call failed, and may or may not have taken effect: {cause}"))
     })?;
-    output(&result, &link.secrets)
+    output(&result, &link.secrets.read())
 }
 
 /// Sends the call, and again for as long as the server asks for input that we can give. A request

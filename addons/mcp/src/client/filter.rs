@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::output::text;
+use crate::results::read::text;
 
 /// Patterns for the names that the server gives its tools.
 #[derive(Clone, Default)]

@@ -10,7 +10,6 @@ mod filter;
 mod follow;
 mod link;
 mod message;
-mod output;
 mod post;
 mod process;
 mod progress;

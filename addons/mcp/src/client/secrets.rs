@@ -128,7 +128,7 @@ impl ServerSecrets {
         }
     }
 
-    fn read(&self) -> RwLockReadGuard<'_, Secrets> {
+    pub fn read(&self) -> RwLockReadGuard<'_, Secrets> {
         self.0.read().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -9,7 +9,8 @@ use std::{
 use serde_json::{Value, json};
 use toolwright::{Registry, Tool};
 
-use super::{call::call, filter::ToolFilter, link::Link, output::text};
+use super::{call::call, filter::ToolFilter, link::Link};
+use crate::results::read::text;
 
 const MAX_PREFIX_CHARS: usize = 24;
 

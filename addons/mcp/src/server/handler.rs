@@ -182,7 +182,7 @@ impl Handler {
             return Err(ErrorData::invalid_params(outcome.text().to_owned(), None));
         }
         let schema = registry.get(&request.name).and_then(|tool| self.output_schema(tool, context));
-        Ok(CallToolResponse::Complete(content::result(&outcome, schema).map_err(internal)?))
+        Ok(CallToolResponse::Complete(content::result(&outcome, schema)))
     }
 
     /// Approves or denies a call that needs approval, or gives the question for the client's user.

@@ -1,17 +1,17 @@
-//! A server's tool result as our own.
+//! An MCP tool result as our own.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
-use toolwright::{Output, ToolError};
+use toolwright::{Output, Secrets, ToolError};
 
-use super::{message::quote_long_numbers, secrets::ServerSecrets};
+use crate::long_numbers::quote_long_numbers;
 
 /// Any other would make providers refuse the whole history.
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const PDF_START: &[u8] = b"%PDF-";
 
-pub(super) fn output(result: &Value, secrets: &ServerSecrets) -> Result<Output, ToolError> {
+pub(crate) fn output(result: &Value, secrets: &Secrets) -> Result<Output, ToolError> {
     if result["resultType"].as_str().is_some_and(|kind| kind != "complete") {
         return Err(ToolError::new("The server asks for input that this client cannot give."));
     }
@@ -43,7 +43,7 @@ pub(super) fn output(result: &Value, secrets: &ServerSecrets) -> Result<Output, 
     if result["isError"] == true {
         return Err(ToolError::new(secrets.scrub(&lines.join("\n"))));
     }
-    let mut output = Output::text(secrets.remove_from(&lines.join("\n")));
+    let mut output = Output::text(secrets.remove_values(&lines.join("\n")));
     for (media_type, bytes) in images {
         output = output.with_image(media_type, bytes);
     }
@@ -53,10 +53,12 @@ pub(super) fn output(result: &Value, secrets: &ServerSecrets) -> Result<Output, 
         let media_type = if stated.starts_with("text/") { stated } else { "text/plain" };
         let media_type = if bytes.starts_with(PDF_START) { "application/pdf" } else { media_type };
         let bytes = match str::from_utf8(&bytes) {
-            Ok(text) if !bytes.starts_with(PDF_START) => secrets.remove_from(text).into_bytes(),
+            Ok(text) if !bytes.starts_with(PDF_START) => {
+                secrets.remove_values(text).as_bytes().to_vec()
+            }
             _ => bytes,
         };
-        let name = file_name(&secrets.remove_from(text(&resource["uri"])));
+        let name = file_name(&secrets.remove_values(text(&resource["uri"])));
         output = output.with_document(name, media_type, bytes);
     }
     Ok(output)
@@ -89,6 +91,6 @@ fn repeats(lines: &[String], data: &Value) -> bool {
     is_said(data) || wrapped.is_some_and(is_said)
 }
 
-pub(super) fn text(value: &Value) -> &str {
+pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
