@@ -16,7 +16,7 @@ use crate::{
     generics::outlive_static,
     options::ToolOptions,
     types,
-    validate::{Place, validate},
+    validate::{Place, future_error, validate},
 };
 
 pub fn expand_impl(options: TokenStream, mut block: ItemImpl, errors: &mut Errors) -> TokenStream {
@@ -41,7 +41,8 @@ pub fn expand_impl(options: TokenStream, mut block: ItemImpl, errors: &mut Error
     }
     let mut generics = block.generics.clone();
     if !generics.params.is_empty() {
-        let bound = parse_quote!(Self: ::std::marker::Send + ::std::marker::Sync + 'static);
+        let krate = &entries.krate;
+        let bound = parse_quote!(Self: #krate::__private::Send + #krate::__private::Sync + 'static);
         generics.make_where_clause().predicates.push(bound);
     }
     let (parameters, _, bounds) = generics.split_for_impl();
@@ -73,8 +74,8 @@ pub fn expand_trait(options: TokenStream, mut item: ItemTrait, errors: &mut Erro
     }
     let sized = entries.needs_sized.then(|| quote!(+ ::std::marker::Sized));
     let parameters = outlive_static(&item.generics);
-    let bounds = quote!(where Self: ::std::marker::Send + ::std::marker::Sync + 'static #sized, #(#parameters),*);
     let (marker, krate) = (marker_method(name), &entries.krate);
+    let bounds = quote!(where Self: #krate::__private::Send + #krate::__private::Sync + 'static #sized, #(#parameters),*);
     item.items.push(parse_quote! {
         #[doc(hidden)]
         fn #marker(&self) -> #krate::__private::ToolTrait {
@@ -84,6 +85,13 @@ pub fn expand_trait(options: TokenStream, mut item: ItemTrait, errors: &mut Erro
     let method = entries.into_method(quote!(), bounds, &item.ident, errors);
     item.items.push(TraitItem::Verbatim(method));
     item.into_token_stream()
+}
+
+/// A macro cannot see the target, so the compiler chooses. The runtime's `target.rs` has this `cfg` too.
+fn unless_send_is_needed(entry: Option<TokenStream>, error: &syn::Error) -> TokenStream {
+    let is_bare_wasm = quote!(all(target_family = "wasm", target_os = "unknown"));
+    let error = error.to_compile_error();
+    quote!(#[cfg(#is_bare_wasm)] { #entry } #[cfg(not(#is_bare_wasm))] { #error })
 }
 
 fn marker_method(trait_name: &Ident) -> Ident {
@@ -203,10 +211,11 @@ impl Entries {
                 .0
                 .is_empty()
                 .then(|| expand::tool(&function, &quote!(#owner::#name), &self.krate));
-            self.statements.push(
-                made.map(|made| quote!(#(#cfgs)* #allowance #tools.push(#made);))
-                    .unwrap_or_default(),
-            );
+            let entry = made.map(|made| quote!(#(#cfgs)* #allowance #tools.push(#made);));
+            self.statements.push(match future_error(&function, self.place) {
+                Some(error) => unless_send_is_needed(entry, &error),
+                None => entry.unwrap_or_default(),
+            });
             errors.0.append(&mut own.0);
         }
     }

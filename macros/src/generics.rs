@@ -63,7 +63,8 @@ impl EntryGenerics {
                 param.ty = parse_quote!(&#name);
             }
             if mentions_any(&ty, &declared) {
-                bounds.push(parse_quote!(#ty: ::std::marker::Sized + ::std::marker::Send + ::std::marker::Sync + 'static));
+                let krate = function.options.crate_path();
+                bounds.push(parse_quote!(#ty: ::std::marker::Sized + #krate::__private::Send + #krate::__private::Sync + 'static));
             }
         }
         if !declared.params.is_empty() {

@@ -33,7 +33,6 @@ pub fn validate(function: &Function, place: Place, errors: &mut Errors) {
     check_name(function, errors);
     check_generics(function, place, errors);
     check_signature(function, errors);
-    check_future(function, place, errors);
     check_approval(function, errors);
     let mut names = Vec::new();
     for param in &function.params {
@@ -96,18 +95,20 @@ fn check_generics(function: &Function, place: Place, errors: &mut Errors) {
 }
 
 /// The future of a trait's method is `Send` only if the trait says so.
-fn check_future(function: &Function, place: Place, errors: &mut Errors) {
-    let Place::Trait { has_send_futures } = place else { return };
+pub fn future_error(function: &Function, place: Place) -> Option<syn::Error> {
+    let Place::Trait { has_send_futures } = place else { return None };
     let message = "the future of this trait method is not provably `Send`; write \
                    `fn .. -> impl Future<Output = T> + Send`, or put `#[async_trait]` on the trait";
     let says_send = |ty: &Type| {
         ["Send", "BoxFuture"].iter().any(|word| types::mentions(ty.to_token_stream(), word))
     };
     match (&function.signature.asyncness, function.written_result()) {
-        _ if has_send_futures || !function.is_async() => {}
-        (Some(keyword), _) => errors.at(keyword, message),
-        (None, Some(future)) if !says_send(future) => errors.at(&function.signature.ident, message),
-        (None, _) => {}
+        _ if has_send_futures || !function.is_async() => None,
+        (Some(keyword), _) => Some(syn::Error::new_spanned(keyword, message)),
+        (None, Some(future)) if !says_send(future) => {
+            Some(syn::Error::new_spanned(&function.signature.ident, message))
+        }
+        (None, _) => None,
     }
 }
 

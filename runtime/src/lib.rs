@@ -55,6 +55,7 @@ mod inspect;
 mod message;
 mod registry;
 mod secrets;
+mod target;
 mod tool;
 mod trace;
 

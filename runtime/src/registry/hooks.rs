@@ -8,9 +8,10 @@ use super::Registry;
 use crate::{
     error::{Error, ErrorKind},
     message::{Decision, Outcome, Pending, Progress},
+    target::{Send, Sync, portable},
     tool::{
         Call, Need, Next, Tool,
-        call::{Approver, Hook, Scope, missing_state},
+        call::{Approver, Hook, Scope, missing_state, new_rule},
     },
 };
 
@@ -69,7 +70,8 @@ impl Registry {
         F: Fn(Call, Next) -> R + Send + Sync + 'static,
         R: Future<Output = Outcome> + Send + 'static,
     {
-        let hook: Hook = Arc::new(move |call, next| Box::pin(hook(call, next)));
+        let hook = portable(hook);
+        let hook: Hook = Arc::new(move |call, next| Box::pin(portable(hook(call, next))));
         Arc::make_mut(&mut self.scope).hooks.insert(0, hook);
         self
     }
@@ -87,7 +89,9 @@ impl Registry {
         mut self,
         listener: impl Fn(&Call, &Progress) + Send + Sync + 'static,
     ) -> Self {
-        Arc::make_mut(&mut self.scope).progress_listeners.push(Arc::new(listener));
+        let listener = portable(listener);
+        let listeners = &mut Arc::make_mut(&mut self.scope).progress_listeners;
+        listeners.push(Arc::new(move |call, progress| listener(call, progress)));
         self
     }
 
@@ -97,7 +101,7 @@ impl Registry {
         mut self,
         rule: impl Fn(&Value, &Call) -> bool + Send + Sync + 'static,
     ) -> Self {
-        Arc::make_mut(&mut self.scope).rules.push(Arc::new(rule));
+        Arc::make_mut(&mut self.scope).rules.push(new_rule(rule));
         self
     }
 
@@ -122,7 +126,8 @@ impl Registry {
         F: Fn(Pending, Call) -> R + Send + Sync + 'static,
         R: Future<Output = Decision> + Send + 'static,
     {
-        let approver: Approver = Arc::new(move |pending, call| Box::pin(approver(pending, call)));
+        let ask = portable(approver);
+        let approver: Approver = Arc::new(move |shown, call| Box::pin(portable(ask(shown, call))));
         Arc::make_mut(&mut self.scope).approver = Some(approver);
         self
     }

@@ -2,6 +2,8 @@ use std::time::Duration;
 
 use toolwright_schema::DecodeSettings;
 
+use crate::target::IS_BARE_WASM;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
     pub decoding: DecodeSettings,
@@ -14,7 +16,8 @@ pub(crate) struct Limits {
 
 impl Limits {
     pub const DEFAULT: Self = Self {
-        decoding: DecodeSettings::DEFAULT,
+        // One pass can hand a type a part of arguments that are then refused, and catches its panic.
+        decoding: DecodeSettings { one_pass: !IS_BARE_WASM, ..DecodeSettings::DEFAULT },
         calls_per_turn: 128,
         concurrency: 16,
         result_bytes: 64 << 10,

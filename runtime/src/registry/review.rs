@@ -14,6 +14,7 @@ use super::{
 use crate::{
     formats::Format,
     message::{Outcome, Pending, Status, ToolCall, ToolError},
+    target::timed,
     tool::{Call, body::JsonView, call::Approver, work::catch_panic},
 };
 
@@ -164,7 +165,7 @@ impl DecodedCall {
         let in_time = async {
             let Some(limit) = timeout else { return describing.await };
             let late = ToolError::new("The call did not run: its preview timed out.");
-            tokio::time::timeout(limit, describing).await.unwrap_or_else(|_| Err(late.into()))
+            timed("timeout", limit, describing)?.await.unwrap_or_else(|_| Err(late.into()))
         };
         let preview = catch_panic(pin!(in_time)).await.map_err(Outcome::panicked).flatten();
         shown.preview = preview.map_err(|failure| self.refuse(failure)).ok()?;

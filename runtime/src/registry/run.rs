@@ -3,7 +3,7 @@
 use std::{future::ready, mem, pin::pin, sync::Arc, time::Duration};
 
 use futures_util::{
-    FutureExt,
+    FutureExt, TryFutureExt,
     future::{Either, select},
 };
 use tracing::{Instrument, Span, field};
@@ -11,6 +11,7 @@ use tracing::{Instrument, Span, field};
 use super::decode::DecodedCall;
 use crate::{
     message::{Outcome, OutcomeKind},
+    target::timed,
     tool::{
         Call, Next, Tool,
         work::{Work, catch_panic},
@@ -93,7 +94,9 @@ impl DecodedCall {
             work = Box::pin(work.map(Outcome::suspending));
         }
         if is_running && (has_hooks || self.timeout().is_some()) {
-            work = Box::pin(supervise(work, self.timeout(), self.call.clone()));
+            work = Box::pin(
+                supervise(work, self.timeout(), self.call.clone()).unwrap_or_else(|it| it),
+            );
         }
         if has_hooks { self.inside_hooks(work) } else { work }
     }
@@ -121,18 +124,21 @@ impl DecodedCall {
 
 /// Runs a tool within its time limit, and turns its panic into an outcome for the hooks. The call is
 /// cancelled as soon as the time is up, or a hook drops this future.
-async fn supervise(mut work: Work, timeout: Option<Duration>, call: Call) -> Outcome {
+async fn supervise(
+    mut work: Work,
+    timeout: Option<Duration>,
+    call: Call,
+) -> Result<Outcome, Outcome> {
     let mut unfinished = CancelOnDrop(Some(call));
     let work = catch_panic(work.as_mut());
     let result = match timeout {
         None => work.await,
-        Some(limit) => match tokio::time::timeout(limit, work).await {
-            Ok(result) => result,
-            Err(_) => return Outcome::timed_out(limit),
-        },
+        Some(limit) => {
+            timed("timeout", limit, work)?.await.map_err(|_| Outcome::timed_out(limit))?
+        }
     };
     unfinished.0 = None;
-    result.unwrap_or_else(Outcome::panicked)
+    result.map_err(Outcome::panicked)
 }
 
 struct CancelOnDrop(Option<Call>);

@@ -27,6 +27,7 @@ use super::{
 use crate::{
     formats::Format,
     message::{Outcome, OutcomeKind, ToolCall},
+    target::timed,
     tool::Tool,
 };
 
@@ -98,6 +99,7 @@ impl Session {
     }
 
     /// Refuses a call that has waited this long for a slot. By default a call waits without limit.
+    /// With a limit and without tokio's timers, no call runs.
     #[must_use]
     pub fn max_wait(self, limit: Duration) -> Self {
         Self { max_wait: Some(limit), ..self }
@@ -171,7 +173,7 @@ impl Session {
 
     async fn reserve_in_time(&self, needed: SlotsNeeded) -> Result<Slots, Outcome> {
         let Some(limit) = self.max_wait else { return Ok(self.slots.reserve(needed).await) };
-        tokio::time::timeout(limit, self.slots.reserve(needed)).await.map_err(|_| {
+        timed("max_wait", limit, self.slots.reserve(needed))?.await.map_err(|_| {
             Outcome::not_run(format!("it waited {limit:?} for other calls to end. Try again later"))
         })
     }

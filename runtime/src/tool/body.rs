@@ -12,7 +12,7 @@ use super::{
     call::Call,
     work::{Arguments, Work},
 };
-use crate::{formats::Format, message::Outcome};
+use crate::{formats::Format, message::Outcome, target::IS_BARE_WASM};
 
 pub(crate) use toolwright_schema::JsonView;
 
@@ -110,8 +110,14 @@ impl Body {
         Ok(Accepted { function, json, is_json_inexact, is_plain_json: took_one_pass, repairs })
     }
 
-    /// Decodes for no call, to see whether the types take these arguments.
+    /// Tries the types on made-up arguments. A type may panic on those, so nothing is tried where
+    /// that cannot be caught.
     pub fn try_input(&self, input: Input<'_>) -> Result<(), Mismatch> {
+        if IS_BARE_WASM { Ok(()) } else { self.try_example(input) }
+    }
+
+    /// Decodes for no call, to see whether the types take these arguments.
+    pub fn try_example(&self, input: Input<'_>) -> Result<(), Mismatch> {
         (self.handler)(input, &Call::for_test("")).map(drop)
     }
 

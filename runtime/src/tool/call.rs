@@ -15,7 +15,10 @@ use serde_json::Value;
 use tokio::sync::{Notify, OwnedSemaphorePermit};
 
 use super::work::{Next, Work};
-use crate::message::{Decision, Outcome, Pending, Progress, ToolError, UsageByModel, key::Key};
+use crate::{
+    message::{Decision, Outcome, Pending, Progress, ToolError, UsageByModel, key::Key},
+    target::{self, Portable, portable, unblock},
+};
 
 /// The call that is running. A tool gets it as `#[state] call: &Call`.
 ///
@@ -181,7 +184,8 @@ impl Call {
 
     /// The innermost state of this type.
     pub(crate) fn supplied<T: Any>(&self) -> Option<&T> {
-        self.scopes().find_map(|scope| scope.state(TypeId::of::<T>()))?.downcast_ref()
+        let state = self.scopes().find_map(|scope| scope.state(TypeId::of::<T>()))?;
+        state.downcast_ref::<Portable<T>>().map(|state| -> &T { state })
     }
 
     pub(crate) fn occupy(&self, slot: &Arc<OwnedSemaphorePermit>) {
@@ -203,23 +207,16 @@ impl Call {
         self.scopes().zip(names.map(renamed))
     }
 
-    /// Runs blocking code on tokio's pool. It holds the call's slot until it really ends.
+    /// Runs blocking code, which holds the call's slot until it really ends.
     pub(crate) fn block(self, run: Blocking) -> Work {
-        Box::pin(self.wait_for_pool(run))
-    }
-
-    async fn wait_for_pool(self, run: Blocking) -> Outcome {
-        let slot = self.shared.slot.get().and_then(Weak::upgrade);
-        let span = tracing::Span::current();
-        let task = tokio::task::spawn_blocking(move || {
-            let _slot = slot;
-            if self.is_over() {
-                return Outcome::interrupted();
-            }
-            span.in_scope(|| run(&self))
-        });
-        task.await.unwrap_or_else(|error| {
-            error.try_into_panic().map_or_else(|_| Outcome::interrupted(), Outcome::panicked)
+        Box::pin(async move {
+            let slot = self.shared.slot.get().and_then(Weak::upgrade);
+            let span = tracing::Span::current();
+            let holding_slot = move || {
+                let _slot = slot;
+                if self.is_over() { Outcome::interrupted() } else { span.in_scope(|| run(&self)) }
+            };
+            unblock(holding_slot).await
         })
     }
 }
@@ -269,9 +266,9 @@ impl Scope {
         self.states.iter().find(|(own, _)| *own == id).map(|(_, state)| &**state)
     }
 
-    pub fn set_state<T: Send + Sync + 'static>(&mut self, state: T) {
+    pub fn set_state<T: target::Send + target::Sync + 'static>(&mut self, state: T) {
         self.states.retain(|(id, _)| *id != TypeId::of::<T>());
-        self.states.push((TypeId::of::<T>(), Arc::new(state)));
+        self.states.push((TypeId::of::<T>(), Arc::new(portable(state))));
     }
 
     /// The scopes that apply to a call of a tool with these layers, innermost first.
@@ -280,6 +277,13 @@ impl Scope {
         let outer = successors(Some(self), |scope| scope.parent.as_deref());
         layers.iter().map(|layer| &*layer.scope).chain(outer)
     }
+}
+
+pub(crate) fn new_rule(
+    rule: impl Fn(&Value, &Call) -> bool + target::Send + target::Sync + 'static,
+) -> Rule {
+    let rule = portable(rule);
+    Arc::new(move |arguments, call| rule(arguments, call))
 }
 
 pub(crate) fn missing_state(tool: &str, type_name: &str) -> String {

@@ -15,6 +15,7 @@ use super::{
 use crate::{
     error::Error,
     message::{Output, ToolError},
+    target::{Send, Sync, portable},
 };
 
 impl Tool {
@@ -51,12 +52,12 @@ impl Tool {
     {
         let name = name.into();
         let schema = Schema::from_written(schema).map_err(|error| invalid_tool(&name, &error))?;
-        let run = Arc::new(run);
+        let run = Arc::new(portable(run));
         let handler: Handler = Box::new(move |input, call| {
             let (run, arguments, call) = (run.clone(), input.take()?, call.clone());
             let work =
                 async move { run(arguments, call).await.map_or_else(Into::into, Into::into) };
-            Ok((Box::pin(work) as Work).into())
+            Ok((Box::pin(portable(work)) as Work).into())
         });
         let tool = Self::new(&name, description.into(), Body::new(Ok(schema), handler));
         tool.check().map(|()| tool)

@@ -23,7 +23,8 @@ impl Tool {
             return self;
         }
         let (body, text) = (&self.0.body, arguments.to_string());
-        let check = || body.lowered(Format::NATURAL).check_example(&text, &|it| body.try_input(it));
+        let check =
+            || body.lowered(Format::NATURAL).check_example(&text, &|it| body.try_example(it));
         let checked = catch_unwind(AssertUnwindSafe(check)).map_err(Outcome::panicked);
         let checked = checked.and_then(|checked| checked.map_err(Outcome::from_refusal));
         self.edit(|tool| {

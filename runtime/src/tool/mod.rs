@@ -32,6 +32,7 @@ use crate::{
     error::{Error, ErrorKind},
     formats::{Format, definition::Hints},
     message::ToolError,
+    target::IS_BARE_WASM,
 };
 
 pub(crate) type Preview =
@@ -144,6 +145,8 @@ impl Tool {
             "a name must be 1 to 64 ASCII letters, digits, `_` or `-`, and start with a letter or `_`"
         } else if let Some(flaw) = self.0.body.flaw.as_ref().or(self.0.examples.flaw.as_ref()) {
             flaw
+        } else if IS_BARE_WASM && self.0.timeout.is_some() {
+            "remove its `timeout`, which needs tokio's timers: wasm32-unknown-unknown has none"
         } else {
             return Ok(());
         };

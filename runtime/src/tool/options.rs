@@ -6,9 +6,12 @@ use serde_json::Value;
 
 use super::{
     Loading, Preview, Tool,
-    call::{Call, Layer, Scope},
+    call::{Call, Layer, Scope, new_rule},
 };
-use crate::message::ToolError;
+use crate::{
+    message::ToolError,
+    target::{Send, Sync, portable},
+};
 
 impl Tool {
     /// Whether the tool has this [tag](Self::tags).
@@ -69,7 +72,7 @@ impl Tool {
     }
 
     /// Gives up on a call after this long. An async tool is dropped at its next `await`; a blocking
-    /// one runs on, and can ask [`Call::is_cancelled`]. This needs tokio's timers.
+    /// one runs on, and can ask [`Call::is_cancelled`]. Without tokio's timers, no call runs.
     #[must_use]
     pub fn timeout(self, limit: Duration) -> Self {
         self.edit(|tool| tool.timeout = Some(limit))
@@ -85,7 +88,7 @@ impl Tool {
     /// A call needs approval where `rule` holds for its validated arguments.
     #[must_use]
     pub fn confirm_if(self, rule: impl Fn(&Value, &Call) -> bool + Send + Sync + 'static) -> Self {
-        let scope = Scope { tool_rule: Some(Arc::new(rule)), ..Scope::default() };
+        let scope = Scope { tool_rule: Some(new_rule(rule)), ..Scope::default() };
         let layer = Layer { scope: scope.into(), name: self.0.name.clone() };
         self.edit(|tool| Arc::make_mut(&mut tool.layers).push(layer))
     }
@@ -100,7 +103,8 @@ impl Tool {
         F: Fn(Value, Call) -> R + Send + Sync + 'static,
         R: Future<Output = Result<String, ToolError>> + Send + 'static,
     {
-        let preview: Preview = Arc::new(move |arguments, call| Box::pin(describe(arguments, call)));
+        let describe = portable(describe);
+        let preview: Preview = Arc::new(move |json, call| Box::pin(portable(describe(json, call))));
         self.edit(|tool| tool.preview = Some(preview))
     }
 

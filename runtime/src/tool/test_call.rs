@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::call::{Call, Scope};
+use crate::target::{Send, Sync};
 
 impl Call {
     /// A call of the tool with this name, to pass to a tool's function in a unit test.

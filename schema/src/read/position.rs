@@ -8,13 +8,13 @@
 use super::{
     conditional,
     part::{self, Part, UNIONS},
-    reader::{MAX_DEPTH, Mode, Read, Reader, Referenced},
+    reader::{Mode, Read, Reader, Referenced},
     scalar, union,
 };
 use crate::{
     rustdoc,
     shape::{Decimal, Definition, Kind, Schema, Shape, Types},
-    stack::{SHALLOW, with_large_stack},
+    stack::{MAX_DEPTH, SHALLOW, with_large_stack},
     text::{add_line, quote, safe_name},
 };
 

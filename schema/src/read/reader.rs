@@ -8,7 +8,6 @@ use crate::{
     text::Names,
 };
 
-pub(super) const MAX_DEPTH: usize = 128;
 const MAX_WORK: usize = 500_000;
 /// Descriptions, names and values, counted each time that a reference repeats them.
 const MAX_BYTES: usize = 8 << 20;

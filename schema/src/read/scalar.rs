@@ -120,6 +120,9 @@ impl<'a> Reader<'a> {
                 "int8" => (i8::MIN.into(), i8::MAX.into()),
                 "int16" => (i16::MIN.into(), i16::MAX.into()),
                 "int32" => (i32::MIN.into(), i32::MAX.into()),
+                // These are `isize` and `usize`, which have 32 bits on wasm32.
+                "int" if self.derived => (isize::MIN as i128, isize::MAX as i128),
+                "uint" if self.derived => (0, usize::MAX as i128),
                 "int64" | "int" => (i64::MIN.into(), i64::MAX.into()),
                 "uint8" => (0, u8::MAX.into()),
                 "uint16" => (0, u16::MAX.into()),

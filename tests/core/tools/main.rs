@@ -9,3 +9,4 @@ mod search;
 mod secrets;
 mod session;
 mod testing;
+mod without_tokio;

@@ -12,6 +12,7 @@ use toolwright_schema::{
 use super::{param_list::Params, params::Spec, unindent::unindent};
 use crate::{
     message::Outcome,
+    target::{Send, Sync, portable, take},
     tool::{
         Need, SignatureNotes, Tool,
         body::{Body, BoundFunction, Handler},
@@ -114,14 +115,16 @@ impl Signature {
 }
 
 /// Binds the function to its decoded values.
-pub(super) type Start<Values> = Box<dyn Fn(Values, &Call) -> BoundFunction + Send + Sync>;
+pub(super) type Start<Values> =
+    Box<dyn Fn(Values, &Call) -> BoundFunction + std::marker::Send + std::marker::Sync>;
 
 pub fn tool<P: Params>(
     signature: Signature,
     params: P,
     start: impl Fn(P::Values, &Call) -> BoundFunction + Send + Sync + 'static,
 ) -> Tool {
-    build(signature, params, Box::new(start))
+    let start = portable(start);
+    build(signature, params, Box::new(move |values, call| start(values, call)))
 }
 
 /// This is apart from `tool`, so that functions with the same parameter types share its code.
@@ -149,11 +152,12 @@ pub fn drop_values_that_are_not_send_before_each_await<F>(future: F) -> BoundFun
 where
     F: Future<Output = Outcome> + Send + 'static,
 {
-    (Box::pin(future) as Work).into()
+    (Box::pin(portable(future)) as Work).into()
 }
 
 pub fn blocking(call: &Call, run: impl FnOnce(&Call) -> Outcome + Send + 'static) -> BoundFunction {
-    call.clone().block(Box::new(run)).into()
+    let run = portable(run);
+    call.clone().block(Box::new(move |call| take(run)(call))).into()
 }
 
 #[inline]

@@ -8,12 +8,13 @@ use std::{
 
 use futures_util::{
     FutureExt, Stream, StreamExt,
-    future::{BoxFuture, Either, select},
+    future::{Either, select},
 };
 use tokio::runtime::Handle;
 
 use crate::{
     message::{Outcome, ToolError},
+    target::{BoxFuture, Send},
     tool::Call,
 };
 

@@ -45,6 +45,7 @@ pub use serde_json::json;
 pub use crate::inspect::snapshot::snapshot_is_lossless;
 pub use crate::{
     registry::testing::{takes_one_pass, without_one_pass},
+    target::{Send, Sync},
     tool::patch::Patch,
 };
 

@@ -17,6 +17,7 @@ use super::{
 use crate::{
     message::Outcome,
     secrets::scrubbed,
+    target::{self, portable},
     tool::{
         Tool,
         body::{BoundFunction, TypedReview},
@@ -24,7 +25,7 @@ use crate::{
     },
 };
 
-type Previewed<'a> = BoxFuture<'a, Result<String, Outcome>>;
+type Previewed<'a> = target::BoxFuture<'a, Result<String, Outcome>>;
 /// The name of a parameter, and a function that says why its value is refused.
 type Check<V> = (&'static str, Box<dyn Fn(&V) -> Option<String> + Send + Sync>);
 type Rule<V> = Box<dyn Fn(&V, &Call) -> bool + Send + Sync>;
@@ -51,25 +52,35 @@ impl<P: Params<Values: Send + 'static>> Reviewed<P> {
         self
     }
 
-    pub fn rule(self, rule: impl Fn(&P::Values, &Call) -> bool + Send + Sync + 'static) -> Self {
-        Self { rule: Some(Box::new(rule)), ..self }
+    pub fn rule(
+        self,
+        rule: impl Fn(&P::Values, &Call) -> bool + target::Send + target::Sync + 'static,
+    ) -> Self {
+        let rule = portable(rule);
+        Self { rule: Some(Box::new(move |values, call| rule(values, call))), ..self }
     }
 
     pub fn preview(
         self,
-        preview: impl for<'a> Fn(&'a P::Values, &'a Call) -> Previewed<'a> + Send + Sync + 'static,
+        preview: impl for<'a> Fn(&'a P::Values, &'a Call) -> Previewed<'a>
+        + target::Send
+        + target::Sync
+        + 'static,
     ) -> Self {
-        Self { preview: Some(Box::new(preview)), ..self }
+        let preview = portable(preview);
+        Self { preview: Some(Box::new(move |values, call| preview(values, call))), ..self }
     }
 
     pub fn tool(
         self,
         signature: Signature,
-        start: impl Fn(P::Values, &Call) -> BoundFunction + Send + Sync + 'static,
+        start: impl Fn(P::Values, &Call) -> BoundFunction + target::Send + target::Sync + 'static,
     ) -> Tool {
         let Self { params, checks, rule, preview } = self;
         let (has_rule, has_preview) = (rule.is_some(), preview.is_some());
-        let functions = Arc::new(Functions { checks, rule, preview, start: Box::new(start) });
+        let start = portable(start);
+        let start: Start<_> = Box::new(move |values, call| start(values, call));
+        let functions = Arc::new(Functions { checks, rule, preview, start });
         let start_after_review = move |values, call: &Call| {
             let values = Mutex::new(Some(values));
             let held = Arc::new(HeldValues { values, functions: functions.clone() });
@@ -120,7 +131,7 @@ impl<V: Send> TypedReview for HeldValues<V> {
         Box::pin(async move {
             let values = self.values.lock().await;
             let previewed = match (&self.functions.preview, values.as_ref()) {
-                (Some(preview), Some(values)) => preview(values, call),
+                (Some(preview), Some(values)) => portable(preview(values, call)),
                 _ => return Ok(None),
             };
             previewed.await.map(Some)

@@ -15,6 +15,7 @@ use super::{
 use crate::{
     error::causes::with_causes,
     message::{Outcome, OutcomeKind, Output, ToolError},
+    target::Send,
 };
 
 /// A [`Probe`] with more ranks. Each rank slows the compiler at each use, so parameters keep to few.
