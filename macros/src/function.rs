@@ -137,6 +137,11 @@ impl Param {
                 _ => errors.at(&meta, "a parameter takes its options in `#[arg(..)]`, as in `#[arg(default, max = 10)]`"),
             }
         }
+        // rmcp's `Parameters(args)` stands for all the arguments.
+        if let (Pat::TupleStruct(unpacked), None) = (&param.pattern, &param.options.rename) {
+            let name = unpacked.path.segments.last();
+            param.options.flatten |= name.is_some_and(|name| name.ident == "Parameters");
+        }
         for attribute in typed.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg")) {
             errors.at(
                 attribute,

@@ -13,6 +13,7 @@ mod official;
 mod processes;
 mod progress;
 mod results;
+mod rmcp_tools;
 mod secrets;
 mod server;
 mod server_list;

@@ -43,17 +43,18 @@ pub fn tool(function: &Function, path: &TokenStream, krate: &TokenStream) -> Tok
 
 fn signature(function: &Function, private: &TokenStream) -> TokenStream {
     let (name, docs) = (function.tool_name(), &function.docs);
-    let returns = match function.result().map(ToTokens::to_token_stream) {
-        Some(ty)
-            if !types::mentions(ty.clone(), "impl")
-                && !function.settled.iter().any(|name| types::has_word(&ty, name)) =>
-        {
-            let ty = types::without_lifetimes(ty);
-            quote!(#private::Probe::<#ty>::NEW.success_type().result_schema())
-        }
-        _ => quote!(#private::Option::None),
+    let is_named = |ty: &TokenStream| {
+        !types::mentions(ty.clone(), "impl")
+            && !function.settled.iter().any(|name| types::has_word(ty, name))
+    };
+    let result = function.result().map(ToTokens::to_token_stream);
+    let result = result.filter(is_named).map(types::without_lifetimes);
+    let returns = match &result {
+        Some(ty) => quote!(#private::Probe::<#ty>::NEW.success_type().result_schema()),
+        None => quote!(#private::Option::None),
     };
     let mut tokens = quote!(#private::Signature::new(#name, &[#(#docs),*], #returns));
+    tokens.extend(result.map(|ty| quote!(.returning::<#ty>())));
     tokens.extend(function.options.description.iter().map(|text| quote!(.description(#text))));
     for param in &function.params {
         let name = param.rust_name().unwrap_or_default();

@@ -9,7 +9,7 @@ use toolwright_schema::{
     text::only,
 };
 
-use super::{param_list::Params, params::Spec, unindent::unindent};
+use super::{param_list::Params, params::Spec, rmcp_types, unindent::unindent};
 use crate::{
     message::Outcome,
     target::{Send, Sync, portable, take},
@@ -41,6 +41,7 @@ pub struct Signature {
     listed: Vec<ParameterDoc>,
     needs: Vec<Need>,
     returns: Option<Describe>,
+    result_flaw: Option<String>,
     notes: SignatureNotes,
     has_flattened: bool,
     /// Neither the function nor its flattened type has a doc comment.
@@ -58,6 +59,10 @@ impl Signature {
         // It may come from a file, through `include_str!`.
         let description = description.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         Self { description: description.trim().to_owned(), ..self }
+    }
+
+    pub fn returning<T: ?Sized>(self) -> Self {
+        Self { result_flaw: rmcp_types::result_flaw(type_name::<T>()), ..self }
     }
 
     pub fn needs<T: State>(mut self, name: &str) -> Self {
@@ -106,6 +111,7 @@ impl Signature {
         let advice = "add a doc comment to the function or to its flattened type, since the model needs a description";
         let schema =
             schema.and_then(|it| if self.lacks_description { Err(advice.into()) } else { Ok(it) });
+        let schema = self.result_flaw.map_or(schema, Err);
         let body = Body::derived(schema, self.has_flattened, handler);
         Tool::new(self.name, self.description, body).edit(|tool| {
             (tool.needs, tool.returns, tool.signature_notes) =

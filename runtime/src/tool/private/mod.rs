@@ -13,6 +13,7 @@ mod params;
 mod probe;
 mod returns;
 mod reviewed;
+mod rmcp_types;
 mod success;
 mod tool_list;
 mod tool_trait;

@@ -1,6 +1,6 @@
 //! One parameter of a function: how its type is decoded, and its `#[arg]` options.
 
-use std::{fmt::Debug, mem::discriminant};
+use std::{any::type_name, fmt::Debug, mem::discriminant};
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::{
@@ -11,7 +11,7 @@ use serde::{
 use serde_json::Value;
 use toolwright_schema::{Mismatch, Parameter, Schema, Source, shape::Shape, text::only};
 
-use super::{Probe, unindent::unindent};
+use super::{Probe, rmcp_types, unindent::unindent};
 use crate::tool::{
     derived::{Describe, derive},
     patch::Patch,
@@ -195,7 +195,8 @@ fn only_listed_value(describe: Describe, test: &dyn Fn(&Value) -> bool) -> Optio
 }
 
 impl<T, D> Param<T, D> {
-    pub(super) fn new(spec: Spec, decoder: D) -> Self {
+    pub(super) fn new(mut spec: Spec, decoder: D) -> Self {
+        rmcp_types::read_parameter(type_name::<T>(), &mut spec.parameter);
         Self { spec, default: None, decoder }
     }
 

@@ -14,7 +14,8 @@ use crate::{
 #[diagnostic::on_unimplemented(
     message = "a tool cannot tell the model about the error `{Self}`",
     label = "the error type is not `Display`",
-    note = "implement `Display` for it, or return a `toolwright::ToolError`"
+    note = "implement `Display` for it, or return a `toolwright::ToolError`",
+    note = "for a result of rmcp's, return `toolwright_mcp::from_rmcp(result)`"
 )]
 pub trait Reportable {}
 

@@ -77,7 +77,8 @@ impl<T> Returned<T, 8> {
 #[diagnostic::on_unimplemented(
     message = "a tool cannot send `{Self}` to the model",
     label = "neither `Serialize` nor `Display`",
-    note = "add `#[derive(serde::Serialize)]` to it, or return a `String` or a `toolwright::Output`"
+    note = "add `#[derive(serde::Serialize)]` to it, or return a `String` or a `toolwright::Output`",
+    note = "for rmcp's `Json<T>`, return the `T`; for its `CallToolResponse`, return `toolwright_mcp::from_rmcp(result)`"
 )]
 pub trait Returnable {}
 
