@@ -12,7 +12,7 @@ use toolwright_schema::{
 use super::{param_list::Params, params::Spec, rmcp_types, unindent::unindent};
 use crate::{
     message::Outcome,
-    target::{Send, Sync, portable, take},
+    target::{IS_BARE_WASM, Send, Sync, portable, take},
     tool::{
         Need, SignatureNotes, Tool,
         body::{Body, BoundFunction, Handler},
@@ -99,7 +99,10 @@ impl Signature {
                 if takes_description && schema.root.description == self.description {
                     schema.root.description.clear();
                 }
-                schema.name_numbers(&layout, &|at, source| (specs[at].debug)(source));
+                // A type may panic on a number, which wasm32 cannot catch.
+                if !IS_BARE_WASM {
+                    schema.name_numbers(&layout, &|at, source| (specs[at].debug)(source));
+                }
                 self.notes.unknown_in_docs = unknown_in_docs;
                 (Ok(schema), layout)
             }
