@@ -19,6 +19,7 @@ fn text_that_references_multiply_is_refused_whichever_keyword_holds_it() {
         json!({"enum": [[long]]}),
         json!({"properties": {&long: {}}}),
         json!({"required": [long]}),
+        #[cfg(feature = "full")]
         json!({"not": {"const": long}}),
     ];
     for leaf in leaves {
