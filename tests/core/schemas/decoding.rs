@@ -48,6 +48,7 @@ struct Everything {
 async fn take(#[arg(flatten)] all: Everything) -> serde_json::Value {
     let mut said = json!(all);
     said.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+    said.sort_all_objects();
     said
 }
 
