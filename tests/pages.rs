@@ -14,6 +14,7 @@ pages! {
     architecture "../docs/architecture.md"
     chat "../docs/chat.md"
     command_line "../docs/command-line.md"
+    many_users "../docs/many-users.md"
     mcp "../docs/mcp.md"
     own_client "../docs/own-client.md"
     own_loop "../docs/own-loop.md"

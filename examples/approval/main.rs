@@ -1,4 +1,4 @@
-//! A support desk in the browser, whose refunds wait for approval. Reload the page or restart the
+//! A support desk in the browser, whose larger refunds wait for approval. Reload the page or restart the
 //! server at any point, and the conversation goes on.
 //!
 //! ```sh

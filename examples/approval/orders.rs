@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use rusqlite::{Connection, params};
 
 #[derive(Clone)]
@@ -33,11 +33,10 @@ impl Orders {
         Ok(query.query_map([user], |row| row.try_into())?.collect::<Result<_, _>>()?)
     }
 
-    pub fn check_refund(&self, user: &str, order: u32, cents: u32) -> Result<()> {
-        let found = self.refundable(user)?.into_iter().find(|(id, _)| *id == order);
-        let (_, price) = found.context("This customer has no such open order.")?;
-        ensure!(cents <= price, "Order {order} cost only {price} cents.");
-        Ok(())
+    pub fn of(&self, user: &str) -> Result<Vec<u32>> {
+        let database = self.database();
+        let mut query = database.prepare("SELECT id FROM orders WHERE user = ?")?;
+        Ok(query.query_map([user], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
     pub fn refund(&self, key: &str, order: u32, cents: u32, reason: &str) -> Result<()> {

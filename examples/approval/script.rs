@@ -28,7 +28,8 @@ impl Backend for Script {
 fn next_turn(history: &[Message]) -> (String, Vec<(&'static str, Value)>) {
     let since_prompt = history.iter().rev().take_while(|message| message.turn().is_some()).count();
     let (before, turns) = history.split_at(history.len() - since_prompt);
-    let prompt = before.last().map_or("", Message::text);
+    // The agent adds the allowed orders to the prompt, in brackets.
+    let prompt = before.last().and_then(|prompt| prompt.text().split("\n\n[").next()).unwrap_or("");
     let listed = support::last_results(turns.get(..1).unwrap_or_default()).concat();
     let first = &serde_json::from_str::<Value>(&listed).unwrap_or_default()[0];
     let order = json!({"order": first["order"]});
@@ -46,7 +47,7 @@ fn next_turn(history: &[Message]) -> (String, Vec<(&'static str, Value)>) {
             "I can refund this order, once a colleague approves.".to_owned(),
             vec![(
                 "refund",
-                json!({"order": first["order"], "cents": first["cents"], "reason": "Asked for."}),
+                json!({"order": first["order"], "cents": first["cents"], "reason": "Asked for.", "mail": first["mail"]}),
             )],
         ),
         _ => {

@@ -52,6 +52,7 @@ impl Function {
             FnArg::Receiver(_) => None,
         });
         let params: Vec<_> = params.collect();
+        allow_unused_state(&read, &params, signature);
         let docs: Vec<_> = attributes.iter().filter_map(|attribute| doc(&attribute.meta)).collect();
         if let Some(description) = read.description.as_ref().filter(|_| docs.is_empty())
             && matches!(description, Expr::Lit(_) | Expr::Macro(_))
@@ -100,6 +101,27 @@ impl Function {
     /// The parameters that the model supplies.
     pub fn arguments(&self) -> impl DoubleEndedIterator<Item = &Param> {
         self.params.iter().filter(|param| !param.is_state)
+    }
+}
+
+/// A tool declares the state that its guard or its choices take, and its body need not use that.
+fn allow_unused_state(options: &ToolOptions, params: &[Param], signature: &mut Signature) {
+    let choices = params.iter().map(|param| &param.options.choices);
+    let callbacks =
+        [&options.guard, &options.confirm_if, &options.preview].into_iter().chain(choices);
+    let callbacks: Vec<_> = callbacks.flatten().collect();
+    let typed = signature.inputs.iter_mut().filter_map(|input| match input {
+        FnArg::Typed(typed) => Some(typed),
+        FnArg::Receiver(_) => None,
+    });
+    for (typed, param) in typed.zip(params).filter(|(_, param)| param.is_state) {
+        let is_named = |name: &Ident| param.rust_name() == Some(name.unraw().to_string());
+        if callbacks
+            .iter()
+            .any(|it| it.names.as_ref().is_none_or(|names| names.iter().any(is_named)))
+        {
+            typed.attrs.push(parse_quote!(#[allow(unused_variables)]));
+        }
     }
 }
 

@@ -4,6 +4,7 @@
 //! `free_function` and `block` put those together for each kind of item.
 
 mod block;
+mod callbacks;
 mod cfg_attr;
 mod conversion;
 mod errors;

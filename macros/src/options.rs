@@ -19,8 +19,10 @@ const TOOL: &[&str] = &[
     "tags",
     "confirm",
     "confirm_if",
+    "guard",
     "preview",
     "read_only",
+    "trusted",
     "exclusive",
     "answered_later",
     "deferred",
@@ -49,6 +51,8 @@ const ARG: &[&str] = &[
     "multiple_of",
     "as",
     "check",
+    "choices",
+    "grounded",
 ];
 const REPEATABLE: &[&str] = &["example", "alias", "check"];
 
@@ -59,6 +63,7 @@ pub struct ToolOptions {
     pub title: Option<Expr>,
     pub examples: Vec<Example>,
     pub confirm_if: Option<Callback>,
+    pub guard: Option<Callback>,
     pub preview: Option<Callback>,
     pub max_result_bytes: Option<Expr>,
     pub tags: Vec<LitStr>,
@@ -69,11 +74,18 @@ pub struct ToolOptions {
     pub given: Vec<Ident>,
 }
 
-/// The function of `confirm_if` or `preview`.
+/// The function of `guard`, `confirm_if`, `preview` or `choices`.
 pub struct Callback {
     pub path: ExprPath,
     /// The tool's parameters that it takes, as in `is_large(cents)`. Without a list it takes them all.
     pub names: Option<Vec<Ident>>,
+}
+
+impl Callback {
+    /// The function's path, as it was written.
+    pub fn name(&self) -> String {
+        self.path.to_token_stream().to_string().replace(' ', "")
+    }
 }
 
 impl Parse for Callback {
@@ -116,6 +128,8 @@ pub struct ArgOptions {
     /// The type to decode for a generic parameter, from `as = Type`.
     pub named_type: Option<Type>,
     pub checks: Vec<ExprPath>,
+    pub choices: Option<Callback>,
+    pub grounded: bool,
     pub flatten: bool,
     pub constraints: Vec<(Ident, Expr)>,
     pub given: Vec<Ident>,
@@ -139,6 +153,7 @@ impl ToolOptions {
             "title" => self.title = Some(value(meta, "\"Weather forecast\"")?),
             "example" => self.examples.push(value(meta, "{\"city\": \"Oslo\"}")?),
             "confirm_if" => self.confirm_if = Some(value(meta, "function(parameter)")?),
+            "guard" => self.guard = Some(value(meta, "function(parameter, state)")?),
             "preview" => self.preview = Some(value(meta, "function(parameter)")?),
             "max_result_bytes" => self.max_result_bytes = Some(value(meta, "8192")?),
             "timeout" => self.timeout_millis = Some(millis(&duration(meta)?)?),
@@ -179,6 +194,8 @@ impl ArgOptions {
             "with" => self.with = Some(value(meta, "toolwright::with::Seconds")?),
             "as" => self.named_type = Some(value(meta, "Vec<String>")?),
             "check" => self.checks.push(value(meta, "Type::validate")?),
+            "choices" => self.choices = Some(value(meta, "function(state)")?),
+            "grounded" => self.grounded = flag(meta, option).map(|_| true)?,
             "flatten" => self.flatten = flag(meta, option).map(|_| true)?,
             "pattern" => self.constraints.push((option, value(meta, "\"^[A-Z]+$\"")?)),
             "format" => self.constraints.push((option, value(meta, "\"date\"")?)),

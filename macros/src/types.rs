@@ -45,6 +45,19 @@ pub fn inside_option(ty: &Type) -> Option<&Type> {
     inside(ty, "Option")
 }
 
+/// The type of the single values in a parameter, inside its options, lists and pointers.
+pub fn item(ty: &Type) -> Type {
+    const HOLDERS: &[&str] =
+        &["Option", "Patch", "Vec", "VecDeque", "HashSet", "BTreeSet", "Box", "Arc", "Cow"];
+    match bare(ty) {
+        Type::Slice(TypeSlice { elem, .. }) | Type::Array(TypeArray { elem, .. }) => item(elem),
+        ty => match HOLDERS.iter().find_map(|holder| inside(ty, holder)) {
+            Some(inner) => item(inner),
+            None => owner(ty).unwrap_or_else(|| ty.clone()),
+        },
+    }
+}
+
 /// The types that are written directly inside this one.
 pub fn children(ty: &mut Type) -> Vec<&mut Type> {
     match ty {

@@ -1,16 +1,15 @@
 //! Every mistake that the tokens alone show, each at its token and with its fix.
 
-use std::collections::HashSet;
-
 use proc_macro2::TokenStream;
 use quote::ToTokens;
-use syn::{Expr, Ident, Lit, ReceiverKind, ReturnType, Safety, Type, UnOp, ext::IdentExt};
+use syn::{Expr, Ident, Lit, ReceiverKind, ReturnType, Safety, Type, UnOp};
 
 use crate::{
+    callbacks::check_callbacks,
     errors::Errors,
     function::{Function, Param, string_literal, ungrouped},
     generics, lending,
-    options::{Callback, suggestion},
+    options::suggestion,
     types::{self, Family},
 };
 
@@ -33,7 +32,7 @@ pub fn validate(function: &Function, place: Place, errors: &mut Errors) {
     check_name(function, errors);
     check_generics(function, place, errors);
     check_signature(function, errors);
-    check_approval(function, errors);
+    check_callbacks(function, errors);
     let mut names = Vec::new();
     for param in &function.params {
         if types::mentions(param.ty.to_token_stream(), "impl") {
@@ -109,59 +108,6 @@ pub fn future_error(function: &Function, place: Place) -> Option<syn::Error> {
             Some(syn::Error::new_spanned(&function.signature.ident, message))
         }
         (None, _) => None,
-    }
-}
-
-fn check_approval(function: &Function, errors: &mut Errors) {
-    let options = &function.options;
-    for callback in options.confirm_if.iter().chain(&options.preview) {
-        check_callback(function, callback, errors);
-    }
-    if let Some(rule) = &options.confirm_if
-        && options.flags.iter().any(|flag| flag == "confirm")
-    {
-        errors.at(
-            &rule.path,
-            "with `confirm` every call needs approval, so this rule has no effect; remove one",
-        );
-    }
-}
-
-fn check_callback(function: &Function, callback: &Callback, errors: &mut Errors) {
-    let mut known: Vec<_> = function.params.iter().filter_map(Param::rust_name).collect();
-    known.extend(function.signature.receiver().map(|_| "self".to_owned()));
-    let known: Vec<_> = known.iter().map(String::as_str).collect();
-    for name in callback.names.iter().flatten().map(IdentExt::unraw) {
-        if !known.contains(&name.to_string().as_str()) {
-            errors.at(
-                &name,
-                format!(
-                    "the tool has no parameter `{name}`; {}",
-                    suggestion(&name.to_string(), &known)
-                ),
-            );
-        }
-    }
-    // By position alone, two arguments of one type could change places unnoticed.
-    let spelling = |param: &Param| {
-        let text = param.decoded_type().to_token_stream().to_string().replace(' ', "");
-        let text = text.replace("<Pathas::std::borrow::ToOwned>::Owned", "PathBuf");
-        // Only the last name of each path counts.
-        text.split_inclusive(['<', ',', '(', '['])
-            .filter_map(|it| it.rsplit("::").next())
-            .collect::<String>()
-    };
-    let mut seen = HashSet::new();
-    if callback.names.is_none() && !function.arguments().all(|param| seen.insert(spelling(param))) {
-        let path = callback.path.to_token_stream().to_string().replace(' ', "");
-        let names =
-            function.arguments().filter_map(Param::rust_name).collect::<Vec<_>>().join(", ");
-        errors.at(
-            &callback.path,
-            format!(
-                "two arguments have one type, so name those that it takes, as in `{path}({names})`"
-            ),
-        );
     }
 }
 
@@ -254,10 +200,11 @@ fn check_argument(param: &Param, names: &mut Vec<String>, errors: &mut Errors) {
             .iter()
             .find(|option| !["flatten", "as", "check"].iter().any(|it| option == it))
         {
-            errors.at(
-                other,
-                format!("`{other}` cannot go with `flatten`; set it on the type's fields"),
-            );
+            let fix = match other == "choices" || other == "grounded" {
+                true => format!("name the field with `Tool::{other}`"),
+                false => "set it on the type's fields".to_owned(),
+            };
+            errors.at(other, format!("`{other}` cannot go with `flatten`; {fix}"));
         } else if is_option {
             errors.at(&param.ty, "an `Option` cannot be flattened; make its fields optional");
         }

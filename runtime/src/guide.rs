@@ -16,6 +16,7 @@ guides! {
     example_tools "docs/example-tools.md"
     genai "addons/genai/README.md"
     glossary "docs/glossary.md"
+    many_users "docs/many-users.md"
     mcp "docs/mcp.md"
     own_client "docs/own-client.md"
     own_loop "docs/own-loop.md"

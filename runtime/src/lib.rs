@@ -25,7 +25,7 @@
 //!
 //! | To | Read |
 //! |---|---|
-//! | Write tools | [Types](guide::types), [Testing](guide::testing), [Command line](guide::command_line), [Secrets](guide::secrets) |
+//! | Write tools | [Types](guide::types), [Many users](guide::many_users), [Testing](guide::testing), [Command line](guide::command_line), [Secrets](guide::secrets) |
 //! | Run them in our loop | [Agents](guide::agents), [Providers](guide::providers), [Clouds](guide::clouds), [A chat product](guide::chat) |
 //! | Keep runs across crashes and hosts | [The store](guide::store), [Temporal](guide::temporal) |
 //! | Run them elsewhere | [Your own client](guide::own_client), [Your own model or driver](guide::own_loop), [MCP](guide::mcp), [rig](guide::rig), [genai](guide::genai) |
@@ -49,6 +49,7 @@ mod agent;
 mod error;
 mod formats;
 // The tests package compiles the code in these pages.
+mod grounding;
 #[cfg(all(doc, not(doctest)))]
 pub mod guide;
 mod inspect;
@@ -71,6 +72,7 @@ pub use self::agent::*;
 pub use self::{
     error::{Error, ErrorKind},
     formats::*,
+    grounding::Sources,
     inspect::*,
     message::*,
     registry::*,

@@ -49,6 +49,14 @@ pub(crate) fn nearest<'a>(
     close.min_by_key(|(distance, _)| *distance).map(|(_, name)| name)
 }
 
+/// How alike the starts of two texts are, from 0 to 1, whatever their case.
+pub fn likeness(one: &str, other: &str) -> f64 {
+    let [one, other] = [one, other].map(|text| clip(text, 64).to_lowercase());
+    let contains =
+        !one.is_empty() && !other.is_empty() && (one.contains(&other) || other.contains(&one));
+    (strsim::jaro(&one, &other) + f64::from(u8::from(contains))) / 2.0
+}
+
 /// The end of a message that suggests the nearest candidate, or nothing.
 pub fn did_you_mean<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     nearest(written, candidates)

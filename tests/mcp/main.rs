@@ -12,6 +12,7 @@ mod messages;
 mod official;
 mod processes;
 mod progress;
+mod real_arguments;
 mod results;
 mod rmcp_tools;
 mod secrets;

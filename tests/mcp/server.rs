@@ -13,7 +13,7 @@ use toolwright::{Call, tool};
 use toolwright_mcp::Server;
 
 #[derive(Clone)]
-struct User(String);
+pub struct User(pub String);
 
 /// Who is asking.
 #[tool(read_only)]
@@ -30,7 +30,12 @@ async fn pay(cents: u32, #[state] log: &Log) {
 async fn mounted(change: impl Fn(Server) -> Server) -> (String, Log) {
     let log = Log::default();
     let server = Server::new(registry([whoami_tool(), pay_tool()]).with_state(log.clone()));
-    let server = change(server).per_request(|tools, request| {
+    (mount(change(server)).await, log)
+}
+
+/// Serves at the URL that it gives. A request's query is its [`User`].
+pub async fn mount(server: Server) -> String {
+    let server = server.per_request(|tools, request| {
         tools.with_state(request.extensions.get::<User>().unwrap().clone())
     });
     let sign_in = axum::middleware::map_request(async |mut request: axum::extract::Request| {
@@ -42,7 +47,7 @@ async fn mounted(change: impl Fn(Server) -> Server) -> (String, Log) {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}/mcp", listener.local_addr().unwrap());
     tokio::spawn(axum::serve(listener, router).into_future());
-    (url, log)
+    url
 }
 
 pub const NEW: &str = "2026-07-28";
@@ -146,7 +151,7 @@ async fn approved(url: &str) -> Value {
     with_yes(url, json!({"name": "pay", "arguments": {"cents": 5}})).await
 }
 
-async fn with_yes(url: &str, mut params: Value) -> Value {
+pub async fn with_yes(url: &str, mut params: Value) -> Value {
     let asked = call(url, NEW, params.clone()).await;
     let key = asked["result"]["inputRequests"].as_object().unwrap().keys().next().unwrap();
     params["inputResponses"] = json!({key: {"action": "accept"}});

@@ -1,5 +1,6 @@
-//! The measurements of docs/testing.md. Run them under `../shared/local-model/serve`.
+//! The measurements of docs/testing.md and docs/many-users.md. Run them under `../shared/local-model/serve`.
 
+mod choices;
 mod feedback;
 mod leaderboard;
 mod slips;
@@ -12,7 +13,7 @@ async fn main() -> anyhow::Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let Some(measurement) = arguments.first().filter(|first| !first.starts_with('-')) else {
         eprintln!(
-            "Name a measurement: `leaderboard` or `feedback`, and then a first case, 0 or 1."
+            "Name a measurement: `choices`, or `leaderboard` or `feedback` with a first case, 0 or 1."
         );
         return Ok(());
     };
@@ -21,6 +22,7 @@ async fn main() -> anyhow::Result<()> {
     let model = Model::chat("local").base_url(format!("{url}/v1")).temperature(0.0);
     match measurement.as_str() {
         "leaderboard" => leaderboard::measure(model, offset).await,
+        "choices" => choices::measure(model).await,
         "feedback" => feedback::measure(model, offset).await,
         other => bail!("no measurement is named {other}"),
     }

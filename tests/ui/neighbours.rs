@@ -614,3 +614,127 @@ mod unsendable_item {
         [Row].into_iter()
     }
 }
+
+mod guard_names_no_parameter {
+    use toolwright::tool;
+
+    /// Pay.
+    #[tool(guard = may_pay(euros))]
+    async fn pay(euros: u32) -> u32 {
+        euros
+    }
+
+    fn may_pay(_euros: u32) -> toolwright::Permission {
+        toolwright::Permission::Ask
+    }
+}
+
+mod guard_gives_bool {
+    use toolwright::tool;
+
+    /// Pay.
+    #[tool(guard = may_pay)]
+    async fn pay(_euros: u32) {}
+
+    async fn may_pay(_euros: u32) -> toolwright::Permission {
+        toolwright::Permission::Allow
+    }
+}
+
+mod guard_of_wrong_type {
+    use toolwright::tool;
+
+    /// Pay.
+    #[tool(guard = may_pay)]
+    async fn pay(_euros: u32) {}
+
+    fn may_pay(_euros: u32) -> toolwright::Permission {
+        toolwright::Permission::Ask
+    }
+}
+
+mod rule_gives_permission {
+    use toolwright::tool;
+
+    /// Pay.
+    #[tool(guard = may_pay)]
+    async fn pay() {}
+
+    fn may_pay() -> toolwright::Permission {
+        toolwright::Permission::Ask
+    }
+}
+
+mod choices_of_wrong_type {
+    use toolwright::tool;
+
+    /// Pay.
+    #[tool]
+    async fn pay(#[arg(choices = accounts)] _account: u32) {}
+
+    fn accounts() -> Vec<(u32, String)> {
+        Vec::new()
+    }
+}
+
+mod choices_are_no_list {
+    use toolwright::tool;
+
+    /// Pay.
+    #[tool]
+    async fn pay(#[arg(choices = accounts)] _account: u32) {}
+
+    fn accounts() -> [u32; 1] {
+        [7]
+    }
+}
+
+mod choices_name_no_state {
+    use toolwright::tool;
+
+    /// Pay.
+    #[tool]
+    async fn pay(#[arg(choices = accounts(user))] account: u32, #[state] user: &u32) -> u32 {
+        account + user
+    }
+
+    fn accounts(user: &u32) -> [u32; 1] {
+        [*user]
+    }
+}
+
+mod choices_take_an_argument {
+    use toolwright::tool;
+
+    /// Pay.
+    #[tool]
+    async fn pay(#[arg(choices = accounts(bank))] account: u32, #[state] bank: &u32) -> u32 {
+        account + bank
+    }
+
+    fn accounts(bank: &u32) -> [u32; 1] {
+        [*bank]
+    }
+}
+
+mod choices_take_other_state {
+    use toolwright::tool;
+
+    /// Pay.
+    #[tool]
+    async fn pay(#[arg(choices = accounts(user))] account: u32, #[state] user: &u32) -> u32 {
+        account + user
+    }
+
+    fn accounts(_user: &u32) -> [u32; 1] {
+        [7]
+    }
+}
+
+mod grounded_bool {
+    use toolwright::tool;
+
+    /// Send.
+    #[tool]
+    async fn send(#[arg(grounded)] _to: Vec<String>) {}
+}

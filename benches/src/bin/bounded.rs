@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
-use toolwright::{Agent, Conversation, Format, Model, Output, Registry, Tool, Turn, tool};
+use toolwright::{Agent, Conversation, Format, Message, Model, Output, Registry, Tool, Turn, tool};
 use toolwright_benches::timing::median;
 
 #[global_allocator]
@@ -30,6 +30,10 @@ async fn main() -> Result<()> {
     row("A recursive untagged enum, {n} deep", 20, recursive_untagged).await?;
     row("An agent that delegates to itself, with a depth limit of {n}", 30, self_delegation)
         .await?;
+    row("A call among {n} choices", 100_000, |count| among_choices(count, "account-7")).await?;
+    row("A wrong call among {n} choices", 100_000, |count| among_choices(count, "acount-7"))
+        .await?;
+    row("A made-up id after {n} results of 1 KB", 10_000, after_long_history).await?;
     row("{n} nested agents with one `with_state`", 240, nested_agents).await
 }
 
@@ -183,4 +187,36 @@ async fn nested_agents(depth: usize) -> Result<&'static str> {
         agent = above(agent.into_tool("next", "Go on.")?)?;
     }
     Ok(verdict(agent.with_state(7_u8).run(&mut Conversation::new(), "Go.").await.is_err()))
+}
+
+async fn among_choices(count: usize, account: &str) -> Result<&'static str> {
+    let list = move |_| async move {
+        Ok((0..count).map(|at| (format!("account-{at}"), format!("Customer {at}"))))
+    };
+    let tool = echo("t", properties(1, json!({"type": "string"})))?.choices("p0", list);
+    let arguments = json!({"p0": account}).to_string();
+    Ok(verdict(Registry::new([tool])?.call(Format::Mcp, "t", &arguments).await.is_error()))
+}
+
+async fn after_long_history(results: usize) -> Result<&'static str> {
+    let schema = properties(1, json!({"type": "string"}));
+    let tools = Registry::new([
+        echo("look", schema.clone())?.trusted(),
+        echo("t", schema)?.grounded("p0"),
+    ])?;
+    let mut history = Vec::new();
+    for at in 0..results {
+        let mut turn =
+            Turn::calling([("look", json!({"p0": format!("order-{at:04} ").repeat(91)}))]);
+        tools.run(&mut turn).await;
+        history.push(Message::Assistant(turn));
+    }
+    let model = Model::from_fn(|history| match history.last() {
+        Some(Message::User(_)) => Turn::calling([("t", json!({"p0": "order-none"}))]),
+        _ => Turn::saying("Done."),
+    });
+    let mut conversation = Conversation::from_messages(history);
+    Agent::new(model, tools).run(&mut conversation, "Go.").await?;
+    let turn = conversation.messages()[results + 1].turn();
+    Ok(verdict(turn.and_then(|turn| turn.calls()[0].outcome()).is_some_and(|it| it.is_error())))
 }

@@ -1,4 +1,4 @@
-//! The closures that call the function, its checks, its `confirm_if` and its `preview` with decoded values.
+//! The closures that call the function, and the functions that its options name.
 
 use std::ptr;
 
@@ -85,37 +85,70 @@ pub fn start(function: &Function, path: &TokenStream, private: &TokenStream) -> 
     quote!({ #share move |#values, #context| { #share #work } })
 }
 
-/// The closure that says whether a call needs approval. If it lacks state, the call does.
-pub fn rule(function: &Function, callback: &Callback, private: &TokenStream) -> TokenStream {
-    let (values, call) = (values_pattern(function, false), local("call"));
+/// The closure for a guard, a rule or a preview. `method` is the probe's method for its answer.
+pub fn review(
+    function: &Function,
+    callback: &Callback,
+    method: &str,
+    private: &TokenStream,
+) -> TokenStream {
+    let ([call, value], values) = (["call", "value"].map(local), values_pattern(function, false));
+    let method = Ident::new(method, callback.path.span());
+    let answer = quote_spanned!(at(&callback.path)=> #private::Result::Ok(#private::probe(&#value).#method(#value)));
+    let future = answering(function, callback, |_| true, &answer, private);
     let share = share_instance(takes_instance(function, callback), private);
-    let (lookups, called) =
-        (lookups(function, |_| true, &quote!(true), private), lend_to(function, callback, private));
-    quote!({ #share move |#values, #call| { #lookups #called } })
+    quote!({ #share move |#values, #call| { #share #future } })
 }
 
-pub fn preview(function: &Function, callback: &Callback, private: &TokenStream) -> TokenStream {
-    let ([call, result, value], path) = (["call", "result", "value"].map(local), &callback.path);
-    let (values, called) = (values_pattern(function, false), lend_to(function, callback, private));
+/// The closure that lists the choices of `param`.
+pub fn choices(
+    function: &Function,
+    param: &Param,
+    callback: &Callback,
+    private: &TokenStream,
+) -> TokenStream {
+    let [call, value] = ["call", "value"].map(local);
+    let [list, choice] = ["choice_list", "choice"].map(|it| Ident::new(it, callback.path.span()));
+    let item = match param.options.with {
+        // The choices are then the text that the model writes.
+        Some(_) => quote!(::std::string::String),
+        None => types::item(&param.decoded_type()).into_token_stream(),
+    };
+    let answer = quote_spanned! {at(&callback.path)=>
+        #private::Iterator::collect(#private::Iterator::map(
+            #private::probe(&#value).#list(#value),
+            |#value| #private::probe(&#value).#choice::<#item>(#value),
+        ))
+    };
+    let future = answering(function, callback, |param| param.is_state, &answer, private);
     let share = share_instance(takes_instance(function, callback), private);
-    let lookups = lookups(
-        function,
-        |_| true,
-        &quote!(#private::Result::Err(#private::From::from(#value))),
-        private,
-    );
-    let [text, failure] = ["preview_text", "failure"].map(|method| Ident::new(method, path.span()));
-    let future = quote_spanned! {at(path)=>
+    quote!({ #share move |#call| { #share #future } })
+}
+
+/// A future that calls the callback, which may be async and may fail, and then gives `answer`.
+/// `is_offered` says which of the tool's parameters the callback can take.
+fn answering(
+    function: &Function,
+    callback: &Callback,
+    is_offered: fn(&Param) -> bool,
+    answer: &TokenStream,
+    private: &TokenStream,
+) -> TokenStream {
+    let ([result, value], path) = (["result", "value"].map(local), &callback.path);
+    let on_error = quote!(#private::Result::Err(#private::From::from(#value)));
+    let lookups = lookups(function, is_offered, &on_error, private);
+    let (called, failure) =
+        (lend_to(function, callback, is_offered, private), Ident::new("failure", path.span()));
+    quote_spanned! {at(path)=>
         #private::Box::pin(async move {
             #lookups
             let #result = { let #result = #called; #private::probe(&#result).future(#result) }.await;
             match #private::probe(&#result).split(#result) {
-                #private::Result::Ok(#value) => #private::Result::Ok(#private::probe(&#value).#text(#value)),
+                #private::Result::Ok(#value) => #answer,
                 #private::Result::Err(#value) => #private::Result::Err(#private::probe(&#value).#failure(#value)),
             }
         })
-    };
-    quote!({ #share move |#values, #call| { #share #future } })
+    }
 }
 
 /// The calls that add each `#[arg(check = ..)]`, with a closure that says why it refuses a value.
@@ -218,7 +251,12 @@ fn takes_instance(function: &Function, callback: &Callback) -> bool {
 }
 
 /// Calls the callback with its parameters, each by reference or cloned, as it takes them.
-fn lend_to(function: &Function, callback: &Callback, private: &TokenStream) -> TokenStream {
+fn lend_to(
+    function: &Function,
+    callback: &Callback,
+    is_offered: fn(&Param) -> bool,
+    private: &TokenStream,
+) -> TokenStream {
     let path = &callback.path;
     let (this, private) = (local("this"), located(private, path.span()));
     let lend = |(mut variable, param): (Ident, &Param)| {
@@ -238,7 +276,10 @@ fn lend_to(function: &Function, callback: &Callback, private: &TokenStream) -> T
         Some(names) => names.iter().map(named).collect(),
         None => {
             let receiver = takes_instance(function, callback).then(|| quote!(&#this));
-            receiver.into_iter().chain(variables(function).map(lend)).collect()
+            receiver
+                .into_iter()
+                .chain(variables(function).filter(|(_, it)| is_offered(it)).map(lend))
+                .collect()
         }
     };
     quote_spanned!(at(path)=> #path(#(#passed),*))

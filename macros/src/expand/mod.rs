@@ -22,15 +22,32 @@ pub fn tool(function: &Function, path: &TokenStream, krate: &TokenStream) -> Tok
         quote!((#param, #rest))
     });
     let start = call::start(function, path, &private);
-    let rule = options.confirm_if.as_ref().map(|path| call::rule(function, path, &private));
-    let preview = options.preview.as_ref().map(|path| call::preview(function, path, &private));
-    let checks = call::checks(function, &private);
-    let mut tool = if rule.is_none() && preview.is_none() && checks.is_empty() {
+    let mut reviews = call::checks(function, &private);
+    for (callback, can_deny, method) in
+        [(&options.guard, true, "guard_answer"), (&options.confirm_if, false, "rule_answer")]
+    {
+        reviews.extend(callback.iter().map(|callback| {
+            let (name, guard) =
+                (callback.name(), call::review(function, callback, method, &private));
+            quote!(.guard(#name, #can_deny, #guard))
+        }));
+    }
+    let preview =
+        options.preview.iter().map(|it| call::review(function, it, "preview_text", &private));
+    reviews.extend(quote!(#(.preview(#preview))*));
+    let mut tool = if reviews.is_empty() {
         quote!(#private::tool(#signature, #params, #start))
     } else {
-        let (rule, preview) = (rule.into_iter(), preview.into_iter());
-        quote!(#private::Reviewed::new(#params) #checks #(.rule(#rule))* #(.preview(#preview))* .tool(#signature, #start))
+        quote!(#private::Reviewed::new(#params) #reviews .tool(#signature, #start))
     };
+    for param in function.arguments() {
+        let name = param.name();
+        if let Some(callback) = &param.options.choices {
+            let list = call::choices(function, param, callback, &private);
+            tool = quote!(#private::with_choices(#tool, #name, #list));
+        }
+        tool.extend(param.options.grounded.then(|| quote!(.grounded(#name))));
+    }
     tool.extend(builder_calls(function, &private));
     // The options were applied whatever their `cfg_attr` says, which is right only while it holds.
     let guards = function.params.iter().flat_map(|param| &param.conditions).map(|condition| {

@@ -21,7 +21,8 @@ use crate::{
 
 impl Agent {
     /// Runs the request hooks, and asks the model. The listeners get the response's events and usage.
-    pub(super) async fn ask_model(&self, request: ModelRequest) -> Result<Turn, Error> {
+    pub(super) async fn ask_model(&self, mut request: ModelRequest) -> Result<Turn, Error> {
+        let choices_told = request.tell_choices().await;
         let listed = request.tools.clone();
         let all = self.with_more_tools(&self.registry)?;
         let mut request = self.apply_request_hooks(request).await?;
@@ -36,6 +37,7 @@ impl Agent {
         self.report_cost(&answer);
 
         let mut turn = answer?;
+        turn.choices_told = choices_told;
         keys.add_to_turn(&mut turn);
         self.registry.drop_excess_calls(&mut turn);
         if turn.request_notes.as_ref().is_some_and(|notes| notes.refused_tool_search) {

@@ -6,6 +6,7 @@ use std::sync::{
 };
 
 use crate::{
+    grounding::Sources,
     message::{Event, UsageByModel},
     tool::Call,
 };
@@ -37,6 +38,11 @@ impl Budget {
 }
 
 impl Caller {
+    /// The call that the run of `call` answers, if that is a sub-agent's.
+    pub fn above(call: &Call) -> Option<&Self> {
+        call.supplied::<Arc<Budget>>()?.caller.as_ref()
+    }
+
     pub fn of(call: Call) -> Self {
         let budget = call.state::<Arc<Budget>>().ok().cloned();
         Self { budget, has_listeners: call.has_listeners(), call }
@@ -49,6 +55,16 @@ impl Caller {
 
     fn token_counters(&self) -> impl Iterator<Item = &AtomicU64> {
         self.chain().filter_map(|caller| caller.budget.as_ref()?.tokens_left.as_ref())
+    }
+
+    pub fn sources(&self) -> Option<&Sources> {
+        self.call.sources()
+    }
+
+    /// Keeps the arguments of a call with effects in the result of every call above. A value in
+    /// them is the model's own, even if a trusted tool later reads it back.
+    pub fn note_arguments(&self, arguments: &str) {
+        self.chain().for_each(|caller| caller.call.inner_arguments().push(arguments.to_owned()));
     }
 
     pub fn depth(&self) -> usize {

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind},
     message::{
-        ModelUsage, Outcome, OutcomeKind, Status, ToolCall, Turn, Usage,
+        ModelUsage, Outcome, OutcomeKind, Status, ToolCall, Trust, Turn, Usage,
         saved::{check_version, with_version},
     },
 };
@@ -97,11 +97,13 @@ impl Conversation {
         let calls = turns.flat_map(|turn| turn.calls.iter_mut().rev());
         let succeeded = calls.filter(|call| call.outcome().is_some_and(|done| !done.is_error()));
         for call in succeeded.skip(keep) {
-            let cleared =
+            let mut cleared =
                 Outcome::new(OutcomeKind::Success, CLEARED).noting_edit(call.edited_arguments());
             let is_large =
                 |done: &Outcome| done.text().len() > cleared.text().len() || done.has_attachments();
-            if call.outcome().is_some_and(is_large) {
+            if let Some(result) = call.outcome().filter(|done| is_large(done)) {
+                (cleared.trust, cleared.inner_arguments) =
+                    (Trust::Void, result.inner_arguments.clone());
                 call.status = Status::Done(cleared);
                 state.prefix = None;
             }

@@ -51,6 +51,9 @@ pub struct Input {
     images: Vec<Image>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     documents: Vec<Document>,
+    /// Who wrote the text, if that was not the user.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) outside: Option<String>,
 }
 
 impl Input {
@@ -76,6 +79,14 @@ impl Input {
         self
     }
 
+    /// Marks the prompt as text that the user did not write, such as a mail. A
+    /// [grounded](crate::Tool::grounded) value that is only there needs approval, and the approver is
+    /// told `place`, such as "the customer's mail".
+    #[must_use]
+    pub fn outside(self, place: impl Into<String>) -> Self {
+        Self { outside: Some(place.into()), ..self }
+    }
+
     /// The text of the prompt.
     pub fn text(&self) -> &str {
         &self.text
@@ -89,6 +100,10 @@ impl Input {
     /// The documents of the prompt.
     pub fn documents(&self) -> &[Document] {
         &self.documents
+    }
+
+    pub(super) fn add_paragraph(&mut self, text: &str) {
+        self.text.extend(["\n\n", text]);
     }
 
     pub(super) fn attachments(&self) -> Vec<Attachment<'_>> {
@@ -112,6 +127,6 @@ impl Input {
 
 impl<T: Into<String>> From<T> for Input {
     fn from(text: T) -> Self {
-        Self { text: text.into(), images: Vec::new(), documents: Vec::new() }
+        Self { text: text.into(), images: Vec::new(), documents: Vec::new(), outside: None }
     }
 }

@@ -9,7 +9,7 @@ use futures_util::future::BoxFuture;
 use tracing::Span;
 
 use super::{
-    budget::Budget,
+    budget::{Budget, Caller},
     run::Run,
     settings::{Agent, AgentSettings},
     toolset::Toolset,
@@ -62,7 +62,9 @@ impl Agent {
         let is_watched = !settings.listeners.is_empty() || !settings.cancel_tokens.is_empty();
         let watchers = Watchers(is_watched.then(|| settings.clone()));
         let mut own = self.registry.clone().with_state(budget).with_state(watchers);
-        Arc::make_mut(&mut own.scope).progress_listeners.push(REPORT_PROGRESS.clone());
+        let scope = Arc::make_mut(&mut own.scope);
+        scope.progress_listeners.push(REPORT_PROGRESS.clone());
+        scope.sources = self.sources(&run.conversation, run.progress.is_excerpt);
         let all = self.with_more_tools(&own)?;
         let listed = self.listed_tools(&own, &all, &run.conversation)?;
         let mut session = listed.session();
@@ -74,7 +76,13 @@ impl Agent {
 
 impl SessionOwner for Toolset {
     fn decode(&self, format: Format, call: &ToolCall) -> DecodedCall {
-        self.decode_routed(format, call)
+        let decoded = self.decode_routed(format, call);
+        if let Some(caller) = Caller::above(&decoded.call)
+            && decoded.tool_to_run().is_some_and(|tool| !tool.is_read_only())
+        {
+            caller.note_arguments(&call.arguments);
+        }
+        decoded
     }
 
     /// A cancelled run tells its calls, and still waits for their results.

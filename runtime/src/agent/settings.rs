@@ -25,6 +25,8 @@ pub(super) type SaveHook = Arc<dyn Fn(Conversation, u64) -> Fallible<()> + Send 
 pub(super) type RequestHook = Arc<dyn Fn(ModelRequest) -> Fallible<ModelRequest> + Send + Sync>;
 pub(super) type RunHook =
     Arc<dyn Fn(Agent, Conversation) -> BoxFuture<'static, Result<Agent, Error>> + Send + Sync>;
+pub(super) type HistoryLoader =
+    Arc<dyn Fn() -> BoxFuture<'static, Result<Conversation, Error>> + Send + Sync>;
 pub(super) type Rank = Arc<dyn Fn(String, Registry) -> Fallible<Vec<String>> + Send + Sync>;
 
 /// A model and its tools, in a loop: ask, run the calls, and ask again until the model answers.
@@ -69,6 +71,7 @@ pub(super) struct AgentSettings {
     pub listeners: Vec<Listener>,
     pub cancel_tokens: Vec<CancelToken>,
     pub save: Option<SaveHook>,
+    pub whole_history: Option<HistoryLoader>,
     pub run_hooks: Vec<RunHook>,
     pub request_hooks: Vec<RequestHook>,
     pub compaction: Option<Compaction>,

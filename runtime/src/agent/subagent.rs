@@ -10,7 +10,7 @@ use tracing::Instrument;
 use super::{budget::Caller, cancel::CancelToken, conversation::Conversation, settings::Agent};
 use crate::{
     error::{Error, ErrorKind},
-    message::{Output, ToolError},
+    message::{Output, ToolError, Trust},
     registry::Registry,
     tool::{Call, Tool, call::Scope},
 };
@@ -21,7 +21,7 @@ const LEVELS_ON_ONE_STACK: usize = 8;
 impl Agent {
     /// This agent as a tool of another: it takes a `task`, and answers from a fresh conversation.
     ///
-    /// It inherits its caller's hooks, approval rules, approval callback and state, which comes
+    /// It inherits its caller's hooks, guards, sources, approval callback and state, which comes
     /// before its own of the same type. Its tokens count toward its caller's limit; limits on calls
     /// do not reach it, and its own start afresh with each task. It cannot pause or be saved, so a
     /// call that needs approval is refused unless there is a [callback](crate::Registry::on_approval).
@@ -46,6 +46,7 @@ impl Agent {
         let needs: Vec<_> = self.registry.missing().map(|(_, need)| need).collect();
         let read_only =
             self.registry.iter().all(Tool::is_read_only) && self.settings.more_tools.is_none();
+        let has_grounded_inside = self.may_make_grounded_calls();
         let task = json!({"type": "string", "description": "The whole task, with every fact that it needs."});
         let schema = json!({"properties": {"task": task}, "required": ["task"]});
         let agent = self.edit(|settings| {
@@ -58,6 +59,8 @@ impl Agent {
         Ok(tool.edit(|tool| {
             tool.needs = needs;
             tool.read_only = read_only;
+            tool.has_grounded_inside = has_grounded_inside;
+            tool.trust = Trust::Void;
         }))
     }
 
@@ -112,6 +115,7 @@ impl Agent {
 impl Registry {
     /// This registry as a sub-agent's: inside the state, hooks and approval of `caller`.
     fn inheriting(mut self, caller: &Call) -> Self {
+        self.loaded = None;
         let own = Arc::make_mut(&mut self.scope);
         // The first of a type is found, so the caller's user comes before any default here.
         let inherited = caller.scopes().flat_map(|scope| scope.states.iter().cloned());
@@ -119,8 +123,8 @@ impl Registry {
         own.states =
             inherited.chain(own.states.drain(..)).filter(|(id, _)| seen.insert(*id)).collect();
         let mut parent = caller.scope().clone();
-        // A tool's own rule is about its task, and not about the calls that the sub-agent makes.
-        for layer in caller.layers().iter().rev().filter(|layer| layer.scope.tool_rule.is_none()) {
+        // A tool's own guard is about its task, and not about the calls that the sub-agent makes.
+        for layer in caller.layers().iter().rev().filter(|layer| layer.scope.tool_guard.is_none()) {
             parent = Arc::new(Scope { parent: Some(parent), ..(*layer.scope).clone() });
         }
         own.parent = Some(parent);

@@ -175,7 +175,7 @@ impl Toolset {
 }
 
 impl Registry {
-    /// Whether `tool` has a flag, a timeout, a hook or a rule here that `original` lacks in `other`.
+    /// Whether `tool` has a flag, a timeout, a hook or a guard here that `original` lacks in `other`.
     pub(super) fn adds_policy(&self, tool: &Tool, other: &Self, original: &Tool) -> bool {
         let flags = |tool: &Tool| {
             (
@@ -185,13 +185,16 @@ impl Registry {
                 tool.0.read_only,
                 tool.0.timeout,
                 tool.0.max_result_bytes,
+                tool.0.trust,
+                tool.0.grounded.clone(),
             )
         };
         let callbacks = |registry: &Self, tool: &Tool| {
-            let mut addresses = Vec::new();
+            let mut addresses =
+                Vec::from_iter(tool.0.choices.iter().map(|(_, list)| Arc::as_ptr(list).addr()));
             for scope in registry.scope.around(&tool.0.layers) {
                 addresses.extend(scope.hooks.iter().map(|hook| Arc::as_ptr(hook).addr()));
-                addresses.extend(scope.rules().map(|rule| Arc::as_ptr(rule).addr()));
+                addresses.extend(scope.guards().map(|guard| Arc::as_ptr(&guard.ask).addr()));
                 addresses
                     .extend(scope.approver.iter().map(|approver| Arc::as_ptr(approver).addr()));
             }
@@ -205,7 +208,7 @@ impl Registry {
 impl Tool {
     /// Makes this one of the agent's own tools, which have no effects.
     pub(super) fn builtin(self) -> Self {
-        self.read_only().edit(|tool| tool.ignores_rules = true)
+        self.read_only().edit(|tool| tool.ignores_guards = true)
     }
 }
 

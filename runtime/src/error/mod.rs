@@ -96,6 +96,8 @@ pub enum ErrorKind {
     Load,
     /// The application's ranker failed.
     Routing,
+    /// The lookup of an argument's [choices](crate::Tool::choices) failed.
+    Choices,
     /// The request hook failed.
     RequestHook,
     /// The request does not fit in the model's context window.
@@ -136,6 +138,18 @@ impl Error {
             source: None,
             headline: None,
         }))
+    }
+
+    /// Adds `text` to the message, as all that may be shown of `source`.
+    pub(crate) fn with_cause(mut self, text: &str, source: Option<SharedError>) -> Self {
+        let headline = self.0.add_to_message(text);
+        // A boxed string has no type to downcast to, so it is only part of the message.
+        let has_type = |it: &SharedError| format!("{it:?}") != format!("{:?}", it.to_string());
+        if let Some(source) = source.filter(has_type) {
+            self.0.headline = Some(headline);
+            self.0.source = Some(source);
+        }
+        self
     }
 
     pub(crate) fn config(message: impl Into<String>) -> Self {
@@ -201,5 +215,14 @@ impl fmt::Debug for Error {
 impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
         self.0.source.as_deref().map(|source| source as _)
+    }
+}
+
+impl Details {
+    /// Adds the text of a cause, and gives the message as it was.
+    fn add_to_message(&mut self, cause: &str) -> String {
+        let joined = Error::new(self.kind, format!("{}: {cause}", self.message)).0;
+        self.original_message = joined.original_message;
+        std::mem::replace(&mut self.message, joined.message)
     }
 }

@@ -48,7 +48,7 @@ impl ToolParts<'_> {
 pub(crate) type FitStrict = fn(&Counts, &mut StrictTotals) -> Result<(), NotStrict>;
 
 /// What the strict tools of one request add up to.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct StrictTotals {
     pub tools: usize,
     pub optional: usize,

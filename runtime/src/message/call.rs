@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::{key::Key, outcome::Outcome};
+use super::{key::Key, outcome::Outcome, pending::Pending};
 
 /// A call as the model made it, and how far it has come.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,6 +21,9 @@ pub struct ToolCall {
     /// What an approver put in place of `arguments`, as natural JSON.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "even_null")]
     pub(crate) edited_arguments: Option<Value>,
+    /// The values that an approver was asked about or wrote. They are the user's word from then on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) vouched: Vec<String>,
     /// The decoder has found `arguments` to be a JSON object that can be sent back as it is.
     #[serde(skip)]
     pub(crate) is_plain_json: bool,
@@ -84,8 +87,18 @@ impl ToolCall {
 
     pub(crate) fn with_id(id: String, name: String, arguments: String) -> Self {
         let (key, status) = (Key::default(), Status::New);
-        let (tool, edited_arguments) = (None, None);
-        Self { key, id, name, arguments, status, tool, edited_arguments, is_plain_json: false }
+        let (tool, edited_arguments, vouched) = (None, None, Vec::new());
+        Self {
+            key,
+            id,
+            name,
+            arguments,
+            status,
+            tool,
+            edited_arguments,
+            vouched,
+            is_plain_json: false,
+        }
     }
 
     /// A random key that no other call has. It survives saving, unlike a position, and is never
@@ -150,48 +163,5 @@ impl ToolCall {
                 Outcome::not_run("the run ended first")
             }
         })
-    }
-}
-
-/// A call that waits for approval, or for its [answer](crate::Tool::answered_later).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Pending {
-    pub(crate) key: String,
-    pub(crate) name: String,
-    pub(crate) arguments: Value,
-    pub(crate) preview: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) edit_error: Option<String>,
-    /// The call may mean something else than this says. An approval of it does not count, and the
-    /// next review asks afresh.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) is_outdated: bool,
-}
-
-impl Pending {
-    /// The call's key, by which it is approved, denied or answered.
-    pub fn key(&self) -> &str {
-        &self.key
-    }
-
-    /// The name of the tool that would run.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The validated arguments, as natural JSON.
-    pub fn arguments(&self) -> &Value {
-        &self.arguments
-    }
-
-    /// What the tool's [preview](crate::Tool::preview) says that the call would do. For a call
-    /// that waits for its answer, what the function returned.
-    pub fn preview(&self) -> Option<&str> {
-        self.preview.as_deref()
-    }
-
-    /// Why the approver's [edit](crate::Turn::approve_edited) was refused, so that the call waits again.
-    pub fn edit_error(&self) -> Option<&str> {
-        self.edit_error.as_deref()
     }
 }

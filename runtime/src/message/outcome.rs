@@ -19,6 +19,8 @@ use crate::{
 
 const UNKNOWN: &str =
     "outcome unknown. It may or may not have taken effect, so check before repeating it.";
+/// How the line in the middle of a cut result begins.
+pub(crate) const CUT_NOTICE: &str = "\n[Result cut: ";
 /// The room for the note about an edit where no tool's limit is known.
 const SHORT_NOTE_BYTES: usize = 1024;
 
@@ -34,11 +36,34 @@ pub struct Outcome {
     pub(crate) images: Vec<Image>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) documents: Vec<Document>,
+    #[serde(default, skip_serializing_if = "Trust::is_outside")]
+    pub(crate) trust: Trust,
+    /// The arguments of the calls with effects that a sub-agent made for this result.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) inner_arguments: Vec<String>,
     /// The tool gave no text, and `text` only stands in for that.
     #[serde(skip)]
     pub(crate) is_placeholder: bool,
     #[serde(skip)]
     pub(crate) private: Option<Box<Private>>,
+}
+
+/// What the text of a successful result counts as, for [grounding](crate::Tool::grounded).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Trust {
+    /// Anyone may have written it.
+    #[default]
+    Outside,
+    Trusted,
+    /// It grounds nothing: a model wrote it, or it was cleared.
+    Void,
+}
+
+impl Trust {
+    fn is_outside(&self) -> bool {
+        *self == Self::Outside
+    }
 }
 
 #[derive(Clone, Default)]
@@ -94,8 +119,16 @@ pub enum OutcomeKind {
 impl Outcome {
     #[inline]
     pub(crate) fn new(kind: OutcomeKind, text: impl Into<String>) -> Self {
-        let (images, documents) = (Vec::new(), Vec::new());
-        Self { kind, text: text.into(), images, documents, is_placeholder: false, private: None }
+        Self {
+            kind,
+            text: text.into(),
+            images: Vec::new(),
+            documents: Vec::new(),
+            trust: Trust::Outside,
+            inner_arguments: Vec::new(),
+            is_placeholder: false,
+            private: None,
+        }
     }
 
     /// The result of a call that may not run, for a [hook](crate::Registry::wrap) to return.
@@ -207,6 +240,10 @@ impl Outcome {
         self.private.as_ref()?.error.as_deref()
     }
 
+    pub(crate) fn shared_error(&self) -> Option<&SharedError> {
+        self.private.as_ref()?.error.as_ref()
+    }
+
     /// Why the arguments were refused: at most 40 problems.
     pub fn problems(&self) -> &[Problem] {
         self.private.as_ref().map_or(&[], |private| &private.problems)
@@ -284,8 +321,7 @@ impl Outcome {
     #[cold]
     fn cut(&mut self, limit: usize) {
         let total = self.text.len();
-        let notice =
-            |gone: usize| format!("\n[Result cut: {gone} of {total} bytes are left out.]\n");
+        let notice = |gone: usize| format!("{CUT_NOTICE}{gone} of {total} bytes are left out.]\n");
         // Both ends stay, since a log has its command first and its error last.
         let room = limit.saturating_sub(notice(total).len());
         let start = &self.text[..self.text.floor_char_boundary(room.div_ceil(2))];

@@ -63,6 +63,8 @@ struct SavedTurn {
     container: Option<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     opaque: BTreeMap<String, Value>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    choices_told: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     request_notes: Option<Box<RequestNotes>>,
     #[serde(skip)]

@@ -32,6 +32,8 @@ pub struct Turn {
     pub(crate) container: Option<String>,
     /// What custom backends want back, under a name for each.
     pub(crate) opaque: BTreeMap<String, Value>,
+    /// The choices that the request for this turn told the model, under the parameters that they are for.
+    pub(crate) choices_told: BTreeMap<String, String>,
     /// Only on the way from a backend to the conversation, which takes it off.
     pub(crate) request_notes: Option<Box<RequestNotes>>,
     /// The provider's id for the response, and its word for why it ended. Only traces show them.
@@ -72,6 +74,7 @@ impl Turn {
             origin: None,
             container: None,
             opaque: BTreeMap::new(),
+            choices_told: BTreeMap::new(),
             request_notes: None,
             response_id: String::new(),
             stop_reason: String::new(),

@@ -9,13 +9,15 @@ use std::{
 use serde_json::Value;
 use toolwright_schema::{Repair, RepairKind, repair_of_whole, text::clip};
 
-use super::{Registry, limits::Limits};
+use super::{Registry, clearance::Clearance, limits::Limits};
 use crate::{
     formats::Format,
     message::{Outcome, ToolCall},
     tool::{
         Call, Tool,
-        body::{JsonView, TypedReview},
+        binding::Bound,
+        body::{Accepted, JsonView, TypedReview},
+        call::Scope,
         work::{Arguments, Work},
     },
 };
@@ -29,7 +31,7 @@ pub(crate) struct DecodedCall {
     pub(super) work: Option<Work>,
     /// The result that the call gets in place of running.
     pub(super) refusal: Option<Box<Outcome>>,
-    /// The arguments as JSON, if a hook, a rule, an approver or a trace may read them.
+    /// The model's arguments as JSON, if a hook, a guard, an approver or a trace may read them.
     pub(super) arguments: Option<Arguments>,
     /// What an approver put in place of the model's arguments. `work` runs on these.
     pub(super) edited_arguments: Option<Value>,
@@ -37,9 +39,9 @@ pub(crate) struct DecodedCall {
     /// The arguments are known to be a JSON object that can be sent back as it is.
     pub is_plain_json: bool,
     pub(super) typed_review: Option<Arc<dyn TypedReview>>,
-    /// Set while the call needs approval: the depth of the outermost scope that demands it. The
-    /// innermost scope has depth 0.
-    pub(super) approval_depth: Option<usize>,
+    /// For a tool with bindings: the whole arguments, and a hash of the bound values.
+    pub(super) bound: Option<Box<(Arguments, String)>>,
+    pub(super) clearance: Clearance,
     pub(super) limits: Limits,
 }
 
@@ -92,11 +94,11 @@ impl Registry {
         let scopes = || self.scope.around(&tool.0.layers);
         let is_under_approval =
             |call: &ToolCall| call.status.shown().is_some() || call.edited_arguments.is_some();
-        if scopes().any(|scope| scope.rules().next().is_some()) {
+        if tool.has_judged_arguments() || scopes().any(|scope| scope.guards().next().is_some()) {
             JsonView::Now
         } else if scopes().any(|scope| !scope.hooks.is_empty())
             || tool.0.confirm
-            || tool.0.has_typed_rule
+            || !tool.0.typed_guards.is_empty()
             || tool.0.answered_later
             || self.limits.trace_content
             || saved.is_some_and(is_under_approval)
@@ -120,15 +122,31 @@ impl DecodedCall {
             repairs: Vec::new(),
             is_plain_json: false,
             typed_review: None,
-            approval_depth: None,
+            bound: None,
+            clearance: Clearance::default(),
             limits,
         }
     }
 
-    /// Decodes the arguments, and asks the approval rules about them.
     pub(super) fn read_arguments(&mut self, format: Format, text: &str, view: JsonView) {
-        let Some(tool) = &self.tool else { return };
-        let decode = || tool.0.body.decode(format, text, self.limits.decoding, &self.call, view);
+        let Some(Tool(tool)) = &self.tool else { return };
+        let (settings, call) = (self.limits.decoding, &self.call);
+        let decode = || match &tool.bindings {
+            None => {
+                tool.body.decode(format, text, settings, call, view).map_err(Outcome::from_refusal)
+            }
+            Some(bindings) => {
+                let Bound { accepted, shown, hash, repairs } =
+                    bindings.decode(&tool.body, format, text, settings, call)?;
+                self.bound = accepted.json.map(|whole| Box::new((whole, hash)));
+                Ok(Accepted {
+                    json: Some(Arguments::of(shown)),
+                    is_plain_json: false,
+                    repairs,
+                    ..accepted
+                })
+            }
+        };
         match catch_unwind(AssertUnwindSafe(decode)) {
             Ok(Ok(accepted)) => {
                 self.work = Some(accepted.function.work);
@@ -136,16 +154,16 @@ impl DecodedCall {
                 self.arguments = accepted.json;
                 self.is_plain_json = accepted.is_plain_json;
                 self.repairs.extend(accepted.repairs);
-                self.ask_rules(accepted.is_json_inexact);
+                self.clearance.is_stale = view != JsonView::Never && self.has_judge();
+                self.clearance.is_json_inexact = accepted.is_json_inexact;
             }
-            Ok(Err(refusal)) => self.refuse(Outcome::from_refusal(refusal)),
+            Ok(Err(refusal)) => self.refuse(refusal),
             Err(panic) => self.refuse(Outcome::panicked(panic)),
         }
     }
 
     pub(super) fn refuse(&mut self, refusal: Outcome) {
         self.work = None;
-        self.approval_depth = None;
         self.refusal = Some(Box::new(refusal));
     }
 
@@ -155,11 +173,41 @@ impl DecodedCall {
     }
 
     pub(super) fn needs_approval(&self) -> bool {
-        self.approval_depth.is_some()
+        self.refusal.is_none() && self.clearance.needs_approval()
+    }
+
+    /// The values that an approver has made the user's word.
+    pub(super) fn vouched(&self) -> Vec<String> {
+        let is_cleared = self.refusal.is_none() && !self.clearance.needs_approval();
+        if is_cleared { self.clearance.vouched() } else { Vec::new() }
     }
 
     pub(super) fn json_arguments(&self) -> Option<&Value> {
         self.arguments.as_ref().map(Arguments::get)
+    }
+
+    /// The arguments with any bound values, for guards, previews and hooks.
+    pub(super) fn whole_arguments(&self) -> Option<&Arguments> {
+        self.bound.as_ref().map(|bound| &bound.0).or(self.arguments.as_ref())
+    }
+
+    /// Whether a guard, choices or grounding have a say in this call.
+    pub(super) fn has_judge(&self) -> bool {
+        self.tool_to_run().is_some_and(|tool| {
+            tool.0.confirm
+                || !tool.0.typed_guards.is_empty()
+                || tool.has_judged_arguments()
+                || self.call.scopes().any(|scope| scope.guards().next().is_some())
+        })
+    }
+
+    /// Whether choices or a guard could refuse the call after another call has had its effect.
+    pub(super) fn can_be_refused_later(&self) -> bool {
+        self.tool_to_run().is_some_and(|Tool(tool)| {
+            !tool.choices.is_empty()
+                || tool.typed_guards.iter().any(|guard| guard.can_deny)
+                || self.call.scopes().flat_map(Scope::guards).any(|guard| guard.can_deny)
+        })
     }
 
     pub(super) fn timeout(&self) -> Option<Duration> {

@@ -60,20 +60,32 @@ impl Registry {
     pub(crate) fn define(&self, format: Format, with_tool_search: bool) -> Definitions {
         let provider_searches = with_tool_search && format.spec().tool_search.is_some();
         let mut totals = StrictTotals::default();
-        let define = |tool: &Tool| {
+        let define = |own: &Tool| {
+            let fits = |tool: &Tool| {
+                let fit = format.spec().fit_strict;
+                fit.is_none_or(|fit| {
+                    fit(&tool.0.body.rendered(format).counts, &mut totals.clone()).is_ok()
+                })
+            };
+            // An enum of choices is not worth the loss of strict mode.
+            let tool = self.with_loaded_choices(own)?;
+            let tool = if std::ptr::eq(tool, own) || fits(tool) || !fits(own) { tool } else { own };
             let counts = &tool.0.body.rendered(format).counts;
             let verdict = format.spec().fit_strict.map(|fit| fit(counts, &mut totals));
             let strict = matches!(verdict, Some(Ok(())));
-            Definition {
+            Some(Definition {
                 tool: tool.clone(),
                 format,
                 strict,
                 is_deferred: provider_searches && tool.is_deferred(),
                 description: description_with_examples(tool, format),
                 not_strict: verdict.and_then(Result::err),
-            }
+            })
         };
-        Definitions { format, items: self.sent_tools(provider_searches).map(define).collect() }
+        Definitions {
+            format,
+            items: self.sent_tools(provider_searches).filter_map(define).collect(),
+        }
     }
 }
 

@@ -2,19 +2,18 @@
 
 use std::{future::ready, sync::Arc};
 
-use futures_util::future::BoxFuture;
-
 use super::{Registry, Table, limits::Limits};
 use crate::{
-    message::{Outcome, Output},
+    message::{Output, Permission},
     tool::{
         Call, Tool,
         body::{Body, BoundFunction, Handler, TypedReview},
+        call::Answer,
     },
 };
 
 impl Registry {
-    /// The same tools and decoders, with no function, state, hook or approval: for tests and evals.
+    /// The same tools and decoders, with no function, state, hook, guard, choices or grounding: for tests and evals.
     ///
     /// A bad call is refused as usual. The result of a valid call is its arguments as natural JSON,
     /// with each stated default filled in, and without any `null` that means the same as absence.
@@ -37,7 +36,7 @@ impl Registry {
     pub fn dry_run(&self) -> Self {
         let limits = Limits { timeout: None, result_bytes: usize::MAX, ..self.limits };
         let table = Table::of(self.iter().map(stand_in).collect());
-        Self { table, scope: Arc::default(), limits }
+        Self { table, scope: Arc::default(), limits, loaded: None }
     }
 }
 
@@ -65,11 +64,11 @@ impl TypedReview for ChecksAlone {
         self.0.problems()
     }
 
-    fn needs_approval(&self, _: &Call) -> bool {
-        false
+    fn guard<'a>(&'a self, _: usize, _: &'a Call) -> Answer<'a, Permission> {
+        Box::pin(ready(Ok(Permission::Allow)))
     }
 
-    fn preview<'a>(&'a self, _: &'a Call) -> BoxFuture<'a, Result<Option<String>, Outcome>> {
+    fn preview<'a>(&'a self, _: &'a Call) -> Answer<'a, Option<String>> {
         Box::pin(ready(Ok(None)))
     }
 }

@@ -1,17 +1,18 @@
-//! What a registry puts around its calls: state, hooks, listeners, approval rules and an approver.
+//! What a registry puts around its calls: state, sources, hooks, listeners, guards and an approver.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{any::TypeId, collections::HashSet, sync::Arc};
 
 use serde_json::Value;
 
 use super::Registry;
 use crate::{
     error::{Error, ErrorKind},
-    message::{Decision, Outcome, Pending, Progress},
+    grounding::Sources,
+    message::{Decision, Outcome, Pending, Permission, Progress, ToolError},
     target::{Send, Sync, portable},
     tool::{
         Call, Need, Next, Tool,
-        call::{Approver, Hook, Scope, missing_state, new_rule},
+        call::{Approver, Guard, Hook, Scope, missing_state},
     },
 };
 
@@ -22,7 +23,19 @@ impl Registry {
     /// `registry.clone().with_state(user)`.
     #[must_use]
     pub fn with_state<T: Send + Sync + 'static>(mut self, state: T) -> Self {
+        // Choices that were loaded for one user must not reach the next.
+        if self.scope.state(TypeId::of::<T>()).is_some() {
+            self.loaded = None;
+        }
         Arc::make_mut(&mut self.scope).set_state(state);
+        self
+    }
+
+    /// Supplies the [`Sources`] of one conversation, for [grounded](Tool::grounded) arguments, on
+    /// this clone alone. Each call and each result is added to them.
+    #[must_use]
+    pub fn with_sources(mut self, sources: Sources) -> Self {
+        Arc::make_mut(&mut self.scope).sources = Some(sources);
         self
     }
 
@@ -46,10 +59,11 @@ impl Registry {
         })
     }
 
-    /// Wraps every call, refused ones too: for audit, authorisation, or rewriting errors.
+    /// Wraps every call, refused ones too: for audit, caching, or rewriting errors.
     ///
-    /// A hook runs after approval and before the result is cut to size. The hook added first is
-    /// the outermost.
+    /// A hook runs after the preview and the approval, so decide who may make a call in a
+    /// [guard](Self::guard). It runs before the result is cut to size. The hook added first is the
+    /// outermost.
     ///
     /// ```
     /// use toolwright::{OutcomeKind, Registry};
@@ -95,13 +109,37 @@ impl Registry {
         self
     }
 
+    /// Gives every tool this [guard](Tool::guard). It is asked before a tool's own guards, and also
+    /// about the calls of sub-agents.
+    ///
+    /// ```
+    /// use toolwright::{Permission, Registry};
+    ///
+    /// struct User { may_call: Vec<String> }
+    ///
+    /// let registry = Registry::new([])?.guard(|_arguments, call| async move {
+    ///     let is_allowed = call.state::<User>()?.may_call.iter().any(|name| name == call.name());
+    ///     Ok(if is_allowed { Permission::Allow } else { Permission::Deny("Not for this user.".into()) })
+    /// });
+    /// # Ok::<(), toolwright::Error>(())
+    /// ```
+    #[must_use]
+    pub fn guard<F, R>(mut self, guard: F) -> Self
+    where
+        F: Fn(Value, Call) -> R + Send + Sync + 'static,
+        R: Future<Output = Result<Permission, ToolError>> + Send + 'static,
+    {
+        Arc::make_mut(&mut self.scope).guards.push(Guard::of(guard));
+        self
+    }
+
     /// A call of any tool needs approval where `rule` holds for it and its validated arguments.
     #[must_use]
     pub fn confirm_if(
         mut self,
         rule: impl Fn(&Value, &Call) -> bool + Send + Sync + 'static,
     ) -> Self {
-        Arc::make_mut(&mut self.scope).rules.push(new_rule(rule));
+        Arc::make_mut(&mut self.scope).guards.push(Guard::of_rule(rule));
         self
     }
 
@@ -132,10 +170,11 @@ impl Registry {
         self
     }
 
-    /// How many different rules can ask for approval of this tool's calls.
-    pub(crate) fn approval_rules(&self, tool: &Tool) -> usize {
-        let rules = self.scope.around(&tool.0.layers).flat_map(Scope::rules);
-        let different: HashSet<_> = rules.map(|rule| Arc::as_ptr(rule).addr()).collect();
-        different.len() + usize::from(tool.0.has_typed_rule)
+    /// How many different guards this tool's calls have: those that can deny, or else the rules.
+    pub(crate) fn count_guards(&self, tool: &Tool, can_deny: bool) -> usize {
+        let guards = self.scope.around(&tool.0.layers).flat_map(Scope::guards);
+        let guards = guards.filter(|guard| guard.can_deny == can_deny);
+        let different: HashSet<_> = guards.map(|guard| Arc::as_ptr(&guard.ask).addr()).collect();
+        different.len() + tool.0.typed_guards.iter().filter(|it| it.can_deny == can_deny).count()
     }
 }

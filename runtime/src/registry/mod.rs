@@ -3,12 +3,15 @@
 //! `dispatch` takes those steps for one call or for a turn, in the order that `schedule` gives.
 //! `session` offers them to a server or to another loop.
 
+pub(crate) mod choices;
+mod clearance;
 pub(crate) mod decode;
 pub(crate) mod definitions;
 mod dispatch;
 mod dry_run;
 mod find;
 mod hooks;
+mod judge;
 pub(crate) mod limits;
 pub(crate) mod request;
 mod review;
@@ -63,7 +66,13 @@ pub struct Registry {
     table: Arc<Table>,
     pub(crate) scope: Arc<Scope>,
     pub(crate) limits: Limits,
+    /// What [`load_choices`](Self::load_choices) gave for the present state.
+    pub(crate) loaded: Option<Arc<Loaded>>,
 }
+
+/// For the name of each tool with choices: that tool, and the tool to define in its place. Without
+/// the second, the tool is hidden.
+pub(crate) type Loaded = HashMap<Arc<str>, (Tool, Option<Tool>)>;
 
 #[derive(Default)]
 struct Table {
@@ -100,7 +109,7 @@ impl Registry {
     /// [`ErrorKind::InvalidTool`] for an invalid or repeated name, or a schema that cannot work.
     pub fn new(tools: impl ToolList) -> Result<Self, Error> {
         let table = Table::checked(tools.into_tools())?;
-        Ok(Self { table, scope: Arc::default(), limits: Limits::DEFAULT })
+        Ok(Self { table, scope: Arc::default(), limits: Limits::DEFAULT, loaded: None })
     }
 
     /// The tools, in order. They do not carry this registry's state or hooks: to combine

@@ -32,6 +32,12 @@ pub struct CallRequest {
     /// Whether the caller can wait for a result that comes later.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) can_pause: bool,
+    /// The call has passed a review, which had the sources for its grounding.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_reviewed: bool,
+    /// Its turn has other calls, which it may wait for.
+    #[serde(skip)]
+    pub(crate) has_company: bool,
     #[serde(skip)]
     pub(crate) decoded: DecodedCache,
 }
@@ -64,6 +70,8 @@ impl CallRequest {
             is_repeatable: false,
             attempt: 0,
             can_pause: false,
+            is_reviewed: false,
+            has_company: false,
             decoded: DecodedCache::default(),
         }
     }
@@ -102,9 +110,11 @@ impl CallRequest {
         self.decide(Status::New, Decision::Deny(reason.into()));
     }
 
-    /// Keeps a review's refusal, or its callback's approval, in the request. Do this before you send
+    /// Keeps a review's refusal, its grounding or its callback's approval in the request. Do this before you send
     /// the request to another session, or that one asks the callback again.
     pub fn apply_review(&mut self, review: &Review) {
+        self.is_reviewed = review.key == self.call.key
+            && matches!(review.verdict, Verdict::Ready | Verdict::ApprovedByCallback(_));
         match &review.verdict {
             Verdict::ApprovedByCallback(shown) => {
                 self.approve(shown);
@@ -135,6 +145,8 @@ impl CallRequest {
             skip_decoding: self.skip_decoding,
             reached_limits: &self.reached_limits,
             can_pause: self.can_pause,
+            is_reviewed: self.is_reviewed,
+            has_company: self.has_company,
             decoded: Some(&self.decoded),
             ..RequestRef::of(self.format, &self.call)
         }
@@ -153,6 +165,8 @@ pub(crate) struct RequestRef<'a> {
     pub skip_decoding: bool,
     pub reached_limits: &'a [ReachedLimit],
     pub can_pause: bool,
+    pub is_reviewed: bool,
+    pub has_company: bool,
     /// The approval callback is not asked yet, since nothing would keep its answer.
     pub skips_callback: bool,
     pub decoded: Option<&'a DecodedCache>,
@@ -170,6 +184,8 @@ impl<'a> RequestRef<'a> {
             skip_decoding: false,
             reached_limits: &[],
             can_pause: false,
+            is_reviewed: false,
+            has_company: false,
             skips_callback: false,
             decoded: None,
         }
@@ -233,6 +249,8 @@ pub struct Review {
     pub(crate) is_answered_later: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) edited_arguments: Option<Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) vouched: Vec<String>,
     pub(crate) skip_decoding: bool,
     pub(crate) verdict: Verdict,
     /// As [`ToolCall::is_plain_json`].

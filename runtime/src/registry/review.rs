@@ -1,50 +1,27 @@
-//! The third step of a call: whether it may run. It asks the rules, the preview and the approver.
+//! The third step of a call: whether it may run. It is judged, and then perhaps previewed and approved.
 
-use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
-    pin::pin,
-};
+use std::{borrow::Cow, collections::HashSet, pin::pin};
 
 use serde_json::Value;
 
 use super::{
+    clearance::Approval,
     decode::DecodedCall,
+    judge::in_time,
     request::{RequestRef, Verdict},
 };
 use crate::{
     formats::Format,
-    message::{Outcome, Pending, Status, ToolCall, ToolError},
-    target::timed,
-    tool::{Call, body::JsonView, call::Approver, work::catch_panic},
+    message::{Outcome, Pending, Reason, Status, ToolCall},
+    tool::{Call, body::JsonView, call::Approver, choices::text_of, work::catch_panic},
 };
 
 impl DecodedCall {
-    /// Finds out whether the call needs approval. `is_json_inexact` says that the JSON may differ
-    /// from what the function gets. Every rule that reads the JSON then counts as holding.
-    pub(super) fn ask_rules(&mut self, is_json_inexact: bool) {
-        let Some(tool) = &self.tool else { return };
-        let arguments = || self.json_arguments().filter(|_| !is_json_inexact);
-        let outermost_depth = || {
-            let typed_rule_holds =
-                || self.typed_review.as_ref().is_some_and(|it| it.needs_approval(&self.call));
-            let mut found = (tool.0.confirm || typed_rule_holds()).then_some(0);
-            let has_rules = self.call.scopes().any(|scope| scope.rules().next().is_some());
-            let scopes = (has_rules && !tool.0.ignores_rules).then(|| self.call.in_each_scope());
-            for (depth, (scope, call)) in scopes.into_iter().flatten().enumerate() {
-                if scope.rules().any(|rule| arguments().is_none_or(|json| rule(json, &call))) {
-                    found = Some(depth);
-                }
-            }
-            found
-        };
-        match catch_unwind(AssertUnwindSafe(outermost_depth)) {
-            Ok(depth) => self.approval_depth = depth,
-            Err(panic) => self.refuse(Outcome::panicked(panic)),
-        }
-    }
-
     /// Applies the limits before it asks for approval, so that nobody is asked about a refused call.
     pub(super) async fn review(&mut self, request: &RequestRef<'_>) -> Verdict {
+        if let Some(sources) = self.call.sources().filter(|_| !request.skip_decoding) {
+            sources.add_arguments(request.arguments);
+        }
         if request.can_pause && request.status.suspended().is_some() {
             return Verdict::NeedsAnswer;
         }
@@ -56,8 +33,8 @@ impl DecodedCall {
             return Verdict::OverCallLimit(refusal);
         }
         // The box keeps the future of the usual call small.
-        let shown = match self.needs_approval() {
-            true => Box::pin(self.seek_approval(request)).await,
+        let shown = match self.needs_approval() || self.arguments.is_some() && self.has_judge() {
+            true => Box::pin(self.judge_and_seek_approval(request)).await,
             false => None,
         };
         match (&self.refusal, shown) {
@@ -69,16 +46,42 @@ impl DecodedCall {
     }
 
     /// Gives what an approver was shown just now, or must be shown.
-    async fn seek_approval(&mut self, request: &RequestRef<'_>) -> Option<Pending> {
-        let (approver, is_as_shown) = (self.approver(), self.is_as_shown(request.status));
-        match (request.status, request.edited_arguments()) {
-            (Status::Approved(_), Some(edit)) if is_as_shown => {
-                let edit_error = Some(self.take_edit(edit, usize::MAX).await.err()?);
-                // A callback must not approve the arguments that a person wanted changed.
+    async fn judge_and_seek_approval(&mut self, request: &RequestRef<'_>) -> Option<Pending> {
+        let (is_as_shown, with_grounding) =
+            (self.is_as_shown(request.status), !request.is_reviewed);
+        let mut edit_error = None;
+        if let (Status::Approved(shown), Some(edit)) = (request.status, request.edited_arguments())
+            && is_as_shown
+            && self.edited_arguments.is_none()
+        {
+            let asked = shown.as_ref().map_or(&[][..], |shown| shown.reasons());
+            let Err(reason) = self.take_edit(edit, asked, usize::MAX, with_grounding).await else {
+                self.clearance.is_stale = request.has_company && self.can_be_refused_later();
+                return None;
+            };
+            edit_error = Some(reason);
+        }
+        self.judge(with_grounding).await;
+        self.clearance.is_stale = request.has_company && self.can_be_refused_later();
+        if !self.needs_approval() {
+            return None;
+        }
+        let approver = self.approver();
+        match request.status {
+            // A callback must not approve the arguments that a person wanted changed.
+            _ if edit_error.is_some() => {
                 return self.preview().await.map(|shown| Pending { edit_error, ..shown });
             }
+            Status::Started => {
+                self.refuse_as_lost(request.can_pause);
+                return None;
+            }
             // A second preview could differ from the one that the approver is reading.
-            (Status::Pending(shown), _) if is_as_shown && approver.is_none() => {
+            Status::Pending(shown)
+                if is_as_shown
+                    && approver.is_none()
+                    && self.clearance.is_covered_by(&shown.reasons) =>
+            {
                 return Some(Pending::clone(shown));
             }
             _ if approver.is_some() && request.skips_callback => return None,
@@ -87,13 +90,14 @@ impl DecodedCall {
         let shown = self.preview().await?;
         if let Some((approver, call, depth)) = approver {
             self.ask_callback(&shown, approver, call, depth).await;
+            self.clearance.is_stale = true;
         }
         Some(shown)
     }
 
     /// The innermost callback that may answer, and its depth. None can overrule a scope further out.
     fn approver(&self) -> Option<(Approver, Call, usize)> {
-        let mut scopes = self.call.in_each_scope().enumerate().skip(self.approval_depth?);
+        let mut scopes = self.call.in_each_scope().enumerate().skip(self.clearance.depth());
         scopes.find_map(|(depth, (scope, call))| Some((scope.approver.clone()?, call, depth)))
     }
 
@@ -117,19 +121,29 @@ impl DecodedCall {
         let Some(edit) = decided.edited_arguments() else {
             return self.apply_status(&decided.status, None);
         };
-        if let Err(reason) = self.take_edit(edit, depth).await {
+        if let Err(reason) = self.take_edit(edit, &shown.reasons, depth, true).await {
             self.refuse(Outcome::denied(format!(
                 "The approver changed the arguments to {edit}, and those were refused. {reason}"
             )));
         }
     }
 
-    /// Approves the call on an approver's arguments, if they pass the checks and the preview that
-    /// the model's did. `depth` is that of the outermost scope for which the approver may speak.
-    async fn take_edit(&mut self, arguments: &Value, depth: usize) -> Result<(), String> {
+    /// Approves the call on an approver's arguments, if they pass all that the model's did.
+    /// `asked` is what the approver was told, and `depth` is the outermost scope that they speak for.
+    async fn take_edit(
+        &mut self,
+        arguments: &Value,
+        asked: &[Reason],
+        depth: usize,
+        with_grounding: bool,
+    ) -> Result<(), String> {
         let call = self.call.copy_with(self.call.key(), self.call.scope().clone());
         let mut edited = Self::new(call, self.tool.clone(), self.limits);
         edited.read_arguments(Format::NATURAL, &arguments.to_string(), JsonView::Now);
+        if let (Some(before), Some(after)) = (self.json_arguments(), edited.json_arguments()) {
+            edited.clearance.edited_values = changed_values(before, after);
+        }
+        edited.judge(with_grounding).await;
         edited.preview().await;
         if let Some(refusal) = &edited.refusal {
             // The refusal's own text has advice that is meant for a model.
@@ -140,9 +154,18 @@ impl DecodedCall {
                 problems.join("\n")
             });
         }
-        if edited.approval_depth.take().is_some_and(|needed| needed > depth) {
+        if edited.clearance.depth() > depth {
             return Err("They need an approval that this approver cannot give.".to_owned());
         }
+        // The approver wrote these arguments, which answers the guards. A value that they left alone
+        // is still the model's.
+        let reasons = edited.clearance.reasons();
+        if let Some(open) =
+            reasons.iter().find(|it| it.ungrounded_value().is_some() && !it.is_covered_by(asked))
+        {
+            return Err(open.to_string());
+        }
+        edited.clearance.approval = Approval::Given(reasons);
         edited.edited_arguments = Some(arguments.clone());
         edited.is_plain_json = self.is_plain_json;
         *self = edited;
@@ -151,24 +174,38 @@ impl DecodedCall {
 
     /// The call with its preview. A preview that fails refuses the call.
     async fn preview(&mut self) -> Option<Pending> {
-        let mut shown = self.to_pending(None)?;
+        let mut shown = Pending { reasons: self.clearance.reasons(), ..self.to_pending(None)? };
         let (call, typed) = (self.call.clone(), self.typed_review.clone());
-        let describe = self.tool_to_run()?.0.preview.clone();
+        let (describe, json) =
+            (self.tool_to_run()?.0.preview.clone(), self.whole_arguments()?.clone());
         let timeout = self.timeout().filter(|_| describe.is_some() || typed.is_some());
         let describing = async {
             match (describe, typed) {
-                (Some(describe), _) => Ok(Some(describe(shown.arguments.clone(), call).await?)),
+                (Some(describe), _) => Ok(Some(describe(json.get().clone(), call).await?)),
                 (None, Some(typed)) => typed.preview(&call).await,
                 (None, None) => Ok(None),
             }
         };
-        let in_time = async {
-            let Some(limit) = timeout else { return describing.await };
-            let late = ToolError::new("The call did not run: its preview timed out.");
-            timed("timeout", limit, describing)?.await.unwrap_or_else(|_| Err(late.into()))
-        };
-        let preview = catch_panic(pin!(in_time)).await.map_err(Outcome::panicked).flatten();
+        let preview = in_time("its preview", timeout, describing).await;
         shown.preview = preview.map_err(|failure| self.refuse(failure)).ok()?;
         Some(shown)
     }
+}
+
+/// The strings and numbers of `after` that `before` does not have under the same field.
+fn changed_values(before: &Value, after: &Value) -> Vec<String> {
+    fn scalars<'a>(json: &'a Value, path: String) -> Vec<(String, Cow<'a, str>)> {
+        match json {
+            Value::Array(items) => items.iter().flat_map(|it| scalars(it, path.clone())).collect(),
+            Value::Object(members) => members
+                .iter()
+                .flat_map(|(name, it)| scalars(it, format!("{path}.{name}")))
+                .collect(),
+            Value::Null | Value::Bool(_) => Vec::new(),
+            _ => vec![(path, text_of(json))],
+        }
+    }
+    let before: HashSet<_> = scalars(before, String::new()).into_iter().collect();
+    let changed = scalars(after, String::new()).into_iter().filter(|it| !before.contains(it));
+    changed.map(|(_, text)| text.into_owned()).collect()
 }

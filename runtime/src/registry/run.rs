@@ -10,7 +10,7 @@ use tracing::{Instrument, Span, field};
 
 use super::decode::DecodedCall;
 use crate::{
-    message::{Outcome, OutcomeKind},
+    message::{Outcome, OutcomeKind, Trust},
     target::timed,
     tool::{
         Call, Next, Tool,
@@ -54,6 +54,12 @@ impl DecodedCall {
 
     /// Runs the tool, or gives the refusal. The hooks see either one.
     pub(crate) async fn run(&mut self, span: Span) -> Outcome {
+        if let Some(sources) = self.call.sources() {
+            sources.add_vouched(&self.vouched());
+        }
+        if self.clearance.is_stale && !self.needs_approval() {
+            Box::pin(self.judge(false)).await;
+        }
         if self.needs_approval() {
             self.refuse(Outcome::unapproved());
         }
@@ -75,12 +81,25 @@ impl DecodedCall {
         if !self.repairs.is_empty() {
             outcome.set_repairs(mem::take(&mut self.repairs));
         }
+        self.mark_trust(&mut outcome);
         let limit = self.call.result_limit();
         match &self.edited_arguments {
             Some(edited) => outcome.fit_with_edit(edited, limit),
             None => outcome.fit(limit),
         }
+        if let Some(sources) = self.call.sources() {
+            sources.add_result(self.call.name(), &outcome, self.edited_arguments.is_some());
+        }
         outcome
+    }
+
+    /// This comes after the hooks, so that the outcome of another call does not bring its trust.
+    fn mark_trust(&self, outcome: &mut Outcome) {
+        let trust = self.tool.as_ref().map_or(Trust::Outside, |tool| tool.0.trust);
+        outcome.trust = if outcome.is_error() { Trust::Outside } else { trust };
+        if trust == Trust::Void {
+            outcome.inner_arguments = mem::take(&mut self.call.inner_arguments());
+        }
     }
 
     /// The tool's future, inside whatever must go around it.
@@ -111,7 +130,7 @@ impl DecodedCall {
                 }
                 seen.push(hook);
                 let (hook, call) = (hook.clone(), call.clone());
-                let next = Next { work, arguments: self.arguments.clone() };
+                let next = Next { work, arguments: self.whole_arguments().cloned() };
                 work = Box::pin(async move {
                     let hooked = pin!(async move { hook(call, next).await });
                     catch_panic(hooked).await.unwrap_or_else(Outcome::panicked)

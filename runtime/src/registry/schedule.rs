@@ -144,6 +144,9 @@ impl Schedule {
         let tool = review.tool.filter(|name| *name != call.name);
         let mut has_changed = call.tool != tool || call.edited_arguments != review.edited_arguments;
         call.tool = tool;
+        if !review.vouched.is_empty() && call.vouched.is_empty() {
+            (call.vouched, has_changed) = (review.vouched, true);
+        }
         call.is_plain_json = review.is_plain_json;
         call.edited_arguments = review.edited_arguments;
         match review.verdict {
@@ -219,6 +222,7 @@ impl Schedule {
             refusal: entry.refusal.clone(),
             skip_decoding: entry.skip_decoding,
             can_pause: self.can_pause,
+            has_company: turn.calls.len() > 1,
             decoded: Some(&entry.decoded),
             ..RequestRef::of(turn.format, call)
         })

@@ -40,6 +40,25 @@ impl Registry {
         Ok(self.filter(|tool| kept.contains(tool.name())))
     }
 
+    /// Changes the tool with this name, and keeps the state, hooks and limits. Use it for tools that
+    /// come in a registry, such as those of an MCP server.
+    ///
+    /// ```
+    /// # fn example(crm: toolwright::Registry) -> Result<(), toolwright::Error> {
+    /// let crm = crm.configure("send_mail", |tool| tool.bind("tenant_id", 7).grounded("to"))?;
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`only`](Self::only) and of [`new`](Self::new).
+    pub fn configure(self, name: &str, change: impl FnOnce(Tool) -> Tool) -> Result<Self, Error> {
+        self.only([name])?;
+        let mut tools = self.table.tools.clone();
+        let tool = &mut tools[self.table.places[name]];
+        *tool = change(tool.clone());
+        Ok(Self { table: Table::checked(tools)?, ..self })
+    }
+
     /// Makes each of its tools [deferred](Tool::deferred). They stay so in a [merge](Self::merge).
     #[must_use]
     pub fn deferred(self) -> Self {
@@ -48,8 +67,8 @@ impl Registry {
 
     /// This registry's tools, then those of `other`.
     ///
-    /// The merged tools keep their own state, hooks, approval rules and time limit. This
-    /// registry's hooks, rules and other limits apply to them as well, and its state fills their
+    /// The merged tools keep their own state, hooks, guards and time limit. This
+    /// registry's hooks, guards and other limits apply to them as well, and its state fills their
     /// gaps.
     ///
     /// # Errors
@@ -59,7 +78,7 @@ impl Registry {
     }
 
     /// Like [`merge`](Self::merge), with `prefix` (such as `crm_`) before each name in `other`.
-    /// The hooks and rules of `other` still see the old names.
+    /// The hooks and guards of `other` still see the old names.
     ///
     /// # Errors
     /// [`ErrorKind::InvalidTool`](crate::ErrorKind::InvalidTool) for an invalid or repeated name.
@@ -77,6 +96,6 @@ impl Registry {
 
     /// These tools, which must have different names, under this registry's state and limits.
     pub(crate) fn with_tools(&self, tools: Vec<Tool>) -> Self {
-        Self { table: Table::of(tools), scope: self.scope.clone(), limits: self.limits }
+        Self { table: Table::of(tools), ..self.clone() }
     }
 }

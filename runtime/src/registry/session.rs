@@ -105,7 +105,7 @@ impl Session {
         Self { max_wait: Some(limit), ..self }
     }
 
-    /// Decodes the call, and asks the approval rules, the preview and the approval callback. The
+    /// Decodes the call, and asks the choices, the guards, the preview and the approval callback. The
     /// tool does not run.
     pub async fn review(&self, request: &CallRequest) -> Review {
         self.review_borrowed(&request.borrowed()).await
@@ -124,6 +124,7 @@ impl Session {
             is_read_only: to_run.is_some_and(Tool::is_read_only),
             is_answered_later: decoded.will_suspend(),
             edited_arguments: decoded.edited_arguments.clone(),
+            vouched: decoded.vouched(),
             skip_decoding: request.skip_decoding,
             verdict,
             is_plain_json: decoded.is_plain_json,
@@ -154,7 +155,11 @@ impl Session {
         let mut decoded = self.decode(&request);
         decoded.review(&request).await;
         let to_run = decoded.tool_to_run().filter(|_| !decoded.needs_approval());
-        let reserving = pin!(self.reserve_in_time(SlotsNeeded::to_run(to_run)));
+        let needed = SlotsNeeded::to_run(to_run);
+        let must_wait =
+            self.slots.semaphore.available_permits() < self.slots.permits(needed) as usize;
+        decoded.clearance.is_stale |= must_wait && decoded.can_be_refused_later();
+        let reserving = pin!(self.reserve_in_time(needed));
         let mut cancel = pin!(cancel.fuse());
         let reserved = match select(&mut cancel, reserving).await {
             Either::Left(_) => Err(cancelled()),

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use toolwright_schema::same_value;
 
-use super::{decode::DecodedCall, request::RequestRef};
+use super::{clearance::Approval, decode::DecodedCall, request::RequestRef};
 use crate::{
     message::{Outcome, OutcomeKind, Pending, Status},
     tool::{Tool, work::Arguments},
@@ -30,18 +30,25 @@ impl DecodedCall {
             // The call runs only once its review has checked the edit.
             Status::Approved(_) if edit.is_some() => {
                 if self.edited_arguments.as_ref() != edit {
-                    self.demand_approval();
+                    self.clearance.approval = Approval::Required;
                 }
             }
-            Status::Approved(_) if self.is_as_shown(status) => self.approval_depth = None,
-            // A pending call stays pending even if the rule that caught it no longer holds.
-            Status::Pending(_) | Status::Approved(_) => self.demand_approval(),
+            Status::Approved(shown) if self.is_as_shown(status) => {
+                let reasons = shown.as_ref().map(|shown| shown.reasons.clone());
+                self.clearance.approval = Approval::Given(reasons.unwrap_or_default());
+            }
+            // A pending call stays pending even if the guard that caught it no longer holds.
+            Status::Pending(_) | Status::Approved(_) => {
+                self.clearance.approval = Approval::Required
+            }
             Status::Denied(reason) => self.refuse(Outcome::denied(reason)),
-            // Only a read-only call may start again, and its first start used up any approval.
+            // Only a read-only call may start again. Its review refuses it if it needs approval,
+            // since its first start used that up.
             Status::Started => {
                 self.recall_edit(edit);
                 let is_read_only = self.tool_to_run().is_some_and(Tool::is_read_only);
-                if !is_read_only || self.needs_approval() || edit.is_some() {
+                self.clearance.approval = Approval::None;
+                if !is_read_only || edit.is_some() {
                     self.refuse(Outcome::interrupted());
                 }
             }
@@ -57,17 +64,11 @@ impl DecodedCall {
         }
     }
 
-    fn demand_approval(&mut self) {
-        if self.refusal.is_none() {
-            self.approval_depth.get_or_insert(0);
-        }
-    }
-
     /// The hooks and the result of a call that has run must name the arguments that it ran on.
     fn recall_edit(&mut self, edit: Option<&Value>) {
         self.edited_arguments = edit.cloned();
         if let Some(edit) = edit {
-            self.arguments = Some(Arguments::of(edit.clone()));
+            (self.arguments, self.bound) = (Some(Arguments::of(edit.clone())), None);
         }
     }
 
@@ -81,6 +82,7 @@ impl DecodedCall {
             };
             !shown.is_outdated
                 && shown.key == self.call.key()
+                && shown.bound_hash.as_ref() == self.bound.as_ref().map(|bound| &bound.1)
                 && shown.name == self.call.name()
                 && self.json_arguments().is_some_and(is_same)
         })
@@ -104,6 +106,14 @@ impl DecodedCall {
             && self.refusal.as_ref().is_none_or(|it| it.kind() == OutcomeKind::Suspended)
     }
 
+    /// Refuses a call that had started, and may not start again.
+    pub(super) fn refuse_as_lost(&mut self, can_pause: bool) {
+        self.refuse(Outcome::interrupted());
+        if can_pause {
+            self.suspend_if_lost();
+        }
+    }
+
     /// The call started and never reported. Its work may have begun, so its answer can still come.
     fn suspend_if_lost(&mut self) {
         if self.tool.as_ref().is_some_and(Tool::is_answered_later)
@@ -118,6 +128,16 @@ impl DecodedCall {
     pub(super) fn to_pending(&self, preview: Option<String>) -> Option<Pending> {
         let (key, name) = (self.call.key().to_owned(), self.call.name().to_owned());
         let arguments = self.json_arguments()?.clone();
-        Some(Pending { key, name, arguments, preview, edit_error: None, is_outdated: false })
+        let (reasons, bound_hash) = (Vec::new(), self.bound.as_ref().map(|bound| bound.1.clone()));
+        Some(Pending {
+            key,
+            name,
+            arguments,
+            preview,
+            edit_error: None,
+            is_outdated: false,
+            reasons,
+            bound_hash,
+        })
     }
 }

@@ -2,17 +2,16 @@
 
 use std::sync::{Arc, OnceLock};
 
-use futures_util::future::BoxFuture;
 use serde::de::Error as _;
 use toolwright_schema::{
     DecodeSettings, Decoded, Input, Lowered, Mismatch, Refusal, Rendered, Repair, Schema,
 };
 
 use super::{
-    call::Call,
+    call::{Answer, Call},
     work::{Arguments, Work},
 };
-use crate::{formats::Format, message::Outcome, target::IS_BARE_WASM};
+use crate::{formats::Format, message::Permission, target::IS_BARE_WASM};
 
 pub(crate) use toolwright_schema::JsonView;
 
@@ -34,7 +33,7 @@ pub(crate) type Handler =
 pub(crate) struct Accepted {
     pub function: BoundFunction,
     pub json: Option<Arguments>,
-    /// The JSON may differ from what the function gets, so a rule must not trust it.
+    /// The JSON may differ from what the function gets, so a guard must not trust it.
     pub is_json_inexact: bool,
     /// The text is known to be a JSON object that `sendable` would not change.
     pub is_plain_json: bool,
@@ -54,15 +53,16 @@ impl From<Work> for BoundFunction {
     }
 }
 
-/// The checks, the rule and the preview from a tool's attribute, with the very values that the function gets.
+/// The checks, the guards and the preview from a tool's attribute, with the very values that the function gets.
 pub(crate) trait TypedReview: Send + Sync {
     /// Each parameter that a check refuses, with the reason.
     fn problems(&self) -> Vec<(&'static str, String)>;
 
-    fn needs_approval(&self, call: &Call) -> bool;
+    /// The answer of the guard at this place among the tool's typed guards.
+    fn guard<'a>(&'a self, place: usize, call: &'a Call) -> Answer<'a, Permission>;
 
     /// The text of the preview, if there is one, or the outcome of its failure.
-    fn preview<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Option<String>, Outcome>>;
+    fn preview<'a>(&'a self, call: &'a Call) -> Answer<'a, Option<String>>;
 }
 
 impl Default for Body {

@@ -16,7 +16,10 @@ use tokio::sync::{Notify, OwnedSemaphorePermit};
 
 use super::work::{Next, Work};
 use crate::{
-    message::{Decision, Outcome, Pending, Progress, ToolError, UsageByModel, key::Key},
+    grounding::Sources,
+    message::{
+        Decision, Outcome, Pending, Permission, Progress, ToolError, UsageByModel, key::Key,
+    },
     target::{self, Portable, portable, unblock},
 };
 
@@ -54,6 +57,8 @@ struct Shared {
     slot: OnceLock<Weak<OwnedSemaphorePermit>>,
     /// The tokens of models that the tool asked. Kept here, they are known even after a timeout.
     usage: Mutex<UsageByModel>,
+    /// As [`Outcome::inner_arguments`], and kept here for the same reason.
+    inner_arguments: Mutex<Vec<String>>,
 }
 
 impl Call {
@@ -150,6 +155,7 @@ impl Call {
             is_over: AtomicBool::new(false),
             slot: OnceLock::new(),
             usage: Mutex::default(),
+            inner_arguments: Mutex::default(),
         };
         Self { shared: Arc::new(shared), name }
     }
@@ -196,6 +202,16 @@ impl Call {
         self.shared.usage.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub(crate) fn inner_arguments(&self) -> MutexGuard<'_, Vec<String>> {
+        self.shared.inner_arguments.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The sources of the registry that runs the call, or else those that its tool brought along.
+    pub(crate) fn sources(&self) -> Option<&Sources> {
+        let brought = || self.scopes().find_map(|scope| scope.sources.as_ref());
+        self.scope().sources.as_ref().or_else(brought)
+    }
+
     pub(crate) fn scopes(&self) -> impl Iterator<Item = &Scope> {
         self.shared.scope.around(&self.shared.layers)
     }
@@ -228,9 +244,18 @@ impl fmt::Debug for Call {
 }
 
 pub(crate) type Hook = Arc<dyn Fn(Call, Next) -> Work + Send + Sync>;
-pub(crate) type Rule = Arc<dyn Fn(&Value, &Call) -> bool + Send + Sync>;
+/// The application's answer about a call, or the outcome of its failure.
+pub(crate) type Answer<'a, T> = BoxFuture<'a, Result<T, Outcome>>;
 pub(crate) type ProgressListener = Arc<dyn Fn(&Call, &Progress) + Send + Sync>;
 pub(crate) type Approver = Arc<dyn Fn(Pending, Call) -> BoxFuture<'static, Decision> + Send + Sync>;
+
+/// A guard or a `confirm_if` rule that reads the arguments as JSON.
+#[derive(Clone)]
+pub(crate) struct Guard {
+    /// It came from `guard`, and not from `confirm_if`.
+    pub can_deny: bool,
+    pub ask: Arc<dyn Fn(&Value, Call) -> Answer<'static, Permission> + Send + Sync>,
+}
 
 /// What one registry supplies to its calls.
 #[derive(Clone, Default)]
@@ -238,9 +263,10 @@ pub(crate) struct Scope {
     pub states: Vec<(TypeId, Arc<dyn Any + Send + Sync>)>,
     /// Innermost first.
     pub hooks: Vec<Hook>,
-    pub rules: Vec<Rule>,
-    /// A rule about one tool alone. Such a scope is a layer of that tool, and has nothing else.
-    pub tool_rule: Option<Rule>,
+    pub guards: Vec<Guard>,
+    /// A guard of one tool alone. Such a scope is a layer of that tool, and has nothing else.
+    pub tool_guard: Option<Guard>,
+    pub sources: Option<Sources>,
     pub approver: Option<Approver>,
     pub progress_listeners: Vec<ProgressListener>,
     /// For a registry that runs inside another call, the scope of that call.
@@ -258,8 +284,8 @@ pub(crate) struct Layer {
 pub(crate) type Layers = Arc<Vec<Layer>>;
 
 impl Scope {
-    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.rules.iter().chain(&self.tool_rule)
+    pub fn guards(&self) -> impl Iterator<Item = &Guard> {
+        self.guards.iter().chain(&self.tool_guard)
     }
 
     pub fn state(&self, id: TypeId) -> Option<&(dyn Any + Send + Sync)> {
@@ -277,13 +303,6 @@ impl Scope {
         let outer = successors(Some(self), |scope| scope.parent.as_deref());
         layers.iter().map(|layer| &*layer.scope).chain(outer)
     }
-}
-
-pub(crate) fn new_rule(
-    rule: impl Fn(&Value, &Call) -> bool + target::Send + target::Sync + 'static,
-) -> Rule {
-    let rule = portable(rule);
-    Arc::new(move |arguments, call| rule(arguments, call))
 }
 
 pub(crate) fn missing_state(tool: &str, type_name: &str) -> String {

@@ -1,18 +1,22 @@
 //! A tool, and the call that it sees.
 
+pub(crate) mod binding;
 pub(crate) mod body;
 pub(crate) mod call;
+pub(crate) mod choices;
 pub(crate) mod derived;
 mod dynamic;
 mod examples;
+pub(crate) mod guard;
 mod hints;
 mod options;
 pub(crate) mod patch;
+mod paths;
 mod test_call;
 pub mod with;
 pub(crate) mod work;
 
-pub use self::{call::Call, patch::Patch, work::Next};
+pub use self::{call::Call, choices::Choice, patch::Patch, work::Next};
 use std::{
     any::TypeId,
     fmt,
@@ -27,11 +31,11 @@ use toolwright_schema::{
     text::{clip, safe_name},
 };
 
-use self::{body::Body, call::Layers, derived::Describe};
+use self::{binding::Bindings, body::Body, call::Layers, choices::Lookup, derived::Describe};
 use crate::{
     error::{Error, ErrorKind},
     formats::{Format, definition::Hints},
-    message::ToolError,
+    message::{ToolError, Trust},
     target::IS_BARE_WASM,
 };
 
@@ -50,15 +54,26 @@ pub(crate) struct Inner {
     pub description: String,
     pub tags: Vec<String>,
     pub confirm: bool,
-    pub has_typed_rule: bool,
+    /// The guard and the rule of its attribute.
+    pub typed_guards: Vec<TypedGuard>,
+    /// Each path with choices, and the function that lists them.
+    pub(crate) choices: Vec<(String, Lookup)>,
+    /// The paths whose values must come from a source.
+    pub grounded: Vec<String>,
+    /// It is a sub-agent that may make a grounded call.
+    pub has_grounded_inside: bool,
+    pub trust: Trust,
+    pub(crate) bindings: Option<Bindings>,
+    /// Why a builder method could not do its work, for `Registry::new` to report.
+    pub flaw: Option<String>,
     pub has_typed_preview: bool,
     pub read_only: bool,
     pub exclusive: bool,
     pub answered_later: bool,
     pub hints: Hints,
     pub loading: Loading,
-    /// The tool only searches or answers, so a registry's rules have no effect of it to guard.
-    pub ignores_rules: bool,
+    /// The tool only searches or answers, so it has no effect for a registry's guards to stop.
+    pub ignores_guards: bool,
     /// Its calls do not count toward a limit on the number of calls.
     pub is_uncounted: bool,
     pub timeout: Option<Duration>,
@@ -71,6 +86,14 @@ pub(crate) struct Inner {
     pub examples: Examples,
     pub signature_notes: SignatureNotes,
     pub body: Arc<Body>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct TypedGuard {
+    /// The function's path, as the attribute has it.
+    pub name: &'static str,
+    /// It came from `guard`, and not from `confirm_if`.
+    pub can_deny: bool,
 }
 
 /// When a tool is listed in a request.
@@ -140,10 +163,11 @@ impl Tool {
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
-        let name = self.name();
+        let (name, wrong_path) = (self.name(), self.wrong_path());
+        let flaws = [&self.0.body.flaw, &self.0.flaw, &wrong_path, &self.0.examples.flaw];
         let flaw = if safe_name(name) != name || name.starts_with(|c: char| c < 'A') {
             "a name must be 1 to 64 ASCII letters, digits, `_` or `-`, and start with a letter or `_`"
-        } else if let Some(flaw) = self.0.body.flaw.as_ref().or(self.0.examples.flaw.as_ref()) {
+        } else if let Some(flaw) = flaws.into_iter().flatten().next() {
             flaw
         } else if IS_BARE_WASM && self.0.timeout.is_some() {
             "remove its `timeout`, which needs tokio's timers: wasm32-unknown-unknown has none"

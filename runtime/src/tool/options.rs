@@ -4,12 +4,9 @@ use std::{sync::Arc, time::Duration};
 
 use serde_json::Value;
 
-use super::{
-    Loading, Preview, Tool,
-    call::{Call, Layer, Scope, new_rule},
-};
+use super::{Loading, Preview, Tool, call::Call};
 use crate::{
-    message::ToolError,
+    message::{ToolError, Trust},
     target::{Send, Sync, portable},
 };
 
@@ -85,12 +82,31 @@ impl Tool {
         self.edit(|tool| tool.max_result_bytes = Some(bytes))
     }
 
-    /// A call needs approval where `rule` holds for its validated arguments.
+    /// The model must have got the id, address or link at `path` from somewhere. In the attribute
+    /// this is `#[arg(grounded)]`.
+    ///
+    /// A value runs if it stands whole in a prompt, in the instructions, or in the result of a
+    /// [trusted](Self::trusted) tool. One that was only seen elsewhere needs approval, and one that
+    /// was seen nowhere is refused. Outside an `Agent`, supply the [`Sources`](crate::Sources), or
+    /// every such call needs approval.
+    ///
+    /// `path` names a parameter or a field inside one, such as `flights.number`, and passes through
+    /// lists. [`Registry::new`](crate::Registry::new) checks it.
     #[must_use]
-    pub fn confirm_if(self, rule: impl Fn(&Value, &Call) -> bool + Send + Sync + 'static) -> Self {
-        let scope = Scope { tool_rule: Some(new_rule(rule)), ..Scope::default() };
-        let layer = Layer { scope: scope.into(), name: self.0.name.clone() };
-        self.edit(|tool| Arc::make_mut(&mut tool.layers).push(layer))
+    pub fn grounded(self, path: impl Into<String>) -> Self {
+        let path = path.into();
+        self.edit(|tool| {
+            tool.grounded.retain(|earlier| *earlier != path);
+            tool.grounded.push(path);
+        })
+    }
+
+    /// Its successful results are a source for [grounded](Self::grounded) arguments. Use it for
+    /// your own records, and not for text that strangers can write. A sub-agent is never trusted.
+    #[must_use]
+    pub fn trusted(self) -> Self {
+        let is_model = self.0.trust == Trust::Void;
+        if is_model { self } else { self.edit(|tool| tool.trust = Trust::Trusted) }
     }
 
     /// Says what a call would do, for whoever approves it: see [`Pending::preview`](crate::Pending::preview).

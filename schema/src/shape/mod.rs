@@ -6,6 +6,7 @@
 mod bare_numbers;
 mod choices;
 mod lazy;
+mod path;
 mod pattern;
 mod scalar;
 mod string_format;
@@ -21,6 +22,7 @@ mod words;
 pub(crate) use self::validator::Validator;
 pub use self::{
     choices::{Choice, Choices},
+    path::{PathStep, values_at},
     scalar::{Decimal, Integer, Length, Number, Text},
     tree::{Definition, Field, Kind, List, NullRole, Object, Schema, Shape, Union},
     words::Constraint,

@@ -81,7 +81,7 @@ async fn a_call_that_waits_for_approval_is_announced_and_does_not_run() {
     let events = events_of(agent(script(&[&[("pay", json!({"cents": 5}))]])).0).await;
     let expected = json!({
         "type": "call_needs_approval", "key": events[0]["key"], "name": "pay",
-        "arguments": {"cents": 5}, "preview": null,
+        "arguments": {"cents": 5}, "preview": null, "reasons": [{"kind": "always"}],
     });
     assert_eq!(events.last(), Some(&expected));
 }

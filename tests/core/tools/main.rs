@@ -3,6 +3,7 @@
 mod attribute;
 mod bounded;
 mod progress;
+mod real;
 mod running;
 #[cfg(feature = "full")]
 mod search;

@@ -14,7 +14,7 @@ use rmcp::{
     model::{CallToolRequestParams, InputRequiredResult},
 };
 use serde_json::{Value, from_value, json};
-use toolwright::{Pending, Secrets};
+use toolwright::{Pending, Reason, Secrets};
 
 use super::context::{Context, internal, is_stateless};
 
@@ -55,7 +55,12 @@ pub(super) async fn ask(
         return Ok(Consent::Refused("It needs approval, and this client cannot ask its user."));
     }
     let preview = pending.preview().map(|text| format!("{text}\n")).unwrap_or_default();
-    let message = format!("{preview}Run {} with {:#}?", pending.name(), pending.arguments());
+    // The other reasons would only name the server's own functions.
+    let doubts =
+        pending.reasons().iter().filter(|reason| matches!(reason, Reason::Ungrounded { .. }));
+    let doubts = String::from_iter(doubts.map(|reason| format!("{reason}\n")));
+    let message =
+        format!("{preview}{doubts}Run {} with {:#}?", pending.name(), pending.arguments());
     let form = json!({"mode": "form", "message": message, "requestedSchema": {"type": "object", "properties": {}}});
     let question = json!({"method": "elicitation/create", "params": form});
     let answer = if is_stateless(context) {
@@ -120,7 +125,10 @@ impl Ticket {
     fn key(self, pending: &Pending, shared: Option<&SharedRecord>) -> String {
         let process = shared.is_none().then(|| *PROCESS);
         let mut hash = DefaultHasher::new();
-        (self, process, pending.name(), pending.arguments()).hash(&mut hash);
+        // This has the reasons and the bound values too. Each request has a new key and preview.
+        let mut asked = json!(pending);
+        (asked["key"], asked["preview"]) = (Value::Null, Value::Null);
+        (self, process, asked).hash(&mut hash);
         format!("approve-{:x}-{:x}-{:x}", self.issued_millis, self.nonce, hash.finish())
     }
 

@@ -91,10 +91,15 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
         let registry = self.registry(&context);
+        // Each call is checked against fresh values, so a list without them is still safe.
+        let loaded = registry.load_choices().await;
+        let loaded = loaded
+            .inspect_err(|error| tracing::warn!(%error, "tools are listed without their choices"));
         let mut tools = Vec::new();
-        for (tool, definition) in registry.iter().zip(registry.definitions(Format::Mcp)) {
+        for definition in loaded.as_ref().unwrap_or(&registry).definitions(Format::Mcp) {
             let mut listed = json!(definition);
-            if let Some(schema) = self.output_schema(tool, &context) {
+            let tool = registry.get(definition.name());
+            if let Some(schema) = tool.and_then(|tool| self.output_schema(tool, &context)) {
                 listed["outputSchema"] = schema.into_json();
             }
             tools.push(from_value(listed).map_err(internal)?);

@@ -40,6 +40,7 @@ impl Job {
     /// Only if the store fails: try again, and [`fail`](Self::fail) the run if you give up. An error
     /// of the model or the agent ends the run, and is in its [reply](Self::reply).
     pub async fn advance(&self, agent: &Agent) -> Result<Next, Error> {
+        let agent = &self.with_whole_history(agent);
         // What the model gave is recorded again after a conflict, so that it is paid for once.
         let (mut answer, mut asked_in, mut decisions) = (None, None, Decisions::new());
         for _ in 0..MAX_ATTEMPTS {
@@ -105,6 +106,15 @@ impl Job {
             }
         }
         Err(too_many_attempts(&self.id))
+    }
+
+    /// A job's run lacks the compacted messages, which a grounded call must search.
+    pub(super) fn with_whole_history(&self, agent: &Agent) -> Agent {
+        let (store, id) = (self.store.clone(), self.id.clone());
+        agent.clone().whole_history(move || {
+            let (store, id) = (store.clone(), id.clone());
+            async move { Ok(store.load(&id).await?.unwrap_or_default()) }
+        })
     }
 
     async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Option<T> {

@@ -46,7 +46,7 @@ impl Job {
                 return Ok(());
             };
             let token = CancelToken::new();
-            let session = agent.clone().cancel_on(token.clone()).session(&run)?;
+            let session = self.with_whole_history(agent).cancel_on(token.clone()).session(&run)?;
             drop(run);
             if !self.has_room(&mut rows, session.slots_needed(&call), &session).await? {
                 self.pause().await;

@@ -34,6 +34,7 @@ mod leases;
 mod locks;
 mod place;
 mod reading;
+mod real_arguments;
 mod reuse;
 mod reviews;
 mod saving;

@@ -38,6 +38,16 @@ async fn each_decision_reaches_the_model() {
 
 #[tokio::test]
 #[ignore = "needs servers"]
+async fn choices_guards_and_grounding_hold_on_workers() {
+    let cluster = Cluster::start().await;
+    let _workers = cluster.two_workers();
+    let key = cluster.pause("ann", "send:friend-of-bob send:blocked send:friend-of-ann").await;
+    cluster.client.approve("ann", &key).await.unwrap();
+    assert_eq!(cluster.text("ann").await, "InvalidArguments, Denied, friend-of-ann");
+}
+
+#[tokio::test]
+#[ignore = "needs servers"]
 async fn an_approval_waits_with_no_workflow_and_no_worker() {
     let cluster = Cluster::start().await;
     let mut worker = cluster.worker("before", &[]);

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 use toolwright::{
-    Agent, Call, Error, ErrorKind, Event, Message, Model, Output, Registry, ToolError, Turn, tool,
+    Agent, Call, Error, ErrorKind, Event, Message, Model, Output, Permission, Registry, ToolError,
+    Turn, tool,
 };
 
 use crate::ledger::{note, pass, until_noted};
@@ -40,6 +41,7 @@ pub fn agent(id: String) -> Result<Agent, Error> {
         hold_tool(),
         hold_tool().with_name("order").answered_later(),
         fail_tool(),
+        send_tool(),
         draw_tool(),
     ])?;
     let agent = Agent::new(Model::from_fn(follow_script), tools).max_steps(1000);
@@ -58,7 +60,8 @@ pub fn agent(id: String) -> Result<Agent, Error> {
 fn follow_script(history: &[Message]) -> Turn {
     pass("in-model");
     let start = history.iter().rposition(|message| message.turn().is_none()).unwrap();
-    let (script, turns) = (history[start].text(), &history[start + 1..]);
+    // The lines after the first list the choices.
+    let (script, turns) = (history[start].text().lines().next().unwrap(), &history[start + 1..]);
     match script.split("; ").nth(turns.len()) {
         Some(calls) => Turn::calling(calls.split(' ').map(call)),
         None => {
@@ -75,6 +78,7 @@ fn follow_script(history: &[Message]) -> Turn {
 
 fn call(word: &str) -> (&str, Value) {
     match word.split_once(':') {
+        Some(("send", to)) => ("send", json!({"to": to})),
         Some((name, bytes)) => (name, json!({"text": "x".repeat(bytes.parse().unwrap())})),
         None if word == "refund" => (word, json!({"cents": 500})),
         None => (word, json!({})),
@@ -105,6 +109,23 @@ async fn hold(#[state] customer: &Customer, #[state] call: &Call) -> &'static st
         () = until_noted("release", &customer.0) => "released",
         () = call.cancelled() => "cancelled",
     }
+}
+
+/// Send. Each call of it is asked about, since its value is only a part of a word in the script.
+#[tool(guard = may_send(to))]
+async fn send(
+    #[arg(grounded, choices = friends(customer))] to: String,
+    #[state] customer: &Customer,
+) -> String {
+    to
+}
+
+fn friends(customer: &Customer) -> [String; 2] {
+    [format!("friend-of-{}", customer.0), "blocked".to_owned()]
+}
+
+fn may_send(to: &str) -> Permission {
+    if to == "blocked" { Permission::Deny(String::new()) } else { Permission::Allow }
 }
 
 /// Fail.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::{
-    error::{Details, Error, ErrorKind, causes::with_causes},
+    error::{Error, ErrorKind, causes::with_causes},
     message::{Event, SharedError, Turn},
 };
 
@@ -84,26 +84,5 @@ impl Error {
 
     fn with_shared_source(self, source: SharedError) -> Self {
         self.with_cause(&with_causes(&*source), Some(source))
-    }
-
-    /// Adds `text` to the message, as all that may be shown of `source`.
-    pub(crate) fn with_cause(mut self, text: &str, source: Option<SharedError>) -> Self {
-        let headline = self.0.add_to_message(text);
-        // A boxed string has no type to downcast to, so it is only part of the message.
-        let has_type = |it: &SharedError| format!("{it:?}") != format!("{:?}", it.to_string());
-        if let Some(source) = source.filter(has_type) {
-            self.0.headline = Some(headline);
-            self.0.source = Some(source);
-        }
-        self
-    }
-}
-
-impl Details {
-    /// Adds the text of a cause, and gives the message as it was.
-    fn add_to_message(&mut self, cause: &str) -> String {
-        let joined = Error::new(self.kind, format!("{}: {cause}", self.message)).0;
-        self.original_message = joined.original_message;
-        std::mem::replace(&mut self.message, joined.message)
     }
 }

@@ -54,6 +54,9 @@ pub(super) struct Progress {
     pub fatal: Option<FatalCall>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_cancelled: bool,
+    /// The conversation has only [one call](Run::for_call), and none of the history.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_excerpt: bool,
     #[serde(default, skip_serializing_if = "CompactionState::is_idle")]
     pub compaction: CompactionState,
 }

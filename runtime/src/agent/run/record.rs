@@ -8,7 +8,7 @@ use crate::{
         report::{Performed, Report, SavedError, SummaryOutcome},
     },
     error::Error,
-    message::{Event, Outcome, OutcomeKind, SharedError, Status, Turn, UsageByModel},
+    message::{Event, OutcomeKind, Status, Turn, UsageByModel},
     registry::{
         request::{CallResult, Review, Verdict},
         schedule::{Effect, Schedule},
@@ -186,11 +186,5 @@ impl Run {
         let state = self.conversation.edit();
         state.usage += cost.total();
         state.usage_by_model.add_all(cost);
-    }
-}
-
-impl Outcome {
-    fn shared_error(&self) -> Option<&SharedError> {
-        self.private.as_ref()?.error.as_ref()
     }
 }

@@ -50,7 +50,13 @@ impl Run {
         let mut conversation = Conversation::from_messages([Message::Assistant(turn)]);
         conversation.edit().offered.clone_from(&self.conversation.state().offered);
         let Progress { usage, wants_typed_answer, .. } = self.progress;
-        let progress = Progress { usage, wants_typed_answer, schedule, ..Progress::default() };
+        let progress = Progress {
+            usage,
+            wants_typed_answer,
+            schedule,
+            is_excerpt: true,
+            ..Progress::default()
+        };
         Some(Self::of(conversation, progress))
     }
 

@@ -12,7 +12,7 @@ use std::{collections::HashSet, fmt::Write};
 use toolwright_schema::shape::Kind;
 
 use self::{markup::Markup, plain::code, table::Table, type_words::type_words};
-use crate::{formats::Format, registry::Registry, tool::Tool};
+use crate::{formats::Format, message::Trust, registry::Registry, tool::Tool};
 
 impl Registry {
     /// A reference page in Markdown: an index, then each tool with its parameters, its result and
@@ -68,7 +68,8 @@ impl Registry {
         let given = tool.examples_in(Format::NATURAL).iter();
         let mut examples: Vec<_> =
             given.filter_map(|json| serde_json::to_string_pretty(json).ok()).collect();
-        if examples.is_empty() {
+        // A made-up value would be no choice, and would have no source.
+        if examples.is_empty() && !tool.has_judged_arguments() {
             examples.extend(self.made_up_example(tool));
         }
         if !examples.is_empty() {
@@ -80,9 +81,11 @@ impl Registry {
     }
 
     fn made_up_example(&self, tool: &Tool) -> Option<String> {
+        // A binding needs state, which a registry that is only documented lacks.
+        let dry = self.with_tools(vec![tool.clone().edit(|tool| tool.bindings = None)]);
         let values = tool.0.body.natural.made_up_values();
         values.filter_map(|value| serde_json::to_string_pretty(&value).ok()).find(|text| {
-            self.decode(Format::NATURAL, tool.name(), text, None).tool_to_run().is_some()
+            dry.decode(Format::NATURAL, tool.name(), text, None).tool_to_run().is_some()
         })
     }
 
@@ -90,9 +93,31 @@ impl Registry {
         let mut facts = Vec::new();
         if tool.always_needs_approval() {
             facts.push("**Needs approval.**".to_owned());
-        } else if self.approval_rules(tool) > 0 {
+        } else if self.count_guards(tool, false) > 0 {
             facts.push("**May need approval:** a rule decides for each call.".to_owned());
         }
+        if self.count_guards(tool, true) > 0 {
+            facts.push(
+                "**Guarded:** a guard allows each call, asks for approval or denies it.".to_owned(),
+            );
+        }
+        for (fact, paths) in [
+            (
+                "**Choices** from the application",
+                Vec::from_iter(tool.0.choices.iter().map(|it| &*it.0)),
+            ),
+            (
+                "**Grounded** in the conversation",
+                tool.0.grounded.iter().map(String::as_str).collect(),
+            ),
+            ("**Bound** by the application", tool.bound_paths().collect()),
+        ] {
+            let paths = Vec::from_iter(paths.into_iter().map(|path| code(path, false)));
+            facts.extend((!paths.is_empty()).then(|| format!("{fact}: {}.", paths.join(", "))));
+        }
+        facts.extend(
+            (tool.0.trust == Trust::Trusted).then(|| "**Trusted** as a source.".to_owned()),
+        );
         facts.extend(tool.is_read_only().then(|| "Read-only.".to_owned()));
         facts.extend(tool.is_exclusive().then(|| "Runs alone.".to_owned()));
         facts.extend(tool.is_answered_later().then(|| "Answered later.".to_owned()));

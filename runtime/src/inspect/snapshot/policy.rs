@@ -50,7 +50,7 @@ pub(super) fn tool_changes(old: &StoredTool, new: &StoredTool) -> Vec<Change> {
     };
     let (old_rules, new_rules) = (old.approval_rules, new.approval_rules);
     match (old.confirm, new.confirm) {
-        (true, false) if new_rules > 0 => {
+        (true, false) if new_rules + new.guards > 0 => {
             add(true, Breaking, "only some calls now need approval: `confirm` was dropped")
         }
         (true, false) => {
@@ -73,6 +73,31 @@ pub(super) fn tool_changes(old: &StoredTool, new: &StoredTool) -> Vec<Change> {
             add(new_rules > old_rules, Safe, "an approval rule was added");
         }
     }
+    add(new.guards < old.guards, Breaking, "a guard was dropped");
+    add(new.guards > old.guards, Safe, "a guard was added");
+    for (option, before, now) in [
+        ("choices", &old.choices, &new.choices),
+        ("grounded", &old.grounded, &new.grounded),
+        ("bind", &old.bound, &new.bound),
+    ] {
+        // A value that is bound is no longer the model's to choose.
+        for path in before.difference(now).filter(|path| !new.bound.contains(*path)) {
+            add(true, Breaking, &format!("`{option}` was dropped from `{path}`"));
+        }
+        for path in now.difference(before) {
+            add(true, Safe, &format!("`{option}` was added to `{path}`"));
+        }
+    }
+    add(
+        !old.trusted && new.trusted,
+        Breaking,
+        "its results now ground arguments: `trusted` was added",
+    );
+    add(
+        old.trusted && !new.trusted,
+        Breaking,
+        "values from its results now need approval: `trusted` was dropped",
+    );
     add(
         old.exclusive && !new.exclusive,
         Breaking,

@@ -1,6 +1,6 @@
 //! The saved form of a snapshot, version 1. What is at its usual value is left out, to keep it readable.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -46,6 +46,13 @@ stored!(StoredTool {
     confirm: bool,
     /// How many `confirm_if` rules apply, the registry's included.
     approval_rules: usize,
+    /// How many guards apply that can also deny.
+    guards: usize,
+    /// The paths with choices. The values are each user's own, and are never saved.
+    choices: BTreeSet<String>,
+    grounded: BTreeSet<String>,
+    bound: BTreeSet<String>,
+    trusted: bool,
     preview: bool,
     read_only: bool,
     exclusive: bool,

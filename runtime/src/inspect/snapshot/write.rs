@@ -12,7 +12,7 @@ use toolwright_schema::{
 };
 
 use super::stored::{StoredLimits, StoredRegistry, StoredTool, VERSION};
-use crate::{registry::Registry, tool::Tool};
+use crate::{message::Trust, registry::Registry, tool::Tool};
 
 pub(super) fn registry(registry: &Registry) -> StoredRegistry {
     let limits = registry.limits;
@@ -54,7 +54,12 @@ fn tool(registry: &Registry, tool: &Tool) -> StoredTool {
         description: tool.description().to_owned(),
         tags: tool.0.tags.clone(),
         confirm: tool.always_needs_approval(),
-        approval_rules: registry.approval_rules(tool),
+        approval_rules: registry.count_guards(tool, false),
+        guards: registry.count_guards(tool, true),
+        choices: tool.0.choices.iter().map(|(path, _)| path.clone()).collect(),
+        grounded: tool.0.grounded.iter().cloned().collect(),
+        bound: tool.bound_paths().map(str::to_owned).collect(),
+        trusted: tool.0.trust == Trust::Trusted,
         preview: tool.0.preview.is_some() || tool.0.has_typed_preview,
         read_only: tool.is_read_only(),
         exclusive: tool.is_exclusive(),

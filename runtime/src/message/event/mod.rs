@@ -1,10 +1,6 @@
 mod json;
 
-use super::{
-    call::{Pending, ToolCall},
-    progress::Progress,
-    usage::Usage,
-};
+use super::{call::ToolCall, pending::Pending, progress::Progress, usage::Usage};
 
 /// Something that happened while a response arrived or its calls ran.
 ///

@@ -1,8 +1,10 @@
 //! What the code that `#[tool]` generates calls. None of it is public API.
 
 mod adapted;
+mod answers;
 mod borrowing;
 mod check;
+mod choices;
 #[cfg(feature = "collect")]
 pub mod collect;
 mod function;
@@ -20,14 +22,15 @@ mod tool_trait;
 mod unindent;
 
 pub use std::{
-    borrow::ToOwned, boxed::Box, clone::Clone, convert::From, option::Option, result::Result,
-    sync::Arc, time::Duration, vec::Vec,
+    borrow::ToOwned, boxed::Box, clone::Clone, convert::From, iter::Iterator, option::Option,
+    result::Result, sync::Arc, time::Duration, vec::Vec,
 };
 
 pub use self::{
     adapted::Adapted,
     borrowing::{borrow, borrowing},
     check::Given,
+    choices::with_choices,
     function::{
         Signature, blocking, drop_values_that_are_not_send_before_each_await, result_limit, tool,
         unbuilt,

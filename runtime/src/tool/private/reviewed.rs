@@ -1,46 +1,42 @@
-//! A function with a `check`, a `confirm_if` or a `preview`.
+//! A function with a `check`, a `guard`, a `confirm_if` or a `preview`.
 
 use std::{
-    future::{Ready, ready},
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use futures_util::future::BoxFuture;
 use tokio::sync::Mutex;
 
 use super::{
-    Probe,
     function::{Signature, Start, build},
     param_list::Params,
 };
 use crate::{
-    message::Outcome,
+    message::{Outcome, Permission},
     secrets::scrubbed,
     target::{self, portable},
     tool::{
-        Tool,
+        Tool, TypedGuard,
         body::{BoundFunction, TypedReview},
-        call::Call,
+        call::{Answer, Call},
     },
 };
 
-type Previewed<'a> = target::BoxFuture<'a, Result<String, Outcome>>;
+pub(super) type Answering<'a, T> = target::BoxFuture<'a, Result<T, Outcome>>;
 /// The name of a parameter, and a function that says why its value is refused.
 type Check<V> = (&'static str, Box<dyn Fn(&V) -> Option<String> + Send + Sync>);
-type Rule<V> = Box<dyn Fn(&V, &Call) -> bool + Send + Sync>;
-type Preview<V> = Box<dyn for<'a> Fn(&'a V, &'a Call) -> Previewed<'a> + Send + Sync>;
+type Callback<V, T> = Box<dyn for<'a> Fn(&'a V, &'a Call) -> Answering<'a, T> + Send + Sync>;
 
 pub struct Reviewed<P: Params> {
     params: P,
     checks: Vec<Check<P::Values>>,
-    rule: Option<Rule<P::Values>>,
-    preview: Option<Preview<P::Values>>,
+    guards: Vec<(TypedGuard, Callback<P::Values, Permission>)>,
+    preview: Option<Callback<P::Values, String>>,
 }
 
 impl<P: Params<Values: Send + 'static>> Reviewed<P> {
     pub fn new(params: P) -> Self {
-        Self { params, checks: Vec::new(), rule: None, preview: None }
+        Self { params, checks: Vec::new(), guards: Vec::new(), preview: None }
     }
 
     pub fn check(
@@ -52,17 +48,26 @@ impl<P: Params<Values: Send + 'static>> Reviewed<P> {
         self
     }
 
-    pub fn rule(
-        self,
-        rule: impl Fn(&P::Values, &Call) -> bool + target::Send + target::Sync + 'static,
+    pub fn guard(
+        mut self,
+        name: &'static str,
+        can_deny: bool,
+        guard: impl for<'a> Fn(&'a P::Values, &'a Call) -> Answering<'a, Permission>
+        + target::Send
+        + target::Sync
+        + 'static,
     ) -> Self {
-        let rule = portable(rule);
-        Self { rule: Some(Box::new(move |values, call| rule(values, call))), ..self }
+        let guard = portable(guard);
+        self.guards.push((
+            TypedGuard { name, can_deny },
+            Box::new(move |values, call| guard(values, call)),
+        ));
+        self
     }
 
     pub fn preview(
         self,
-        preview: impl for<'a> Fn(&'a P::Values, &'a Call) -> Previewed<'a>
+        preview: impl for<'a> Fn(&'a P::Values, &'a Call) -> Answering<'a, String>
         + target::Send
         + target::Sync
         + 'static,
@@ -76,11 +81,11 @@ impl<P: Params<Values: Send + 'static>> Reviewed<P> {
         signature: Signature,
         start: impl Fn(P::Values, &Call) -> BoundFunction + target::Send + target::Sync + 'static,
     ) -> Tool {
-        let Self { params, checks, rule, preview } = self;
-        let (has_rule, has_preview) = (rule.is_some(), preview.is_some());
+        let Self { params, checks, guards, preview } = self;
+        let ((names, guards), has_preview) = (guards.into_iter().unzip(), preview.is_some());
         let start = portable(start);
         let start: Start<_> = Box::new(move |values, call| start(values, call));
-        let functions = Arc::new(Functions { checks, rule, preview, start });
+        let functions = Arc::new(Functions { checks, guards, preview, start });
         let start_after_review = move |values, call: &Call| {
             let values = Mutex::new(Some(values));
             let held = Arc::new(HeldValues { values, functions: functions.clone() });
@@ -88,18 +93,18 @@ impl<P: Params<Values: Send + 'static>> Reviewed<P> {
             BoundFunction { work, typed_review: Some(held) }
         };
         let tool = build(signature, params, Box::new(start_after_review));
-        tool.edit(|tool| (tool.has_typed_rule, tool.has_typed_preview) = (has_rule, has_preview))
+        tool.edit(|tool| (tool.typed_guards, tool.has_typed_preview) = (names, has_preview))
     }
 }
 
 struct Functions<V> {
     checks: Vec<Check<V>>,
-    rule: Option<Rule<V>>,
-    preview: Option<Preview<V>>,
+    guards: Vec<Callback<V, Permission>>,
+    preview: Option<Callback<V, String>>,
     start: Start<V>,
 }
 
-/// The decoded values of one call. The rule and the preview borrow them, and the function takes them.
+/// The decoded values of one call. The guards and the preview borrow them, and the function takes them.
 struct HeldValues<V> {
     values: Mutex<Option<V>>,
     functions: Arc<Functions<V>>,
@@ -111,6 +116,12 @@ impl<V> HeldValues<V> {
         let work = (self.functions.start)(values, &call).work;
         work.await
     }
+
+    async fn lend_to<T>(&self, callback: &Callback<V, T>, call: &Call) -> Result<T, Outcome> {
+        let values = self.values.lock().await;
+        let answering = portable(callback(values.as_ref().ok_or_else(Outcome::interrupted)?, call));
+        answering.await
+    }
 }
 
 impl<V: Send> TypedReview for HeldValues<V> {
@@ -121,61 +132,19 @@ impl<V: Send> TypedReview for HeldValues<V> {
         self.functions.checks.iter().filter_map(problem).collect()
     }
 
-    fn needs_approval(&self, call: &Call) -> bool {
-        let Some(rule) = &self.functions.rule else { return false };
-        let Ok(values) = self.values.try_lock() else { return true };
-        values.as_ref().is_none_or(|values| rule(values, call))
+    fn guard<'a>(&'a self, place: usize, call: &'a Call) -> Answer<'a, Permission> {
+        Box::pin(self.lend_to(&self.functions.guards[place], call))
     }
 
-    fn preview<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Option<String>, Outcome>> {
+    fn preview<'a>(&'a self, call: &'a Call) -> Answer<'a, Option<String>> {
         Box::pin(async move {
-            let values = self.values.lock().await;
-            let previewed = match (&self.functions.preview, values.as_ref()) {
-                (Some(preview), Some(values)) => portable(preview(values, call)),
-                _ => return Ok(None),
-            };
-            previewed.await.map(Some)
+            let Some(preview) = &self.functions.preview else { return Ok(None) };
+            self.lend_to(preview, call).await.map(Some)
         })
     }
 }
 
-// A preview can be async or not.
-
-impl<F: Future> Probe<F> {
-    pub fn future(&self, future: F) -> F {
-        future
-    }
-}
-
-impl<T> Probe<T, 1> {
-    pub fn future(&self, value: T) -> Ready<T> {
-        ready(value)
-    }
-}
-
-#[diagnostic::on_unimplemented(
-    message = "a preview must give text for a person, and this gives `{Self}`",
-    label = "not `Display`",
-    note = "return a `String`, or a `Result` of one"
-)]
-pub trait PreviewText {}
-
-impl<T: ToString> Probe<T> {
-    pub fn preview_text(&self, text: T) -> String {
-        text.to_string()
-    }
-}
-
-impl<T> Probe<T, 1> {
-    pub fn preview_text(&self, _: T) -> String
-    where
-        T: PreviewText,
-    {
-        String::new()
-    }
-}
-
-/// How a rule or a preview can take an argument of type `T`.
+/// How a guard or a preview can take an argument of type `T`.
 #[diagnostic::on_unimplemented(
     message = "the tool's argument is a `{T}`, and this function takes a `{Self}` in its place",
     label = "takes another type than the tool",

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use toolwright::{Decision, Format, Registry};
+use toolwright::{Decision, Format, Output, Permission, Registry, Sources, Tool};
 
 use super::{
     FORMATS,
@@ -224,5 +224,35 @@ async fn an_image_reaches_the_provider() {
         converse(&registry, &provider.endpoint).await.unwrap();
         let request = provider.last_request().to_string();
         assert!(request.contains(PICTURE_IN_BASE64), "{format:?}: {request}");
+    }
+}
+
+#[tokio::test]
+async fn choices_grounding_guards_and_binding_hold() {
+    let text = json!({"type": "string"});
+    let schema = json!({"properties": {"from": text, "to": text, "tenant": text}});
+    let echo = |arguments, _| async { Ok(Output::json(arguments)) };
+    let tool = Tool::dynamic("convert", "Convert.", schema, echo).unwrap();
+    let tool =
+        tool.bind("tenant", "acme").grounded("to").choices("from", |_| async { Ok(["EUR"]) });
+    let sources = Sources::new();
+    sources.add_prompt(super::PROMPT);
+    let registry =
+        Registry::new([tool]).unwrap().with_sources(sources).guard(|arguments, _| async move {
+            Ok(if arguments["to"] == "RUB" {
+                Permission::Deny("Blocked.".into())
+            } else {
+                Permission::Allow
+            })
+        });
+    let mut reply = Reply::calling("convert", json!({"from": "EUR", "to": "USD"}));
+    for (from, to) in [("GBP", "USD"), ("EUR", "CHF"), ("EUR", "RUB")] {
+        reply = reply.and("convert", json!({"from": from, "to": to}));
+    }
+    let results = results_of(&registry.load_choices().await.unwrap(), reply).await;
+    assert_eq!(results.len(), 4);
+    for (result, says) in results.iter().zip(["acme", "is not allowed", "Do not guess", "Blocked."])
+    {
+        assert!(result.contains(says), "{result}");
     }
 }

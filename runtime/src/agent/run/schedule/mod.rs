@@ -45,7 +45,11 @@ impl Schedule {
         let key = &Key::from(key);
         self.mark_started(turn, key)?;
         let entry = self.running.iter().find(|entry| entry.has_key(turn, key))?;
-        owned(self.request(entry, turn)?, entry)
+        self.reviewed_request(entry, turn)
+    }
+
+    fn reviewed_request(&self, entry: &Entry, turn: &Turn) -> Option<CallRequest> {
+        owned(RequestRef { is_reviewed: true, ..self.request(entry, turn)? }, entry)
     }
 
     /// Gives the call's position, or `None` if the call has not started or has its result.
@@ -153,7 +157,7 @@ impl Schedule {
     }
 
     pub fn running_calls(&self, turn: &Turn) -> Vec<CallRequest> {
-        self.running.iter().filter_map(|entry| owned(self.request(entry, turn)?, entry)).collect()
+        self.running.iter().filter_map(|entry| self.reviewed_request(entry, turn)).collect()
     }
 
     /// The calls that have passed their review, and have never started.
@@ -188,6 +192,8 @@ fn owned(request: RequestRef<'_>, entry: &Entry) -> Option<CallRequest> {
         is_repeatable: entry.refusal.is_some() || entry.is_read_only && !uses_approval,
         attempt: entry.attempt,
         can_pause: request.can_pause,
+        is_reviewed: request.is_reviewed,
+        has_company: request.has_company,
         decoded: entry.decoded.clone(),
     })
 }

@@ -21,6 +21,7 @@ fn reviewed(calls: &str, can_pause: bool) -> (Schedule, Turn) {
             _ => Verdict::Ready,
         };
         let review = Review {
+            vouched: Vec::new(),
             is_answered_later: false,
             edited_arguments: None,
             key: call.key,
