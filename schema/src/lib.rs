@@ -40,6 +40,7 @@
 //! | Types that borrow | [`Kept`], [`BorrowCheck`] |
 //! | Types with three states | [`THREE_STATES`], [`Checkpoint`] |
 //! | Finding where serde disagrees with a schema | [`Schema::check_field_names`], [`Schema::refused_types`], [`Schema::add_aliases`] |
+//! | A schema in Markdown | [`describe`] |
 //! | Doc comments and messages | [`rustdoc`], [`markdown`], [`text`] |
 //!
 //! | Feature | Adds |
@@ -48,6 +49,7 @@
 //! | `snapshot` | The module `diff`, which saves a schema and compares two |
 
 mod decode;
+pub mod describe;
 #[cfg(feature = "snapshot")]
 pub mod diff;
 mod examples;

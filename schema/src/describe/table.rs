@@ -2,19 +2,18 @@
 
 use std::{collections::HashSet, fmt::Write};
 
-use toolwright_schema::shape::{Field, Kind, NullRole, Schema, Shape};
-
 use super::{
     markup::Markup,
     plain::{code, value},
     type_words::type_words,
 };
+use crate::shape::{Field, Kind, NullRole, Schema, Shape};
 
 const THREE_STATES: &str =
     "Leave it out to keep it, send `null` to clear it, or send a value to set it.";
 
 /// A row for each property at any depth.
-pub(super) struct Table<'a> {
+pub struct Table<'a> {
     schema: &'a Schema,
     with_required: bool,
     rows: String,
@@ -22,6 +21,7 @@ pub(super) struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
+    /// The rows, without a heading. `with_required` adds the column that says what must be given.
     pub fn of(schema: &'a Schema, with_required: bool) -> String {
         let mut table = Self { schema, with_required, rows: String::new(), listed: HashSet::new() };
         let is_wrapped =

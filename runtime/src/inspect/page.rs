@@ -1,17 +1,12 @@
 //! A reference page for a registry's tools.
 
-mod blocks;
-mod inline;
-mod markup;
-mod plain;
-mod table;
-mod type_words;
-
 use std::{collections::HashSet, fmt::Write};
 
-use toolwright_schema::shape::Kind;
+use toolwright_schema::{
+    describe::{Markup, Table, code, type_words},
+    shape::Kind,
+};
 
-use self::{markup::Markup, plain::code, table::Table, type_words::type_words};
 use crate::{formats::Format, message::Trust, registry::Registry, tool::Tool};
 
 impl Registry {

@@ -1,22 +1,25 @@
 //! Writes a description as Markdown that cannot reach past its place on the page.
 
-use toolwright_schema::Schema;
-
 use super::{blocks::Document, plain::prose};
+use crate::Schema;
 
 /// How a description is read. A doc comment is Markdown. Text from elsewhere is not trusted, and
 /// stays plain.
 #[derive(Clone, Copy)]
-pub(super) enum Markup {
+pub enum Markup {
+    /// Its Markdown renders.
     Markdown,
+    /// Every character stays text.
     Plain,
 }
 
 impl Markup {
+    /// How the descriptions of this schema are read.
     pub fn of(schema: &Schema) -> Self {
         if schema.derived { Self::Markdown } else { Self::Plain }
     }
 
+    /// The text as paragraphs, lists and code blocks.
     pub fn blocks(self, text: &str) -> String {
         match self {
             Self::Markdown => Document::read(text).blocks(),
@@ -27,6 +30,7 @@ impl Markup {
         }
     }
 
+    /// The text for one cell of a table.
     pub fn cell(self, text: &str) -> String {
         match self {
             Self::Markdown => Document::read(text).cell(),

@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
-use toolwright_schema::markdown::enclosed;
-
 use super::plain::{code, escaped};
+use crate::markdown::enclosed;
 
 /// The targets of lines such as `[label]: https://example.com`.
 #[derive(Default)]

@@ -1,13 +1,12 @@
 //! Reads the blocks of a description, and writes them anew, so that none can reach past its place.
 
-use toolwright_schema::markdown::{
-    after_bullet, closes_fence, heading_level, indent, link_definition, opening_fence,
-    underline_level,
-};
-
 use super::{
     inline::{Links, inline},
     plain::{code, starting_no_block},
+};
+use crate::markdown::{
+    after_bullet, closes_fence, heading_level, indent, link_definition, opening_fence,
+    underline_level,
 };
 
 #[derive(Default)]

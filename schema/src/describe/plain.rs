@@ -7,7 +7,7 @@ pub(super) fn value(value: &Value) -> String {
 }
 
 /// `text` as a code span that nothing in it can end.
-pub(super) fn code(text: &str, in_table: bool) -> String {
+pub fn code(text: &str, in_table: bool) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let (ticks, pad) =
         ("`".repeat(longest + 1), if longest > 0 || text.is_empty() { " " } else { "" });

@@ -1,10 +1,10 @@
 //! A type in a few words.
 
-use toolwright_schema::shape::{Kind, Schema, Shape};
-
 use super::plain::{code, prose, value};
+use crate::shape::{Kind, Schema, Shape};
 
-pub(super) fn type_words(schema: &Schema, shape: &Shape) -> String {
+/// The type of a shape in words, such as "list of string".
+pub fn type_words(schema: &Schema, shape: &Shape) -> String {
     let list =
         |shapes: &[Shape]| shapes.iter().map(|shape| type_words(schema, shape)).collect::<Vec<_>>();
     let grouped = |shape: &Shape| match type_words(schema, shape) {
