@@ -64,7 +64,7 @@ mod trace;
 pub use schemars;
 #[doc = include_str!("tool/attribute.md")]
 pub use toolwright_macros::tool;
-pub use toolwright_schema::{Problem, ProblemKind, Repair, RepairKind};
+pub use toolwright_schema::{ArgumentChange, Problem, ProblemKind, Repair, RepairKind};
 
 /// (Feature `agent-core`)
 #[cfg(feature = "agent-core")]

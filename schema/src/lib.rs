@@ -37,6 +37,7 @@
 //! | For | See |
 //! |---|---|
 //! | Decoding into several parameters | [`Input::fill`], [`Layout`], [`Fill`], [`Source`] |
+//! | Text that is still arriving | [`PartialReader`] |
 //! | Types that borrow | [`Kept`], [`BorrowCheck`] |
 //! | Types with three states | [`THREE_STATES`], [`Checkpoint`] |
 //! | Finding where serde disagrees with a schema | [`Schema::check_field_names`], [`Schema::refused_types`], [`Schema::add_aliases`] |
@@ -68,12 +69,12 @@ pub mod text;
 pub use self::shape::Schema;
 pub use self::{
     decode::{
-        BorrowCheck, Borrowable, Checkpoint, DecodeSettings, Fill, Input, Kept, Layout, Mismatch,
-        Problem, ProblemKind, Refusal, RefusedType, Repair, RepairKind, Source, Trial,
-        repair_of_whole, sendable, syntax_repairs,
+        ArgumentChange, BorrowCheck, Borrowable, Checkpoint, DecodeSettings, Fill, Input, Kept,
+        Layout, Mismatch, PartialReader, Problem, ProblemKind, Refusal, RefusedType, Repair,
+        RepairKind, Source, Trial, repair_of_whole, sendable, syntax_repairs,
     },
     hash::Fnv,
-    json::{Json, same_value},
+    json::{Json, cut_json, same_value},
     lowered::{Decoded, JsonView, Lowered},
     read::{Contract, Joined, Parameter, THREE_STATES},
     render::{Counts, Rendered, Rules, is_portable},

@@ -144,7 +144,7 @@ async fn an_error_has_no_structured_content() {
 async fn a_result_that_is_cut_keeps_its_data_whole() {
     let tool = returning!(Vec<u8> = vec![7; 500]).max_result_bytes(200);
     let (_, result) = served(serving(tool), NEW).await;
-    assert!(result["content"][0]["text"].as_str().unwrap().contains("Result cut"));
+    assert!(result["content"][0]["text"].as_str().unwrap().contains("items are left out"));
     assert_eq!(result["structuredContent"], json!(vec![7; 500]));
 }
 
@@ -196,5 +196,23 @@ async fn documents_reach_our_client_as_a_pdf_and_as_text() {
     assert_eq!(
         [outcome.text(), pdf.name(), pdf.media_type(), pdf.base64()],
         ["Here.\na,b", "März 1/2.pdf", "application/pdf", &BASE64_STANDARD.encode(shop::PDF)]
+    );
+}
+
+#[tokio::test]
+async fn a_results_data_goes_in_meta_and_reaches_our_client() {
+    let giving = |_, _| async { Ok(toolwright::Output::json([1]).with_data(["private"])) };
+    let tool = toolwright::Tool::dynamic("rows", "Give.", json!({}), giving).unwrap();
+    let url = crate::listen(toolwright_mcp::Server::new(test_support::registry([tool]))).await;
+    let mut result =
+        crate::server::call(&url, crate::server::NEW, json!({"name": "rows"})).await["result"]
+            .take();
+    assert_eq!(result["_meta"]["toolwright/data"].take(), json!(["private"]));
+    assert!(!result.to_string().contains("private"));
+    let outcome =
+        crate::run(&crate::connect(toolwright_mcp::Client::new(), &url).await, "rows").await;
+    assert_eq!(
+        (outcome.text(), outcome.is_json(), outcome.data()),
+        ("[1]", true, Some(&json!(["private"])))
     );
 }

@@ -6,6 +6,7 @@ pub mod clock;
 pub mod failing;
 pub mod frames;
 pub mod generate;
+pub mod partial;
 pub mod provider;
 #[cfg(feature = "agent")]
 pub mod server;

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use toolwright::{Conversation, Error, ErrorKind};
+use toolwright::{Conversation, Error, ErrorKind, ToolCall};
 
 use crate::{
     Store,
@@ -53,6 +53,21 @@ impl Store {
         replaces: u64,
     ) -> Result<(), Error> {
         self.save_claiming(id, conversation, replaces, None).await
+    }
+
+    /// [Rewinds](Conversation::rewind) the stored conversation to its first `keep` messages, and gives
+    /// the removed calls that may have had an effect. Then resume it or add a prompt, also as a
+    /// [job](Self::job).
+    ///
+    /// # Errors
+    /// Those of [`Conversation::rewind`] and of [`save`](Self::save).
+    pub async fn rewind(&self, id: &str, keep: usize) -> Result<Vec<ToolCall>, Error> {
+        let mut conversation = self.load(id).await?.unwrap_or_default();
+        let (loaded, effects) = (conversation.revision(), conversation.rewind(keep)?);
+        if conversation.revision() != loaded {
+            self.save(id, &conversation, loaded).await?;
+        }
+        Ok(effects)
     }
 
     pub(crate) async fn save_claiming(

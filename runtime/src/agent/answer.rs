@@ -86,7 +86,7 @@ impl Agent {
         }
     }
 
-    async fn run_typed<T: DeserializeOwned + JsonSchema + 'static>(
+    pub(super) async fn run_typed<T: DeserializeOwned + JsonSchema + 'static>(
         &self,
         conversation: &mut Conversation,
         prompt: Option<Input>,

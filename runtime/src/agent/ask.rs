@@ -8,6 +8,7 @@ use super::{
         backend::{Backend, EventSink},
         request::ModelRequest,
     },
+    partial::ArgumentReaders,
     routing::CALL,
     settings::Agent,
     toolset::Toolset,
@@ -28,24 +29,33 @@ impl Agent {
         let mut request = self.apply_request_hooks(request).await?;
         keep_deferred_tools_reachable(&listed, &mut request);
 
+        let tools = Toolset { listed, reachable: self.is_routed().then_some(all) };
         let keys = Arc::new(CallKeys::default());
+        let readers =
+            self.settings.has_listeners().then(|| Arc::new(ArgumentReaders::new(tools.clone())));
         let events = EventSink::new({
-            let (agent, keys) = (self.clone(), keys.clone());
-            move |event| agent.emit(&keys.add_to_event(event))
+            let (agent, keys, readers) = (self.clone(), keys.clone(), readers.clone());
+            move |event| {
+                let mut event = keys.add_to_event(event);
+                readers.iter().for_each(|readers| readers.add_to_event(&mut event));
+                agent.emit(&event);
+            }
         });
-        let answer = self.model.ask(&request, &events).await;
+        let mut answer = self.model.ask(&request, &events).await;
+        if let Ok(turn) = &mut answer {
+            keys.add_to_turn(turn);
+            readers.iter().flat_map(|it| it.last_events(turn)).for_each(|event| self.emit(&event));
+        }
         self.report_cost(&answer);
 
         let mut turn = answer?;
         turn.choices_told = choices_told;
-        keys.add_to_turn(&mut turn);
         self.registry.drop_excess_calls(&mut turn);
         if turn.request_notes.as_ref().is_some_and(|notes| notes.refused_tool_search) {
             deny_unsent(&mut turn, &request.tools);
         }
-        if request.tools.len() < listed.len() || !request.withheld.is_empty() {
-            let reachable = self.is_routed().then_some(all);
-            deny_withheld(&mut turn, &Toolset { listed, reachable }, &request);
+        if request.tools.len() < tools.listed.len() || !request.withheld.is_empty() {
+            deny_withheld(&mut turn, &tools, &request);
         }
         Ok(turn)
     }

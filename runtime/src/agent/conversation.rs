@@ -104,7 +104,7 @@ impl Conversation {
             if let Some(result) = call.outcome().filter(|done| is_large(done)) {
                 (cleared.trust, cleared.inner_arguments) =
                     (Trust::Void, result.inner_arguments.clone());
-                call.status = Status::Done(cleared);
+                call.status = Status::Done(cleared.with_data(result.data()));
                 state.prefix = None;
             }
         }

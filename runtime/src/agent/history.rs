@@ -33,6 +33,10 @@ impl History {
         self.edit_from(self.len()).push(message);
     }
 
+    pub fn truncate(&mut self, length: usize) {
+        self.edit_from(length).truncate(length);
+    }
+
     pub fn last_mut(&mut self) -> Option<&mut Message> {
         self.edit_from(self.len().checked_sub(1)?).last_mut()
     }

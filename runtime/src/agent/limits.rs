@@ -37,7 +37,8 @@ impl Agent {
         let accepted = run.progress.schedule.accepted_calls(turn);
         let calls = calls_that_ran(run.conversation.messages()).chain(accepted);
         let skipped = run.conversation.skipped.calls.iter().map(|(name, count)| (&**name, *count));
-        let all = calls.map(|call| (call.tool_name(), 1)).chain(skipped);
+        let cut = run.conversation.state().cut_effects.iter().map(|call| &*call.tool);
+        let all = calls.map(ToolCall::tool_name).chain(cut).map(|name| (name, 1)).chain(skipped);
         let counted: Vec<_> = all.filter(|(name, _)| !self.is_answer_tool(name)).collect();
         let count = |tool: Option<&str>| {
             let of_tool = counted.iter().filter(|(name, _)| tool.is_none_or(|tool| tool == *name));
@@ -93,7 +94,7 @@ pub(super) fn failures_since_prompt(earlier: &[u64], messages: &[Message]) -> Ve
         .collect()
 }
 
-fn has_run(call: &ToolCall) -> bool {
+pub(super) fn has_run(call: &ToolCall) -> bool {
     use OutcomeKind as Kind;
     match call.result().kind() {
         Kind::Success

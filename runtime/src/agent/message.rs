@@ -54,6 +54,11 @@ pub struct Input {
     /// Who wrote the text, if that was not the user.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) outside: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    id: Option<String>,
+    /// Only until the prompt joins its conversation.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) denies_pending: bool,
 }
 
 impl Input {
@@ -85,6 +90,26 @@ impl Input {
     #[must_use]
     pub fn outside(self, place: impl Into<String>) -> Self {
         Self { outside: Some(place.into()), ..self }
+    }
+
+    /// Lets the prompt deny every call that waits for approval, as when a user types on in place of
+    /// answering. Without this, such a prompt is refused. The turn's calls that have not started are
+    /// closed with no hook and no event.
+    #[must_use]
+    pub fn denying_pending(self) -> Self {
+        Self { denies_pending: true, ..self }
+    }
+
+    /// Gives the prompt your own id, by which a front end can find it again to
+    /// [rewind](crate::Conversation::rewind). It is saved, and the model does not see it.
+    #[must_use]
+    pub fn with_id(self, id: impl Into<String>) -> Self {
+        Self { id: Some(id.into()), ..self }
+    }
+
+    /// The id that it was [given](Self::with_id).
+    pub fn id(&self) -> Option<&str> {
+        self.id.as_deref()
     }
 
     /// The text of the prompt.
@@ -127,6 +152,13 @@ impl Input {
 
 impl<T: Into<String>> From<T> for Input {
     fn from(text: T) -> Self {
-        Self { text: text.into(), images: Vec::new(), documents: Vec::new(), outside: None }
+        Self {
+            text: text.into(),
+            images: Vec::new(),
+            documents: Vec::new(),
+            outside: None,
+            id: None,
+            denies_pending: false,
+        }
     }
 }

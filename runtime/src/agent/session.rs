@@ -25,7 +25,7 @@ use crate::{
         session::SessionOwner,
         slots::{Slots, SlotsNeeded},
     },
-    tool::{Call, call::ProgressListener},
+    tool::{Call, call::Listener, live::Report},
 };
 
 /// The settings of the run that a call belongs to, if that run has listeners or can be cancelled.
@@ -33,9 +33,12 @@ use crate::{
 struct Watchers(Option<Arc<AgentSettings>>);
 
 /// All agents share one listener, so a report inside sub-agents becomes one event.
-static REPORT_PROGRESS: LazyLock<ProgressListener> = LazyLock::new(|| {
-    Arc::new(|call, progress| {
-        call.emit(|key| Event::CallProgress { key, progress: progress.clone() })
+static REPORT: LazyLock<Listener> = LazyLock::new(|| {
+    Arc::new(|call, report| {
+        call.emit(|key| match report {
+            Report::Progress(progress) => Event::CallProgress { key, progress: progress.clone() },
+            Report::Output(text) => Event::CallOutput { key, text: text.to_owned() },
+        });
     })
 });
 
@@ -63,7 +66,7 @@ impl Agent {
         let watchers = Watchers(is_watched.then(|| settings.clone()));
         let mut own = self.registry.clone().with_state(budget).with_state(watchers);
         let scope = Arc::make_mut(&mut own.scope);
-        scope.progress_listeners.push(REPORT_PROGRESS.clone());
+        scope.listeners.push(REPORT.clone());
         scope.sources = self.sources(&run.conversation, run.progress.is_excerpt);
         let all = self.with_more_tools(&own)?;
         let listed = self.listed_tools(&own, &all, &run.conversation)?;
@@ -138,8 +141,6 @@ impl Call {
 
     /// Whether an event about this call would reach anyone, in its run or in a run above.
     pub(super) fn has_listeners(&self) -> bool {
-        self.watchers().is_some_and(|run| {
-            !run.listeners.is_empty() || run.caller.as_ref().is_some_and(|it| it.has_listeners)
-        })
+        self.watchers().is_some_and(AgentSettings::has_listeners)
     }
 }

@@ -111,6 +111,11 @@ impl AgentSettings {
         }
     }
 
+    /// Whether an event would reach anyone, in this run or in a run above.
+    pub fn has_listeners(&self) -> bool {
+        !self.listeners.is_empty() || self.listening_caller().is_some()
+    }
+
     fn listening_caller(&self) -> Option<&Caller> {
         self.caller.as_ref().filter(|caller| caller.has_listeners)
     }

@@ -72,7 +72,11 @@ fn needs_sources(tool: &Tool) -> bool {
 }
 
 fn add_history(sources: &Sources, conversation: &Conversation, is_sub_agent: bool) {
-    for message in conversation.messages() {
+    let mut cut = conversation.state().cut_effects.iter().peekable();
+    for (place, message) in (conversation.skipped.messages..).zip(conversation.messages()) {
+        while let Some(call) = cut.next_if(|call| call.after <= place) {
+            call.arguments.iter().for_each(|arguments| sources.add_arguments(arguments));
+        }
         match message {
             // A model wrote the task.
             Message::User(task) if is_sub_agent => sources.add_arguments(task.text()),

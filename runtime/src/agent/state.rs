@@ -35,6 +35,18 @@ pub(super) struct State {
     /// The finished parts of the next summary.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub summary_draft: Option<SummaryDraft>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cut_effects: Vec<CutEffect>,
+}
+
+/// A call with an effect that a rewind removed. It still counts for limits and for grounding.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct CutEffect {
+    /// How many of the messages came before it.
+    pub after: usize,
+    pub tool: String,
+    /// Its own, and those of its sub-agent's calls.
+    pub arguments: Vec<String>,
 }
 
 /// What requests send in place of the first messages.

@@ -99,7 +99,7 @@ impl Agent {
 
     pub(super) fn begin(&self, mut conversation: Conversation, prompt: Option<Input>) -> Run {
         if let Some(prompt) = prompt {
-            conversation.push(Message::User(prompt));
+            conversation.add_prompt(prompt);
         }
         // Only a run that the application began can be resumed.
         let can_pause = self.settings.caller.is_none();

@@ -14,12 +14,13 @@ use crate::{
     error::{Error, ErrorKind},
     formats::Format,
     message::ToolCall,
-    registry::{Definitions, Registry, decode::DecodedCall},
+    registry::{ArgumentReader, Definitions, Registry, decode::DecodedCall},
     tool::{Loading, Tool},
 };
 
 pub(super) const ANSWER: &str = "final_answer";
 
+#[derive(Clone)]
 pub(super) struct Toolset {
     pub listed: Registry,
     /// Under routing, all of the application's tools.
@@ -160,6 +161,14 @@ impl Toolset {
                 decoded.is_plain_json = false;
                 decoded
             }
+        }
+    }
+
+    /// A call of `call_tool` is shown as that, since its inner call has no name until it is complete.
+    pub fn argument_reader(&self, format: Format, name: &str) -> ArgumentReader {
+        match self.target(format, &ToolCall::new(name.to_owned(), String::new())) {
+            Target::Unlisted(all) => all.argument_reader(Format::NATURAL, name),
+            _ => self.listed.argument_reader(format, name),
         }
     }
 

@@ -87,19 +87,29 @@ impl Conversation {
     /// [`ErrorKind::ApprovalPending`] or [`ErrorKind::AnswerPending`] while calls wait, and
     /// [`ErrorKind::Config`] for a blank prompt or a document that no model can be sent.
     pub fn check_prompt(&self, prompt: &Input) -> Result<(), Error> {
-        self.check_nothing_waits()?;
+        self.check_nothing_waits(prompt)?;
         if prompt.text().trim().is_empty() && !prompt.has_attachments() {
             return Err(Error::config("the prompt is blank"));
         }
         check_documents(prompt, None)
     }
 
+    /// Adds a prompt that has been [checked](Self::check_prompt).
+    pub(super) fn add_prompt(&mut self, mut prompt: Input) {
+        for call in self.pending().iter().filter(|_| prompt.denies_pending) {
+            // A pending call takes any denial.
+            _ = self.deny(call.key(), "The user sent a new message in place of an approval.");
+        }
+        prompt.denies_pending = false;
+        self.push(Message::User(prompt));
+    }
+
     /// A prompt would close the calls that wait, and let an answer past the hooks.
-    fn check_nothing_waits(&self) -> Result<(), Error> {
+    fn check_nothing_waits(&self, prompt: &Input) -> Result<(), Error> {
         let is_unfinished =
             |call: &ToolCall| matches!(call.status, Status::Suspended(_) | Status::Answered(_));
-        if !self.pending().is_empty() {
-            let message = "calls wait for approval; approve or deny each, then `resume`";
+        if !prompt.denies_pending && !self.pending().is_empty() {
+            let message = "calls wait for approval; approve or deny each and `resume`, or use `Input::denying_pending`";
             Err(Error::new(ErrorKind::ApprovalPending, message))
         } else if self.last_calls().iter().any(is_unfinished) {
             let message = "calls were suspended; answer any that still waits, then `resume`";

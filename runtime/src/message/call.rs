@@ -24,6 +24,9 @@ pub struct ToolCall {
     /// The values that an approver was asked about or wrote. They are the user's word from then on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) vouched: Vec<String>,
+    /// Its review found a tool without effects.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_read_only: bool,
     /// The decoder has found `arguments` to be a JSON object that can be sent back as it is.
     #[serde(skip)]
     pub(crate) is_plain_json: bool,
@@ -97,6 +100,7 @@ impl ToolCall {
             tool,
             edited_arguments,
             vouched,
+            is_read_only: false,
             is_plain_json: false,
         }
     }

@@ -5,6 +5,7 @@
 
 pub(crate) mod attachment;
 mod call;
+mod data;
 mod decision;
 mod event;
 pub(crate) mod key;

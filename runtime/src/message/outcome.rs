@@ -6,10 +6,11 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolwright_schema::{Problem, Repair};
+use toolwright_schema::{Problem, Repair, cut_json};
 
 use super::{
     attachment::{Attachment, Document, Image, attachments},
+    data::Data,
     tool_error::ToolError,
 };
 use crate::{
@@ -26,7 +27,7 @@ const SHORT_NOTE_BYTES: usize = 1024;
 
 /// The one result of a call: what the model reads, and what the application may want to know.
 ///
-/// Only what the model reads is saved. The original error, the uncut text, the problems and the
+/// What the model reads is saved, with the [data](Self::data). The original error, the uncut text, the problems and the
 /// repairs stay in this process.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outcome {
@@ -36,6 +37,12 @@ pub struct Outcome {
     pub(crate) images: Vec<Image>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) documents: Vec<Document>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_json: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) data: Option<Data>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_data_left_out: bool,
     #[serde(default, skip_serializing_if = "Trust::is_outside")]
     pub(crate) trust: Trust,
     /// The arguments of the calls with effects that a sub-agent made for this result.
@@ -124,6 +131,9 @@ impl Outcome {
             text: text.into(),
             images: Vec::new(),
             documents: Vec::new(),
+            is_json: false,
+            data: None,
+            is_data_left_out: false,
             trust: Trust::Outside,
             inner_arguments: Vec::new(),
             is_placeholder: false,
@@ -204,6 +214,50 @@ impl Outcome {
         &self.text
     }
 
+    /// Whether the text is the JSON of a value that the tool returned, and not a string or an error.
+    pub fn is_json(&self) -> bool {
+        self.is_json
+    }
+
+    /// The [data for the application](crate::Output::with_data), which the model never sees. Read
+    /// it as your type with `T::deserialize(data)`.
+    pub fn data(&self) -> Option<&Value> {
+        self.data.as_ref().map(Data::get)
+    }
+
+    /// Whether the tool gave data that was over the [limit](crate::Registry::max_data_bytes).
+    pub fn is_data_left_out(&self) -> bool {
+        self.is_data_left_out
+    }
+
+    /// Replaces the data, for a hook that changes or keeps it. `None` removes it. Data that cannot
+    /// be serialised gives an error result.
+    #[must_use]
+    pub fn with_data(self, data: impl Serialize) -> Self {
+        match serde_json::to_value(data) {
+            Ok(data) => Self { data: Data::new(data), ..self },
+            Err(error) => Self::unserialisable(error),
+        }
+    }
+
+    pub(crate) fn unserialisable(error: serde_json::Error) -> Self {
+        let text = format!("The tool ran, but its result could not be written as JSON: {error}");
+        Self::new(OutcomeKind::Failed, scrubbed(text))
+    }
+
+    /// A success whose text is JSON.
+    #[inline]
+    pub(crate) fn of_json(json: String) -> Self {
+        Self { is_json: true, ..Self::new(OutcomeKind::Success, json) }
+    }
+
+    pub(crate) fn fit_data(&mut self, limit: usize) {
+        if self.data.take_if(|data| !data.fits(limit)).is_some() {
+            tracing::warn!(limit, "a result's data is too long or too deep, and is left out");
+            self.is_data_left_out = true;
+        }
+    }
+
     /// The text before it was cut to the [size limit](crate::Registry::max_result_bytes).
     pub fn full_text(&self) -> &str {
         self.private.as_ref().and_then(|private| private.uncut.as_deref()).unwrap_or(&self.text)
@@ -257,6 +311,9 @@ impl Outcome {
     /// Replaces what the model reads, and keeps the kind and the original error. Events, saved
     /// runs and the message of a run's error then have this text alone. A failure's text is scrubbed.
     ///
+    /// The [data](Self::data) is dropped, since it may hold what the new text hides. To keep it, put
+    /// it back with [`with_data`](Self::with_data).
+    ///
     /// A refusal of the name or the arguments stays as it is: it holds nothing of the tool's, and
     /// the model needs it to correct the call.
     #[must_use]
@@ -271,6 +328,7 @@ impl Outcome {
             }
             _ => self.text = scrubbed(text.into()),
         }
+        (self.data, self.is_json) = (None, false);
         if let Some(private) = &mut self.private {
             (private.cause, private.uncut) = (None, None);
         }
@@ -281,6 +339,7 @@ impl Outcome {
     pub(crate) fn noting_edit(mut self, edited: Option<&Value>) -> Self {
         if let Some(edited) = edited {
             self.text.insert_str(0, &edit_note(edited, SHORT_NOTE_BYTES));
+            self.is_json = false;
         }
         self
     }
@@ -296,6 +355,7 @@ impl Outcome {
         let note = edit_note(edited, limit.saturating_sub(self.text.len()).max(limit / 2));
         self.fit(limit.saturating_sub(note.len()));
         self.text.insert_str(0, &note);
+        self.is_json = false;
     }
 
     pub(crate) fn set_repairs(&mut self, repairs: Vec<Repair>) {
@@ -320,13 +380,10 @@ impl Outcome {
 
     #[cold]
     fn cut(&mut self, limit: usize) {
-        let total = self.text.len();
-        let notice = |gone: usize| format!("{CUT_NOTICE}{gone} of {total} bytes are left out.]\n");
-        // Both ends stay, since a log has its command first and its error last.
-        let room = limit.saturating_sub(notice(total).len());
-        let start = &self.text[..self.text.floor_char_boundary(room.div_ceil(2))];
-        let end = &self.text[self.text.ceil_char_boundary(total - room / 2)..];
-        let shown = [start, &notice(total - start.len() - end.len()), end].concat();
+        let shown = cut_json(&self.text, limit).unwrap_or_else(|| {
+            self.is_json = false;
+            without_middle(&self.text, limit)
+        });
         self.private().uncut = Some(Arc::new(std::mem::replace(&mut self.text, shown)));
     }
 
@@ -339,6 +396,16 @@ impl Outcome {
     fn private(&mut self) -> &mut Private {
         self.private.get_or_insert_default()
     }
+}
+
+/// Both ends stay, since a log has its command first and its error last.
+fn without_middle(text: &str, limit: usize) -> String {
+    let total = text.len();
+    let notice = |gone: usize| format!("{CUT_NOTICE}{gone} of {total} bytes are left out.]\n");
+    let room = limit.saturating_sub(notice(total).len());
+    let start = &text[..text.floor_char_boundary(room.div_ceil(2))];
+    let end = &text[text.ceil_char_boundary(total - room / 2)..];
+    [start, &notice(total - start.len() - end.len()), end].concat()
 }
 
 /// A line of at most `room` bytes, unless that is too little to say that there was an edit.

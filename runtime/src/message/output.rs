@@ -4,7 +4,6 @@ use super::{
     attachment::{add_image, new_document},
     outcome::{Outcome, OutcomeKind},
 };
-use crate::secrets::scrubbed;
 
 /// What a tool hands to the model. Return it when a plain value is not enough, as for an image.
 ///
@@ -36,7 +35,7 @@ impl Output {
 
     /// A value as compact JSON. One that cannot be serialised becomes an error result.
     pub fn json(value: impl Serialize) -> Self {
-        serde_json::to_string(&value).map_or_else(Self::unserialisable, Self::text)
+        Self(serde_json::to_string(&value).map_or_else(Outcome::unserialisable, Outcome::of_json))
     }
 
     /// An image, given its media type (such as `image/png`) and the bytes of its file.
@@ -65,9 +64,25 @@ impl Output {
         self
     }
 
-    pub(crate) fn unserialisable(error: serde_json::Error) -> Self {
-        let text = format!("The tool ran, but its result could not be written as JSON: {error}");
-        Self(Outcome::new(OutcomeKind::Failed, scrubbed(text)))
+    /// Adds data for the application, which the model never sees: the rows behind a summary, or what a
+    /// page needs to draw a chart. It is in the call's event and in [`Outcome::data`], and is saved.
+    ///
+    /// Data over the [limit](crate::Registry::max_data_bytes), or nested over 64 levels deep, is
+    /// [left out](Outcome::is_data_left_out). Data that cannot be serialised gives an error result.
+    ///
+    /// ```
+    /// use toolwright::{Output, tool};
+    ///
+    /// /// Find the unpaid invoices.
+    /// #[tool]
+    /// async fn unpaid() -> Output {
+    ///     let rows = [("A-1", 120), ("A-7", 80)];
+    ///     Output::text(format!("{} invoices are unpaid. The user sees them.", rows.len())).with_data(rows)
+    /// }
+    /// ```
+    #[must_use]
+    pub fn with_data(self, data: impl Serialize) -> Self {
+        Self(self.0.with_data(data))
     }
 }
 

@@ -13,6 +13,7 @@ use crate::{
     tool::{
         Call, Need, Next, Tool,
         call::{Approver, Guard, Hook, Scope, missing_state},
+        live::Report,
     },
 };
 
@@ -99,13 +100,27 @@ impl Registry {
     /// # Ok::<(), toolwright::Error>(())
     /// ```
     #[must_use]
-    pub fn on_progress(
-        mut self,
-        listener: impl Fn(&Call, &Progress) + Send + Sync + 'static,
-    ) -> Self {
+    pub fn on_progress(self, listener: impl Fn(&Call, &Progress) + Send + Sync + 'static) -> Self {
+        self.on_report(move |call, report| {
+            if let Report::Progress(progress) = report {
+                listener(call, progress);
+            }
+        })
+    }
+
+    /// Adds a listener for [`Call::write_output`], on this clone alone. It should not block.
+    #[must_use]
+    pub fn on_output(self, listener: impl Fn(&Call, &str) + Send + Sync + 'static) -> Self {
+        self.on_report(move |call, report| {
+            if let Report::Output(text) = report {
+                listener(call, text);
+            }
+        })
+    }
+
+    fn on_report(mut self, listener: impl Fn(&Call, Report<'_>) + Send + Sync + 'static) -> Self {
         let listener = portable(listener);
-        let listeners = &mut Arc::make_mut(&mut self.scope).progress_listeners;
-        listeners.push(Arc::new(move |call, progress| listener(call, progress)));
+        Arc::make_mut(&mut self.scope).listeners.push(Arc::new(move |call, it| listener(call, it)));
         self
     }
 

@@ -10,6 +10,7 @@ pub(crate) struct Limits {
     pub calls_per_turn: usize,
     pub concurrency: u32,
     pub result_bytes: usize,
+    pub data_bytes: usize,
     pub timeout: Option<Duration>,
     pub trace_content: bool,
 }
@@ -21,6 +22,7 @@ impl Limits {
         calls_per_turn: 128,
         concurrency: 16,
         result_bytes: 64 << 10,
+        data_bytes: 8 << 20,
         timeout: None,
         trace_content: false,
     };

@@ -13,6 +13,7 @@ mod find;
 mod hooks;
 mod judge;
 pub(crate) mod limits;
+mod partial;
 pub(crate) mod request;
 mod review;
 pub(crate) mod run;
@@ -38,6 +39,7 @@ use crate::{
 
 pub use self::{
     definitions::{Definition, Definitions},
+    partial::ArgumentReader,
     request::{CallRequest, CallResult, Review},
     session::Session,
     slots::SlotPool,
@@ -165,12 +167,19 @@ impl Registry {
         self
     }
 
-    /// Cuts the middle out of a longer result, with a notice. The default is 64 KiB, and a tool can
-    /// have [its own](Tool::max_result_bytes).
+    /// Cuts a longer result, with a notice. Text loses its middle. JSON stays valid, and a list loses
+    /// its last items. The default is 64 KiB, and a tool can have [its own](Tool::max_result_bytes).
     /// [`Outcome::full_text`](crate::Outcome::full_text) keeps the whole.
     #[must_use]
     pub fn max_result_bytes(mut self, bytes: usize) -> Self {
         self.limits.result_bytes = bytes;
+        self
+    }
+
+    /// Leaves out a result's [data](crate::Output::with_data) if its JSON is longer. The default is 8 MiB.
+    #[must_use]
+    pub fn max_data_bytes(mut self, bytes: usize) -> Self {
+        self.limits.data_bytes = bytes;
         self
     }
 

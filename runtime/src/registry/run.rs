@@ -68,6 +68,7 @@ impl DecodedCall {
         let running = catch_panic(work.as_mut()).instrument(span.clone());
         let mut outcome = running.await.unwrap_or_else(Outcome::panicked);
         self.call.finish();
+        self.call.end_output();
         if self.limits.trace_content {
             span.record("gen_ai.tool.call.result", outcome.text());
         }
@@ -82,6 +83,7 @@ impl DecodedCall {
             outcome.set_repairs(mem::take(&mut self.repairs));
         }
         self.mark_trust(&mut outcome);
+        outcome.fit_data(self.limits.data_bytes);
         let limit = self.call.result_limit();
         match &self.edited_arguments {
             Some(edited) => outcome.fit_with_edit(edited, limit),
@@ -123,6 +125,7 @@ impl DecodedCall {
     fn inside_hooks(&self, mut work: Work) -> Work {
         // Registries that descend from one share its hooks, and each hook must still run once.
         let mut seen = Vec::new();
+        let flag = self.call.output().get_or_insert_default().is_withheld.clone();
         for (scope, call) in self.call.in_each_scope() {
             for hook in &scope.hooks {
                 if seen.iter().any(|inner| Arc::ptr_eq(*inner, hook)) {
@@ -130,7 +133,11 @@ impl DecodedCall {
                 }
                 seen.push(hook);
                 let (hook, call) = (hook.clone(), call.clone());
-                let next = Next { work, arguments: self.whole_arguments().cloned() };
+                let next = Next {
+                    work,
+                    arguments: self.whole_arguments().cloned(),
+                    withholds_output: Some(flag.clone()),
+                };
                 work = Box::pin(async move {
                     let hooked = pin!(async move { hook(call, next).await });
                     catch_panic(hooked).await.unwrap_or_else(Outcome::panicked)

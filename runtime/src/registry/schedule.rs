@@ -147,6 +147,7 @@ impl Schedule {
         if !review.vouched.is_empty() && call.vouched.is_empty() {
             (call.vouched, has_changed) = (review.vouched, true);
         }
+        call.is_read_only = review.is_read_only;
         call.is_plain_json = review.is_plain_json;
         call.edited_arguments = review.edited_arguments;
         match review.verdict {

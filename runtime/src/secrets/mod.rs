@@ -5,6 +5,7 @@ mod given;
 mod names;
 mod pairs;
 mod shapes;
+pub(crate) mod stream;
 mod values;
 mod words;
 
@@ -12,7 +13,7 @@ use std::{borrow::Cow, collections::BTreeSet, fmt, ops::Range};
 
 use memchr::memmem;
 
-use self::words::REDACTED;
+use self::words::without;
 
 /// Values that must not be repeated, and the scrubber that replaces them with `[redacted]`.
 ///
@@ -92,20 +93,7 @@ pub(crate) fn scrubbed(text: String) -> String {
     }
 }
 
-/// Places that overlap become one, so that a secret inside another leaves no part of either.
 fn redact(text: &str, find: impl Fn(&[u8]) -> Vec<Range<usize>>) -> Cow<'_, str> {
-    let mut places = escapes::find_at_each_level(text.as_bytes(), &find);
-    if places.is_empty() {
-        return text.into();
-    }
-    places.sort_unstable_by_key(|place| place.start);
-    let (mut clean, mut done) = (String::new(), 0);
-    for place in places {
-        let start = text.floor_char_boundary(place.start);
-        if start >= done {
-            clean.extend([&text[done..start], REDACTED]);
-        }
-        done = done.max(text.ceil_char_boundary(place.end));
-    }
-    (clean + &text[done..]).into()
+    let places = escapes::find_at_each_level(text.as_bytes(), &find);
+    if places.is_empty() { text.into() } else { without(text, places, 0).into() }
 }

@@ -14,7 +14,10 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 use tokio::sync::{Notify, OwnedSemaphorePermit};
 
-use super::work::{Next, Work};
+use super::{
+    live::{LiveOutput, Report},
+    work::{Next, Work},
+};
 use crate::{
     grounding::Sources,
     message::{
@@ -59,6 +62,7 @@ struct Shared {
     usage: Mutex<UsageByModel>,
     /// As [`Outcome::inner_arguments`], and kept here for the same reason.
     inner_arguments: Mutex<Vec<String>>,
+    output: Mutex<Option<Box<LiveOutput>>>,
 }
 
 impl Call {
@@ -107,16 +111,50 @@ impl Call {
     ///
     /// A report that comes after the call's result is dropped.
     pub fn report_progress(&self, progress: impl Into<Progress>) {
-        if self.is_over() {
-            return;
+        if !self.is_over() {
+            self.tell(Report::Progress(&progress.into()));
         }
-        let progress = progress.into();
+    }
+
+    /// Shows more text while the tool runs, such as the lines of a log: to the
+    /// [registry's listeners](crate::Registry::on_output) and as an `Event::CallOutput`. The model does
+    /// not see it, and it is not saved. It does not wait, so a blocking tool can call it too.
+    ///
+    /// The text is [scrubbed](crate::Secrets::scrub) across pieces, so an unfinished word waits for its
+    /// end. Behind a hook, it flows only if the hook [allows that](Next::allow_output). Text that comes
+    /// after the call's result is dropped.
+    pub fn write_output(&self, text: impl AsRef<str>) {
+        // The lock keeps the pieces of several threads in their order.
+        let mut output = self.output();
+        if !self.is_over() {
+            self.tell_output(&output.get_or_insert_default().push(text.as_ref()));
+        }
+    }
+
+    /// Gives the listeners the output that was held back.
+    pub(crate) fn end_output(&self) {
+        if let Some(output) = self.output().take() {
+            self.tell_output(&output.finish());
+        }
+    }
+
+    pub(crate) fn output(&self) -> MutexGuard<'_, Option<Box<LiveOutput>>> {
+        self.shared.output.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn tell_output(&self, text: &str) {
+        if !text.is_empty() {
+            self.tell(Report::Output(text));
+        }
+    }
+
+    fn tell(&self, report: Report<'_>) {
         // Registries that descend from one share its listeners, which must still hear it once.
         let mut told = Vec::new();
         for (scope, call) in self.in_each_scope() {
-            for listener in &scope.progress_listeners {
+            for listener in &scope.listeners {
                 if !told.iter().any(|earlier| Arc::ptr_eq(earlier, listener)) {
-                    listener(&call, &progress);
+                    listener(&call, report);
                     told.push(listener.clone());
                 }
             }
@@ -156,6 +194,7 @@ impl Call {
             slot: OnceLock::new(),
             usage: Mutex::default(),
             inner_arguments: Mutex::default(),
+            output: Mutex::default(),
         };
         Self { shared: Arc::new(shared), name }
     }
@@ -246,7 +285,7 @@ impl fmt::Debug for Call {
 pub(crate) type Hook = Arc<dyn Fn(Call, Next) -> Work + Send + Sync>;
 /// The application's answer about a call, or the outcome of its failure.
 pub(crate) type Answer<'a, T> = BoxFuture<'a, Result<T, Outcome>>;
-pub(crate) type ProgressListener = Arc<dyn Fn(&Call, &Progress) + Send + Sync>;
+pub(crate) type Listener = Arc<dyn Fn(&Call, Report<'_>) + Send + Sync>;
 pub(crate) type Approver = Arc<dyn Fn(Pending, Call) -> BoxFuture<'static, Decision> + Send + Sync>;
 
 /// A guard or a `confirm_if` rule that reads the arguments as JSON.
@@ -268,7 +307,7 @@ pub(crate) struct Scope {
     pub tool_guard: Option<Guard>,
     pub sources: Option<Sources>,
     pub approver: Option<Approver>,
-    pub progress_listeners: Vec<ProgressListener>,
+    pub listeners: Vec<Listener>,
     /// For a registry that runs inside another call, the scope of that call.
     pub parent: Option<Arc<Scope>>,
 }

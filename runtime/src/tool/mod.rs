@@ -9,6 +9,7 @@ mod dynamic;
 mod examples;
 pub(crate) mod guard;
 mod hints;
+pub(crate) mod live;
 mod options;
 pub(crate) mod patch;
 mod paths;

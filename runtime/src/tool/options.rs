@@ -75,7 +75,7 @@ impl Tool {
         self.edit(|tool| tool.timeout = Some(limit))
     }
 
-    /// Cuts the middle out of a longer result. This replaces the
+    /// Cuts a longer result. This replaces the
     /// [registry's limit](crate::Registry::max_result_bytes), whether it is higher or lower.
     #[must_use]
     pub fn max_result_bytes(self, bytes: usize) -> Self {

@@ -6,7 +6,10 @@ use std::{
     future::poll_fn,
     panic::{AssertUnwindSafe, catch_unwind},
     pin::Pin,
-    sync::{Arc, LazyLock},
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicBool, Ordering},
+    },
     task::Poll,
 };
 
@@ -40,6 +43,8 @@ impl Arguments {
 pub struct Next {
     pub(crate) work: Work,
     pub(crate) arguments: Option<Arguments>,
+    /// The flag that withholds the call's output, unless this hook has allowed that.
+    pub(crate) withholds_output: Option<Arc<AtomicBool>>,
 }
 
 impl Next {
@@ -50,8 +55,16 @@ impl Next {
         self.arguments.as_ref().map(Arguments::get)
     }
 
+    /// Lets the tool's [output](crate::Call::write_output) reach the listeners. By default a hook
+    /// withholds it, since the output may hold what the hook takes out of the result.
+    #[must_use]
+    pub fn allow_output(self) -> Self {
+        Self { withholds_output: None, ..self }
+    }
+
     /// Runs the inner hooks and the tool, or gives the refusal.
     pub async fn run(self) -> Outcome {
+        self.withholds_output.inspect(|flag| flag.store(true, Ordering::SeqCst));
         self.work.await
     }
 }

@@ -120,9 +120,28 @@ pub(crate) fn meaning_as(
     schema: &Schema,
     settings: DecodeSettings,
 ) -> Option<Value> {
-    let text = value.to_text();
-    let tree = tree::parse(&text, settings.max_depth).ok()?;
+    viewed_as(&value.to_text(), shape, schema, settings, View::Meaning)
+}
+
+/// The JSON that a part of the arguments decodes to at one position, if it fits there.
+pub(super) fn shown_as(
+    text: &str,
+    shape: &Shape,
+    schema: &Schema,
+    settings: DecodeSettings,
+) -> Option<Value> {
+    viewed_as(text, shape, schema, settings, View::Given)
+}
+
+fn viewed_as(
+    text: &str,
+    shape: &Shape,
+    schema: &Schema,
+    settings: DecodeSettings,
+    view: View,
+) -> Option<Value> {
+    let tree = tree::parse(text, settings.max_depth).ok()?;
     let learned = Learned::default();
     let (natural, findings, _) = check(&tree, shape, schema, settings, text.len(), &learned);
-    (findings.count() == 0).then(|| natural.show(View::Meaning))
+    (findings.count() == 0).then(|| natural.show(view))
 }

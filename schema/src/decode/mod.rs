@@ -20,6 +20,7 @@ mod layout;
 mod mismatch;
 mod natural;
 mod one_pass;
+mod partial;
 mod settings;
 mod shown;
 mod source;
@@ -38,6 +39,7 @@ pub use self::{
     kept::{BorrowCheck, Borrowable, Kept},
     layout::Layout,
     mismatch::Mismatch,
+    partial::{ArgumentChange, PartialReader},
     settings::DecodeSettings,
     source::{Fill, Source},
     syntax::{sendable, syntax_repairs},

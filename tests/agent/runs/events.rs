@@ -48,6 +48,7 @@ async fn one_key_ties_a_calls_first_fragment_to_its_progress_and_its_result() {
             let expected = [
                 "call_started",
                 "call_arguments",
+                "call_decoded",
                 "call_running",
                 "call_progress",
                 "call_finished",
@@ -67,10 +68,11 @@ async fn events_have_their_documented_form() {
     let outcome = json!({"kind": "success", "text": "counted"});
     let expected = [
         json!({"type": "call_started", "key": key, "index": 0, "name": "count"}),
-        json!({"type": "call_arguments", "key": key, "index": 0, "fragment": "{}"}),
+        json!({"type": "call_arguments", "key": key, "index": 0, "fragment": "{}", "changes": [{"path": [], "value": {}}]}),
+        json!({"type": "call_decoded", "key": key, "index": 0, "arguments": {}}),
         json!({"type": "call_running", "key": key, "name": "count"}),
         json!({"type": "call_progress", "key": key, "progress": progress}),
-        json!({"type": "call_finished", "key": key, "index": 0, "name": "count", "outcome": outcome}),
+        json!({"type": "call_finished", "key": key, "index": 0, "name": "count", "outcome": outcome, "is_json": false}),
         json!({"type": "text", "text": "Done"}),
     ];
     assert_eq!(shown, expected);

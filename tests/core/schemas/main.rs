@@ -17,6 +17,7 @@ mod newtype_bounds;
 mod nulls;
 mod numbers;
 mod one_pass;
+mod partial;
 mod properties;
 mod ranges;
 mod reference;

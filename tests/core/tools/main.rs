@@ -2,8 +2,10 @@
 
 mod attribute;
 mod bounded;
+mod output;
 mod progress;
 mod real;
+mod results;
 mod running;
 #[cfg(feature = "full")]
 mod search;

@@ -4,6 +4,7 @@ mod converse;
 mod details;
 mod endings;
 mod misread;
+mod partial;
 mod recordings;
 mod streams;
 

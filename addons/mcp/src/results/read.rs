@@ -2,13 +2,15 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use percent_encoding::percent_decode_str;
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 use toolwright::{Output, Secrets, ToolError};
 
 use crate::long_numbers::quote_long_numbers;
 
 /// Any other would make providers refuse the whole history.
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+/// Where in `_meta` a result has its data for the application.
+pub(super) const DATA_KEY: &str = "toolwright/data";
 const PDF_START: &[u8] = b"%PDF-";
 
 pub(crate) fn output(result: &Value, secrets: &Secrets) -> Result<Output, ToolError> {
@@ -43,7 +45,15 @@ pub(crate) fn output(result: &Value, secrets: &Secrets) -> Result<Output, ToolEr
     if result["isError"] == true {
         return Err(ToolError::new(secrets.scrub(&lines.join("\n"))));
     }
-    let mut output = Output::text(secrets.remove_values(&lines.join("\n")));
+    let said = secrets.remove_values(&lines.join("\n")).into_owned();
+    let is_container = said.trim_start().starts_with(['{', '[']);
+    let mut output = match serde_json::from_str::<&RawValue>(&said) {
+        Ok(json) if is_container || !data.is_null() && !said.starts_with('"') => Output::json(json),
+        _ => Output::text(said),
+    };
+    if let Some(data) = result["_meta"].get(DATA_KEY) {
+        output = output.with_data(without_secrets(data, secrets));
+    }
     for (media_type, bytes) in images {
         output = output.with_image(media_type, bytes);
     }
@@ -62,6 +72,18 @@ pub(crate) fn output(result: &Value, secrets: &Secrets) -> Result<Output, ToolEr
         output = output.with_document(name, media_type, bytes);
     }
     Ok(output)
+}
+
+fn without_secrets(data: &Value, secrets: &Secrets) -> Value {
+    match data {
+        Value::String(text) => secrets.remove_values(text).into(),
+        Value::Array(items) => items.iter().map(|item| without_secrets(item, secrets)).collect(),
+        Value::Object(members) => members
+            .iter()
+            .map(|(key, it)| (secrets.remove_values(key), without_secrets(it, secrets)))
+            .collect(),
+        other => other.clone(),
+    }
 }
 
 /// The bytes of a resource that a model can read: a PDF, or text.

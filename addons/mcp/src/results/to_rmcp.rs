@@ -1,15 +1,18 @@
 //! An outcome as rmcp's tool result.
 
+use super::read::DATA_KEY;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
+use serde_json::{from_value, json};
 use toolwright::{Document, Outcome};
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
 /// An outcome as rmcp's result, for an rmcp server of your own that calls a registry.
 ///
-/// It has the text, the images and the documents, and no `structuredContent`. Any outcome but a
+/// It has the text, the images and the documents, and no `structuredContent`. The
+/// [data](Outcome::data) is under `toolwright/data` in `_meta`, which hosts keep from the model. Any outcome but a
 /// success is an error.
 pub fn to_rmcp(outcome: &Outcome) -> CallToolResult {
     let mut content = vec![ContentBlock::text(outcome.text())];
@@ -17,11 +20,13 @@ pub fn to_rmcp(outcome: &Outcome) -> CallToolResult {
         content.push(ContentBlock::image(image.base64(), image.media_type()));
     }
     content.extend(outcome.documents().iter().map(embedded));
-    if outcome.is_error() {
+    let mut result = if outcome.is_error() {
         CallToolResult::error(content)
     } else {
         CallToolResult::success(content)
-    }
+    };
+    result.meta = outcome.data().and_then(|data| from_value(json!({DATA_KEY: data})).ok());
+    result
 }
 
 fn embedded(document: &Document) -> ContentBlock {

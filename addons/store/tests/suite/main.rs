@@ -37,6 +37,7 @@ mod reading;
 mod real_arguments;
 mod reuse;
 mod reviews;
+mod rewind;
 mod saving;
 mod secrets;
 mod shop;

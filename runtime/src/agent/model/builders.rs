@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::{
     error::{Error, ErrorKind, causes::with_causes},
+    formats::Format,
     message::{Event, SharedError, Turn},
 };
 
@@ -11,12 +12,27 @@ use crate::{
 impl Event {
     /// An [`Event::CallStarted`]. The agent gives it the call's key.
     pub fn call_started(index: usize, name: impl Into<String>) -> Self {
-        Self::CallStarted { index, key: String::new(), name: name.into() }
+        Self::CallStarted { index, key: String::new(), name: name.into(), format: None }
     }
 
     /// An [`Event::CallArguments`]. The agent gives it the call's key.
     pub fn call_arguments(index: usize, fragment: impl Into<String>) -> Self {
-        Self::CallArguments { index, key: String::new(), fragment: fragment.into() }
+        Self::CallArguments {
+            index,
+            key: String::new(),
+            fragment: fragment.into(),
+            changes: Vec::new(),
+        }
+    }
+
+    /// Says on a [`CallStarted`](Self::CallStarted) in which format the model writes the arguments.
+    /// Listeners then get them decoded while they arrive, and otherwise once the response is complete.
+    #[must_use]
+    pub fn in_format(mut self, written_in: Format) -> Self {
+        if let Self::CallStarted { format, .. } = &mut self {
+            *format = Some(written_in);
+        }
+        self
     }
 
     /// The [`RunFailed`](Self::RunFailed) for this error, for a driver of your own to emit.

@@ -96,7 +96,7 @@ fn emit_text(turn: &Turn, events: &EventSink) {
 
 fn emit_calls(turn: &Turn, events: &EventSink) {
     for (index, call) in turn.calls.iter().enumerate() {
-        events.emit(&call.started_event(index));
+        events.emit(&call.started_event(index, turn.format));
         events.emit(&call.arguments_event(index, &call.arguments));
     }
 }

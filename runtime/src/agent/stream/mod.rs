@@ -12,7 +12,12 @@ use std::{
 };
 
 use futures_util::Stream;
-use tokio::{sync::Mutex, task::JoinHandle};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use tokio::{
+    sync::{Mutex, OwnedMutexGuard},
+    task::JoinHandle,
+};
 use tracing::Instrument;
 
 use self::queue::Queue;
@@ -22,8 +27,9 @@ use crate::{agent::message::Input, error::Error, message::Event};
 /// A run in a task of its own, as a `Stream` of its events. The last one is
 /// [`Event::RunStopped`] or [`Event::RunFailed`].
 ///
-/// For a reader that falls behind, pieces of text and of arguments are joined, only a call's latest
-/// progress is kept, and then the run waits before its next request. Nothing else is dropped.
+/// For a reader that falls behind, pieces of text, arguments and output are joined, only a call's
+/// latest progress is kept, and then the run waits before its next request. Of over 2 MiB of a call's
+/// unread output, the end is kept, behind a mark. Nothing else is dropped.
 ///
 /// Dropping the stream [cancels](Agent::cancel_on) the run, which still finishes its calls and saves.
 ///
@@ -42,11 +48,11 @@ use crate::{agent::message::Input, error::Error, message::Event};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[must_use = "dropping the stream cancels the run"]
-pub struct RunStream {
+pub struct RunStream<T = ()> {
     queue: Arc<Queue>,
     token: CancelToken,
     conversation: Arc<Mutex<Conversation>>,
-    task: JoinHandle<Result<Reply, Error>>,
+    task: JoinHandle<Result<Reply<T>, Error>>,
 }
 
 impl Agent {
@@ -55,7 +61,7 @@ impl Agent {
     /// # Panics
     /// Outside a tokio runtime.
     pub fn run_stream(&self, conversation: Conversation, input: impl Into<Input>) -> RunStream {
-        RunStream::spawn(self, conversation, Some(input.into()))
+        self.plain_stream(conversation, Some(input.into()))
     }
 
     /// [`resume`](Self::resume) as a [`RunStream`].
@@ -63,18 +69,63 @@ impl Agent {
     /// # Panics
     /// Outside a tokio runtime.
     pub fn resume_stream(&self, conversation: Conversation) -> RunStream {
-        RunStream::spawn(self, conversation, None)
+        self.plain_stream(conversation, None)
+    }
+
+    /// [`run_for`](Self::run_for) as a [`RunStream`]. The answer arrives as the
+    /// [changes](Event::CallArguments) of a call named `final_answer`, whose whole value is the `T`. If
+    /// the answer is refused, the model makes another such call.
+    ///
+    /// # Panics
+    /// Outside a tokio runtime.
+    pub fn run_stream_for<T: DeserializeOwned + JsonSchema + Send + 'static>(
+        &self,
+        conversation: Conversation,
+        input: impl Into<Input>,
+    ) -> RunStream<T> {
+        self.typed_stream(conversation, Some(input.into()))
+    }
+
+    /// [`resume_for`](Self::resume_for) as a [`RunStream`].
+    ///
+    /// # Panics
+    /// Outside a tokio runtime.
+    pub fn resume_stream_for<T: DeserializeOwned + JsonSchema + Send + 'static>(
+        &self,
+        conversation: Conversation,
+    ) -> RunStream<T> {
+        self.typed_stream(conversation, None)
+    }
+
+    fn plain_stream(&self, conversation: Conversation, prompt: Option<Input>) -> RunStream {
+        RunStream::spawn(self, conversation, |agent, mut lent| async move {
+            agent.run_to_stop(&mut lent, prompt).await
+        })
+    }
+
+    fn typed_stream<T: DeserializeOwned + JsonSchema + Send + 'static>(
+        &self,
+        conversation: Conversation,
+        prompt: Option<Input>,
+    ) -> RunStream<T> {
+        RunStream::spawn(self, conversation, |agent, mut lent| async move {
+            agent.run_typed(&mut lent, prompt).await
+        })
     }
 }
 
-impl RunStream {
-    fn spawn(agent: &Agent, conversation: Conversation, prompt: Option<Input>) -> Self {
+impl<T: Send + 'static> RunStream<T> {
+    fn spawn<R: Future<Output = Result<Reply<T>, Error>> + Send>(
+        agent: &Agent,
+        conversation: Conversation,
+        run: impl FnOnce(Agent, OwnedMutexGuard<Conversation>) -> R + Send + 'static,
+    ) -> Self {
         let (queue, token) = (Arc::new(Queue::default()), CancelToken::new());
         let conversation = Arc::new(Mutex::new(conversation));
         let agent = writing_to(&queue, agent.clone().cancel_on(token.clone()));
         let (writer, lent) = (EndOnDrop(queue.clone()), conversation.clone());
         let run = async move {
-            let reply = agent.run_to_stop(&mut *lent.lock().await, prompt).await;
+            let reply = run(agent, lent.lock_owned().await).await;
             writer.0.push(match &reply {
                 Ok(reply) => Event::RunStopped(reply.stop()),
                 Err(error) => Event::run_failed(error),
@@ -97,7 +148,7 @@ impl RunStream {
 
     /// Waits for the end of the run, and skips the unread events. After an error too, the
     /// conversation has the prompt and every finished result.
-    pub async fn finish(mut self) -> (Conversation, Result<Reply, Error>) {
+    pub async fn finish(mut self) -> (Conversation, Result<Reply<T>, Error>) {
         self.queue.stop_reading();
         let reply = (&mut self.task).await.unwrap_or_else(|error| match error.try_into_panic() {
             Ok(panic) => resume_unwind(panic),
@@ -128,7 +179,7 @@ impl Drop for EndOnDrop {
     }
 }
 
-impl Stream for RunStream {
+impl<T> Stream for RunStream<T> {
     type Item = Event;
 
     fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Event>> {
@@ -136,14 +187,14 @@ impl Stream for RunStream {
     }
 }
 
-impl Drop for RunStream {
+impl<T> Drop for RunStream<T> {
     fn drop(&mut self) {
         self.token.cancel();
         self.queue.stop_reading();
     }
 }
 
-impl fmt::Debug for RunStream {
+impl<T> fmt::Debug for RunStream<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("RunStream").finish_non_exhaustive()
     }

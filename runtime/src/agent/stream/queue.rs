@@ -14,6 +14,8 @@ use crate::message::Event;
 const JOIN_FROM: usize = 64;
 /// From this length on, the run sends no request.
 const PAUSE_FROM: usize = 256;
+/// Joined output that is twice as long loses all but this much of its end.
+const KEPT_OUTPUT_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct Queue {
@@ -24,7 +26,8 @@ pub(super) struct Queue {
 
 #[derive(Default)]
 struct State {
-    events: VecDeque<Event>,
+    /// Each with the number of bytes that its output has lost at its start.
+    events: VecDeque<(Event, usize)>,
     has_ended: bool,
     is_unread: bool,
 }
@@ -37,10 +40,14 @@ impl Queue {
         }
         let is_joined = state.events.len() >= JOIN_FROM
             && is_piece(&event)
-            && state.events.iter_mut().rev().find_map(|earlier| join(earlier, &event))
+            && state
+                .events
+                .iter_mut()
+                .rev()
+                .find_map(|(earlier, lost)| join(earlier, lost, &event))
                 == Some(true);
         if !is_joined {
-            state.events.push_back(event);
+            state.events.push_back((event, 0));
         }
         drop(state);
         self.reader.wake();
@@ -65,7 +72,12 @@ impl Queue {
             return Poll::Pending;
         }
         self.writer.wake();
-        Poll::Ready(event)
+        Poll::Ready(event.map(|(mut event, lost)| {
+            if lost > 0 {
+                mark_loss(&mut event, lost);
+            }
+            event
+        }))
     }
 
     pub fn poll_room(&self, context: &Context<'_>) -> Poll<()> {
@@ -85,6 +97,7 @@ fn is_piece(event: &Event) -> bool {
         Event::Text(_)
         | Event::Reasoning(_)
         | Event::CallArguments { .. }
+        | Event::CallOutput { .. }
         | Event::CallProgress { .. } => true,
         _ => false,
     }
@@ -92,27 +105,51 @@ fn is_piece(event: &Event) -> bool {
 
 /// `Some(true)` if `earlier` has taken `new` in, `Some(false)` if `new` must stay behind it, and
 /// `None` if the two have nothing to do with each other.
-fn join(earlier: &mut Event, new: &Event) -> Option<bool> {
+fn join(earlier: &mut Event, lost: &mut usize, new: &Event) -> Option<bool> {
     let is_same_call = new.call_key().is_some() && earlier.call_key() == new.call_key();
     match (earlier, new) {
         (Event::Text(so_far), Event::Text(more))
         | (Event::Reasoning(so_far), Event::Reasoning(more)) => so_far.push_str(more),
-        (Event::CallArguments { fragment: so_far, .. }, Event::CallArguments { fragment, .. })
+        (
+            Event::CallArguments { fragment: so_far, changes: earlier, .. },
+            Event::CallArguments { fragment, changes, .. },
+        ) if is_same_call => {
+            so_far.push_str(fragment);
+            changes.iter().for_each(|change| change.clone().add_to(earlier));
+        }
+        (Event::CallOutput { text: so_far, .. }, Event::CallOutput { text, .. })
             if is_same_call =>
         {
-            so_far.push_str(fragment)
+            so_far.push_str(text);
+            if so_far.len() > 2 * KEPT_OUTPUT_BYTES {
+                let start = so_far.floor_char_boundary(so_far.len() - KEPT_OUTPUT_BYTES);
+                (*so_far, *lost) = (so_far[start..].to_owned(), *lost + start);
+            }
         }
+        // A tool can write both in turns, and their order does not matter.
+        (Event::CallOutput { .. }, Event::CallProgress { .. })
+        | (Event::CallProgress { .. }, Event::CallOutput { .. }) => return None,
         (Event::CallProgress { progress: latest, .. }, Event::CallProgress { progress, .. })
             if is_same_call =>
         {
             latest.clone_from(progress)
         }
         (Event::SubAgent { event: earlier, .. }, Event::SubAgent { event, .. }) if is_same_call => {
-            return join(earlier, event);
+            return join(earlier, lost, event);
         }
         // Each of these ends a response.
         (Event::Usage(_) | Event::Retry { .. }, _) => return Some(false),
         _ => return is_same_call.then_some(false),
     }
     Some(true)
+}
+
+fn mark_loss(event: &mut Event, bytes: usize) {
+    match event {
+        Event::SubAgent { event, .. } => mark_loss(event, bytes),
+        Event::CallOutput { text, .. } => {
+            text.insert_str(0, &format!("\n[{bytes} bytes of output are left out.]\n"));
+        }
+        _ => {}
+    }
 }

@@ -214,7 +214,7 @@ impl Draft {
         if std::mem::replace(&mut self.progress[index].announced, true) {
             return;
         }
-        self.emit(|turn| turn.calls[index].started_event(index));
+        self.emit(|turn| turn.calls[index].started_event(index, turn.format));
         if !self.turn.calls[index].arguments.is_empty() {
             self.emit(|turn| {
                 turn.calls[index].arguments_event(index, &turn.calls[index].arguments)

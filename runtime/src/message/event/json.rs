@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
 use super::Event;
-use crate::message::Pending;
+use crate::message::{Outcome, Pending};
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -26,17 +26,22 @@ impl Serialize for Event {
         match self {
             Self::Text(text) => object!("text", text),
             Self::Reasoning(text) => object!("reasoning", text),
-            Self::CallStarted { key, index, name } => object!("call_started", key, index, name),
-            Self::CallArguments { key, index, fragment } => {
-                object!("call_arguments", key, index, fragment)
+            Self::CallStarted { key, index, name, .. } => object!("call_started", key, index, name),
+            Self::CallArguments { key, index, fragment, changes } => {
+                object!("call_arguments", key, index, fragment, changes)
             }
+            Self::CallDecoded { key, index, arguments } => {
+                object!("call_decoded", key, index, arguments)
+            }
+            Self::CallOutput { key, text } => object!("call_output", key, text),
             Self::CallNeedsApproval(call) => Waiting::CallNeedsApproval(call).serialize(serializer),
             Self::CallNeedsAnswer(call) => Waiting::CallNeedsAnswer(call).serialize(serializer),
             Self::CallRunning { key, name } => object!("call_running", key, name),
             Self::CallProgress { key, progress } => object!("call_progress", key, progress),
             Self::CallFinished { index, call } => {
                 let (key, name, outcome) = (call.key(), call.tool_name(), call.outcome());
-                object!("call_finished", key, index, name, outcome)
+                let is_json = outcome.is_some_and(Outcome::is_json);
+                object!("call_finished", key, index, name, outcome, is_json)
             }
             Self::SubAgent { key, name, event } => object!("sub_agent", key, name, event),
             Self::Compacted { summary, messages } => object!("compacted", summary, messages),

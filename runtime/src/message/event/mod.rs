@@ -1,6 +1,10 @@
 mod json;
 
+use serde_json::Value;
+use toolwright_schema::ArgumentChange;
+
 use super::{call::ToolCall, pending::Pending, progress::Progress, usage::Usage};
+use crate::formats::Format;
 
 /// Something that happened while a response arrived or its calls ran.
 ///
@@ -21,6 +25,8 @@ pub enum Event {
         key: String,
         /// The tool's name, as the model wrote it.
         name: String,
+        /// The format in which the model writes the arguments, unless a custom backend has not said.
+        format: Option<Format>,
     },
     /// More of a call's arguments.
     #[non_exhaustive]
@@ -29,8 +35,21 @@ pub enum Event {
         index: usize,
         /// The call's [key](ToolCall::key).
         key: String,
-        /// The next piece of the JSON text.
+        /// The next piece of the JSON text, as the model writes it.
         fragment: String,
+        /// What that adds to the arguments as natural JSON. Only an `Agent` fills this in: with an
+        /// [`Assembler`](crate::Assembler), use an [`ArgumentReader`](crate::ArgumentReader).
+        changes: Vec<ArgumentChange>,
+    },
+    /// A call's arguments are complete and valid. A call whose arguments are refused has no such event.
+    #[non_exhaustive]
+    CallDecoded {
+        /// The call's position in its turn.
+        index: usize,
+        /// The call's [key](ToolCall::key).
+        key: String,
+        /// The arguments as natural JSON, which all its changes add up to.
+        arguments: Value,
     },
     /// A call has its result.
     #[non_exhaustive]
@@ -77,6 +96,14 @@ pub enum Event {
         /// How far it has come.
         progress: Progress,
     },
+    /// A tool [wrote output](crate::Call::write_output).
+    #[non_exhaustive]
+    CallOutput {
+        /// The call's [key](ToolCall::key).
+        key: String,
+        /// What follows its output so far.
+        text: String,
+    },
     /// An event of the sub-agent that works on a call.
     #[non_exhaustive]
     SubAgent {
@@ -113,6 +140,8 @@ impl Event {
         match self {
             Self::CallStarted { key, .. }
             | Self::CallArguments { key, .. }
+            | Self::CallDecoded { key, .. }
+            | Self::CallOutput { key, .. }
             | Self::CallRunning { key, .. }
             | Self::CallProgress { key, .. }
             | Self::SubAgent { key, .. } => Some(key),
@@ -124,11 +153,21 @@ impl Event {
 }
 
 impl ToolCall {
-    pub(crate) fn started_event(&self, index: usize) -> Event {
-        Event::CallStarted { index, key: self.key().to_owned(), name: self.name.clone() }
+    pub(crate) fn started_event(&self, index: usize, format: Format) -> Event {
+        Event::CallStarted {
+            index,
+            key: self.key().to_owned(),
+            name: self.name.clone(),
+            format: Some(format),
+        }
     }
 
     pub(crate) fn arguments_event(&self, index: usize, fragment: &str) -> Event {
-        Event::CallArguments { index, key: self.key().to_owned(), fragment: fragment.to_owned() }
+        Event::CallArguments {
+            index,
+            key: self.key().to_owned(),
+            fragment: fragment.to_owned(),
+            changes: Vec::new(),
+        }
     }
 }

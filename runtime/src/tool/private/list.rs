@@ -11,6 +11,7 @@ use futures_util::{
     future::{Either, select},
 };
 use tokio::runtime::Handle;
+use toolwright_schema::cut_json;
 
 use crate::{
     message::{Outcome, ToolError},
@@ -35,7 +36,7 @@ impl<'a> Sending<'a> {
     ) -> Outcome {
         let mut list = List::default();
         let stopped = items.into_iter().try_for_each(|item| list.add(write(item), limit));
-        stopped.break_value().unwrap_or_else(|| list.text().into())
+        stopped.break_value().unwrap_or_else(|| list.outcome())
     }
 
     pub(super) fn of_stream<T: Stream + Send + 'a>(
@@ -50,7 +51,7 @@ impl<'a> Sending<'a> {
                     return outcome;
                 }
             }
-            list.text().into()
+            list.outcome()
         }))
     }
 
@@ -104,15 +105,23 @@ impl List {
             return ControlFlow::Continue(());
         }
         let notice =
-            format!("\n[The list stops here, at the limit of {limit} bytes. It may go on.]");
+            format!("\"[The list stops here, at the limit of {limit} bytes. It may go on.]\"");
         // One item always stays. If that is too long, it is cut like any result.
-        while self.items.len() > 1 && self.bytes + notice.len() >= limit {
+        while self.items.len() > 1 && self.bytes + notice.len() + 1 >= limit {
             self.bytes -= self.items.pop().map_or(0, |last| last.len() + 1);
         }
-        ControlFlow::Break((self.text() + &notice).into())
+        if let [only] = &mut self.items[..]
+            && only.len() + notice.len() + 3 > limit
+        {
+            let cut = cut_json(&format!("[{only}]"), limit.saturating_sub(notice.len() + 1))
+                .unwrap_or_default();
+            *only = cut.get(1..cut.len().saturating_sub(1)).unwrap_or_default().to_owned();
+        }
+        self.items.push(notice);
+        ControlFlow::Break(self.outcome())
     }
 
-    fn text(&self) -> String {
-        format!("[{}]", self.items.join(","))
+    fn outcome(&self) -> Outcome {
+        Outcome::of_json(format!("[{}]", self.items.join(",")))
     }
 }

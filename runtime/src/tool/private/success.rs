@@ -162,7 +162,7 @@ fn json(value: &impl Serialize) -> Item {
 }
 
 fn checked(json: serde_json::Result<String>, is_err: &dyn Fn() -> bool) -> Item {
-    let json = json.map_err(Output::unserialisable)?;
+    let json = json.map_err(Outcome::unserialisable)?;
     // A `Result` inside another, or in an `Option`, a `Box` or a reference.
     if (json.starts_with(r#"{"Err":"#) || json.starts_with(r#"{"Ok":"#)) && is_err() {
         return Err(ToolError::new(json).into());
@@ -176,7 +176,7 @@ fn outcome(json: Item) -> Outcome {
         Ok(json) if json.starts_with('"') => {
             Outcome::new(OutcomeKind::Success, serde_json::from_str(&json).unwrap_or(json))
         }
-        Ok(json) => Outcome::new(OutcomeKind::Success, json),
+        Ok(json) => Outcome::of_json(json),
         Err(failure) => failure,
     }
 }

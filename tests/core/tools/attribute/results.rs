@@ -161,9 +161,12 @@ async fn an_endless_list_stops_at_the_result_limit_and_says_so() {
     let tools = registry([count_tool(), count_later_tool()]).max_result_bytes(500);
     for (name, limit) in [("count", 100), ("count_later", 500)] {
         let outcome = tools.call(Format::Chat, name, "{}").await;
-        let (list, notice) = outcome.text().split_once('\n').unwrap();
-        let items: Vec<u64> = serde_json::from_str(list).unwrap();
-        assert!(items.iter().copied().eq(0..items.len() as u64) && items.len() > 9, "{list}");
+        let mut items: Vec<serde_json::Value> = serde_json::from_str(outcome.text()).unwrap();
+        let notice = items.pop().unwrap().to_string();
+        assert!(
+            items.iter().zip(0..).all(|(item, at): (_, u64)| *item == at) && items.len() > 9,
+            "{items:?}"
+        );
         assert!(notice.contains(&format!("limit of {limit} bytes")), "{notice}");
         assert!(outcome.text().len() <= limit, "{}", outcome.text());
     }

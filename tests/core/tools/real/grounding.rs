@@ -108,7 +108,8 @@ async fn in_a_trusted_json_result_a_value_is_whole_as_a_decoded_value_or_key() {
 #[tokio::test]
 async fn a_cut_result_grounds_what_is_whole_in_it_and_no_fragment() {
     let row = |it| json!({"mail": format!("user{it}@corp.co.uk"), "note": format!("or \"eve{it}@evil.example\" now")});
-    let rows = Value::from_iter((0..40).map(row)).to_string();
+    // Lines of JSON are no JSON, so they lose their middle.
+    let rows = String::from_iter((0..40).map(|it| format!("{}\n", row(it))));
     let prose = String::from_iter((0..40).map(|it| format!("user{it}@corp.co.uk ")));
     for (text, limit) in
         [&rows, &prose].into_iter().flat_map(|text| (300..440).map(move |limit| (text, limit)))
