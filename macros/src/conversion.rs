@@ -1,6 +1,6 @@
 //! Gives each generic argument, such as `impl AsRef<Path>`, the owned type that its bounds imply.
 
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::{
     Error, GenericArgument, Generics, Ident, Result, Type, TypeParamBound, WherePredicate,
     parse_quote,
@@ -10,6 +10,7 @@ use crate::{errors::Errors, function::Function, types};
 
 /// A bound can name another type parameter, and so on. No real signature goes deeper.
 const MAX_DEPTH: usize = 8;
+const ITERATORS: [&str; 3] = ["Iterator", "ExactSizeIterator", "DoubleEndedIterator"];
 
 /// Rewrites the types of the arguments, and notes which type parameters that settles.
 pub fn settle_arguments(function: &mut Function, errors: &mut Errors) {
@@ -29,6 +30,11 @@ pub fn settle_arguments(function: &mut Function, errors: &mut Errors) {
             continue;
         }
         let mut ty = param.ty.clone();
+        if types::referent(&ty).is_some_and(is_system_text) {
+            (ty, param.conversion) = (parse_quote!(&str), Some(quote!(::std::ffi::OsStr::new)));
+        } else if settler.bounds(&ty).is_some_and(|bounds| has_bound(&bounds, &ITERATORS)) {
+            param.conversion = Some(quote!(::std::iter::IntoIterator::into_iter));
+        }
         let settled = settler.settle(&mut ty, 0);
         param.is_generic =
             ty.to_token_stream().to_string() != param.ty.to_token_stream().to_string();
@@ -66,10 +72,8 @@ impl Settler<'_> {
             *ty = known.clone();
             return Ok(());
         }
-        let bounds = match &*ty {
-            Type::ImplTrait(anonymous) => anonymous.bounds.iter().cloned().collect(),
-            _ if parameter.is_some() || self.is_associated(ty) => bounds_of(self.generics, ty),
-            _ => return types::children(ty).into_iter().try_for_each(|it| self.settle(it, depth)),
+        let Some(bounds) = self.bounds(ty) else {
+            return types::children(ty).into_iter().try_for_each(|it| self.settle(it, depth));
         };
         let implied = self.implied(ty, &bounds).filter(|_| depth < MAX_DEPTH);
         // Where no type follows, other arguments of this type get one that causes no second error.
@@ -79,6 +83,19 @@ impl Settler<'_> {
         self.settle(&mut implied, depth + 1)?;
         *ty = implied;
         Ok(())
+    }
+
+    /// The bounds of a type that stands for any type with them.
+    fn bounds(&self, ty: &Type) -> Option<Vec<TypeParamBound>> {
+        match ty {
+            Type::ImplTrait(anonymous) => Some(anonymous.bounds.iter().cloned().collect()),
+            Type::TraitObject(object) => Some(object.bounds.iter().cloned().collect()),
+            _ => {
+                let is_parameter =
+                    self.open.iter().any(|it| *it == ty.to_token_stream().to_string());
+                (is_parameter || self.is_associated(ty)).then(|| bounds_of(self.generics, ty))
+            }
+        }
     }
 
     /// Whether this is a type such as `I::Item`.
@@ -99,7 +116,13 @@ impl Settler<'_> {
                 || types::inside(ty, "Vec").is_some_and(|item| is_named(item, "u8"))
         };
         let other = all.iter().find(|ty| !fits_string(ty));
-        other.or(all.iter().find(is_string)).or(all.first()).cloned()
+        let owned = other.or(all.iter().find(is_string)).or(all.first())?;
+        let must_copy = has_bound(bounds, &["Copy"]);
+        Some(match types::name(owned).as_deref() {
+            Some("String") if must_copy => parse_quote!(&str),
+            Some("PathBuf") if must_copy => parse_quote!(&::std::path::Path),
+            _ => owned.clone(),
+        })
     }
 
     fn implied_by(&self, subject: &Type, bound: &TypeParamBound) -> Option<Type> {
@@ -119,7 +142,7 @@ impl Settler<'_> {
         let name = bound.path.segments.last()?.ident.to_string();
         Some(match (name.as_str(), target) {
             ("ToString" | "Display" | "ToSocketAddrs", _) => string,
-            ("IntoIterator", item) => {
+            (name, item) if name == "IntoIterator" || ITERATORS.contains(&name) => {
                 let item = item.unwrap_or_else(|| match subject {
                     Type::ImplTrait(_) => parse_quote!(impl Sized),
                     named => parse_quote!(#named::Item),
@@ -140,6 +163,17 @@ impl Settler<'_> {
             _ => return None,
         })
     }
+}
+
+fn has_bound(bounds: &[TypeParamBound], names: &[&str]) -> bool {
+    bounds.iter().any(|bound| {
+        let last = if let TypeParamBound::Trait(bound) = bound {
+            bound.path.segments.last()
+        } else {
+            None
+        };
+        last.is_some_and(|last| names.iter().any(|name| last.ident == name))
+    })
 }
 
 fn is_system_text(ty: &Type) -> bool {

@@ -32,6 +32,8 @@ pub struct Param {
     pub is_state: bool,
     /// Its written type is generic, and `ty` is what that implies.
     pub is_generic: bool,
+    /// The function that makes the written type of a `ty`, where no coercion does.
+    pub conversion: Option<TokenStream>,
     pub options: ArgOptions,
     /// The predicates of the `cfg_attr`s that its options came from.
     pub conditions: Vec<Meta>,
@@ -98,6 +100,13 @@ impl Function {
             .or(Some(written))
     }
 
+    /// Whether it returns a `Result` whose error has a lifetime, so that the error cannot be kept.
+    pub fn error_borrows(&self) -> bool {
+        let mut result = self.result().filter(|it| types::inside(it, "Result").is_some()).cloned();
+        let error = result.iter_mut().flat_map(types::children).nth(1);
+        error.is_some_and(|error| types::has_lifetime(error.to_token_stream()))
+    }
+
     /// The parameters that the model supplies.
     pub fn arguments(&self) -> impl DoubleEndedIterator<Item = &Param> {
         self.params.iter().filter(|param| !param.is_state)
@@ -133,6 +142,7 @@ impl Param {
             docs: Vec::new(),
             is_state: false,
             is_generic: false,
+            conversion: None,
             options: ArgOptions::default(),
             conditions: Vec::new(),
         };

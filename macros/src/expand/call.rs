@@ -31,7 +31,7 @@ pub fn start(function: &Function, path: &TokenStream, private: &TokenStream) -> 
     });
     let share = share_instance(receiver.is_some(), private);
     let passed = receiver.into_iter().chain(variables(function).map(|(name, param)| {
-        match types::owned(&param.ty).1 {
+        let lent = match types::owned(&param.ty).1 {
             _ if param.is_state => quote!(#name),
             Passing::Owned => quote!(#name),
             // A generic parameter gives no type to coerce to, as with `Into<&str>`.
@@ -45,13 +45,14 @@ pub fn start(function: &Function, path: &TokenStream, private: &TokenStream) -> 
             Passing::Mutable => quote!(&mut #name),
             Passing::OptionDeref => quote!(#name.as_deref()),
             Passing::OptionRef => quote!(#name.as_ref()),
-        }
+        };
+        param.conversion.as_ref().map_or(lent.clone(), |convert| quote!(#convert(#lent)))
     }));
     let lookups = lookups(function, |_| true, &quote!(#private::From::from(#value)), private);
     let wait = function.is_async().then(|| quote!(.await));
     let returned = function.result().map_or(function.signature.ident.span(), Spanned::span);
-    let [success, failure, item] =
-        ["success", "failure", "item"].map(|it| Ident::new(it, returned));
+    let failure = if function.error_borrows() { "borrowed_failure" } else { "failure" };
+    let [success, failure, item] = ["success", failure, "item"].map(|it| Ident::new(it, returned));
     let (limit, sending) = (local("limit"), local("sending"));
     // The result is in a block of its own, so that it need not be `Send`.
     let body = quote! {
@@ -75,12 +76,12 @@ pub fn start(function: &Function, path: &TokenStream, private: &TokenStream) -> 
         let private = located(private, function.signature.ident.span());
         quote_spanned! {at(&function.signature.ident)=>
             #call
+            let #limit = #private::Limit::of_future(#context);
             #private::drop_values_that_are_not_send_before_each_await(async move { #body #sending.await })
         }
     } else {
-        quote!(#private::blocking(#context, move |#call| { #body #sending.wait(#call) }))
+        quote!(#private::blocking(#context, move |#call| { let #limit = #private::Limit::of_thread(#call); #body #sending.wait(#call) }))
     };
-    let work = quote!(let #limit = #private::result_limit(#context); #work);
     let values = values_pattern(function, true);
     quote!({ #share move |#values, #context| { #share #work } })
 }

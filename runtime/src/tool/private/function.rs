@@ -169,11 +169,6 @@ pub fn blocking(call: &Call, run: impl FnOnce(&Call) -> Outcome + Send + 'static
     call.clone().block(Box::new(move |call| take(run)(call))).into()
 }
 
-#[inline]
-pub fn result_limit(call: &Call) -> usize {
-    call.result_limit()
-}
-
 /// The body of a registry entry after a compile error.
 pub fn unbuilt<T>() -> T {
     unreachable!("the program did not compile")

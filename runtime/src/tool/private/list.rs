@@ -22,6 +22,26 @@ use crate::{
 /// One item as JSON, or the outcome of the call that it fails.
 pub type Item = Result<String, Outcome>;
 
+/// When to stop reading a list.
+#[derive(Clone, Copy)]
+pub struct Limit<'a> {
+    bytes: usize,
+    /// The call of a plain `fn`, whose thread nothing else could stop.
+    call: Option<&'a Call>,
+}
+
+impl<'a> Limit<'a> {
+    #[inline]
+    pub fn of_future(call: &Call) -> Self {
+        Self { bytes: call.result_limit(), call: None }
+    }
+
+    #[inline]
+    pub fn of_thread(call: &'a Call) -> Self {
+        Self { bytes: call.result_limit(), call: Some(call) }
+    }
+}
+
 /// The outcome of a call whose function has returned. That of a stream has yet to arrive.
 pub enum Sending<'a> {
     Done(Option<Outcome>),
@@ -31,24 +51,33 @@ pub enum Sending<'a> {
 impl<'a> Sending<'a> {
     pub(super) fn of_iterator<T: IntoIterator>(
         items: T,
-        limit: usize,
+        limit: Limit<'_>,
         write: impl Fn(T::Item) -> Item,
     ) -> Outcome {
         let mut list = List::default();
-        let stopped = items.into_iter().try_for_each(|item| list.add(write(item), limit));
+        let stopped =
+            items.into_iter().try_for_each(|item| match limit.call.is_some_and(Call::is_over) {
+                true => ControlFlow::Break(Outcome::interrupted()),
+                false => list.add(write(item), limit.bytes),
+            });
         stopped.break_value().unwrap_or_else(|| list.outcome())
     }
 
     pub(super) fn of_stream<T: Stream + Send + 'a>(
         items: T,
-        limit: usize,
+        limit: Limit<'_>,
         write: impl Fn(T::Item) -> Item + Send + 'a,
     ) -> Self {
+        let limit = limit.bytes;
         Self::Streaming(Box::pin(async move {
             let (mut list, mut items) = (List::default(), pin!(items.map(write)));
             while let Some(item) = items.next().await {
                 if let ControlFlow::Break(outcome) = list.add(item, limit) {
                     return outcome;
+                }
+                // A stream that is always ready would never let its timeout fire.
+                if Handle::try_current().is_ok() {
+                    tokio::task::yield_now().await;
                 }
             }
             list.outcome()

@@ -32,9 +32,9 @@ pub use self::{
     check::Given,
     choices::with_choices,
     function::{
-        Signature, blocking, drop_values_that_are_not_send_before_each_await, result_limit, tool,
-        unbuilt,
+        Signature, blocking, drop_values_that_are_not_send_before_each_await, tool, unbuilt,
     },
+    list::Limit,
     params::FromText,
     probe::{Probe, probe},
     reviewed::{FromArgument, Reviewed},

@@ -59,6 +59,12 @@ impl<E: Display> Probe<E, 2> {
     }
 }
 
+impl<E: Display> Probe<E> {
+    pub fn borrowed_failure(&self, error: E) -> Outcome {
+        ToolError::new(error).into()
+    }
+}
+
 impl<E> Probe<E, 3> {
     pub fn failure(&self, _: E) -> Outcome
     where

@@ -1,5 +1,6 @@
 //! A function with a `check`, a `guard`, a `confirm_if` or a `preview`.
 
+use std::borrow::Cow;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
@@ -170,6 +171,8 @@ from_argument! {
     [T: Clone] T => T, T::clone;
     [] String => &'a str, String::as_str;
     [] PathBuf => &'a Path, PathBuf::as_path;
+    [T: ?Sized] Box<T> => &'a T, Box::as_ref;
+    [T: ?Sized + ToOwned] Cow<'_, T> => &'a T, Cow::as_ref;
     [T] Vec<T> => &'a [T], Vec::as_slice;
     [T] Option<T> => Option<&'a T>, Option::as_ref;
     [] Option<String> => Option<&'a str>, Option::as_deref;

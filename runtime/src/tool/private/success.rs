@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::{
     Probe,
-    list::{Item, Sending},
+    list::{Item, Limit, Sending},
     nested_result::is_err,
 };
 use crate::{
@@ -33,7 +33,7 @@ macro_rules! ranks {
             pub fn success(
                 &self,
                 value: $ty,
-                limit: usize,
+                limit: Limit<'_>,
                 write: impl Fn($item) -> Item + Send + 'a,
             ) -> Sending<'a>
             where
@@ -61,12 +61,14 @@ ranks! {
     3 [T: Deref<Target: Error>] T, () => |error: T, _, _| failure(&*error);
     4 [T: Display] T, () => |value: T, _, _| Outcome::from(value.to_string());
     5 [T] Option<T>, T => |value, _, write| outcome(Option::map_or(value, Ok("null".into()), write));
-    6 [T: Stream + Send] T, T::Item => Sending::of_stream;
-    7 [T: IntoIterator] T, T::Item => Sending::of_iterator;
+    // A `Result` is also an iterator, whose `Err` is no item at all.
+    6 [T, E] Result<T, E>, Result<T, E> => |result, _, write| outcome(written(result, write));
+    7 [T: Stream + Send] T, T::Item => Sending::of_stream;
+    8 [T: IntoIterator] T, T::Item => Sending::of_iterator;
 }
 
-impl<T> Returned<T, 8> {
-    pub fn success(&self, _: T, _: usize, _: impl Fn(()) -> Item) -> Sending<'static>
+impl<T> Returned<T, 9> {
+    pub fn success(&self, _: T, _: Limit<'_>, _: impl Fn(()) -> Item) -> Sending<'static>
     where
         T: Returnable,
     {
@@ -78,6 +80,7 @@ impl<T> Returned<T, 8> {
     message = "a tool cannot send `{Self}` to the model",
     label = "neither `Serialize` nor `Display`",
     note = "add `#[derive(serde::Serialize)]` to it, or return a `String` or a `toolwright::Output`",
+    note = "a stream must be `Send`",
     note = "for rmcp's `Json<T>`, return the `T`; for its `CallToolResponse`, return `toolwright_mcp::from_rmcp(result)`"
 )]
 pub trait Returnable {}
@@ -102,6 +105,7 @@ macro_rules! own_outcome {
 own_outcome! {
     String => Outcome::from;
     Output => Outcome::from;
+    Option<Output> => |it: Self| it.map_or_else(|| Outcome::of_json("null".into()), Outcome::from);
     ToolError => Outcome::from;
     () => |()| Outcome::from(Output::unit());
 }
@@ -150,6 +154,10 @@ pub trait ListItem: ToString {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Display> ListItem for T {}
+
+fn written<T>(value: T, write: impl Fn(T) -> Item) -> Item {
+    write(value)
+}
 
 fn failure<E: Error + ?Sized>(error: &E) -> Outcome {
     let causes = error.source().map(with_causes).filter(|it| !error.to_string().contains(it));

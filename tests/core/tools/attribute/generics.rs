@@ -174,3 +174,28 @@ async fn methods_take_conversions_too() {
     let shouted = tools.call(Format::Chat, "shout", r#"{"text": "hi"}"#).await;
     assert_eq!((joined.kind(), shouted.text()), (OutcomeKind::Success, "HI"));
 }
+
+#[tokio::test]
+async fn iterators_system_text_trait_objects_and_copy_bounds_are_decoded() {
+    fn is_short(text: &str) -> Result<(), &'static str> {
+        if text.len() < 9 { Ok(()) } else { Err("too long") }
+    }
+    /// Join.
+    #[tool]
+    fn join<T: AsRef<str> + Copy>(
+        numbers: impl ExactSizeIterator<Item = u32>,
+        name: &std::ffi::OsStr,
+        shown: &dyn std::fmt::Display,
+        twice: T,
+        #[arg(check = is_short)] note: impl Into<Box<str>>,
+    ) -> String {
+        format!(
+            "{} {name:?} {shown} {} {}",
+            numbers.sum::<u32>(),
+            [twice; 2].map(|it| it.as_ref().to_owned()).concat(),
+            note.into()
+        )
+    }
+    let arguments = r#"{"numbers": [1, 2], "name": "a", "shown": "b", "twice": "c", "note": "d"}"#;
+    assert_eq!(test_support::call(join_tool(), arguments).await.text(), r#"3 "a" b cc d"#);
+}

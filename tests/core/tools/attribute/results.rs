@@ -183,3 +183,61 @@ fn silent() -> impl Stream<Item = u8> {
 async fn the_stream_of_a_plain_function_ends_at_its_timeout() {
     assert_eq!(call(silent_tool(), "{}").await.kind(), TimedOut);
 }
+
+#[tokio::test]
+async fn a_result_inside_a_result_keeps_its_error() {
+    /// Read on another thread.
+    #[tool]
+    async fn read(fails: bool) -> Result<std::io::Result<String>, tokio::task::JoinError> {
+        tokio::task::spawn_blocking(move || {
+            if fails { Err(std::io::Error::other("disk full")) } else { Ok("hello".into()) }
+        })
+        .await
+    }
+    for (fails, text) in [(true, "disk full"), (false, "hello")] {
+        let outcome = call(read_tool(), &format!(r#"{{"fails": {fails}}}"#)).await;
+        assert_eq!((outcome.is_error(), outcome.text()), (fails, text));
+    }
+}
+
+#[derive(Debug)]
+struct Unreadable<'a>(&'a str);
+
+impl std::fmt::Display for Unreadable<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "cannot read {}", self.0)
+    }
+}
+
+impl std::error::Error for Unreadable<'_> {}
+
+#[tokio::test]
+async fn an_error_may_borrow_from_the_arguments() {
+    /// Parse.
+    #[tool]
+    async fn parse(text: &str) -> Result<u8, Unreadable<'_>> {
+        Err(Unreadable(text))
+    }
+    assert_eq!(call(parse_tool(), r#"{"text": "x"}"#).await.text(), "cannot read x");
+}
+
+/// The runtime would wait at its end for a thread that still read the iterator.
+#[tokio::test]
+async fn a_slow_endless_list_ends_at_its_timeout() {
+    fn slowly() -> impl Iterator<Item = u8> {
+        std::iter::repeat(0).inspect(|_| std::thread::sleep(std::time::Duration::from_millis(50)))
+    }
+    /// Count.
+    #[tool(timeout = "10ms")]
+    fn on_a_thread() -> impl Iterator<Item = u8> {
+        slowly()
+    }
+    /// Count.
+    #[tool(timeout = "10ms")]
+    async fn always_ready() -> impl Stream<Item = u8> {
+        stream::iter(slowly())
+    }
+    for tool in [on_a_thread_tool(), always_ready_tool()] {
+        assert_eq!(call(tool, "{}").await.kind(), TimedOut);
+    }
+}
