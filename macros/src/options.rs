@@ -91,7 +91,9 @@ impl Callback {
 impl Parse for Callback {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         let path = input.parse()?;
-        if !input.peek(token::Paren) {
+        if input.peek(Token![.]) {
+            return Err(input.error("not a function's path"));
+        } else if !input.peek(token::Paren) {
             return Ok(Self { path, names: None });
         }
         let inside;
@@ -152,9 +154,9 @@ impl ToolOptions {
             "description" => self.description = Some(value(meta, "\"What the tool does.\"")?),
             "title" => self.title = Some(value(meta, "\"Weather forecast\"")?),
             "example" => self.examples.push(value(meta, "{\"city\": \"Oslo\"}")?),
-            "confirm_if" => self.confirm_if = Some(value(meta, "function(parameter)")?),
-            "guard" => self.guard = Some(value(meta, "function(parameter, state)")?),
-            "preview" => self.preview = Some(value(meta, "function(parameter)")?),
+            "confirm_if" => self.confirm_if = Some(callback(meta, "function(parameter)")?),
+            "guard" => self.guard = Some(callback(meta, "function(parameter, state)")?),
+            "preview" => self.preview = Some(callback(meta, "function(parameter)")?),
             "max_result_bytes" => self.max_result_bytes = Some(value(meta, "8192")?),
             "timeout" => self.timeout_millis = Some(millis(&duration(meta)?)?),
             "crate" => {
@@ -194,7 +196,7 @@ impl ArgOptions {
             "with" => self.with = Some(value(meta, "toolwright::with::Seconds")?),
             "as" => self.named_type = Some(value(meta, "Vec<String>")?),
             "check" => self.checks.push(value(meta, "Type::validate")?),
-            "choices" => self.choices = Some(value(meta, "function(state)")?),
+            "choices" => self.choices = Some(callback(meta, "function(state)")?),
             "grounded" => self.grounded = flag(meta, option).map(|_| true)?,
             "flatten" => self.flatten = flag(meta, option).map(|_| true)?,
             "pattern" => self.constraints.push((option, value(meta, "\"^[A-Z]+$\"")?)),
@@ -230,6 +232,19 @@ pub fn suggestion(written: &str, names: &[&str]) -> String {
 
 fn value<T: Parse>(meta: &ParseNestedMeta<'_>, example: &str) -> Result<T> {
     meta.value().and_then(|input| input.parse()).map_err(|error| expected(meta, &error, example))
+}
+
+fn callback(meta: &ParseNestedMeta<'_>, example: &str) -> Result<Callback> {
+    let rest = meta.input.fork();
+    let is_code = rest.parse::<Token![=]>().is_ok() && rest.peek(Ident::peek_any);
+    value(meta, example).map_err(|error| {
+        let option = meta.path.to_token_stream();
+        let message = format!(
+            "name a function and list the tool's parameters that it takes, without `&`, as in `{option} = {example}` \
+             or `{option} = Self::method(self)`"
+        );
+        if is_code { Error::new(error.span(), message) } else { error }
+    })
 }
 
 fn expected(meta: &ParseNestedMeta<'_>, error: &Error, example: &str) -> Error {

@@ -738,3 +738,22 @@ mod grounded_bool {
     #[tool]
     async fn send(#[arg(grounded)] _to: Vec<String>) {}
 }
+
+mod choices_from_a_method_call {
+    use toolwright::{Choice, tool};
+
+    type Accounts = Vec<u32>;
+
+    /// Pay.
+    #[tool]
+    async fn pay(
+        #[arg(choices = Vec::clone(accounts))] _from: Accounts,
+        #[arg(choices = named)] _to: u32,
+        #[state] accounts: &Vec<u32>,
+    ) {
+    }
+
+    fn named(_: &Accounts) -> Vec<Choice> {
+        vec![(7, "Taxes").into()]
+    }
+}

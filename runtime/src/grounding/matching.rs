@@ -7,7 +7,7 @@ const MAX_PUNCTUATION: usize = 16;
 
 /// How well a value stands in a text, worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Match {
+pub(crate) enum Match {
     /// It is nowhere, or only in the middle of a word.
     None,
     /// It is a part of something longer, or has another case.
@@ -16,7 +16,7 @@ pub(super) enum Match {
 }
 
 /// The best match of `value` in `text`. In JSON, only a whole key or value is whole.
-pub(super) fn find(text: &str, value: &str, is_json: bool) -> Match {
+pub(crate) fn find(text: &str, value: &str, is_json: bool) -> Match {
     let (Some(first), Some(last)) = (value.chars().next(), value.chars().next_back()) else {
         return Match::None;
     };
@@ -25,8 +25,10 @@ pub(super) fn find(text: &str, value: &str, is_json: bool) -> Match {
         let found = border(first, before.chars().rev()).min(border(last, after.chars()));
         let is_whole = match is_json {
             true => before.ends_with(SEPARATOR) && after.starts_with(SEPARATOR),
-            // A sign or a decimal point makes another number.
-            false => !(first.is_ascii_digit() && before.ends_with(['-', '.'])),
+            // These make another number, path or name, as in `-5`, `./build` and `_bob`.
+            false => {
+                !before.ends_with(['-', '+', '.', '/', '\\', '~', '_']) && !after.starts_with('_')
+            }
         };
         if is_whole { found } else { found.min(Match::Loose) }
     };

@@ -1,6 +1,6 @@
 //! Where a value that a model wrote came from.
 
-mod matching;
+pub(crate) mod matching;
 mod searchable;
 pub(crate) mod sources;
 

@@ -6,6 +6,7 @@ use std::{
 };
 
 use futures_util::future::BoxFuture;
+use serde_json::Value;
 use toolwright_schema::text::quote;
 
 use super::{matching::Match, searchable::Searchable};
@@ -94,12 +95,20 @@ impl Sources {
 
     /// Adds the calls and results of a turn that ran earlier, as when you load a saved history.
     pub fn add_turn(&self, turn: &Turn) {
+        self.add_providers_results(turn);
         turn.calls.iter().for_each(|call| self.add_arguments(&call.arguments));
         for call in &turn.calls {
             self.add_vouched(&call.vouched);
             if let Some(outcome) = call.outcome() {
                 self.add_result(call.tool_name(), outcome, call.edited_arguments.is_some());
             }
+        }
+    }
+
+    pub(crate) fn add_providers_results(&self, turn: &Turn) {
+        for found in turn.native.iter().flat_map(found_by_provider) {
+            let place = "the result of the provider's own tool".to_owned();
+            self.add(Entry::Outside(place, Searchable::result(&found.to_string())));
         }
     }
 
@@ -165,6 +174,21 @@ impl Sources {
             self.entries().iter().for_each(|entry| entry.show_to(findings));
             Ok(())
         })
+    }
+}
+
+/// The results of a provider's own tools in one of its blocks, and the links that it cites.
+fn found_by_provider(block: &Value) -> Vec<&Value> {
+    match block {
+        Value::Array(items) => items.iter().flat_map(found_by_provider).collect(),
+        _ if block["type"].as_str().is_some_and(|it| it.ends_with("_tool_result")) => vec![block],
+        _ if block["url"].is_string() || block["uri"].is_string() => vec![block],
+        _ => block
+            .as_object()
+            .into_iter()
+            .flat_map(|it| it.values())
+            .flat_map(found_by_provider)
+            .collect(),
     }
 }
 

@@ -49,6 +49,7 @@ impl Registry {
     /// reported as interrupted, or repeated if it is read-only.
     pub async fn run(&self, turn: &mut Turn) {
         self.drop_excess_calls(turn);
+        self.scope.sources.iter().for_each(|sources| sources.add_providers_results(turn));
         let session = self.session();
         let mut schedule = Schedule::new(&turn.calls, false);
         while let Some(request) = schedule.next_review(turn, &self.limits) {
@@ -102,6 +103,7 @@ impl Registry {
     /// ```
     pub async fn review(&self, turn: &mut Turn) -> Vec<Pending> {
         self.drop_excess_calls(turn);
+        self.scope.sources.iter().for_each(|sources| sources.add_providers_results(turn));
         let (session, mut waiting) = (self.session(), Vec::new());
         let calls = turn.calls.iter_mut().take(self.limits.calls_per_turn);
         for call in calls.filter(|call| {

@@ -2,11 +2,10 @@
 
 use std::{borrow::Cow, collections::HashSet, pin::pin, time::Duration};
 
-use serde_json::Value;
 use tokio::time::Instant;
 use toolwright_schema::{
     Refusal,
-    shape::values_at,
+    shape::{PathStep, values_at},
     text::{clip, likeness, quote},
 };
 
@@ -50,7 +49,8 @@ impl DecodedCall {
     async fn check_choices(&mut self, tool: &Tool) -> Result<(), Outcome> {
         let mut problems = Vec::new();
         for (path, list) in &tool.0.choices {
-            let given = self.texts_at(path);
+            let mut given = self.texts_at(tool, path);
+            given.extend(self.defaults_left_to_the_tool(tool, path));
             if given.is_empty() {
                 continue;
             }
@@ -78,7 +78,7 @@ impl DecodedCall {
         for path in &tool.0.grounded {
             let mut own = stated_defaults(tool, path);
             own.extend(self.clearance.edited_values.iter().map(|it| Cow::from(&**it)));
-            let texts = self.texts_at(path).into_iter().filter(|text| !own.contains(&**text));
+            let texts = self.texts_at(tool, path).into_iter().filter(|text| !own.contains(&**text));
             values.extend(texts.map(|text| (&**path, text)));
         }
         if values.len() > MAX_GROUNDED_VALUES {
@@ -167,9 +167,24 @@ impl DecodedCall {
         }
     }
 
-    /// The different values at `path`, in their order.
-    fn texts_at(&self, path: &str) -> Vec<String> {
-        let mut seen = HashSet::new();
+    /// The defaults that a written schema states for what the call leaves out on the way to `path`.
+    fn defaults_left_to_the_tool(&self, tool: &Tool, path: &str) -> Vec<String> {
+        let is_left_out = |PathStep { field, rest, .. }: &&PathStep<'_>| {
+            let own = path[..path.len() - rest.len()].trim_end_matches('.');
+            let parent = own.strip_suffix(&field.name).unwrap_or_default().trim_end_matches('.');
+            let parents = self.json_arguments().map(|json| values_at(json, parent));
+            parents.iter().flatten().any(|object| object.get(&field.name).is_none())
+        };
+        let steps = tool.0.body.natural.steps(path);
+        let defaults = steps.iter().filter(|step| step.field.default.is_some()).filter(is_left_out);
+        defaults.flat_map(default_texts).map(Cow::into_owned).collect()
+    }
+
+    /// The different values at `path`, in their order. The name of a unit variant on the way is none.
+    fn texts_at(&self, tool: &Tool, path: &str) -> Vec<String> {
+        let steps = tool.0.body.natural.steps(path);
+        let names = steps.iter().flat_map(|step| &step.other_names);
+        let mut seen = HashSet::<Cow<'_, str>>::from_iter(names.map(|name| text_of(name)));
         let texts =
             self.json_arguments().into_iter().flat_map(|json| values_at(json, path)).map(text_of);
         texts.filter(|text| seen.insert(text.clone())).map(Cow::into_owned).collect()
@@ -182,9 +197,11 @@ const LOOK_IT_UP: &str = "Do not guess: look it up, or ask the user";
 /// stranger's, and are never filled in.
 fn stated_defaults<'a>(tool: &'a Tool, path: &'a str) -> HashSet<Cow<'a, str>> {
     let schema = &tool.0.body.natural;
-    let steps = schema.steps(path).into_iter().filter(|_| schema.derived);
-    let values = steps
-        .flat_map(|step| values_at(step.field.default.as_ref().unwrap_or(&Value::Null), step.rest));
+    schema.steps(path).iter().filter(|_| schema.derived).flat_map(default_texts).collect()
+}
+
+fn default_texts<'a>(step: &PathStep<'a>) -> Vec<Cow<'a, str>> {
+    let values = step.field.default.iter().flat_map(|default| values_at(default, step.rest));
     values.map(text_of).collect()
 }
 

@@ -49,17 +49,18 @@ impl DecodedCall {
     async fn judge_and_seek_approval(&mut self, request: &RequestRef<'_>) -> Option<Pending> {
         let (is_as_shown, with_grounding) =
             (self.is_as_shown(request.status), !request.is_reviewed);
-        let mut edit_error = None;
+        let (mut edit_error, mut new_reasons) = (None, Vec::new());
         if let (Status::Approved(shown), Some(edit)) = (request.status, request.edited_arguments())
             && is_as_shown
             && self.edited_arguments.is_none()
         {
             let asked = shown.as_ref().map_or(&[][..], |shown| shown.reasons());
-            let Err(reason) = self.take_edit(edit, asked, usize::MAX, with_grounding).await else {
+            let Err((why, reasons)) = self.take_edit(edit, asked, usize::MAX, with_grounding).await
+            else {
                 self.clearance.is_stale = request.has_company && self.can_be_refused_later();
                 return None;
             };
-            edit_error = Some(reason);
+            (edit_error, new_reasons) = (Some(why), reasons);
         }
         self.judge(with_grounding).await;
         self.clearance.is_stale = request.has_company && self.can_be_refused_later();
@@ -70,7 +71,10 @@ impl DecodedCall {
         match request.status {
             // A callback must not approve the arguments that a person wanted changed.
             _ if edit_error.is_some() => {
-                return self.preview().await.map(|shown| Pending { edit_error, ..shown });
+                let mut shown = Pending { edit_error, ..self.preview().await? };
+                new_reasons.retain(|reason| !shown.reasons.contains(reason));
+                shown.reasons.extend(new_reasons);
+                return Some(shown);
             }
             Status::Started => {
                 self.refuse_as_lost(request.can_pause);
@@ -121,7 +125,7 @@ impl DecodedCall {
         let Some(edit) = decided.edited_arguments() else {
             return self.apply_status(&decided.status, None);
         };
-        if let Err(reason) = self.take_edit(edit, &shown.reasons, depth, true).await {
+        if let Err((reason, _)) = self.take_edit(edit, &shown.reasons, depth, true).await {
             self.refuse(Outcome::denied(format!(
                 "The approver changed the arguments to {edit}, and those were refused. {reason}"
             )));
@@ -130,13 +134,14 @@ impl DecodedCall {
 
     /// Approves the call on an approver's arguments, if they pass all that the model's did.
     /// `asked` is what the approver was told, and `depth` is the outermost scope that they speak for.
+    /// An error says why not, with any reasons for approval that the approver has not been told.
     async fn take_edit(
         &mut self,
         arguments: &Value,
         asked: &[Reason],
         depth: usize,
         with_grounding: bool,
-    ) -> Result<(), String> {
+    ) -> Result<(), (String, Vec<Reason>)> {
         let call = self.call.copy_with(self.call.key(), self.call.scope().clone());
         let mut edited = Self::new(call, self.tool.clone(), self.limits);
         edited.read_arguments(Format::NATURAL, &arguments.to_string(), JsonView::Now);
@@ -148,22 +153,20 @@ impl DecodedCall {
         if let Some(refusal) = &edited.refusal {
             // The refusal's own text has advice that is meant for a model.
             let problems = Vec::from_iter(refusal.problems().iter().map(ToString::to_string));
-            return Err(if problems.is_empty() {
-                refusal.text().into()
-            } else {
-                problems.join("\n")
-            });
+            let why = if problems.is_empty() { refusal.text().into() } else { problems.join("\n") };
+            return Err((why, Vec::new()));
         }
         if edited.clearance.depth() > depth {
-            return Err("They need an approval that this approver cannot give.".to_owned());
+            return Err((
+                "They need an approval that this approver cannot give.".to_owned(),
+                Vec::new(),
+            ));
         }
-        // The approver wrote these arguments, which answers the guards. A value that they left alone
-        // is still the model's.
         let reasons = edited.clearance.reasons();
-        if let Some(open) =
-            reasons.iter().find(|it| it.ungrounded_value().is_some() && !it.is_covered_by(asked))
-        {
-            return Err(open.to_string());
+        if !edited.clearance.is_covered_by(asked) {
+            let new = Vec::from_iter(reasons.into_iter().filter(|it| !it.is_covered_by(asked)));
+            let told = String::from_iter(new.iter().map(|reason| format!("{reason} ")));
+            return Err((format!("{told}Approve the edit again to accept that."), new));
         }
         edited.clearance.approval = Approval::Given(reasons);
         edited.edited_arguments = Some(arguments.clone());

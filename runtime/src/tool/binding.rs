@@ -9,7 +9,7 @@ use std::{
 
 use serde::Serialize;
 use serde_json::{Map, Value};
-use toolwright_schema::{DecodeSettings, Fnv, Problem, Refusal, Repair};
+use toolwright_schema::{DecodeSettings, Fnv, Problem, Refusal, Repair, shape::Kind};
 
 use super::{
     Need, Tool,
@@ -21,6 +21,7 @@ use super::{
 };
 use crate::{
     formats::Format,
+    grounding::matching::{Match, find},
     message::{Outcome, ToolError},
     target::{Send, Sync, portable},
 };
@@ -98,9 +99,13 @@ impl Tool {
     fn with_binding(self, path: String, value: ValueOfCall) -> Self {
         let body = self.0.body.clone();
         let (schema, steps) = (&body.natural, body.natural.steps(&path));
-        let partial =
-            steps.iter().any(|step| step.is_partial).then(|| "only some variants have it".into());
-        if let Some(flaw) = missing_field(schema, &path).or(partial) {
+        let escape = steps.iter().find_map(|step| {
+            let partial = step.is_partial.then_some("only some variants have it");
+            partial.or(step
+                .is_recursive
+                .then_some("its object can hold another, which would stay unbound"))
+        });
+        if let Some(flaw) = missing_field(schema, &path).or(escape.map(str::to_owned)) {
             return self
                 .edit(|tool| tool.flaw = Some(format!("`bind` cannot apply to `{path}`: {flaw}")));
         }
@@ -146,6 +151,9 @@ impl Bindings {
             put(&mut whole, &binding.fields, Some(&value));
             values.push(value);
         }
+        if matches!(self.whole.lowered(Format::NATURAL).schema().root.kind, Kind::Wrapped(_)) {
+            whole = Value::from_iter([("arguments", whole)]);
+        }
         let settings = DecodeSettings { max_bytes: usize::MAX, repairs: false, ..settings };
         let accepted = (self.whole)
             .decode(Format::NATURAL, &whole.to_string(), settings, call, JsonView::Now)
@@ -159,7 +167,8 @@ impl Bindings {
         let problems = refusal.into_text_and_problems().1;
         let is_bound = |problem: &&Problem| {
             let path: String = problem.path().split(['[', ']']).step_by(2).collect();
-            self.list.iter().any(|binding| binding.covers(&path))
+            let unwrapped = path.strip_prefix("arguments.").unwrap_or(&path);
+            self.list.iter().any(|binding| binding.covers(&path) || binding.covers(unwrapped))
         };
         if let Some(problem) = problems.iter().find(is_bound) {
             return ToolError::fatal(format!("a bound value does not fit: {problem}")).into();
@@ -185,7 +194,10 @@ fn mentions(message: &str, value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().any(|item| mentions(message, item)),
         Value::Object(members) => members.values().any(|member| mentions(message, member)),
-        _ => message.contains(&String::from_iter(text_of(value).chars().take(12))),
+        _ => match text_of(value) {
+            long if long.len() > 12 => message.contains(&long[..long.floor_char_boundary(12)]),
+            short => find(message, &short, false) > Match::None,
+        },
     }
 }
 

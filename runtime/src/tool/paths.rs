@@ -1,6 +1,6 @@
 //! Checks the paths of a tool's choices and grounded arguments.
 
-use toolwright_schema::{Schema, text::did_you_mean};
+use toolwright_schema::{Schema, shape::PathStep, text::did_you_mean};
 
 use super::Tool;
 
@@ -19,14 +19,16 @@ impl Tool {
         with_choices.chain(grounded).find_map(|(option, path)| {
             let steps = schema.steps(path);
             let mut ends = steps.iter().filter(|step| step.rest.is_empty());
-            let has_computed_default =
-                tool.signature_notes.computed_defaults.iter().any(|(name, _)| name == path);
+            // Such a field takes a value that no schema states when it is left out.
+            let has_unknown_default = steps.iter().any(|PathStep { field, .. }| {
+                schema.derived && !field.required && !field.shape.nullable && field.default.is_none()
+            });
             let flaw = if let Some(missing) = missing_field(schema, path) {
                 missing
             } else if !ends.all(|end| schema.holds_scalars(&end.field.shape)) {
                 format!("it is no string or number; name a field inside it, as in `{path}.id`")
-            } else if option == "choices" && has_computed_default {
-                "a computed default cannot be checked; use a constant or an `Option`".to_owned()
+            } else if option == "choices" && has_unknown_default {
+                "a computed default cannot be checked; use an `Option`, or a constant that is `Serialize`".to_owned()
             } else {
                 return None;
             };

@@ -13,10 +13,14 @@ fn after<'p>(name: &str, path: &'p str) -> Option<&'p str> {
 }
 
 /// The values other than `null` that `path` leads to in natural JSON. A list gives its items.
+///
+/// A string or a number in place of an object on the way counts too. A union may take it as the
+/// short form of that object.
 pub fn values_at<'a>(json: &'a Value, path: &str) -> Vec<&'a Value> {
     match json {
         Value::Null => Vec::new(),
         Value::Array(items) => items.iter().flat_map(|item| values_at(item, path)).collect(),
+        Value::String(_) | Value::Number(_) => vec![json],
         _ if path.is_empty() => vec![json],
         _ => (json.as_object().into_iter().flatten())
             .filter_map(|(name, value)| Some(values_at(value, after(name, path)?)))
@@ -31,8 +35,12 @@ pub struct PathStep<'a> {
     pub field: &'a Field,
     /// What is left of the path after it. It is empty at the path's end.
     pub rest: &'a str,
-    /// Some object in the field's place has no such field, as in another variant of an enum.
+    /// Some value in the place of the field's object has no such field, as another variant of an enum.
     pub is_partial: bool,
+    /// The field's object can hold itself.
+    pub is_recursive: bool,
+    /// The listed values that can stand in place of the field's object, such as unit variants.
+    pub other_names: Vec<&'a Value>,
 }
 
 impl Schema {
@@ -50,17 +58,22 @@ impl Schema {
     }
 
     fn steps_into<'a>(&'a self, shape: &'a Shape, path: &'a str) -> Vec<PathStep<'a>> {
-        let objects = Vec::from_iter(self.items(shape).into_iter().filter_map(Shape::as_object));
+        let (mut items, is_recursive) = self.items(shape);
+        items.retain(|item| item.kind != Kind::Null);
         let is_on_path = |field: &Field| after(&field.name, path).is_some();
-        let is_partial = !objects.iter().all(|object| object.fields.iter().any(is_on_path));
+        let is_partial = !items.iter().all(|item| item.fields().iter().any(is_on_path));
         let step = |field: &'a Field| {
-            Some(PathStep { field, rest: after(&field.name, path)?, is_partial })
+            let rest = after(&field.name, path)?;
+            let other_names =
+                items.iter().flat_map(|item| item.choices()).map(|it| &it.value).collect();
+            Some(PathStep { field, rest, is_partial, is_recursive, other_names })
         };
-        objects.iter().flat_map(|object| &object.fields).filter_map(step).collect()
+        items.iter().flat_map(|item| item.fields()).filter_map(step).collect()
     }
 
-    /// The shapes of the single values in `shape`, behind its references, lists and unions.
-    fn items<'a>(&'a self, shape: &'a Shape) -> Vec<&'a Shape> {
+    /// The shapes of the single values in `shape`, behind its references, lists and unions. It also
+    /// says whether such a reference is recursive.
+    fn items<'a>(&'a self, shape: &'a Shape) -> (Vec<&'a Shape>, bool) {
         let (mut waiting, mut followed, mut items) = (vec![shape], Vec::new(), Vec::new());
         while let Some(shape) = waiting.pop() {
             match shape.kind {
@@ -73,12 +86,12 @@ impl Schema {
                 _ => items.push(shape),
             }
         }
-        items
+        (items, followed.iter().any(|index| self.definitions[*index].recursive))
     }
 
     /// Whether each value in `shape` can be a string or a number. A list counts as its items.
     pub fn holds_scalars(&self, shape: &Shape) -> bool {
-        self.items(shape).iter().all(|item| !matches!(item.kind, Kind::Object(_) | Kind::Boolean))
+        self.items(shape).0.iter().all(|item| !matches!(item.kind, Kind::Object(_) | Kind::Boolean))
     }
 
     /// Whether `shape` can be an array.
@@ -123,12 +136,19 @@ impl Schema {
             }
             Kind::Object(object) => {
                 if matches!(edit, Edit::Remove) {
+                    let count = object.fields.len();
                     object.fields.retain(|field| field.name != path);
+                    if object.fields.len() < count {
+                        object.length.min = object.length.min.saturating_sub(1);
+                    }
                     object.index = LazyIndex::default();
                 }
                 for field in &mut object.fields {
                     if let Some(rest) = after(&field.name, path) {
                         self.edit(&mut field.shape, rest, &mut Vec::new(), edit);
+                        if matches!(edit, Edit::Remove) {
+                            self.require_unless_empty_will_do(field);
+                        }
                     }
                 }
             }
@@ -138,6 +158,26 @@ impl Schema {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// The removed field is put back into this one. An empty object can take its place where it is
+    /// absent, unless that would drop a default or miss a required field.
+    fn require_unless_empty_will_do(&self, field: &mut Field) {
+        let has_required = |item: &&Shape| item.fields().iter().any(|inner| inner.required);
+        let has_default = field.default.as_ref().is_some_and(|default| !default.is_null());
+        let is_plain_list = matches!(field.shape.kind, Kind::List(_));
+        let is_union = matches!(field.shape.kind, Kind::Union(_));
+        let may_have_default = self.derived && !field.required && !field.shape.nullable;
+        if !is_plain_list
+            && (has_default
+                || may_have_default
+                || is_union
+                || self.items(&field.shape).0.iter().any(has_required))
+        {
+            let required =
+                Field::required(&field.name, Shape { nullable: false, ..field.shape.clone() });
+            *field = Field { aliases: std::mem::take(&mut field.aliases), ..required };
         }
     }
 

@@ -57,6 +57,12 @@ impl Probe<NoChoice> {
     }
 }
 
+impl Probe<Choice> {
+    pub fn choice<T>(&self, choice: Choice) -> Result<Choice, Outcome> {
+        Ok(choice)
+    }
+}
+
 impl<V, L: Display> Probe<(V, L)> {
     pub fn choice<T>(&self, (value, label): (V, L)) -> Result<Choice, Outcome>
     where
@@ -86,9 +92,9 @@ impl<V> Probe<V, 1> {
 
 /// A value that can be a choice for a parameter of type `T`.
 #[diagnostic::on_unimplemented(
-    message = "make the choices values of `{T}`, as the parameter takes them",
+    message = "list values of the parameter's type `{T}`, which must be `Serialize`",
     label = "this lists values of `{Self}`",
-    note = "an item is a value or a `(value, label)` pair, and the value must be `Serialize`"
+    note = "an item is a value or a `(value, label)` pair"
 )]
 pub trait ChoiceOf<T> {
     fn labelled(self, label: impl Display) -> Result<Choice, Outcome>;
@@ -99,7 +105,9 @@ macro_rules! choice_of {
         #[diagnostic::do_not_recommend]
         impl<$($bounds)*> ChoiceOf<$parameter> for $value {
             fn labelled(self, label: impl Display) -> Result<Choice, Outcome> {
-                let value = serde_json::to_value(self).map_err(ToolError::new)?;
+                // As text, an `f32` has the digits that a model would write.
+                let text = serde_json::to_string(&self).map_err(ToolError::new)?;
+                let value: serde_json::Value = serde_json::from_str(&text).map_err(ToolError::new)?;
                 Ok((value, label).into())
             }
         }
@@ -109,6 +117,9 @@ macro_rules! choice_of {
 choice_of! {
     [T: Serialize] T: T;
     [T: Serialize] T: &T;
+    // A type alias hides these from the attribute.
+    [T: Serialize] Vec<T>: T;
+    [T: Serialize] Option<T>: T;
     [] String: &str;
     [] String: &&str;
     [] PathBuf: &Path;

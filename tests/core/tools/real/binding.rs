@@ -58,17 +58,49 @@ async fn a_nested_value_is_set_even_if_the_model_leaves_its_object_out() {
     );
 }
 
+fn variant(names: &[&str]) -> Value {
+    json!({"type": "object", "properties": Value::from_iter(names.iter().map(|name| (*name, json!({"type": "string"})))), "required": names})
+}
+
 #[test]
-fn a_field_that_only_some_variants_have_cannot_be_bound() {
-    let variant =
-        |name: &str| json!({"properties": {name: {"type": "string"}}, "required": [name]});
-    let tool = echo("t", json!({"anyOf": [variant("tenant"), variant("global")]})).unwrap();
-    assert!(
-        Registry::new([tool.bind("tenant", "a")])
-            .unwrap_err()
-            .message()
-            .ends_with("only some variants have it")
-    );
+fn a_field_that_a_call_could_do_without_cannot_be_bound() {
+    let nesting =
+        json!({"properties": {"tenant": {"type": "string"}, "or": {"$ref": "#/$defs/filter"}}});
+    for filter in [
+        json!({"anyOf": [variant(&["tenant"]), variant(&["global"])]}),
+        json!({"anyOf": [variant(&["tenant"]), {"type": "string"}]}),
+        nesting,
+    ] {
+        let schema =
+            json!({"properties": {"f": {"$ref": "#/$defs/filter"}}, "$defs": {"filter": filter}});
+        let error = Registry::new([echo("t", schema).unwrap().bind("f.tenant", "a")]).unwrap_err();
+        assert!(error.message().contains("`bind` cannot apply"), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_field_of_every_variant_of_the_whole_can_be_bound() {
+    let tool = echo("t", json!({"oneOf": [variant(&["tenant", "a"]), variant(&["tenant", "b"])]}))
+        .unwrap();
+    let outcome =
+        call(&registry([tool.bind("tenant", "acme")]), "t", json!({"arguments": {"b": "x"}})).await;
+    assert_eq!(parsed(outcome.text()), json!({"b": "x", "tenant": "acme"}));
+}
+
+#[test]
+fn the_object_around_a_bound_value_is_required_unless_an_empty_one_will_do() {
+    let mut defaulted =
+        json!({"properties": {"tenant": {"type": "string"}, "status": {"type": "string"}}});
+    defaulted["default"] = json!({"status": "open"});
+    for (filter, is_required) in
+        [(variant(&["tenant"]), false), (variant(&["tenant", "status"]), true), (defaulted, true)]
+    {
+        let tool = echo("t", json!({"properties": {"f": filter}})).unwrap().bind("f.tenant", "a");
+        assert_eq!(
+            test_support::schema(tool, Format::Mcp)["required"] == json!(["f"]),
+            is_required
+        );
+    }
 }
 
 #[tokio::test]

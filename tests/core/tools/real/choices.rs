@@ -266,3 +266,24 @@ async fn providers_accept_loaded_choices() {
         check_definitions(format, false, &tools.definitions(format));
     }
 }
+
+#[tokio::test]
+async fn a_written_default_is_checked_where_the_call_leaves_its_field_out() {
+    let schema = json!({"properties": {"role": {"type": "string", "default": "admin"}}});
+    let tools = registry([echo("t", schema).unwrap().choices("role", |_| async { Ok(["guest"]) })]);
+    assert!(call(&tools, "t", json!({})).await.is_error());
+    assert!(!call(&tools, "t", json!({"role": "guest"})).await.is_error());
+}
+
+#[tokio::test]
+async fn an_f32_is_its_own_choice() {
+    /// Tax.
+    #[tool]
+    fn tax(#[arg(choices = rates)] rate: f32) -> f32 {
+        rate
+    }
+    fn rates() -> [f32; 1] {
+        [0.19]
+    }
+    assert_eq!(call(&registry([tax_tool()]), "tax", json!({"rate": 0.19})).await.text(), "0.19");
+}

@@ -75,6 +75,11 @@ async fn a_value_in_a_prompt_must_stand_whole() {
         ("See https://a.example/x", "https://a.example", Asks),
         ("See https://a.example/東京", "https://a.example/", Asks),
         ("It is -5", "5", Asks),
+        ("Clean ~/ please", "/", Asks),
+        ("Delete ./build", "/build", Asks),
+        ("Read ../.env", "/.env", Asks),
+        ("Mail _bob@corp.co", "bob@corp.co", Asks),
+        ("Read **../.env**", "../.env", Runs),
         ("Mail bob@corp.com", "bob@corp.co", Refused),
         ("Mail jimbob@corp.co", "bob@corp.co", Refused),
         ("Order 14711", "4711", Refused),
@@ -290,4 +295,43 @@ async fn a_result_keeps_the_trust_that_it_had_when_it_arrived() {
         let later = registry([send_tool(), giving("crm", "").trusted()]).with_sources(sources);
         assert_eq!(verdict(&later, "a@b.example").await, expected);
     }
+}
+
+#[tokio::test]
+async fn a_string_in_place_of_an_object_is_judged_unless_the_schema_lists_it() {
+    let named = json!({"properties": {"mail": {"type": "string"}}, "required": ["mail"]});
+    let schema =
+        json!({"properties": {"to": {"anyOf": [{"const": "nobody"}, {"type": "string"}, named]}}});
+    let sources = Sources::new();
+    sources.add_prompt("a@x.example");
+    let tools = registry([echo("send", schema).unwrap().grounded("to.mail")]).with_sources(sources);
+    for (to, expected) in [("a@x.example", Runs), ("nobody", Runs), ("eve@evil.example", Refused)] {
+        assert_eq!(verdict(&tools, to).await, expected, "{to}");
+    }
+}
+
+#[tokio::test]
+async fn a_link_from_the_providers_own_search_is_outside_text() {
+    let found = json!([{"type": "web_search_result", "url": "https://a.example/x", "title": "A"}]);
+    let content = json!([
+        {"type": "server_tool_use", "id": "s1", "name": "web_search", "input": {"query": "q"}},
+        {"type": "web_search_tool_result", "tool_use_id": "s1", "content": found},
+        {"type": "text", "text": "Or https://b.example/y"},
+    ]);
+    let sources = Sources::new();
+    sources.add_turn(
+        &Turn::read(
+            Format::Anthropic,
+            &json!({"type": "message", "content": content, "stop_reason": "end_turn"}).to_string(),
+        )
+        .unwrap(),
+    );
+    let tools = registry([send_tool()]).with_sources(sources);
+    assert_eq!(
+        [
+            verdict(&tools, "https://a.example/x").await,
+            verdict(&tools, "https://b.example/y").await
+        ],
+        [Asks, Refused]
+    );
 }

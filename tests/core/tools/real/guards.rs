@@ -187,3 +187,14 @@ async fn confirm_is_a_reason_of_its_own() {
     let tools = registry([echo("t", json!({})).unwrap().confirm()]);
     assert_eq!(reviewed(&tools, "t", json!({})).await.1.unwrap().reasons(), [Reason::Always]);
 }
+
+#[tokio::test]
+async fn an_edit_that_another_guard_asks_about_needs_a_second_approval() {
+    let tools = bank(500).0.confirm_if(|_, _| true);
+    let (mut turn, pending) = reviewed(&tools, "pay", json!({"euros": 5})).await;
+    let key = pending.unwrap().key().to_owned();
+    turn.approve_edited(&key, json!({"euros": 200})).unwrap();
+    assert!(tools.review(&mut turn).await[0].edit_error().unwrap().starts_with("`may_pay` asks"));
+    turn.approve_edited(&key, json!({"euros": 200})).unwrap();
+    assert!(finish(&tools, turn).await.text().ends_with("300"));
+}
