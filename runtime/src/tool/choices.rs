@@ -1,6 +1,6 @@
 //! The values that the application allows for an argument.
 
-use std::{borrow::Cow, fmt, sync::Arc};
+use std::{borrow::Cow, fmt, marker, sync::Arc};
 
 use serde_json::Value;
 use toolwright_schema::text::clip;
@@ -14,7 +14,8 @@ use crate::{
     target::{Send, Sync, portable},
 };
 
-pub(crate) type Lookup = Arc<dyn Fn(Call) -> Answer<'static, Vec<Choice>> + Send + Sync>;
+pub(crate) type Lookup =
+    Arc<dyn Fn(Call) -> Answer<'static, Vec<Choice>> + marker::Send + marker::Sync>;
 
 /// One allowed value for [`Tool::choices`]. It comes from a string, a number, or a pair of such a
 /// value and a label, which tells the model what the value means.
