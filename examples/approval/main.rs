@@ -25,14 +25,18 @@ async fn main() -> anyhow::Result<()> {
     // After a crash in mid-call, the conversation is busy until the call's lease ends.
     let store = Store::sqlite("desk.db")?.with_lease(Duration::from_secs(5));
     let pace = std::env::var("DESK_PACE_MS").map_or(Ok(500), |millis| millis.parse())?;
+    let pace = Duration::from_millis(pace);
     let registry = tools::registry()?
         .with_state(orders::Orders::open("desk.db")?)
-        .with_state(tools::Pace(Duration::from_millis(pace)));
-    let agent = Agent::new(support::model(Model::custom(script::Script))?, registry)
-        .instructions(
-            "You work at a shop's support desk. Check the parcel and the payment before a refund.",
-        )
-        .compaction(Compaction::new().at_tokens(50_000));
+        .with_state(tools::Pace(pace));
+    let agent = Agent::new(
+        support::model(Model::custom(script::Script { pause: pace }))?,
+        registry,
+    )
+    .instructions(
+        "You work at a shop's support desk. Check the parcel and the payment before a refund.",
+    )
+    .compaction(Compaction::new().at_tokens(50_000));
 
     let port = std::env::args().nth(1).map_or(Ok(3000), |port| port.parse())?;
     let listener = tokio::net::TcpListener::bind(("127.0.0.1", port)).await?;

@@ -1,31 +1,36 @@
-//! The page, its events, and what its buttons send. Each POST answers once its run has stopped.
+//! The page, its events, and what its buttons send.
+//!
+//! Every request is short, since a browser has only six connections to a server for all its tabs.
 
 use axum::{
     Json, Router,
-    extract::{Path, State},
-    http::StatusCode,
-    response::{Html, IntoResponse, Redirect, Sse, sse},
+    extract::{Path, Query, State},
+    http::{StatusCode, header::CONTENT_TYPE},
+    response::{Html, IntoResponse, Redirect, Response},
     routing::{get, post},
 };
-use futures_util::StreamExt;
 use serde_json::{Value, json};
-use toolwright::{Conversation, Error, ErrorKind, Reply};
+use toolwright::{Decision, ErrorKind};
 
-use crate::desk::{Action, Busy, Desk};
+use crate::{
+    desk::{Action, Desk, Refusal},
+    feed::Seen,
+};
 
-type Failure = (StatusCode, String);
-type Answer = Result<Json<Value>, Failure>;
-type UserAndKey = Path<(String, String)>;
+type Answer = Result<(), Refusal>;
+type UserAndCard = Path<(String, String)>;
 
 pub fn router(desk: Desk) -> Router {
+    let page = get(Html(include_str!("page.html")));
     Router::new()
         .route("/", get(Redirect::to("/user1")))
-        .route("/{user}", get(Html(include_str!("page.html"))))
+        .route("/page.js", get(([(CONTENT_TYPE, "text/javascript")], include_str!("page.js"))))
+        .route("/{user}", page.clone())
+        .route("/{user}/", page)
         .route("/{user}/events", get(events))
         .route("/{user}/chat", post(chat))
-        .route("/{user}/approve/{key}", post(approve))
-        .route("/{user}/approve-edited/{key}", post(approve_edited))
-        .route("/{user}/deny/{key}", post(deny))
+        .route("/{user}/approve/{card}", post(approve))
+        .route("/{user}/deny/{card}", post(deny))
         .route("/{user}/resume", post(resume))
         .route("/{user}/stop", post(stop))
         .with_state(desk)
@@ -34,59 +39,59 @@ pub fn router(desk: Desk) -> Router {
 async fn events(
     State(desk): State<Desk>,
     Path(user): Path<String>,
-) -> Result<impl IntoResponse, Failure> {
-    let updates = desk.feed(&user).await.map_err(failure)?.updates();
-    Ok(Sse::new(updates.map(|update| sse::Event::default().json_data(update))))
+    Query(seen): Query<Seen>,
+) -> Result<Json<Value>, Refusal> {
+    Ok(Json(desk.feed(&user).await?.update(&seen)))
 }
 
-async fn chat(State(desk): State<Desk>, Path(user): Path<String>, prompt: String) -> Answer {
-    answer(desk.act(user, Action::Prompt(prompt)).await)
-}
-
-async fn approve(State(desk): State<Desk>, Path((user, key)): UserAndKey) -> Answer {
-    answer(desk.act(user, Action::Approve { key }).await)
-}
-
-async fn approve_edited(
+async fn chat(
     State(desk): State<Desk>,
-    Path((user, key)): UserAndKey,
+    Path(user): Path<String>,
+    Json(prompt): Json<String>,
+) -> Answer {
+    desk.act(user, Action::Prompt(prompt)).await
+}
+
+async fn approve(
+    State(desk): State<Desk>,
+    Path((user, card)): UserAndCard,
     Json(arguments): Json<Value>,
 ) -> Answer {
-    answer(desk.act(user, Action::ApproveEdited { key, arguments }).await)
+    desk.act(user, Action::Decide { card, decision: Decision::ApproveEdited(arguments) }).await
 }
 
-async fn deny(State(desk): State<Desk>, Path((user, key)): UserAndKey, reason: String) -> Answer {
-    answer(desk.act(user, Action::Deny { key, reason }).await)
+async fn deny(State(desk): State<Desk>, Path((user, card)): UserAndCard) -> Answer {
+    let decision = Decision::Deny("A colleague said no.".to_owned());
+    desk.act(user, Action::Decide { card, decision }).await
 }
 
 async fn resume(State(desk): State<Desk>, Path(user): Path<String>) -> Answer {
-    answer(desk.act(user, Action::Resume).await)
+    desk.act(user, Action::Resume).await
 }
 
-async fn stop(State(desk): State<Desk>, Path(user): Path<String>) -> Result<(), Failure> {
-    desk.feed(&user).await.map_err(failure)?.cancel_run();
+async fn stop(State(desk): State<Desk>, Path(user): Path<String>) -> Answer {
+    desk.feed(&user).await?.cancel_run();
     Ok(())
 }
 
-fn answer(ended: anyhow::Result<(Conversation, Reply)>) -> Answer {
-    let (conversation, reply) = ended.map_err(failure)?;
-    let stop = format!("{:?}", reply.stop());
-    Ok(Json(json!({"stop": stop, "text": reply.text(), "pending": conversation.pending()})))
-}
-
-fn failure(error: anyhow::Error) -> Failure {
-    let status = match error.downcast_ref().map(Error::kind) {
-        Some(ErrorKind::UnknownCall) => StatusCode::NOT_FOUND,
-        Some(
-            ErrorKind::ApprovalPending
-            | ErrorKind::StillRunning
-            | ErrorKind::Conflict
-            | ErrorKind::Save,
-        ) => StatusCode::CONFLICT,
-        Some(ErrorKind::Config) => StatusCode::BAD_REQUEST,
-        Some(_) => StatusCode::BAD_GATEWAY,
-        None if error.is::<Busy>() => StatusCode::CONFLICT,
-        None => StatusCode::INTERNAL_SERVER_ERROR,
-    };
-    (status, format!("{error:#}"))
+/// A sentence for the customer. `until_idle` tells the page that it holds only while a run goes on.
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let (status, text) = match self {
+            Self::Busy => (StatusCode::CONFLICT, "The desk is still working on this conversation."),
+            Self::OldCard => (StatusCode::CONFLICT, "That request had already been answered."),
+            Self::Failed(ErrorKind::StillRunning | ErrorKind::Conflict | ErrorKind::Save) => (
+                StatusCode::CONFLICT,
+                "The last step was still ending. Try again in a few seconds.",
+            ),
+            Self::Failed(ErrorKind::Config) => {
+                (StatusCode::BAD_REQUEST, "The desk could not take that.")
+            }
+            Self::Failed(_) => {
+                (StatusCode::INTERNAL_SERVER_ERROR, "Something went wrong. Please try again.")
+            }
+        };
+        (status, Json(json!({"text": text, "until_idle": matches!(self, Self::Busy)})))
+            .into_response()
+    }
 }

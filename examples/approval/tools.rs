@@ -40,6 +40,7 @@ async fn track_parcel(
 ) -> anyhow::Result<String> {
     pretend(&["Asking the warehouse", "Asking the carrier", "Reading the scans"], pace, call)
         .await?;
+    ensure!(order != 2, "The carrier has no record of this parcel.");
     Ok(format!("Sample result: order {order} was signed for by <unknown>."))
 }
 
@@ -56,11 +57,12 @@ async fn check_payment(
     Ok(format!("Sample result: order {order} was paid by card."))
 }
 
-/// Stands in for slow work, which reports its progress and notices the stop button.
+/// Stands in for slow work, which shows its progress and its output, and notices the stop button.
 async fn pretend(stages: &[&str], pace: &Pace, call: &Call) -> anyhow::Result<()> {
     let total = stages.len() as f64 + 1.0;
     for (stage, number) in stages.iter().zip(1..) {
         call.report_progress(Progress::new(number.into()).with_total(total).with_message(*stage));
+        call.write_output(format!("Step {number} of {} has begun.\n", stages.len()));
         let is_cancelled = tokio::time::timeout(pace.0, call.cancelled()).await.is_ok();
         ensure!(!is_cancelled, "Stopped before the answer came.");
     }

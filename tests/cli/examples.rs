@@ -62,23 +62,46 @@ async fn the_approval_service_resumes_after_a_restart_and_refunds_once() {
             false,
         )
     };
-    let post = async |url: String| {
-        let text = http.post(url).body("Refund.").send().await.unwrap().text().await.unwrap();
-        serde_json::from_str::<Value>(&text).unwrap_or_default()
+    let post = async |url: String, body: Value| {
+        let request = http.post(url).header("content-type", "application/json");
+        request.body(body.to_string()).send().await.unwrap().status().is_success()
+    };
+    // The events of this type, once the run has stopped.
+    let events = async |url: &str, kind: &str| loop {
+        let update = http.get(format!("{url}/user1/events?edition=&count=0")).send().await.unwrap();
+        let update: Value = update.text().await.unwrap().parse().unwrap();
+        if update["running"] == false {
+            break Vec::from_iter(
+                update["events"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .filter(|it| it["type"] == kind)
+                    .cloned(),
+            );
+        }
+        tokio::time::sleep(std::time::Duration::from_millis(50)).await;
     };
     let (service, url) = start();
-    let paused = post(format!("{url}/user1/chat")).await;
-    assert_eq!(paused["pending"][0]["preview"], "Refund 4200 cents for order 1.");
+    assert!(post(format!("{url}/user1/chat"), json!("Refund.")).await);
+    let question = events(&url, "call_needs_approval").await.remove(0);
+    assert_eq!(question["preview"], "Refund 4200 cents for order 1.");
     drop(service);
 
     let (_service, url) = start();
     let approve = |user: &str| {
-        post(format!("{url}/{user}/approve/{}", paused["pending"][0]["key"].as_str().unwrap()))
+        post(
+            format!("{url}/{user}/approve/{}", question["card"].as_str().unwrap()),
+            question["arguments"].clone(),
+        )
     };
-    assert_eq!(approve("user2").await, Value::Null);
+    assert!(!approve("user2").await);
     let answers = futures_util::future::join_all([(); 4].map(|()| approve("user1"))).await;
-    let texts: Vec<_> = answers.iter().filter_map(|answer| answer.get("text")).collect();
-    assert_eq!(texts, [&json!("Refunded 4200 cents.")]);
+    assert_eq!(answers.iter().filter(|was_taken| **was_taken).count(), 1);
+    assert_eq!(
+        events(&url, "call_finished").await.last().unwrap()["outcome"]["text"],
+        "Refunded 4200 cents."
+    );
 }
 
 mod the_support_desk_in_a_browser {
@@ -88,6 +111,31 @@ mod the_support_desk_in_a_browser {
         let mut script = python("support_desk.py");
         script.arg(example("approval").get_program()).arg(scenario).env_remove("TOOLWRIGHT_MODEL");
         pipe(&mut script, "");
+    }
+
+    /// Each of these is a test, with the name of its scenario.
+    macro_rules! scenarios {
+        ($($name:ident)*) => {$(
+            #[test]
+            #[ignore = "needs Chromium"]
+            fn $name() {
+                play(stringify!($name));
+            }
+        )*};
+    }
+
+    scenarios! {
+        shows_arguments_as_they_are_written
+        shows_output_a_retry_and_a_failure
+        keeps_a_typed_amount
+        approves_only_the_card_on_screen
+        loses_nothing_while_away
+        serves_many_tabs
+        drops_a_notice_that_no_longer_holds
+        explains_an_amount_of_zero
+        gives_a_stopped_card_a_status
+        keeps_the_readers_place
+        works_by_keyboard_at_a_phones_width
     }
 
     #[test]
