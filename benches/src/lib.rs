@@ -4,6 +4,7 @@ pub mod agents;
 pub mod builds;
 pub mod contenders;
 pub mod dispatch;
+pub mod partial;
 pub mod scaling;
 pub mod timing;
 pub mod tokens;

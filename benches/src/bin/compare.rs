@@ -8,15 +8,15 @@ use toolwright_benches::{
     agents, builds,
     contenders::{Contenders, NAMES},
     dispatch::{Dispatchers, responses},
-    scaling,
+    partial, scaling,
     timing::interleaved,
     tokens,
     work::{Setup, workloads},
 };
 
-const SECTIONS: [&str; 10] = [
-    "dispatch", "calls", "agents", "mistakes", "memory", "bounded", "scaling", "tokens", "routing",
-    "builds",
+const SECTIONS: [&str; 11] = [
+    "dispatch", "calls", "agents", "mistakes", "memory", "bounded", "scaling", "partial", "tokens",
+    "routing", "builds",
 ];
 
 #[tokio::main(flavor = "current_thread")]
@@ -36,6 +36,7 @@ async fn main() -> Result<()> {
                 ensure!(cargo.args(arguments).arg(&section).current_dir(here).status()?.success());
             }
             "scaling" => scaling::report().await?,
+            "partial" => partial::report()?,
             "tokens" => tokens::definitions()?,
             "routing" => match here.join("../../shared/bfcl") {
                 data if data.exists() => tokens::routing(&data).await?,
