@@ -23,6 +23,7 @@ pages! {
     secrets "../docs/secrets.md"
     testing "../docs/testing.md"
     types "../docs/types.md"
+    vercel "../docs/vercel.md"
 }
 
 #[cfg(feature = "ecosystem")]

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, path::Path, process::Command};
 
 #[test]
 fn the_listings_of_the_workspace_are_current() {
-    check(".", &["toolwright", "toolwright-cli", "toolwright-mcp"]);
+    check(".", &["toolwright", "toolwright-cli", "toolwright-mcp", "toolwright-vercel"]);
 }
 
 #[test]

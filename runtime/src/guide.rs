@@ -28,5 +28,6 @@ guides! {
     temporal "docs/temporal.md"
     testing "docs/testing.md"
     types "docs/types.md"
+    vercel "docs/vercel.md"
     wire_forms "docs/wire-forms.md"
 }

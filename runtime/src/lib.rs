@@ -26,7 +26,7 @@
 //! | To | Read |
 //! |---|---|
 //! | Write tools | [Types](guide::types), [Many users](guide::many_users), [Testing](guide::testing), [Command line](guide::command_line), [Secrets](guide::secrets) |
-//! | Run them in our loop | [Agents](guide::agents), [Providers](guide::providers), [Clouds](guide::clouds), [A chat product](guide::chat) |
+//! | Run them in our loop | [Agents](guide::agents), [Providers](guide::providers), [Clouds](guide::clouds), [A chat product](guide::chat), [Vercel's `useChat`](guide::vercel) |
 //! | Keep runs across crashes and hosts | [The store](guide::store), [Temporal](guide::temporal) |
 //! | Run them elsewhere | [Your own client](guide::own_client), [Your own model or driver](guide::own_loop), [MCP](guide::mcp), [rig](guide::rig), [genai](guide::genai) |
 //!
