@@ -34,7 +34,7 @@ impl StreamScrubber {
 
     /// Gives the rest.
     pub fn finish(&mut self) -> String {
-        self.release(self.held.len())
+        if self.held.is_empty() { String::new() } else { self.release(self.held.len()) }
     }
 
     fn release(&mut self, end: usize) -> String {

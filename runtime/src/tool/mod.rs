@@ -62,6 +62,7 @@ pub(crate) struct Inner {
     /// The paths whose values must come from a source.
     pub grounded: Vec<String>,
     /// It is a sub-agent that may make a grounded call.
+    #[cfg_attr(not(feature = "agent-core"), expect(dead_code))]
     pub has_grounded_inside: bool,
     pub trust: Trust,
     pub(crate) bindings: Option<Bindings>,
