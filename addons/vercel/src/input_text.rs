@@ -78,13 +78,13 @@ mod tests {
     use super::*;
 
     fn set(path: Value, value: Value) -> ArgumentChange {
-        ArgumentChange::Set { path: serde_json::from_value(path).unwrap(), value }
+        ArgumentChange::Set { path: path.as_array().unwrap().as_slice().into(), value }
     }
 
     #[test]
     fn changes_in_their_order_are_the_start_of_the_json_and_a_late_one_is_left_out() {
         let append = ArgumentChange::Append {
-            path: vec![json!("rows"), json!(1), json!("a\"")],
+            path: [json!("rows"), json!(1), json!("a\"")].into(),
             text: "\n".into(),
         };
         let changes = [

@@ -80,7 +80,7 @@ impl ArgumentReader {
         let ((InFormat(body, format), reader), call) = (self.reading?, Call::for_test(""));
         let decode = || body.decode(format, &self.text, self.settings, &call, JsonView::Now);
         let accepted = std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode)).ok()?.ok()?;
-        let arguments = accepted.json?.get().clone();
+        let arguments = accepted.json?.into_value();
         Some((reader.finish(&arguments), arguments))
     }
 }

@@ -37,6 +37,13 @@ impl Arguments {
     pub fn get(&self) -> &Value {
         &self.0
     }
+
+    pub fn into_value(mut self) -> Value {
+        match Arc::get_mut(&mut self.0) {
+            Some(only_owner) => only_owner.take(),
+            None => self.get().clone(),
+        }
+    }
 }
 
 /// The rest of a call, as a [hook](crate::Registry::wrap) sees it.

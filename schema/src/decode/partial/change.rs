@@ -1,5 +1,7 @@
 //! One step by which the arguments of a call grow.
 
+use std::sync::Arc;
+
 use serde_core::{Serialize, Serializer, ser::SerializeMap};
 use serde_json::Value;
 
@@ -12,14 +14,14 @@ pub enum ArgumentChange {
     /// A new value. A string, a list or an object can still grow, and any other value is final.
     Set {
         /// Where the value goes. In a list, that is the next position.
-        path: Vec<Value>,
+        path: Arc<[Value]>,
         /// The value so far.
         value: Value,
     },
     /// More of a string.
     Append {
         /// Where the string is.
-        path: Vec<Value>,
+        path: Arc<[Value]>,
         /// What follows its text so far.
         text: String,
     },

@@ -43,7 +43,10 @@ impl PartialReader {
             let schema = lowered.as_ref().schema();
             _ = Walk::new(schema, settings, &shared).value(&schema.root).await;
         };
-        Self { exchange, walk: Some(Box::pin(walk)) }
+        let mut reader = Self { exchange, walk: Some(Box::pin(walk)) };
+        // The walk runs to its first pause, where it waits for text.
+        reader.push("");
+        reader
     }
 
     /// Takes the next piece of the text, and gives what it makes certain.

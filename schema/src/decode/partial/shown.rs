@@ -1,5 +1,7 @@
 //! The value that has been shown so far. It only grows.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::change::{ArgumentChange, find, insert};
@@ -37,12 +39,12 @@ impl Shown {
             Some(whole) => insert(whole, path, value.clone())?,
             None => self.value = Some(value.clone()),
         }
-        self.changes.push(ArgumentChange::Set { path: path.to_vec(), value });
+        self.changes.push(ArgumentChange::Set { path: path.into(), value });
         Some(Opening { batch: self.batch, place: self.changes.len() - 1 })
     }
 
-    pub fn append(&mut self, path: &[Value], text: String) {
-        let change = ArgumentChange::Append { path: path.to_vec(), text };
+    pub fn append(&mut self, path: Arc<[Value]>, text: String) {
+        let change = ArgumentChange::Append { path, text };
         self.value.iter_mut().for_each(|whole| change.apply(whole));
         change.add_to(&mut self.changes);
     }
@@ -70,7 +72,9 @@ impl Shown {
 
     pub fn missing_from(&self, decoded: &Value) -> Vec<ArgumentChange> {
         let mut changes = Vec::new();
-        add_missing(self.value.as_ref(), decoded, &mut Vec::new(), &mut changes);
+        if self.value.as_ref() != Some(decoded) {
+            add_missing(self.value.as_ref(), decoded, &mut Vec::new(), &mut changes);
+        }
         changes
     }
 }
@@ -103,10 +107,11 @@ fn add_missing(
         _ if shown == Some(decoded) => {}
         (Some(Value::String(shown)), Value::String(text)) if text.starts_with(shown) => {
             changes.push(ArgumentChange::Append {
-                path: path.clone(),
+                path: path.as_slice().into(),
                 text: text[shown.len()..].to_owned(),
             });
         }
-        _ => changes.push(ArgumentChange::Set { path: path.clone(), value: decoded.clone() }),
+        _ => changes
+            .push(ArgumentChange::Set { path: path.as_slice().into(), value: decoded.clone() }),
     }
 }

@@ -59,19 +59,32 @@ impl<'a> Source<'a> {
         self.cursor().at = place;
     }
 
-    async fn more_outside(&mut self) {
-        let take = |_: &mut Context<'_>| {
-            let unread = &mut self.exchange.lock().unread;
-            self.outer.text.push_str(unread);
-            if unread.drain(..).as_str().is_empty() { Poll::Pending } else { Poll::Ready(()) }
-        };
-        poll_fn(take).await;
+    /// Frees the text that has been read. Nothing may rewind to it.
+    pub fn forget_read(&mut self) {
+        let Cursor { text, at, .. } = self.cursor();
+        text.drain(..std::mem::take(at));
     }
 
-    /// Waits until the text is longer.
-    async fn more(&mut self) -> Option<()> {
+    /// Pauses until the next piece.
+    async fn more_outside(&mut self) {
+        let mut has_paused = false;
+        let pause = |_: &mut Context<'_>| match std::mem::replace(&mut has_paused, true) {
+            true => Poll::Ready(()),
+            false => Poll::Pending,
+        };
+        poll_fn(pause).await;
+        let unread = &mut self.exchange.lock().unread;
+        self.outer.text.push_str(unread);
+        unread.clear();
+    }
+
+    /// Waits for more text.
+    pub async fn more(&mut self) -> Option<()> {
         loop {
-            let Some(inner) = &mut self.inner else { return Some(self.more_outside().await) };
+            let Some(inner) = &mut self.inner else {
+                self.more_outside().await;
+                return Some(());
+            };
             if inner.is_complete {
                 return None;
             }
@@ -107,22 +120,22 @@ impl<'a> Source<'a> {
         self.eat(byte).await?.then_some(())
     }
 
-    /// Inside a string, adds its next characters to `text`. Gives `true` at its end.
-    pub async fn read_on(&mut self, text: &mut String) -> Option<bool> {
-        let length = text.len();
-        loop {
-            let has_ended = self.cursor().unescape(text)?;
-            if has_ended || text.len() > length {
-                return Some(has_ended);
-            }
-            self.more().await?;
-        }
+    pub fn unread_bytes(&mut self) -> usize {
+        let cursor = self.cursor();
+        cursor.text.len() - cursor.at
+    }
+
+    /// Inside a string, adds the characters that have arrived to `text`. Gives `true` at its end.
+    pub fn read_arrived(&mut self, text: &mut String) -> Option<bool> {
+        self.cursor().unescape(text)
     }
 
     pub async fn string(&mut self) -> Option<String> {
         let mut text = String::new();
         self.expect(b'"').await?;
-        while !self.read_on(&mut text).await? {}
+        while !self.read_arrived(&mut text)? {
+            self.more().await?;
+        }
         Some(text)
     }
 

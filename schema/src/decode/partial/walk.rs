@@ -2,7 +2,7 @@
 //!
 //! A method gives `None` where nothing more can be shown with certainty.
 
-use std::pin::Pin;
+use std::{pin::Pin, sync::Arc};
 
 use serde_json::{Map, Value};
 
@@ -98,12 +98,19 @@ impl<'a> Walk<'a> {
 
     async fn string(&mut self) -> Option<()> {
         self.source.expect(b'"').await?;
-        self.set(String::new().into())?;
+        let mut text = String::new();
+        if self.source.read_arrived(&mut text)? {
+            return self.set(text.into()).map(drop);
+        }
+        self.set(text.into())?;
+        let path = Arc::<[Value]>::from(&*self.path);
         loop {
-            let mut text = String::new();
-            let has_ended = self.source.read_on(&mut text).await?;
+            self.source.forget_read();
+            self.source.more().await?;
+            let mut text = String::with_capacity(self.source.unread_bytes());
+            let has_ended = self.source.read_arrived(&mut text)?;
             if !text.is_empty() {
-                self.exchange.lock().shown.append(&self.path, text);
+                self.exchange.lock().shown.append(path.clone(), text);
             }
             if has_ended {
                 return Some(());
