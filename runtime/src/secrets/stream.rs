@@ -6,6 +6,9 @@ use super::{escapes::find_at_each_level, shapes, words::without};
 const CONTEXT_BYTES: usize = 256;
 /// A word that is longer goes out unfinished.
 const MAX_WORD_BYTES: usize = 8 << 10;
+/// Some secrets show only by what follows them: the end of an XML element, or a URL's host. Each
+/// pair has what such a secret comes after, and what would end it.
+const LATE_ENDINGS: [(&str, &str); 2] = [(">", "</"), ("://", "@")];
 
 #[derive(Default)]
 pub(crate) struct StreamScrubber {
@@ -20,28 +23,34 @@ pub(crate) struct StreamScrubber {
 impl StreamScrubber {
     /// Takes the next piece, and gives the text that is now safe to show.
     pub fn push(&mut self, piece: &str) -> String {
-        // Chinese and Japanese have no spaces, and no credential is written in them.
+        // Chinese and Japanese have no spaces.
         let last_break =
             piece.char_indices().rfind(|(_, it)| it.is_whitespace() || *it >= '\u{2e80}');
         let end = last_break.map(|(place, it)| self.held.len() + place + it.len_utf8());
         self.held.push_str(piece);
         match end {
-            _ if self.held.len() - end.unwrap_or(0) > MAX_WORD_BYTES => self.finish(),
-            Some(end) => self.release(end),
+            _ if self.held.len() - end.unwrap_or(0) > MAX_WORD_BYTES => {
+                self.release(self.held.len(), &LATE_ENDINGS)
+            }
+            Some(end) => self.release(end, &LATE_ENDINGS),
             None => String::new(),
         }
     }
 
     /// Gives the rest.
     pub fn finish(&mut self) -> String {
-        if self.held.is_empty() { String::new() } else { self.release(self.held.len()) }
+        if self.held.is_empty() { String::new() } else { self.release(self.held.len(), &[]) }
     }
 
-    fn release(&mut self, end: usize) -> String {
+    fn release(&mut self, end: usize, endings: &[(&str, &str)]) -> String {
         let known = self.context.len();
         let mut text = std::mem::take(&mut self.context);
         text.extend(self.held.drain(..end));
         let mut places = find_at_each_level(text.as_bytes(), &shapes::find);
+        for (_, ending) in endings.iter().filter(|(opening, _)| text.contains(opening)) {
+            let found = find_at_each_level(format!("{text}{ending}").as_bytes(), &shapes::find);
+            places.extend(found.into_iter().filter(|it| it.end == text.len() && !it.is_empty()));
+        }
         // A secret that reaches the end may go on, as the lines of a private key do.
         let open =
             places.iter().filter(|place| place.end >= text.len()).map(|place| place.start).min();

@@ -46,11 +46,14 @@ async fn a_secret_is_removed_wherever_the_pieces_part_it() {
         ("using sk-proj-a1B2c3D4e5F6g7H8 now", "a1B2"),
         ("Authorization: Bearer a1B2c3D4e5F6g7H8\n now", "a1B2"),
         ("{\"password\": \"correct horse battery\"} now", "horse"),
+        ("<Password>correct horse battery</Password> now", "horse"),
+        ("to postgres://app:hunter2密码x9@db/shop now", "hunter2"),
         (&format!("{key}\n now"), "BAQEF"),
     ] {
         for size in [1, 2, 3, 7, 64, 700] {
             let pieces =
-                Vec::from_iter(text.as_bytes().chunks(size).map(|it| str::from_utf8(it).unwrap()));
+                Vec::from_iter(Vec::from_iter(text.chars()).chunks(size).map(String::from_iter));
+            let pieces = Vec::from_iter(pieces.iter().map(String::as_str));
             let shown = heard(tools(), &pieces, 0).await.concat();
             assert!(
                 !shown.contains(secret) && shown.contains("[redacted]") && shown.ends_with(" now"),
