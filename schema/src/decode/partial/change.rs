@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_core::{Serialize, Serializer, ser::SerializeMap};
-use serde_json::Value;
+use serde_json::{Value, map::Entry};
 
 /// One step by which the arguments of a call grow while a model writes them, in natural JSON.
 ///
@@ -79,9 +79,10 @@ pub(super) fn find<'a>(whole: &'a mut Value, path: &[Value]) -> Option<&'a mut V
 pub(super) fn insert(whole: &mut Value, path: &[Value], value: Value) -> Option<()> {
     let (last, parent) = path.split_last()?;
     match (find(whole, parent)?, last) {
-        (Value::Object(members), Value::String(key)) if !members.contains_key(key) => {
-            members.insert(key.clone(), value);
-        }
+        (Value::Object(members), Value::String(key)) => match members.entry(key) {
+            Entry::Vacant(place) => _ = place.insert(value),
+            Entry::Occupied(_) => return None,
+        },
         (Value::Array(items), position) if *position == items.len() => items.push(value),
         _ => return None,
     }

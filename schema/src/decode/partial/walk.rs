@@ -215,8 +215,11 @@ impl<'a> Walk<'a> {
             if only(members.values()) == Some(&Value::Bool(true)) {
                 self.set(Value::Null)?;
             }
-        } else {
+        } else if matches!(first, b'"' | b'[' | b'{') {
             self.value(&field.shape).await?;
+        } else {
+            // A number or a word needs no boxed future.
+            self.whole(&field.shape).await?;
         }
         self.path.pop().map(drop)
     }
