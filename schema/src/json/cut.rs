@@ -7,11 +7,13 @@ use serde_json::Value;
 const SMALLEST: usize = 100;
 /// Each level reads its text again.
 const MAX_LEVELS: usize = 16;
+/// An object with more long values than this is taken for a map of records.
+const MAX_CUT_VALUES: usize = 4;
 
 /// A JSON object or list within about `limit` bytes, or `None` for any other text.
 ///
-/// A list keeps its first items whole, and ends in a string that counts the others. An object keeps
-/// its keys, and its largest values are cut. What is kept stays as it was written.
+/// A list keeps its first items whole, and ends in a string that counts the others. An object's few
+/// largest values are cut, or else it keeps the whole members that fit. What is kept stays as it was written.
 pub fn cut_json(text: &str, limit: usize) -> Option<String> {
     let text = text.trim();
     let is_json = text.starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(text).is_ok();
@@ -51,19 +53,31 @@ fn cut_object(json: &str, room: usize, level: usize) -> String {
     let keys = members.iter().map(|[key, _]| key.len() + 2).sum::<usize>() + 2;
     let lengths = Vec::from_iter(members.iter().map(|[_, value]| value.len()));
     let share = largest_share(lengths, room.saturating_sub(keys));
-    let kept = if share >= SMALLEST && keys <= room {
+    let notice =
+        |gone: usize| format!("\"[Cut]\":\"{gone} of {} members are left out.\"", all.len());
+    let (mut left, mut whole) = (room.saturating_sub(notice(all.len()).len() + 2), Vec::new());
+    for member in &all {
+        if let Some(less) = left.checked_sub(member.len() + 1) {
+            left = less;
+            whole.push((*member).to_owned());
+        }
+    }
+    // A map of many records is cut like a list, so that each record that stays is whole.
+    let cut_values = members.iter().filter(|[_, value]| value.len() > share).count();
+    let is_like_list = cut_values > MAX_CUT_VALUES && left < room / 2;
+    let kept = if share >= SMALLEST && keys <= room && !is_like_list {
         Vec::from_iter(
             members.iter().map(|[key, value]| format!("{key}:{}", cut(value, share, level + 1))),
         )
     } else {
-        // It has too many members for each to stay, so it is cut like a list.
-        let notice =
-            |gone: usize| format!("\"[Cut]\":\"{gone} of {} members are left out.\"", all.len());
-        let kept = first_that_fit(&all, room.saturating_sub(notice(all.len()).len() + 2));
-        kept.iter()
-            .map(|member| (*member).to_owned())
-            .chain([notice(all.len() - kept.len())])
-            .collect()
+        // A part of one member tells more than no member.
+        if let Some([key, value]) =
+            members.first().filter(|[key, _]| whole.is_empty() && left > key.len() + SMALLEST + 2)
+        {
+            whole.push(format!("{key}:{}", cut(value, left - key.len() - 2, level + 1)));
+        }
+        whole.push(notice(all.len() - whole.len()));
+        whole
     };
     format!("{{{}}}", kept.join(","))
 }

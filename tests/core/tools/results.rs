@@ -116,6 +116,25 @@ async fn a_large_map_keeps_whole_members_and_a_long_string_keeps_its_ends() {
 }
 
 #[tokio::test]
+async fn a_map_of_records_keeps_each_whole_or_not_at_all() {
+    let record = |id: u32| json!({"id": id, "city": "Oslo", "note": "n".repeat(200)});
+    let shown =
+        cut(Value::from_iter((0..400).map(|id| (id.to_string(), record(id)))), 64 << 10).await;
+    let kept =
+        Vec::from_iter((0..400).filter(|id| shown.get(id.to_string()) == Some(&record(*id))));
+    assert!(kept.len() > 250);
+    assert_eq!(shown["[Cut]"], format!("{} of 400 members are left out.", 400 - kept.len()));
+}
+
+#[tokio::test]
+async fn one_huge_member_does_not_push_out_many_small_ones() {
+    let mut map = Value::from_iter((1000..4000).map(|id| (format!("key{id}"), id)));
+    map["a"] = Value::from_iter(0..50_000);
+    let shown = cut(map, 40_000).await;
+    assert!(shown.as_object().unwrap().len() > 2000, "{shown}");
+}
+
+#[tokio::test]
 async fn what_is_kept_has_its_own_digits_and_order() {
     let text = format!(
         r#"[{{"z": 1.10, "a": 340282366920938463463374607431768211455}}, "{}"]"#,
