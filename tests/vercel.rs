@@ -58,6 +58,14 @@ async fn wait(#[state] call: &Call, #[state] log: &Log) {
     log.add("cancelled");
 }
 
+/// Draw a chart.
+#[tool]
+async fn draw() -> Output {
+    Output::text("Drawn.")
+        .with_image("image/png", b"\x89PNG\r\n\x1a\n")
+        .with_data("x".repeat(9 << 20))
+}
+
 /// Ask the browser.
 #[tool(answered_later)]
 async fn ask() {}
@@ -140,6 +148,7 @@ async fn play(scenario: &'static str) {
         pay_tool(),
         fail_tool(),
         wait_tool(),
+        draw_tool(),
         ask_tool(),
         ask_tool().with_name("order"),
     ];
@@ -184,6 +193,11 @@ scenarios! {
     stop_cancels_the_run
     regenerate_replaces_the_answer_and_repeats_no_effect
     an_edit_replaces_the_prompt_and_reports_the_effects_that_it_cuts_off
+    an_edit_that_changes_nothing_repeats_no_effect
+    a_refused_edit_says_why_and_cuts_nothing
+    regenerate_answers_the_prompt_that_the_page_shows
+    an_edit_of_a_refused_prompt_drops_what_followed_it
+    a_result_shows_its_files_and_marks_data_that_is_left_out
     a_reloaded_page_can_approve_and_edit
     a_file_comes_only_as_data
 }

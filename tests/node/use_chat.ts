@@ -188,6 +188,43 @@ const scenarios: Record<string, (chat: Chat) => Promise<void>> = {
     assert.deepEqual(chat.data("cut-effects"), [[{ toolCallId, toolName: "write" }]]);
   },
 
+  async an_edit_that_changes_nothing_repeats_no_effect(chat) {
+    await chat.say("write");
+    await chat.say("write", chat.messages[0].id);
+    assert.deepEqual([chat.call.state, await effects()], ["output-available", ["write"]]);
+  },
+
+  async a_refused_edit_says_why_and_cuts_nothing(chat) {
+    await chat.say("write");
+    await chat.sendMessage({ text: " ", messageId: chat.messages[0].id });
+    assert.equal(chat.error?.message, "The message was not taken: the prompt is blank.");
+    assert.deepEqual([chat.data("cut-effects"), (await get<UIMessage[]>("messages/chat")).length], [[], 2]);
+  },
+
+  async regenerate_answers_the_prompt_that_the_page_shows(chat) {
+    await chat.say("say old");
+    chat.messages[0].parts = [{ type: "text", text: "say new" }];
+    await chat.regenerate();
+    assert.equal(chat.text, "say new");
+  },
+
+  async an_edit_of_a_refused_prompt_drops_what_followed_it(chat) {
+    await chat.say("say one");
+    await chat.sendMessage({ text: " " });
+    const refused = chat.messages[2].id;
+    await chat.say("say dropped");
+    await chat.say("say two", refused);
+    assert.equal(chat.text, "say one|say two");
+  },
+
+  async a_result_shows_its_files_and_marks_data_that_is_left_out(chat) {
+    await chat.say("draw");
+    for (const tab of [chat, new Chat(await validateUIMessages({ messages: await get("messages/chat") }))]) {
+      assert.deepEqual(tab.data("tool-data-left-out"), [{}]);
+      assert(tab.parts.some(part => part.type === "file" && part.url.startsWith("data:image/png;base64,")));
+    }
+  },
+
   async a_reloaded_page_can_approve_and_edit(chat) {
     await chat.say("label");
     const { input, output } = chat.call;

@@ -133,7 +133,7 @@ impl Chunks {
             OutcomeKind::Denied if self.denied.contains(key) => json!({"type": "tool-output-denied", "toolCallId": key}),
             _ => json!({"type": "tool-output-error", "toolCallId": key, "errorText": outcome.text()}),
         });
-        data_part(call).into_iter().for_each(|part| self.push(part));
+        result_parts(call).into_iter().for_each(|part| self.push(part));
     }
 
     fn input_error(&mut self, key: &str, name: &str, input: Value, text: &str) {
@@ -221,8 +221,19 @@ pub(crate) fn question_part(call: &Pending) -> Value {
     json!({"type": "data-tool-approval", "id": call.key(), "data": {"preview": call.preview(), "reasons": reasons}})
 }
 
-pub(crate) fn data_part(call: &ToolCall) -> Option<Value> {
-    Some(json!({"type": "data-tool-data", "id": call.key(), "data": call.outcome()?.data()?}))
+/// What a result has beside its text: the data for the application, and files.
+pub(crate) fn result_parts(call: &ToolCall) -> Vec<Value> {
+    let Some(outcome) = call.outcome() else { return Vec::new() };
+    let part = |kind: &str, data: &Value| json!({"type": kind, "id": call.key(), "data": data});
+    let data = outcome.data().map(|data| part("data-tool-data", data));
+    let mark = outcome.is_data_left_out().then(|| part("data-tool-data-left-out", &json!({})));
+    let images = outcome.images().iter().map(|it| file_part(it.media_type(), it.base64()));
+    let documents = outcome.documents().iter().map(|it| file_part(it.media_type(), it.base64()));
+    data.into_iter().chain(mark).chain(images).chain(documents).collect()
+}
+
+pub(crate) fn file_part(media_type: &str, base64: &str) -> Value {
+    json!({"type": "file", "mediaType": media_type, "url": format!("data:{media_type};base64,{base64}")})
 }
 
 pub(crate) fn output_of(outcome: &Outcome) -> Value {

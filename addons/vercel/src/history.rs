@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use toolwright::{Conversation, Input, Message, Pending, Registry, ToolCall, Turn};
 
-use crate::chunks::{approval_id, arguments_of, data_part, output_of, question_part};
+use crate::chunks::{approval_id, arguments_of, file_part, output_of, question_part, result_parts};
 
 /// The conversation as the `messages` of `useChat`, for a page that is loaded anew. `tools` decodes
 /// the arguments of its calls. Reasoning, progress and output are not saved, so they are not here.
@@ -30,11 +30,10 @@ pub(crate) fn prompt_id(place: usize, message: &Message) -> Option<String> {
     Some(prompt.id().map_or_else(|| format!("prompt-{place}"), str::to_owned))
 }
 
-fn prompt_parts(prompt: &Input) -> Vec<Value> {
-    let file = |media_type: &str, base64: &str| json!({"type": "file", "mediaType": media_type, "url": format!("data:{media_type};base64,{base64}")});
-    let images = prompt.images().iter().map(|image| file(image.media_type(), image.base64()));
+pub(crate) fn prompt_parts(prompt: &Input) -> Vec<Value> {
+    let images = prompt.images().iter().map(|image| file_part(image.media_type(), image.base64()));
     let documents = prompt.documents().iter().map(|document| {
-        let mut part = file(document.media_type(), document.base64());
+        let mut part = file_part(document.media_type(), document.base64());
         part["filename"] = document.name().into();
         part
     });
@@ -50,7 +49,8 @@ fn turn_parts(turn: &Turn, tools: &Registry, pending: &[Pending]) -> Vec<Value> 
     for call in turn.calls() {
         let question = pending.iter().find(|it| it.key() == call.key());
         parts.push(call_part(call, arguments_of(turn, call, tools), question));
-        parts.extend(question.map(question_part).or_else(|| data_part(call)));
+        parts.extend(question.map(question_part));
+        parts.extend(result_parts(call));
     }
     parts
 }

@@ -32,7 +32,7 @@ impl InputText {
     fn write_one(&mut self, change: &ArgumentChange, text: &mut String) -> Option<()> {
         let (path, value) = match change {
             ArgumentChange::Append { path, text: more } => {
-                self.open.last().filter(|open| open.closing == '"' && *path == self.path)?;
+                self.open.last().filter(|open| open.closing == '"' && **path == self.path)?;
                 let quoted = Value::from(&**more).to_string();
                 text.push_str(&quoted[1..quoted.len() - 1]);
                 return Some(());
@@ -48,7 +48,7 @@ impl InputText {
         // A string, or a container that begins empty, may still grow.
         if value.is_string() || written == "{}" || written == "[]" {
             self.open.extend(written.pop().map(|closing| Open { closing, is_empty: true }));
-            self.path.clone_from(path);
+            self.path = path.to_vec();
         }
         text.push_str(&written);
         Some(())

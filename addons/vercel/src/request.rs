@@ -13,7 +13,7 @@ use toolwright::Input;
 #[serde(rename_all = "camelCase")]
 pub struct ChatRequest {
     id: String,
-    messages: Vec<UiMessage>,
+    pub(crate) messages: Vec<UiMessage>,
     #[serde(default)]
     pub(crate) trigger: Trigger,
     pub(crate) message_id: Option<String>,

@@ -52,7 +52,7 @@ impl ChatRequest {
         chunks.push(json!({"type": "start"}));
         let tools =
             agent.tools().inspect_err(|error| tracing::error!(%error, "a chat has no tools"));
-        let applied = tools.map_err(|_| "The run failed: config.").and_then(|tools| {
+        let applied = tools.map_err(|_| "The run failed: config.".into()).and_then(|tools| {
             Intent {
                 request: self,
                 conversation: &mut conversation,
