@@ -749,7 +749,7 @@ mod choices_from_a_method_call {
     async fn pay(
         #[arg(choices = Vec::clone(accounts))] _from: Accounts,
         #[arg(choices = named)] _to: u32,
-        #[state] accounts: &Vec<u32>,
+        #[state] accounts: &Accounts,
     ) {
     }
 

@@ -216,7 +216,7 @@ fn not_a_choice(given: &str, choices: &[Choice]) -> String {
         Vec::from_iter(nearest.map(|(_, it)| clip(&it.to_string(), 120).into_owned())).join(", ");
     let known = match choices.len() {
         0 => return format!("{} is not allowed, and no value is. Tell the user", quote(given)),
-        ..=MAX_NAMED_CHOICES => "The allowed values are".to_owned(),
+        1..=MAX_NAMED_CHOICES => "The allowed values are".to_owned(),
         count => format!("Of the {count} allowed values, the nearest are"),
     };
     format!(

@@ -125,7 +125,7 @@ impl DecodedCall {
     fn inside_hooks(&self, mut work: Work) -> Work {
         // Registries that descend from one share its hooks, and each hook must still run once.
         let mut seen = Vec::new();
-        let flag = self.call.output().get_or_insert_default().is_withheld.clone();
+        let flag = self.call.output().is_withheld.clone();
         for (scope, call) in self.call.in_each_scope() {
             for hook in &scope.hooks {
                 if seen.iter().any(|inner| Arc::ptr_eq(*inner, hook)) {

@@ -62,7 +62,8 @@ struct Shared {
     usage: Mutex<UsageByModel>,
     /// As [`Outcome::inner_arguments`], and kept here for the same reason.
     inner_arguments: Mutex<Vec<String>>,
-    output: Mutex<Option<Box<LiveOutput>>>,
+    /// Most calls write none, and so take no lock.
+    output: OnceLock<Box<Mutex<LiveOutput>>>,
 }
 
 impl Call {
@@ -127,19 +128,19 @@ impl Call {
         // The lock keeps the pieces of several threads in their order.
         let mut output = self.output();
         if !self.is_over() {
-            self.tell_output(&output.get_or_insert_default().push(text.as_ref()));
+            self.tell_output(&output.push(text.as_ref()));
         }
     }
 
     /// Gives the listeners the output that was held back.
     pub(crate) fn end_output(&self) {
-        if let Some(output) = self.output().take() {
-            self.tell_output(&output.finish());
+        if self.shared.output.get().is_some() {
+            self.tell_output(&self.output().finish());
         }
     }
 
-    pub(crate) fn output(&self) -> MutexGuard<'_, Option<Box<LiveOutput>>> {
-        self.shared.output.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn output(&self) -> MutexGuard<'_, LiveOutput> {
+        self.shared.output.get_or_init(Box::default).lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn tell_output(&self, text: &str) {
@@ -194,7 +195,7 @@ impl Call {
             slot: OnceLock::new(),
             usage: Mutex::default(),
             inner_arguments: Mutex::default(),
-            output: Mutex::default(),
+            output: OnceLock::new(),
         };
         Self { shared: Arc::new(shared), name }
     }
@@ -246,9 +247,13 @@ impl Call {
     }
 
     /// The sources of the registry that runs the call, or else those that its tool brought along.
+    #[inline]
     pub(crate) fn sources(&self) -> Option<&Sources> {
-        let brought = || self.scopes().find_map(|scope| scope.sources.as_ref());
-        self.scope().sources.as_ref().or_else(brought)
+        let has_other_scopes = !self.shared.layers.is_empty() || self.scope().parent.is_some();
+        match &self.scope().sources {
+            None if has_other_scopes => self.scopes().find_map(|scope| scope.sources.as_ref()),
+            own => own.as_ref(),
+        }
     }
 
     pub(crate) fn scopes(&self) -> impl Iterator<Item = &Scope> {
@@ -287,13 +292,14 @@ pub(crate) type Hook = Arc<dyn Fn(Call, Next) -> Work + Send + Sync>;
 pub(crate) type Answer<'a, T> = BoxFuture<'a, Result<T, Outcome>>;
 pub(crate) type Listener = Arc<dyn Fn(&Call, Report<'_>) + Send + Sync>;
 pub(crate) type Approver = Arc<dyn Fn(Pending, Call) -> BoxFuture<'static, Decision> + Send + Sync>;
+type Ask = Arc<dyn Fn(&Value, Call) -> Answer<'static, Permission> + Send + Sync>;
 
 /// A guard or a `confirm_if` rule that reads the arguments as JSON.
 #[derive(Clone)]
 pub(crate) struct Guard {
     /// It came from `guard`, and not from `confirm_if`.
     pub can_deny: bool,
-    pub ask: Arc<dyn Fn(&Value, Call) -> Answer<'static, Permission> + Send + Sync>,
+    pub ask: Ask,
 }
 
 /// What one registry supplies to its calls.

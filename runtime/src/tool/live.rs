@@ -33,7 +33,7 @@ impl LiveOutput {
         if is_first { "[A hook withholds this call's output.]\n" } else { "" }.to_owned()
     }
 
-    pub fn finish(mut self) -> String {
+    pub fn finish(&mut self) -> String {
         self.scrubber.finish()
     }
 }

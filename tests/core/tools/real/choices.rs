@@ -13,7 +13,8 @@ use toolwright::{ErrorKind, Format, OutcomeKind, Patch, Registry, Tool, ToolErro
 use super::{approved, call, finish, reviewed};
 
 #[derive(Clone, Default)]
-struct Bank(Arc<Mutex<BTreeMap<&'static str, Vec<(String, String)>>>>);
+struct Bank(Arc<Mutex<BTreeMap<&'static str, Accounts>>>);
+type Accounts = Vec<(String, String)>;
 struct User(&'static str);
 
 async fn accounts(bank: &Bank, user: &User) -> Result<Vec<(String, String)>, ToolError> {
