@@ -1,5 +1,6 @@
 //! A tool, and the call that it sees.
 
+mod bind;
 pub(crate) mod binding;
 pub(crate) mod body;
 pub(crate) mod call;

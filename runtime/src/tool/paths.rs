@@ -1,10 +1,56 @@
-//! Checks the paths of a tool's choices and grounded arguments.
+//! Gives choices to the argument at a path, and checks the paths of choices and grounded arguments.
+
+use std::sync::Arc;
 
 use toolwright_schema::{Schema, shape::PathStep, text::did_you_mean};
 
-use super::Tool;
+use super::{Call, Choice, Tool, choices::Lookup};
+use crate::{
+    message::ToolError,
+    target::{Send, Sync, portable},
+};
 
 impl Tool {
+    /// The argument at `path` must be one of the values that `list` gives for this call's state. In
+    /// the attribute this is `#[arg(choices = ..)]`.
+    ///
+    /// Each call is checked against fresh values, and a refusal names the nearest. If `list` fails,
+    /// panics or outlasts the tool's [timeout](Self::timeout), the call does not run. An `Agent`
+    /// tells the model the values in words. For requests of your own, see
+    /// [`Registry::load_choices`](crate::Registry::load_choices).
+    ///
+    /// `path` names a parameter or a field inside one, such as `flights.number`, and passes through
+    /// lists. [`Registry::new`](crate::Registry::new) checks it. A second list for one path replaces the first.
+    ///
+    /// ```
+    /// struct User { projects: Vec<(u32, String)> }
+    ///
+    /// fn own_projects(tool: toolwright::Tool) -> toolwright::Tool {
+    ///     tool.choices("project", |call| async move { Ok(call.state::<User>()?.projects.clone()) })
+    /// }
+    /// ```
+    #[must_use]
+    pub fn choices<F, R, L>(self, path: impl Into<String>, list: F) -> Self
+    where
+        F: Fn(Call) -> R + Send + Sync + 'static,
+        R: Future<Output = Result<L, ToolError>> + Send + 'static,
+        L: IntoIterator<Item: Into<Choice>>,
+    {
+        let list = portable(list);
+        let lookup: Lookup = Arc::new(move |call| {
+            let listing = list(call);
+            Box::pin(portable(async { Ok(listing.await?.into_iter().map(Into::into).collect()) }))
+        });
+        self.with_lookup(path.into(), lookup)
+    }
+
+    pub(crate) fn with_lookup(self, path: String, lookup: Lookup) -> Self {
+        self.edit(|tool| {
+            tool.choices.retain(|(earlier, _)| *earlier != path);
+            tool.choices.push((path, lookup));
+        })
+    }
+
     /// Whether an argument has choices or is grounded.
     #[inline]
     pub(crate) fn has_judged_arguments(&self) -> bool {
