@@ -75,7 +75,7 @@ pub use self::{
     },
     hash::Fnv,
     json::{Json, cut_json, same_value},
-    lowered::{Decoded, JsonView, Lowered},
+    lowered::{Decoded, JsonView, Lowered, Rendering},
     read::{Contract, Joined, Parameter, THREE_STATES},
     render::{Counts, Rendered, Rules, is_portable},
 };

@@ -26,7 +26,19 @@ pub struct Lowered {
     schema: Schema,
     rules: Rules,
     is_within_reach: bool,
-    rendered: OnceLock<Rendered>,
+    rendered: [OnceLock<Rendered>; 3],
+}
+
+/// How a schema is written for a server. Calls read the same under each.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Rendering {
+    /// As the format's rules say.
+    #[default]
+    Usual,
+    /// With every constraint in words, and none as a keyword.
+    InWords,
+    /// In words, and with each definition written out where it is used.
+    Inlined,
 }
 
 /// When a decoded value is needed as JSON, beside its Rust types.
@@ -66,7 +78,7 @@ impl Lowered {
     pub fn new(natural: &Schema, rules: &Rules) -> Self {
         let schema = lower(natural, rules);
         let is_within_reach = is_within_reach(natural, &schema);
-        Self { schema, rules: *rules, is_within_reach, rendered: OnceLock::new() }
+        Self { schema, rules: *rules, is_within_reach, rendered: Default::default() }
     }
 
     /// The shapes, with their wire forms.
@@ -76,7 +88,19 @@ impl Lowered {
 
     /// The format's JSON Schema. It is written at the first call.
     pub fn rendered(&self) -> &Rendered {
-        self.rendered.get_or_init(|| render(&self.schema, &self.rules))
+        self.rendered_as(Rendering::Usual)
+    }
+
+    /// The format's JSON Schema, for a server that takes less of it.
+    pub fn rendered_as(&self, rendering: Rendering) -> &Rendered {
+        self.rendered[rendering as usize].get_or_init(|| {
+            let mut rules = self.rules;
+            if rendering != Rendering::Usual {
+                rules.takes = |_, _| false;
+                rules.inlines_references = rendering == Rendering::Inlined;
+            }
+            render(&self.schema, &rules)
+        })
     }
 
     /// A natural value in this format's wire forms, unless the value does not fit.

@@ -86,6 +86,11 @@ pub fn safe_name(name: &str) -> String {
     if name.is_empty() { "_".to_owned() } else { name.chars().map(safe).take(64).collect() }
 }
 
+/// A called name, less any special token that the server left on it, as in `stock<|channel|>commentary`.
+pub fn before_token(name: &str) -> &str {
+    name.split_once("<|").map_or(name, |(before, _)| before.trim_end())
+}
+
 /// Gives out names that are all different.
 #[derive(Default)]
 pub(crate) struct Names {

@@ -9,7 +9,7 @@ use crate::slips::{Trial, trials};
 
 pub async fn measure(model: Model, offset: usize) -> anyhow::Result<()> {
     // llama.cpp then shows the tools, and uses no grammar that would force a valid call.
-    let model = model.body_field("tool_choice", "none");
+    let model = model.body_field("tool_choice", "none").max_output_tokens(120);
     let trials: Vec<_> = trials().into_iter().skip(offset).step_by(2).collect();
     let (mut right, mut wrong) = ([0; 2], [0; 2]);
     for trial in &trials {

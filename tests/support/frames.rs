@@ -33,6 +33,11 @@ pub fn event(name: &str, payload: Value) -> Vec<u8> {
     frame(&[(":event-type", name), (":message-type", "event")], &payload.to_string())
 }
 
+pub fn exception(name: &str, message: &str) -> Vec<u8> {
+    let headers = [(":message-type", "exception"), (":exception-type", name)];
+    frame(&headers, &json!({"message": message}).to_string())
+}
+
 /// The frames of the response that [`provider::whole`] gives.
 pub fn streamed(text: &str, calls: &[(&str, Value)]) -> Vec<Vec<u8>> {
     let whole = provider::whole(Format::Converse, text, calls);

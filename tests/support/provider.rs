@@ -21,6 +21,11 @@ pub fn model(format: Format, url: &str) -> toolwright::Model {
     model.base_url(url).connect_timeout(super::clock::HOUR).max_retry_wait(Duration::from_millis(2))
 }
 
+/// The format of the tools that [`model`] sends, since a loopback server is not OpenAI's.
+pub fn schema_format(format: Format) -> Format {
+    if format == Format::Chat { Format::OpenChat } else { format }
+}
+
 pub fn events(payloads: impl IntoIterator<Item = Value>) -> String {
     payloads.into_iter().map(|payload| format!("data: {payload}\n\n")).collect()
 }
@@ -45,6 +50,7 @@ pub fn calling(format: Format, calls: &[(&str, Value)]) -> String {
 
 /// Uses 100 input tokens, 40 of them cached, and 10 output tokens.
 pub fn whole(format: Format, text: &str, calls: &[(&str, Value)]) -> Value {
+    let format = if format == Format::OpenChat { Format::Chat } else { format };
     let signature = format!("SIGNED-{format}");
     let each = |make: &dyn Fn(String, &str, &Value) -> Value| -> Vec<Value> {
         calls
@@ -191,4 +197,29 @@ pub fn streamed(format: Format, text: &str, calls: &[(&str, Value)]) -> String {
         }
     }
     events(all)
+}
+
+/// A response of Ollama's own API. Its thinking is `SIGNED-ollama`.
+pub fn ollama(stream: bool, text: &str, calls: &[(&str, Value)]) -> String {
+    let made = |(name, arguments): &(&str, Value)| json!({"function": {"name": name, "arguments": arguments}});
+    let line = |message: Value, done: bool| {
+        let mut line = json!({"model": "m", "message": message, "done": done});
+        if done {
+            line["done_reason"] = "stop".into();
+            (line["prompt_eval_count"], line["eval_count"]) = (100.into(), 10.into());
+        }
+        format!("{line}\n")
+    };
+    if !stream {
+        let calls = Value::from_iter(calls.iter().map(made));
+        return line(
+            json!({"content": text, "thinking": "SIGNED-ollama", "tool_calls": calls}),
+            true,
+        );
+    }
+    let thinking = ["SIGNED-", "ollama"].map(|piece| json!({"content": "", "thinking": piece}));
+    let said = text.chars().map(|piece| json!({"content": piece}));
+    let calls = calls.iter().map(|call| json!({"content": "", "tool_calls": [made(call)]}));
+    let pieces = thinking.into_iter().chain(said).chain(calls).map(|it| line(it, false));
+    pieces.chain([line(json!({"content": ""}), true)]).collect()
 }

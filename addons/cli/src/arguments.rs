@@ -50,7 +50,7 @@ pub(crate) enum Action {
     Schema {
         /// Print this tool's definition alone
         tool: Option<String>,
-        /// chat, responses, anthropic, gemini, converse or mcp
+        /// chat, open-chat, responses, anthropic, gemini, converse or mcp
         #[arg(long, short, default_value = "chat")]
         format: Format,
     },
@@ -62,7 +62,7 @@ pub(crate) enum Action {
     },
     /// Find what a provider or a model would trip over. Fails on a warning or an error
     Lint {
-        /// chat, responses, anthropic, gemini, converse or mcp [default: all]
+        /// chat, open-chat, responses, anthropic, gemini, converse or mcp [default: all]
         #[arg(long, short)]
         format: Option<Format>,
         /// Leave out a kind of finding, for every tool or for one. It can be repeated
@@ -71,7 +71,7 @@ pub(crate) enum Action {
     },
     /// Estimate the tokens that the definitions add to each request
     Cost {
-        /// chat, responses, anthropic, gemini, converse or mcp
+        /// chat, open-chat, responses, anthropic, gemini, converse or mcp
         #[arg(long, short, default_value = "chat")]
         format: Format,
         /// The price of a million input tokens, to estimate the cost of 1,000 requests

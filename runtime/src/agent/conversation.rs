@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{
     message::Message,
-    model::body::drop_bound_blocks,
+    prefixes::drop_bound_blocks,
     stamp::Stamp,
     state::{Skipped, State},
 };
@@ -105,7 +105,7 @@ impl Conversation {
                 (cleared.trust, cleared.inner_arguments) =
                     (Trust::Void, result.inner_arguments.clone());
                 call.status = Status::Done(cleared.with_data(result.data()));
-                state.prefix = None;
+                state.prefixes = Default::default();
             }
         }
     }
@@ -159,11 +159,7 @@ impl Conversation {
         }
         let state = self.edit();
         if message.turn().is_none() {
-            let expired = std::mem::take(&mut state.refused_until_prompt);
-            state.refused_attachments.retain(|_, keys| {
-                keys.retain(|key| !expired.contains(key));
-                !keys.is_empty()
-            });
+            state.refusals.expire_at_prompt();
         }
         state.messages.push(message);
     }
@@ -171,19 +167,15 @@ impl Conversation {
     /// Takes the backend's notes off a turn that is about to be added, and remembers them.
     pub(super) fn remember_request(&mut self, turn: &mut Turn) {
         let Some(notes) = turn.request_notes.take() else { return };
-        if notes.refused_strict {
-            self.edit().not_strict.extend(turn.origin.clone());
-        }
-        if let Some(origin) = turn.origin.clone().filter(|_| !notes.refused_attachments.is_empty())
-        {
+        let is_new = |prefix: &String| self.state.prefixes.differ(turn.format, prefix);
+        if let Some(prefix) = notes.prefix.clone().filter(is_new) {
             let state = self.edit();
-            state.refused_attachments.insert(origin, notes.refused_attachments);
-            state.refused_until_prompt.extend(notes.refused_until_prompt);
+            drop_bound_blocks(state.messages.all_mut(), turn.format);
+            state.prefixes.set(turn.format, prefix);
         }
-        if notes.prefix.is_some() && notes.prefix != self.state.prefix {
-            let state = self.edit();
-            drop_bound_blocks(state.messages.all_mut());
-            state.prefix = notes.prefix;
+        // The turn that is about to be added raises the revision.
+        if let Some(origin) = turn.origin.clone() {
+            self.state.refusals.remember(origin, *notes);
         }
     }
 }

@@ -6,7 +6,7 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use crate::message::{Event, ToolCall, Turn, key::random_key};
+use crate::message::{Event, Status, ToolCall, Turn, key::random_key};
 
 /// The key of each call that has had an event, by the call's position.
 ///
@@ -27,7 +27,7 @@ impl CallKeys {
         event
     }
 
-    /// Makes each call anew, so that it brings no approval or result with it.
+    /// Makes each call anew, so that it brings no approval or result with it. A denial stays.
     pub fn add_to_turn(&self, turn: &mut Turn) {
         let mut keys = self.lock();
         for (index, call) in turn.calls.iter_mut().enumerate() {
@@ -40,6 +40,9 @@ impl CallKeys {
             } else {
                 mem::take(&mut call.id)
             };
+            if matches!(call.status, Status::Denied(_)) {
+                new.status = call.status.clone();
+            }
             *call = new;
         }
     }

@@ -29,7 +29,7 @@ impl Conversation {
         state.usage_by_model.add_all(&result.usage);
         // Later thinking was bound to the outcome that is now gone.
         if !is_in_last_message {
-            state.prefix = None;
+            state.prefixes = Default::default();
         }
         true
     }

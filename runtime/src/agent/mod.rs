@@ -22,6 +22,8 @@ mod model;
 mod partial;
 mod parts;
 mod perform;
+mod prefixes;
+mod refusals;
 mod reply;
 mod report;
 mod requests;

@@ -56,7 +56,7 @@ impl Conversation {
         state.summary_draft = None;
         // The last message that stays is sent in full, since the model answers that.
         if state.summary.take_if(|summary| summary.replaces >= keep).is_some() {
-            state.prefix = None;
+            state.prefixes = Default::default();
         }
         state.summary.iter_mut().for_each(|summary| summary.made_at = summary.made_at.min(keep));
         // Routing chose by the first prompt.

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{compaction::draft::SummaryDraft, history::History, message::Message};
+use super::{
+    compaction::draft::SummaryDraft, history::History, message::Message, prefixes::Prefixes,
+    refusals::Refusals,
+};
 use crate::message::{Usage, UsageByModel};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -15,18 +18,10 @@ pub(super) struct State {
     /// It leaves out what an older release counted, which saves `usage` alone.
     #[serde(default, skip_serializing_if = "UsageByModel::is_empty")]
     pub usage_by_model: UsageByModel,
-    /// A fingerprint of the instructions and tools that Anthropic's thinking is bound to.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub prefix: Option<String>,
-    /// The endpoints that refused strict schemas.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub not_strict: Vec<String>,
-    /// For each endpoint, the keys of the images and documents that it refused.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub refused_attachments: BTreeMap<String, Vec<String>>,
-    /// Those of the refused keys whose files are sent again with the next prompt.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub refused_until_prompt: Vec<String>,
+    #[serde(flatten)]
+    pub prefixes: Prefixes,
+    #[serde(flatten)]
+    pub refusals: Refusals,
     /// The tools that routing chose at the first prompt.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub offered: Option<Vec<String>>,

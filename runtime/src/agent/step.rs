@@ -246,9 +246,8 @@ impl Agent {
         let summarised = &state.messages[..run.conversation.summarised_count()];
         request.summarised_turns =
             run.conversation.skipped.turns + summarised.iter().filter_map(Message::turn).count();
-        request.prefix = state.prefix.clone();
-        request.not_strict = state.not_strict.clone();
-        request.refused_attachments = state.refused_attachments.clone();
+        request.prefixes = state.prefixes.clone();
+        request.refusals = state.refusals.clone();
         // The model answered in text where a typed answer is wanted.
         if last_turn.is_some_and(Turn::is_final) {
             Arc::make_mut(&mut request.history).push(Message::User(REMINDER.into()));

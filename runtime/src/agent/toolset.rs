@@ -14,7 +14,7 @@ use crate::{
     error::{Error, ErrorKind},
     formats::Format,
     message::ToolCall,
-    registry::{ArgumentReader, Definitions, Registry, decode::DecodedCall},
+    registry::{ArgumentReader, Registry, decode::DecodedCall},
     tool::{Loading, Tool},
 };
 
@@ -218,13 +218,5 @@ impl Tool {
     /// Makes this one of the agent's own tools, which have no effects.
     pub(super) fn builtin(self) -> Self {
         self.read_only().edit(|tool| tool.ignores_guards = true)
-    }
-}
-
-impl Definitions {
-    /// The same schemas with no tool marked strict, for a server that refuses the flag.
-    pub(super) fn without_strict(mut self) -> Self {
-        self.items.iter_mut().for_each(|item| item.strict = false);
-        self
     }
 }

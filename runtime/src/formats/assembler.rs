@@ -38,10 +38,10 @@ const MAX_RESPONSE_BYTES: usize = 64 << 20;
 /// ```
 pub struct Assembler {
     pub(crate) reading: Reading,
-    framing: Box<dyn Framing>,
+    pub(crate) framing: Box<dyn Framing>,
     /// All of a JSON body, or the start of any other.
     kept: Vec<u8>,
-    is_json: Option<bool>,
+    pub(crate) is_json: Option<bool>,
     received: usize,
     max_event_bytes: usize,
     max_response_bytes: usize,

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Format {
-    /// OpenAI Chat Completions, and the many servers compatible with it.
+    /// Chat Completions, as OpenAI and Azure take it: every property is required.
     Chat,
     /// OpenAI Responses.
     Responses,
@@ -23,12 +23,23 @@ pub enum Format {
     /// Amazon Bedrock's Converse. Its streams are binary, so read them with an
     /// [`Assembler`](crate::Assembler).
     Converse,
+    /// Chat Completions for any other server, such as llama.cpp or vLLM. A property can be optional,
+    /// and each constraint is also stated in words. Calls read the same as in [`Chat`](Self::Chat).
+    #[serde(rename = "open-chat")]
+    OpenChat,
 }
 
 impl Format {
     /// Every format.
-    pub const ALL: &[Self] =
-        &[Self::Chat, Self::Responses, Self::Anthropic, Self::Gemini, Self::Mcp, Self::Converse];
+    pub const ALL: &[Self] = &[
+        Self::Chat,
+        Self::Responses,
+        Self::Anthropic,
+        Self::Gemini,
+        Self::Mcp,
+        Self::Converse,
+        Self::OpenChat,
+    ];
 
     /// Arguments as serde reads them, in no provider's wire form.
     pub(crate) const NATURAL: Self = Self::Mcp;
@@ -44,6 +55,7 @@ impl Format {
             Self::Gemini => "gemini",
             Self::Mcp => "mcp",
             Self::Converse => "converse",
+            Self::OpenChat => "open-chat",
         }
     }
 }

@@ -35,6 +35,7 @@ impl Format {
             Self::Gemini => &gemini::SPEC,
             Self::Mcp => &mcp::SPEC,
             Self::Converse => &converse::SPEC,
+            Self::OpenChat => &chat::OPEN_SPEC,
         }
     }
 }

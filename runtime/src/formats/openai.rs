@@ -6,6 +6,7 @@ use super::definition::{NotStrict, StrictTotals, check_tool_limits};
 
 pub(super) const SCHEMA_RULES: Rules = Rules {
     strict: true,
+    null_is_absence: true,
     all_required: true,
     tuples: false,
     plain_enums: true,

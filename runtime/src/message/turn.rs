@@ -49,6 +49,12 @@ pub(crate) struct RequestNotes {
     pub prefix: Option<String>,
     /// The endpoint refused strict schemas.
     pub refused_strict: bool,
+    /// The endpoint refused a constraint, so all are put into words.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub refused_constraints: bool,
+    /// The endpoint's own fingerprint, where the turn has another as its origin.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub endpoint: Option<String>,
     /// The endpoint refused its own tool search, so routing served.
     pub refused_tool_search: bool,
     /// The keys of the images and documents that the endpoint refused.

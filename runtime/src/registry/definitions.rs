@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 use serde_json::Value;
-use toolwright_schema::Json;
+use toolwright_schema::{Json, Rendering};
 
 use super::Registry;
 use crate::{
@@ -31,7 +31,8 @@ pub struct Definition {
     tool: Tool,
     format: Format,
     pub(crate) strict: bool,
-    is_deferred: bool,
+    pub(crate) is_deferred: bool,
+    pub(crate) rendering: Rendering,
     /// Set where the tool's examples are added to its description.
     description: Option<String>,
     /// Why the tool cannot be strict, where the format has a strict mode.
@@ -78,6 +79,7 @@ impl Registry {
                 format,
                 strict,
                 is_deferred: provider_searches && tool.is_deferred(),
+                rendering: Rendering::Usual,
                 description: description_with_examples(tool, format),
                 not_strict: verdict.and_then(Result::err),
             })
@@ -107,6 +109,14 @@ impl Definitions {
     /// Each tool's definition, in the registry's order.
     pub fn iter(&self) -> std::slice::Iter<'_, Definition> {
         self.items.iter()
+    }
+
+    pub(crate) fn to_json(&self) -> Json {
+        let spec = self.format.spec();
+        let search = spec.tool_search.filter(|_| self.iter().any(Definition::is_deferred));
+        (spec.tool_list)(
+            self.iter().map(Definition::to_json).chain(search.map(|it| it())).collect(),
+        )
     }
 }
 
@@ -143,7 +153,7 @@ impl Definition {
     }
 
     fn ordered_schema(&self) -> &Arc<Json> {
-        &self.tool.0.body.rendered(self.format).json
+        &self.tool.0.body.lowered(self.format).rendered_as(self.rendering).json
     }
 
     fn to_json(&self) -> Json {
@@ -170,11 +180,7 @@ impl Serialize for Definition {
 
 impl Serialize for Definitions {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let search =
-            self.format.spec().tool_search.filter(|_| self.iter().any(Definition::is_deferred));
-        let definitions =
-            self.iter().map(Definition::to_json).chain(search.map(|it| it())).collect();
-        (self.format.spec().tool_list)(definitions).serialize(serializer)
+        self.to_json().serialize(serializer)
     }
 }
 

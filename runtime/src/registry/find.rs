@@ -1,6 +1,6 @@
 //! The first step of a call: finding the tool that its name means.
 
-use toolwright_schema::text::{did_you_mean, quote, same_but_for_case};
+use toolwright_schema::text::{before_token, did_you_mean, quote, same_but_for_case};
 
 use super::Registry;
 use crate::{
@@ -17,6 +17,7 @@ impl Registry {
     /// The tool with exactly this name, or else the only tool that a repair of the name reaches.
     pub(crate) fn resolve(&self, name: &str) -> Option<&Tool> {
         self.get(name).or_else(|| {
+            let name = before_token(name);
             let bare = NAMESPACES.iter().find_map(|it| name.strip_prefix(it)).unwrap_or(name);
             let recased = || self.get(same_but_for_case(bare, self.iter().map(Tool::name))?);
             self.get(bare).or_else(recased).filter(|_| self.limits.decoding.repairs)

@@ -67,7 +67,8 @@ pub struct Repair {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum RepairKind {
-    /// The tool's name was in another case, or behind `functions.` or `default_api.`.
+    /// The tool's name was in another case, behind `functions.` or `default_api.`, or before a special
+    /// token such as `<|channel|>`.
     ToolName,
     /// Blank text or `null` stood for no arguments.
     EmptyArguments,

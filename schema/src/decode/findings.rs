@@ -4,10 +4,10 @@ use std::{collections::BTreeMap, fmt::Write};
 
 use super::{
     Mismatch, Node, Problem, ProblemKind, Repair, RepairKind,
-    template::{Edit, template},
+    template::{Edit, Template, template},
     tree::address,
 };
-use crate::text::{clip, quote};
+use crate::text::{clip, did_you_mean, only, quote};
 
 /// After this many problems, only those of a new sort are kept, so that one slip repeated in a
 /// thousand rows does not hide another.
@@ -41,13 +41,38 @@ pub(super) struct Explanation {
 impl Explanation {
     pub fn missing(name: &str, expected: String) -> Self {
         let message = format!("missing; expected {expected}");
-        Self { message, edit: Some(Edit::Add(name.to_owned(), expected)) }
+        Self { message, edit: Some(Edit::Add(name.to_owned())) }
     }
 
     pub fn unexpected(node: &Node, expected: String, hint: &str) -> Self {
         let message = format!("expected {expected}, got {node}{hint}");
         Self { message, edit: Some(Edit::Replace(expected)) }
     }
+
+    /// For a value that is none of an enum's `names`.
+    pub fn unlisted<'a>(
+        node: &Node,
+        expected: String,
+        names: impl Iterator<Item = &'a str> + Clone,
+    ) -> Self {
+        let written = node.as_str().unwrap_or_default();
+        // A near spelling can mean the opposite, as "inactive" does, so it is never filled in.
+        let Some(meant) = abbreviated(written, names.clone()) else {
+            return Self::unexpected(node, expected, &did_you_mean(written, names));
+        };
+        let hint = format!("; did you mean {}?", quote(meant));
+        Self { edit: Some(Edit::Set(meant.to_owned())), ..Self::unexpected(node, expected, &hint) }
+    }
+}
+
+/// The only name that begins with `written`, or that is its first word, as in "business class".
+fn abbreviated<'a>(written: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let written = clip(written.trim(), 128).to_lowercase();
+    let first_word = written.split_whitespace().next()?;
+    only(names.filter(|name| {
+        let name = name.to_lowercase();
+        name.starts_with(&written) || name == first_word
+    }))
 }
 
 impl From<String> for Explanation {
@@ -103,7 +128,7 @@ impl Findings {
         let template = edits.and_then(|edits| template(root, &edits));
         let locate = |Found { node, mut problem, edit, .. }| {
             problem.path.clone_from(&paths[&node]);
-            if let Some(Edit::Add(name, _)) = &edit {
+            if let Some(Edit::Add(name)) = &edit {
                 Step::Key(name).write(&mut problem.path);
             }
             problem
@@ -176,7 +201,7 @@ fn paths(root: &Node, nodes: impl Iterator<Item = usize>) -> BTreeMap<usize, Str
 pub struct Refusal {
     problems: Vec<Problem>,
     total: usize,
-    template: Option<String>,
+    template: Option<Template>,
 }
 
 impl Refusal {
@@ -210,9 +235,18 @@ impl Refusal {
         }
         if left > 0 {
             let _ = write!(text, "\n- and {left} more");
-        } else if let Some(template) = self.template {
-            let _ =
-                write!(text, "\nCall it again in this form, with each <..> filled in: {template}");
+        } else if let Some(Template { text: form, has_gaps }) = &self.template {
+            let gaps = if *has_gaps { ", with each <..> filled in" } else { "" };
+            let _ = write!(text, "\nCall it again in this form{gaps}: {form}");
+        }
+        let lacks_value = match &self.template {
+            Some(template) => template.has_gaps,
+            None => self.problems.iter().any(|problem| problem.kind == ProblemKind::Missing),
+        };
+        if lacks_value {
+            text.push_str(
+                "\nDo not guess. If the user did not give a value, ask for it or look it up.",
+            );
         }
         (text, self.problems)
     }

@@ -126,7 +126,7 @@ impl Lowering<'_> {
                 add_line(&mut shape.description, &format!("Stands for {name:?}."));
                 name = names.claim(&safe_name(&name));
             }
-            let null_stands_for_absence = self.rules.all_required
+            let null_stands_for_absence = self.rules.null_is_absence
                 && !field.required
                 && field.null != NullRole::OverridesDefault;
             let clears = null_stands_for_absence && field.null == NullRole::Clears;
@@ -255,7 +255,7 @@ mod tests {
     use super::*;
 
     const STRICT: Rules =
-        Rules { strict: true, all_required: true, tuples: false, ..Rules::NATURAL };
+        Rules { strict: true, null_is_absence: true, tuples: false, ..Rules::NATURAL };
 
     fn lowered_field(name: &str, property: &Value, rules: &Rules) -> Field {
         let natural = Schema::from_written(json!({"properties": {name: property}})).unwrap();

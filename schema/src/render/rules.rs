@@ -7,7 +7,9 @@ use serde_json::Value;
 pub struct Rules {
     /// A tool can be marked `strict`. Then every object is closed and every value has a type.
     pub strict: bool,
-    /// Every property is required, so optional means nullable.
+    /// `null` for an optional property is read as its absence, so clearing one needs another form.
+    pub null_is_absence: bool,
+    /// Every property is listed as required, so a model writes `null` to leave one out.
     pub all_required: bool,
     /// An `Option` offers `null` even where it can be left out.
     pub optional_null: bool,
@@ -21,12 +23,17 @@ pub struct Rules {
     pub recursion_needs_base_case: bool,
     /// Whether the provider takes this constraint. One that it does not is put into words.
     pub takes: fn(keyword: &str, value: &Value) -> bool,
+    /// A constraint that the provider takes is put into words too, since the model may see no keyword.
+    pub also_in_words: bool,
+    /// A definition is written out at each use, since the model may see no `$ref`.
+    pub inlines_references: bool,
 }
 
 impl Rules {
     /// Plain JSON Schema, in which values are as serde reads them.
     pub const NATURAL: Self = Self {
         strict: false,
+        null_is_absence: false,
         all_required: false,
         optional_null: true,
         tuples: true,
@@ -34,6 +41,8 @@ impl Rules {
         plain_enums: false,
         recursion_needs_base_case: false,
         takes: |keyword, value| !keyword.is_empty() && (keyword != "pattern" || is_portable(value)),
+        also_in_words: false,
+        inlines_references: false,
     };
 }
 

@@ -11,7 +11,7 @@ use crate::{
         Choice, Constraint, Decimal, Field, Kind, List, NullRole, Object, Schema, Shape, Types,
         constraints, expectation, is_width, noun, of_number, of_text,
     },
-    text::clip,
+    text::{add_line, clip},
 };
 
 /// A schema as one format writes it.
@@ -57,6 +57,7 @@ pub(crate) fn render(schema: &Schema, rules: &Rules) -> Rendered {
         used: Vec::new(),
         is_used: vec![false; schema.definitions.len()],
         needs_base_case: false,
+        inlining: Vec::new(),
     };
     let mut root = renderer.node(&schema.root, None, false, Vec::new());
     let mut definitions = Vec::new();
@@ -74,6 +75,11 @@ pub(crate) fn render(schema: &Schema, rules: &Rules) -> Rendered {
     let Renderer { counts, described, .. } = renderer;
     Rendered { json: Arc::new(object(root)), counts, described }
 }
+
+/// A shared definition is written once for each use, so a schema could grow exponentially. Past
+/// these sizes a reference is only described.
+const MAX_INLINED_CHARACTERS: usize = 50_000;
+const MAX_INLINED_DEPTH: usize = 12;
 
 type Members = Vec<(&'static str, Json)>;
 
@@ -97,6 +103,8 @@ struct Renderer<'a> {
     /// The format needs a base case for each recursive type, and none lies between its definition
     /// and this position.
     needs_base_case: bool,
+    /// The definitions that are being written out around this position.
+    inlining: Vec<usize>,
 }
 
 impl<'a> Renderer<'a> {
@@ -117,12 +125,16 @@ impl<'a> Renderer<'a> {
         let mut branches = self.inside(nullable, |this| this.branches(&shape.kind, &mut notes));
         branches.extend(extra);
         notes.extend(closing);
-        let description = describe(shape, &notes);
+        let description = describe(shape, self.inlined_target(shape), &notes);
+        if !self.inlining.is_empty() {
+            self.counts.characters += description.len() + 1;
+        }
         if nullable && !matches!(shape.kind, Kind::Null | Kind::Any) {
             self.allow_null(&mut branches);
         }
         // OpenAI takes no keyword beside `$ref`.
-        let described_ref = matches!(shape.kind, Kind::Ref(_)) && !description.is_empty();
+        let is_reference = matches!(shape.kind, Kind::Ref(_)) && !self.rules.inlines_references;
+        let described_ref = is_reference && !description.is_empty();
         let mut members = if branches.len() == 1 && !described_ref {
             branches.remove(0)
         } else {
@@ -163,6 +175,9 @@ impl<'a> Renderer<'a> {
                 let branch = |it: &'a Shape| self.node(it, None, it.nullable, Vec::new());
                 return union.branches.iter().map(branch).collect();
             }
+            Kind::Ref(index) if self.rules.inlines_references => {
+                return self.inlined(*index, notes);
+            }
             Kind::Ref(index) => {
                 if !std::mem::replace(&mut self.is_used[*index], true) {
                     self.used.push(*index);
@@ -196,6 +211,9 @@ impl<'a> Renderer<'a> {
             let blocked = must_allow_empty && keyword == "minItems"
                 || members.iter().any(|(k, _)| *k == keyword);
             if !blocked && (self.rules.takes)(keyword, &constraint.value) {
+                if self.rules.also_in_words && !is_width(kind, &constraint.value) {
+                    notes.push(constraint.words);
+                }
                 members.push((keyword, constraint.value.into()));
             } else if is_width(kind, &constraint.value) {
                 notes.push(constraint.words);
@@ -204,6 +222,30 @@ impl<'a> Renderer<'a> {
             }
         }
         vec![members]
+    }
+
+    /// The definition that stands in the place of this shape, if that is a reference to inline.
+    fn inlined_target(&self, shape: &'a Shape) -> Option<&'a Shape> {
+        let is_inlined = self.rules.inlines_references && matches!(shape.kind, Kind::Ref(_));
+        is_inlined.then(|| self.schema.resolve(shape))
+    }
+
+    /// A definition in the place of its reference. Inside itself it is only described.
+    fn inlined(&mut self, index: usize, notes: &mut Vec<String>) -> Vec<Members> {
+        let shape = &self.schema.definitions[index].shape;
+        let is_too_large = self.counts.characters > MAX_INLINED_CHARACTERS
+            || self.inlining.len() >= MAX_INLINED_DEPTH;
+        if is_too_large || self.inlining.contains(&index) {
+            notes.push(expectation(self.schema, shape));
+            let types = self.schema.types(shape);
+            let named = Types::NAMED.into_iter().filter(|(_, named)| types.contains(*named));
+            return named.map(|(name, _)| typed(name)).collect();
+        }
+        self.inlining.push(index);
+        let mut branches = self.branches(&shape.kind, notes);
+        branches.extend(shape.nullable.then(|| typed("null")));
+        self.inlining.pop();
+        branches
     }
 
     /// A string or a number. Each constraint holds for both, which only words can say.
@@ -382,6 +424,8 @@ impl<'a> Renderer<'a> {
             field.shape.nullable
         } else if self.rules.all_required {
             true
+        } else if field.null_stands_for_absence {
+            false
         } else {
             field.shape.nullable && (self.rules.optional_null || field.null != NullRole::Redundant)
         };
@@ -403,9 +447,12 @@ impl<'a> Renderer<'a> {
     }
 }
 
-/// The shape's own words, then the notes in brackets, then what each choice means.
-fn describe(shape: &Shape, notes: &[String]) -> String {
+/// The shape's own words, then those of the definition that is `inlined` for it, then the notes in
+/// brackets, then what each choice means.
+fn describe(shape: &Shape, inlined: Option<&Shape>, notes: &[String]) -> String {
     let mut text = shape.description.clone();
+    inlined.into_iter().for_each(|inlined| add_line(&mut text, &inlined.description));
+    let shape = inlined.unwrap_or(shape);
     match (text.is_empty(), notes.join("; ")) {
         (_, notes) if notes.is_empty() => {}
         (true, notes) => text = notes,

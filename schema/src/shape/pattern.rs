@@ -33,7 +33,7 @@ pub(crate) enum PatternError {
 impl Pattern {
     pub fn new(source: &str, max_size: usize) -> Result<Self, PatternError> {
         let (regex, size) = match compile(source, max_size) {
-            Err(PatternError::Syntax(_)) => compile(&with_plain_classes(source), max_size),
+            Err(PatternError::Syntax(_)) => compile(&with_plain_classes(source, true), max_size),
             compiled => compiled,
         }?;
         Ok(Self(Arc::new(Compiled { source: source.to_owned(), regexes: vec![regex], size })))
@@ -59,6 +59,11 @@ impl Pattern {
 
     pub fn source(&self) -> &str {
         &self.0.source
+    }
+
+    /// The source in a form that Python's `re` takes too. OpenAI compiles each pattern with it.
+    pub fn sendable(&self) -> String {
+        with_plain_classes(self.source(), false)
     }
 }
 
@@ -163,20 +168,28 @@ fn token_length(text: &str, in_class: bool, flags: Flags) -> usize {
     }
 }
 
-/// Escapes what JavaScript takes literally inside a class: `[`, and `-` after a class such as `\w`.
-fn with_plain_classes(source: &str) -> String {
-    let (mut plain, mut in_class, mut chars) = (String::new(), false, source.chars());
-    while let Some(c) = chars.next() {
-        let after_class = [r"\w", r"\d", r"\s"].iter().any(|class| plain.ends_with(class));
-        if in_class && (c == '[' || c == '-' && after_class) {
+/// Escapes what JavaScript takes literally inside a class: a `-` that joins a class such as `\w` to
+/// another member, and with `escapes_brackets` also `[`.
+fn with_plain_classes(source: &str, escapes_brackets: bool) -> String {
+    let is_class = |token: &str| [r"\w", r"\d", r"\s", r"\W", r"\D", r"\S"].contains(&token);
+    let first_token = |text: &str| {
+        let characters = if text.starts_with('\\') { 2 } else { 1 };
+        text.chars().take(characters).map(char::len_utf8).sum::<usize>()
+    };
+    let (mut plain, mut in_class, mut previous, mut rest) = (String::new(), false, "", source);
+    while !rest.is_empty() {
+        let (token, after) = rest.split_at(first_token(rest));
+        let next = &after[..first_token(after)];
+        let is_inside = !matches!(previous, "[" | "^") && next != "]";
+        let is_plain_dash = token == "-" && is_inside && (is_class(previous) || is_class(next));
+        if in_class && (is_plain_dash || token == "[" && escapes_brackets) {
             plain.push('\\');
         }
-        plain.push(c);
-        match c {
-            '\\' => plain.extend(chars.next()),
-            '[' | ']' => in_class = c == '[',
-            _ => {}
+        plain.push_str(token);
+        if matches!(token, "[" | "]") {
+            in_class = token == "[";
         }
+        (previous, rest) = (token, after);
     }
     plain
 }

@@ -94,7 +94,7 @@ pub(crate) fn of_text(text: &Text) -> Vec<Constraint> {
     let mut all = of_length(text.length, ["minLength", "maxLength"], ["character", "characters"]);
     all.extend(text.patterns.iter().map(|pattern| Constraint {
         keyword: "pattern",
-        value: pattern.source().into(),
+        value: pattern.sendable().into(),
         words: format!("matching {}", pattern.source()),
     }));
     all.extend(text.formats.iter().map(|format| Constraint {

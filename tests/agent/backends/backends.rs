@@ -145,7 +145,8 @@ async fn to_json_writes_the_bodies_that_the_http_backend_sends() {
         let answers =
             [provider::calling(format, &[plain("look")]), provider::saying(format, "Seen.")];
         let (server, bodies) = (Server::answering(answers.map(Answer::ok)), Log::default());
-        for model in [provider::model(format, &server.url), transport("acme", format, &bodies)] {
+        let own = transport("acme", provider::schema_format(format), &bodies);
+        for model in [provider::model(format, &server.url), own] {
             let agent = agent(model.temperature(0.5)).0.instructions("Be brief.");
             agent.run(&mut Conversation::new(), "Look.").await.unwrap();
         }

@@ -43,7 +43,7 @@ fn a_byte_order_mark_changes_no_request() {
 
 #[test]
 fn converse_gets_document_names_that_are_plain_and_all_different() {
-    let body = body(Format::Converse, [with_file(b"A"), with_file(b"A")]);
+    let body = body(Format::Converse, [with_file(b"%PDF-"), with_file(b"%PDF-")]);
     assert!(
         body.contains("Q3 report final txt (1-1)") && body.contains("Q3 report final txt (2-1)"),
         "{body}"

@@ -81,14 +81,7 @@ async fn each_provider_reads_its_own_variables_and_no_others() {
             "/",
             "/openai/v1/chat/completions",
         ),
-        (
-            "ollama:qwen3:4b",
-            Format::Chat,
-            "OLLAMA_API_KEY",
-            "OLLAMA_HOST",
-            "",
-            "/v1/chat/completions",
-        ),
+        ("ollama:qwen3:4b", Format::Chat, "OLLAMA_API_KEY", "OLLAMA_HOST", "", "/api/chat"),
         (
             "my-gateway:m",
             Format::Chat,
@@ -99,7 +92,11 @@ async fn each_provider_reads_its_own_variables_and_no_others() {
         ),
     ];
     for (model, format, key, base, path, target) in cases {
-        let server = Server::answering([Answer::ok(provider::streamed(format, "Hello", &[]))]);
+        let answer = match target {
+            "/api/chat" => provider::ollama(true, "Hello", &[]),
+            _ => provider::streamed(format, "Hello", &[]),
+        };
+        let server = Server::answering([Answer::ok(answer)]);
         let url = format!("{}{path}", server.url);
         let url = if base == "OLLAMA_HOST" { url.replace("http://", "") } else { url };
         let output =

@@ -9,12 +9,12 @@ use test_support::{
 };
 use toolwright::{Conversation, Format, Model, OutcomeKind};
 
-fn refusal(message: &str) -> Answer {
+pub fn refusal(message: &str) -> Answer {
     Answer::status(400, "", json!({"error": {"message": message}}).to_string())
 }
 
 /// Refuses each request that has `part`, and answers any other with `answer`.
-fn picky(
+pub fn picky(
     part: &'static str,
     message: &str,
     answer: impl Fn(&Request) -> String + Send + Sync + 'static,
@@ -25,7 +25,10 @@ fn picky(
     })
 }
 
-async fn requests_for_two_conversations(server: Server, model: impl Fn(&str) -> Model) -> usize {
+pub async fn requests_for_two_conversations(
+    server: Server,
+    model: impl Fn(&str) -> Model,
+) -> usize {
     let agent = agent(model(&server.url)).0;
     for _ in 0..2 {
         agent.run(&mut Conversation::new(), "Hi").await.unwrap();

@@ -95,8 +95,11 @@ async fn the_loop_completes_on_every_format_and_only_appends() {
             first.target == target && first.headers[header].ends_with("sk-test-key"),
             "{first:?}"
         );
-        let tools = serde_json::to_string(&camera().definitions(format)).unwrap();
-        assert!(first.text.contains(&tools) && second.text.contains(&tools));
+        let tools = camera().definitions(provider::schema_format(format));
+        let tools = serde_json::to_string(&tools).unwrap();
+        let has_tools =
+            |text: &str| text.replace(r#","eager_input_streaming":true"#, "").contains(&tools);
+        assert!(has_tools(&first.text) && has_tools(&second.text));
         assert!(history(&second).starts_with(history(&first)));
         // The two images and the two PDFs in Base64, the signature, and the failed call's result.
         for part in [
@@ -130,6 +133,8 @@ async fn a_conversation_moves_between_providers_and_each_sees_only_its_own_signa
         // These two bind thinking to their tools, which the other one's request changes.
         let is_bound = matches!(format, Format::Anthropic | Format::Converse);
         let own = if round < 10 || is_bound { 1 } else { 3 };
+        // Each new PDF pushes an old one out of a request to Bedrock, which changes the history.
+        let own = if *format == Format::Converse { 0 } else { own };
         assert_eq!(
             [
                 last.text.matches("SIGNED-").count(),

@@ -140,11 +140,13 @@ async fn a_refusal_lists_every_problem_at_once() {
 /// The end of the refusal of these arguments, if it has a template.
 async fn template(sent: Value) -> Option<String> {
     let row = json!({"properties": {"count": {"type": "integer"}}, "required": ["count"]});
-    let properties = json!({"title": {"type": "string"}, "rows": {"items": row}, "dry_run": {"type": "boolean"}});
+    let properties = json!({"title": {"type": "string"}, "rows": {"items": row}, "dry_run": {"type": "boolean"}, "state": {"enum": ["active", "archived"]}});
     let tool = echo("t", json!({"properties": properties, "required": ["title"]}));
     let outcome = registry([tool.unwrap()]).call(Format::Mcp, "t", &sent.to_string()).await;
     assert!(outcome.is_error());
-    outcome.text().split_once("with each <..> filled in: ").map(|(_, template)| template.to_owned())
+    let line =
+        outcome.text().lines().find(|line| line.starts_with("Call it again in this form"))?;
+    Some(line.split_once(": ")?.1.to_owned())
 }
 
 #[tokio::test]
@@ -152,7 +154,20 @@ async fn a_refusal_ends_with_the_call_and_a_gap_for_each_wrong_value() {
     for (sent, expected) in [
         (
             json!({"rows": [{"count": 1}, {"count": "x"}]}),
-            r#"{"rows": [{"count": 1}, {"count": <an integer>}], "title": <a string>}"#,
+            r#"{"rows": [{"count": 1}, {"count": <an integer>}], "title": <the title that the user gave>}"#,
+        ),
+        (
+            json!({"rows": [{"number": 3}], "title": ""}),
+            r#"{"rows": [{"count": <the count that the user gave; you wrote "number": 3>}], "title": ""}"#,
+        ),
+        (json!({"state": "arch", "title": ""}), r#"{"state": "archived", "title": ""}"#),
+        (
+            json!({"state": "a", "title": ""}),
+            r#"{"state": <one of "active", "archived">, "title": ""}"#,
+        ),
+        (
+            json!({"state": "inactive", "title": ""}),
+            r#"{"state": <one of "active", "archived">, "title": ""}"#,
         ),
         (json!({"dry_rn": true, "titel": "a\"b"}), r#"{"dry_run": true, "title": "a\"b"}"#),
         (
@@ -161,6 +176,16 @@ async fn a_refusal_ends_with_the_call_and_a_gap_for_each_wrong_value() {
         ),
     ] {
         assert_eq!(template(sent).await.as_deref(), Some(expected));
+    }
+}
+
+#[tokio::test]
+async fn a_refusal_for_a_missing_value_says_to_ask_or_look_it_up() {
+    let long = json!({"title": "a".repeat(600)});
+    for sent in [json!({}), long] {
+        let tool = echo("t", json!({"properties": {"title": {}, "id": {}}, "required": ["id"]}));
+        let outcome = test_support::call_naturally(tool.unwrap(), &sent.to_string()).await;
+        assert!(outcome.text().ends_with("ask for it or look it up."), "{}", outcome.text());
     }
 }
 

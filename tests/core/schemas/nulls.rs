@@ -37,6 +37,7 @@ fn three_states(format: Format) -> [Value; 3] {
         Format::Chat | Format::Responses => {
             [json!({"due": null}), json!({"due": {"clear": true}}), json!({"due": "x"})]
         }
+        Format::OpenChat => [json!({}), json!({"due": {"clear": true}}), json!({"due": "x"})],
         _ => [json!({}), json!({"due": null}), json!({"due": "x"})],
     }
 }

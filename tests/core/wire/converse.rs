@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use test_support::{
-    frames::{event, frame, prelude, streamed},
+    frames::{event, exception, frame, prelude, streamed},
     provider,
 };
 use toolwright::{Error, ErrorKind, Format, Turn};
@@ -74,12 +74,6 @@ fn a_frame_that_is_shorter_than_its_headers_is_refused() {
 
 #[test]
 fn an_exception_frame_is_a_typed_error() {
-    let exception = |name, message| {
-        frame(
-            &[(":message-type", "exception"), (":exception-type", name)],
-            &json!({"message": message}).to_string(),
-        )
-    };
     assert_eq!(
         failure_with(exception("throttlingException", "Wait.")),
         (ErrorKind::RateLimited, "Wait.".into())

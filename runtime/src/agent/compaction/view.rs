@@ -34,7 +34,7 @@ impl Conversation {
         let state = self.edit();
         state.summary = Some(Summary { text, replaces: made_at.saturating_sub(keep), made_at });
         state.summary_draft = None;
-        state.prefix = None;
+        state.prefixes = Default::default();
         Ok(())
     }
 

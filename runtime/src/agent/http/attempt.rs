@@ -6,7 +6,8 @@ use reqwest::{Client, Response, header::HeaderMap};
 use toolwright_schema::text::clip;
 
 use super::{
-    config::HttpConfig, credentials::HttpRequest, failed_generation::recover, stall::StallClock,
+    config::HttpConfig, credentials::HttpRequest, failed_generation::recover, ollama,
+    stall::StallClock,
 };
 use crate::{
     agent::model::{backend::EventSink, custom::emit_whole},
@@ -96,7 +97,9 @@ impl Attempt {
         if !response.status().is_success() {
             return Err(read_error(response, idle).await);
         }
-        let mut assembler = Assembler::new(config.format);
+        let is_ollama = config.is_ollama();
+        let mut assembler =
+            if is_ollama { ollama::assembler(stream) } else { Assembler::new(config.format) };
         if let Some(bytes) = config.max_event_bytes {
             assembler = assembler.max_event_bytes(bytes);
         }
@@ -125,7 +128,10 @@ impl Attempt {
                 _ => {}
             }
         }
-        let (turn, last_events) = assembler.finish_with_events()?;
+        let (mut turn, last_events) = assembler.finish_with_events()?;
+        if is_ollama {
+            ollama::deny_rounded_numbers(&mut turn);
+        }
         last_events.iter().for_each(|event| events.emit(event));
         Ok(turn)
     }
@@ -161,6 +167,9 @@ impl Attempt {
         if details.kind == ErrorKind::Authentication {
             let hide = |word| if str::contains(word, "***") { "[redacted]" } else { word };
             details.message = details.message.split(' ').map(hide).collect::<Vec<_>>().join(" ");
+        }
+        if let Some(advice) = ollama::advice(&error, config) {
+            error.0.message = format!("{}; {advice}", error.message());
         }
         error
     }

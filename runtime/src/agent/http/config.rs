@@ -13,9 +13,10 @@ use crate::{
     agent::{
         fingerprint::fingerprint,
         requests::{
-            api::{Endpoint, bearer},
-            api_of,
+            api::{Api, Endpoint, bearer},
+            api_of, ollama,
             request::Recipient,
+            vendor::Vendor,
         },
     },
     error::Error,
@@ -130,6 +131,19 @@ impl HttpConfig {
         Ok(())
     }
 
+    /// Whether the server is asked through Ollama's own API. Its port gives Ollama away.
+    pub fn is_ollama(&self) -> bool {
+        let url = Url::parse(self.base_url.trim()).ok().filter(|_| self.format == Format::Chat);
+        url.is_some_and(|url| match self.is_whole_url {
+            true => url.path().ends_with("/api/chat"),
+            false => self.provider.as_deref() == Some("ollama") || url.port() == Some(11434),
+        })
+    }
+
+    pub fn api(&self) -> Result<&'static Api, Error> {
+        if self.is_ollama() { Ok(&ollama::API) } else { api_of(self.format) }
+    }
+
     /// The provider's name as OpenTelemetry has it.
     pub fn provider(&self) -> &str {
         match self.provider.as_deref() {
@@ -137,7 +151,7 @@ impl HttpConfig {
             Some("vertex") => "gcp.vertex_ai",
             Some("mistral") => "mistral_ai",
             Some("openai-chat" | "gemini" | "bedrock") | None => {
-                api_of(self.format).map_or("", |api| api.provider)
+                self.api().map_or("", |api| api.provider)
             }
             Some(provider) => provider,
         }
@@ -154,12 +168,15 @@ impl HttpConfig {
         if self.is_whole_url {
             return Ok(url);
         }
-        let usual = (api_of(self.format)?.endpoint)(&self.name, stream);
+        let usual = (self.api()?.endpoint)(&self.name, stream);
         let Endpoint { version, path, query } = match &self.vertex {
             Some(vertex) => vertex.endpoint(self.format, &self.name, usual, stream),
             None => usual,
         };
-        let base = url.path().trim_end_matches('/').to_owned();
+        let mut base = url.path().trim_end_matches('/').to_owned();
+        if self.is_ollama() && base.ends_with("/v1") {
+            base.truncate(base.len() - "/v1".len());
+        }
         let version = version.filter(|own| !base.ends_with(&format!("/{own}")));
         url.set_path(&base);
         url.path_segments_mut()
@@ -178,13 +195,16 @@ impl HttpConfig {
     }
 
     pub fn recipient<'a>(&'a self, url: &'a Url, origin: &'a str) -> Recipient<'a> {
-        Recipient {
+        let recipient = Recipient {
             format: self.format,
             model: &self.name,
             provider: self.provider.as_deref().unwrap_or_default(),
             host: url.host_str().unwrap_or_default(),
             origin,
-        }
+            is_ollama: self.is_ollama(),
+        };
+        let is_open = self.format == Format::Chat && Vendor::of(&recipient) != Vendor::OpenAi;
+        Recipient { format: if is_open { Format::OpenChat } else { self.format }, ..recipient }
     }
 
     /// Names whoever made a turn, so that only they see its signatures and reasoning again.

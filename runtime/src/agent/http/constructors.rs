@@ -9,7 +9,10 @@ use super::{
     credentials::{CredentialsHook, HttpRequest},
 };
 use crate::{
-    agent::model::{Model, ModelBackend},
+    agent::{
+        model::{Model, ModelBackend},
+        requests::ollama,
+    },
     formats::Format,
 };
 
@@ -17,8 +20,19 @@ use crate::{
 impl Model {
     /// A model behind Chat Completions. For OpenAI's own, prefer [`responses`](Self::responses):
     /// its newer models refuse tools together with reasoning here.
+    ///
+    /// Any server but OpenAI's and Azure's gets the tools as [`Format::OpenChat`]. A server on port
+    /// 11434 is taken for [Ollama](Self::ollama).
     pub fn chat(name: impl Into<String>) -> Self {
         Self::http(HttpConfig::new(Format::Chat, name.into()))
+    }
+
+    /// A model on Ollama, through its own API, at `http://localhost:11434` unless you set a
+    /// [`base_url`](Self::base_url). A history that is over its [context](Self::context_tokens) is an
+    /// [`ErrorKind::ContextOverflow`](crate::ErrorKind::ContextOverflow).
+    pub fn ollama(name: impl Into<String>) -> Self {
+        let (provider, base_url) = (Some("ollama".to_owned()), ollama::BASE_URL.to_owned());
+        Self::http(HttpConfig { provider, base_url, ..HttpConfig::new(Format::Chat, name.into()) })
     }
 
     /// A model behind OpenAI's Responses.

@@ -7,7 +7,11 @@ use super::{
     clouds,
     config::{HttpConfig, key_variables},
 };
-use crate::{agent::model::Model, error::Error, formats::Format};
+use crate::{
+    agent::{model::Model, requests::ollama},
+    error::Error,
+    formats::Format,
+};
 
 struct Provider {
     name: &'static str,
@@ -38,7 +42,7 @@ const PROVIDERS: [Provider; 9] = [
     provider("deepseek", Format::Chat, &["DEEPSEEK_API_KEY"], &["DEEPSEEK_BASE_URL"], "https://api.deepseek.com"),
     provider("mistral", Format::Chat, &["MISTRAL_API_KEY"], &["MISTRAL_BASE_URL"], "https://api.mistral.ai/v1"),
     provider("groq", Format::Chat, &["GROQ_API_KEY"], &["GROQ_BASE_URL"], "https://api.groq.com/openai/v1"),
-    provider("ollama", Format::Chat, &["OLLAMA_API_KEY"], &["OLLAMA_BASE_URL", "OLLAMA_HOST"], "http://localhost:11434/v1"),
+    provider("ollama", Format::Chat, &["OLLAMA_API_KEY"], &["OLLAMA_BASE_URL", "OLLAMA_HOST"], ollama::BASE_URL),
 ];
 
 const CLOUDS: [&str; 5] = ["azure", "azure-chat", "vertex", "vertex-anthropic", "bedrock"];
@@ -168,7 +172,7 @@ impl Provider {
         // These providers' own SDKs take an origin, and add the path themselves.
         match (Url::parse(&given), Url::parse(self.base_url)) {
             (Ok(mut url), Ok(usual))
-                if url.path() == "/" && matches!(self.name, "mistral" | "groq" | "ollama") =>
+                if url.path() == "/" && matches!(self.name, "mistral" | "groq") =>
             {
                 url.set_path(usual.path());
                 url.into()

@@ -41,7 +41,7 @@ impl Exchange {
 impl Exchanges<'_> {
     pub async fn send(&self, omitted: Omitted, events: &EventSink) -> Result<Exchange, Error> {
         let Self { config, request, recipient, .. } = self;
-        let body = request.body(*recipient, &omitted)?;
+        let body = request.body(config.api()?, *recipient, &omitted)?;
         let span = span::open(config.provider(), &config.name);
         let sending = send_with_retries(config, &body.json, request.is_streamed(), events);
         let mut answer = sending.instrument(span.clone()).await;

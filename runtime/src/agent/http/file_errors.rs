@@ -1,5 +1,6 @@
 //! Reads what a server's error says about the files of a request.
 
+use super::words::has_word;
 use crate::{
     error::{Error, ErrorKind},
     formats::shared::failure::mentions,
@@ -108,21 +109,9 @@ fn is_clients_fault(error: &Error) -> bool {
     matches!(error.status(), Some(400..500))
 }
 
-/// Whether `message` has one of these lowercase words whole, or its plural. A name such as
-/// `image_url` or `imageUrl` is two words.
-fn has_word(message: &str, words: &[&str]) -> bool {
-    let mut spaced = String::from(" ");
-    for (previous, next) in " ".chars().chain(message.chars()).zip(message.chars()) {
-        if previous.is_lowercase() && next.is_uppercase() {
-            spaced.push(' ');
-        }
-        spaced.push(if next.is_ascii_alphabetic() { next.to_ascii_lowercase() } else { ' ' });
-    }
-    spaced.push(' ');
-    words.iter().any(|word| ["", "s"].iter().any(|end| spaced.contains(&format!(" {word}{end} "))))
-}
-
-/// The end of an outage would be credited to whatever was left out last.
+/// The end of an outage would be credited to whatever was left out last. A 413 is an overflow unless
+/// leaving out a file cures it.
 pub(super) fn may_be_refusal(error: &Error) -> bool {
     error.kind() == ErrorKind::Provider && !matches!(error.status(), Some(408 | 409 | 501..))
+        || error.status() == Some(413)
 }

@@ -10,68 +10,22 @@ use super::{
     file_errors::{blames_file, count_limit, denies_vision, is_lasting},
 };
 use crate::{
-    agent::{
-        message::Message,
-        requests::{files, request::Omitted},
+    agent::requests::{
+        files::{Files, Kind, optional_keys},
+        request::Omitted,
     },
     error::Error,
-    message::{Document, attachment::Attachment},
 };
 
 /// The files that are still in doubt after this many requests are tried again at the next step.
 const MAX_CHECKS: usize = 16;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Image,
-    Pdf,
-    Other,
-}
-
-struct File {
-    key: String,
-    kind: Kind,
-    /// The place of its message in the history.
-    place: usize,
-    /// The latest prompt is never answered without its files.
-    is_required: bool,
-}
-
-/// The files of a request, oldest first.
-struct Files(Vec<File>);
-
 impl Files {
-    fn of(exchanges: &Exchanges<'_>) -> Self {
-        let (history, model) = (exchanges.request.history(), exchanges.recipient.model);
-        let latest_prompt = history.iter().rposition(|message| message.turn().is_none());
-        let mut files = Vec::new();
-        for (place, message) in history.iter().enumerate() {
-            let mut add = |keys: Vec<String>, images: usize, documents: &[Document]| {
-                let kinds = std::iter::repeat_n(Kind::Image, images);
-                let kinds = kinds.chain(documents.iter().map(kind_of));
-                let is_required = Some(place) == latest_prompt;
-                let file = |(key, kind)| File { key, kind, place, is_required };
-                files.extend(keys.into_iter().zip(kinds).map(file));
-            };
-            if let Message::User(prompt) = message {
-                add(files::of_prompt(prompt, model), prompt.images().len(), prompt.documents());
-            }
-            for call in message.turn().into_iter().flat_map(|turn| turn.calls()) {
-                let Some(result) = call.outcome() else { continue };
-                add(files::of_result(call, model), result.images().len(), result.documents());
-            }
-        }
-        Self(files)
-    }
-
-    fn sent<'a>(&'a self, omitted: &'a Omitted) -> impl Iterator<Item = &'a File> {
-        self.0.iter().filter(|file| file.is_required || !omitted.attachments.contains(&file.key))
-    }
-
     /// The files that `error` rules out by their number or their kind, with no need for a search.
     fn ruled_out(&self, omitted: &Omitted, error: &Error) -> Vec<String> {
         let of_kind = |is_image: bool| {
-            self.sent(omitted).filter(move |file| (file.kind == Kind::Image) == is_image)
+            self.sent(&omitted.attachments)
+                .filter(move |file| (file.kind == Kind::Image) == is_image)
         };
         if let Some(limit) = count_limit(error) {
             let count = of_kind(limit.is_on_images).count();
@@ -89,16 +43,8 @@ impl Files {
     /// Whether a request without the `omitted` files has another file of the same kind as this one.
     fn has_another_like(&self, key: &str, omitted: &Omitted) -> bool {
         let kind = self.0.iter().find(|file| file.key == key).map(|file| file.kind);
-        self.sent(omitted).any(|file| Some(file.kind) == kind)
+        self.sent(&omitted.attachments).any(|file| Some(file.kind) == kind)
     }
-}
-
-fn kind_of(document: &Document) -> Kind {
-    if matches!(document.to_attachment(), Attachment::Pdf(_)) { Kind::Pdf } else { Kind::Other }
-}
-
-fn optional_keys<'a>(files: impl Iterator<Item = &'a File>) -> Vec<String> {
-    files.filter(|file| !file.is_required).map(|file| file.key.clone()).collect()
 }
 
 /// The files to suspect: those that `error` rules out, or else those that the server has never
@@ -108,9 +54,13 @@ pub(super) fn next_suspects(
     omitted: &Omitted,
     error: &Error,
 ) -> Option<Vec<String>> {
-    let (files, history) = (Files::of(exchanges), exchanges.request.history());
+    let (files, history) = (
+        Files::of(exchanges.request.history(), exchanges.recipient.model),
+        exchanges.request.history(),
+    );
     let last_turn = history.iter().rposition(|message| message.turn().is_some()).unwrap_or(0);
-    let keys_from = |first| optional_keys(files.sent(omitted).filter(|file| file.place >= first));
+    let keys_from =
+        |first| optional_keys(files.sent(&omitted.attachments).filter(|file| file.place >= first));
     let choices = [files.ruled_out(omitted, error), keys_from(last_turn), keys_from(0)];
     choices.into_iter().find(|keys| !keys.is_empty())
 }
@@ -130,7 +80,7 @@ pub(super) async fn check_suspects(
     mut accepted: Exchange,
     suspects: &[String],
 ) -> (Exchange, RefusedFiles) {
-    let files = Files::of(exchanges);
+    let files = Files::of(exchanges.request.history(), exchanges.recipient.model);
     let (mut groups, mut refused) = (vec![suspects.to_vec()], RefusedFiles::default());
     for _ in 0..MAX_CHECKS {
         let Some(mut group) = groups.pop() else { break };

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{attempt::Attempt, client::connect, config::HttpConfig};
+use super::{attempt::Attempt, client::connect, config::HttpConfig, words::has_word};
 use crate::{
     agent::model::backend::EventSink,
     error::{Error, ErrorKind},
@@ -49,7 +49,7 @@ pub(super) async fn send_with_retries(
     }
 }
 
-/// The rules of OpenAI's and Anthropic's own SDKs.
+/// The rules of OpenAI's and Anthropic's own SDKs, and the same for an error inside a stream.
 fn may_retry(attempt: &Attempt, error: &Error) -> bool {
     let advice =
         attempt.headers.get("x-should-retry").and_then(|value| value.to_str().ok()?.parse().ok());
@@ -60,8 +60,19 @@ fn may_retry(attempt: &Attempt, error: &Error) -> bool {
         _ if error.code() == Some("schema_enforcement_failed") => true,
         (_, Some(status @ 300..)) => advice.unwrap_or(matches!(status, 408 | 409 | 429 | 500..)),
         (ErrorKind::Connection | ErrorKind::Timeout, _) => !attempt.has_emitted,
+        // Azure and Bedrock answer with a 200, and throttle inside the stream.
+        (ErrorKind::RateLimited, _) => !attempt.has_emitted,
+        (ErrorKind::Provider, _) => !attempt.has_emitted && is_outage(error),
         _ => false,
     }
+}
+
+/// Whether an error inside a stream is one that would have come with a 5xx.
+fn is_outage(error: &Error) -> bool {
+    let codes =
+        ["server", "overloaded", "unavailable", "capacity", "api error", "stream error", "timeout"];
+    matches!(error.status(), Some(500..))
+        || error.code().is_some_and(|code| code == "failed" || has_word(code, &codes))
 }
 
 /// Half a second, doubling up to eight, less up to a quarter.

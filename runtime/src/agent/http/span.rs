@@ -19,7 +19,8 @@ pub(super) fn open(provider: &str, model: &str) -> Span {
         gen_ai.usage.input_tokens = Empty,
         gen_ai.usage.output_tokens = Empty,
         gen_ai.usage.cache_read.input_tokens = Empty,
-        gen_ai.usage.cache_creation.input_tokens = Empty,
+        gen_ai.usage.cache_write.input_tokens = Empty,
+        gen_ai.usage.reasoning.output_tokens = Empty,
         "error.type" = Empty,
     )
 }
@@ -42,5 +43,6 @@ pub(super) fn record(span: &Span, answer: &Result<Turn, Error>) {
         .record("gen_ai.usage.input_tokens", signed(turn.usage.input))
         .record("gen_ai.usage.output_tokens", signed(turn.usage.output))
         .record("gen_ai.usage.cache_read.input_tokens", signed(turn.usage.cache_read))
-        .record("gen_ai.usage.cache_creation.input_tokens", signed(turn.usage.cache_write));
+        .record("gen_ai.usage.cache_write.input_tokens", signed(turn.usage.cache_write))
+        .record("gen_ai.usage.reasoning.output_tokens", signed(turn.usage.reasoning));
 }

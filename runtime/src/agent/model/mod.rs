@@ -38,7 +38,7 @@ use super::http::HttpBackend;
 ///
 /// ```
 /// # #[cfg(feature = "agent")]
-/// let model = toolwright::Model::chat("qwen3:4b").base_url("http://localhost:11434/v1").stream(true);
+/// let model = toolwright::Model::chat("local").base_url("http://localhost:8080/v1").stream(true);
 /// ```
 #[derive(Clone)]
 pub struct Model {
@@ -83,13 +83,13 @@ impl Model {
         self.with_options(|options| options.strict = Some(on))
     }
 
-    /// Whether the model may make several calls in one turn. Gemini and Converse have no such setting.
+    /// Whether the model may make several calls in one turn. Gemini, Converse and Ollama have no such setting.
     #[must_use]
     pub fn parallel_calls(self, on: bool) -> Self {
         self.with_options(|options| options.parallel_calls = Some(on))
     }
 
-    /// The most tokens in one response. Anthropic demands a limit, so its default is 8,192.
+    /// The most tokens in one response. For Claude, on Anthropic and on Bedrock, the default is 8,192.
     #[must_use]
     pub fn max_output_tokens(self, tokens: u32) -> Self {
         self.with_options(|options| options.max_output_tokens = Some(tokens))
@@ -99,6 +99,13 @@ impl Model {
     #[must_use]
     pub fn temperature(self, temperature: f64) -> Self {
         self.with_options(|options| options.temperature = Some(temperature))
+    }
+
+    /// The size of Ollama's context, in tokens. By default the server decides, and often takes 4,096.
+    /// Other providers have no such setting.
+    #[must_use]
+    pub fn context_tokens(self, tokens: u32) -> Self {
+        self.with_options(|options| options.context_tokens = Some(tokens))
     }
 
     /// Sets a field of every request's body. An object merges with ours, `null` removes ours, and

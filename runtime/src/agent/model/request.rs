@@ -1,7 +1,6 @@
 //! What a model is asked, in no provider's format.
 
 use std::{
-    collections::BTreeMap,
     fmt,
     sync::{Arc, Mutex},
 };
@@ -9,7 +8,9 @@ use std::{
 use serde_json::{Map, Value};
 
 use crate::{
-    agent::{message::Message, requests::request::ToolChoice},
+    agent::{
+        message::Message, prefixes::Prefixes, refusals::Refusals, requests::request::ToolChoice,
+    },
     registry::Registry,
 };
 
@@ -28,12 +29,10 @@ pub struct ModelRequest {
     pub(in crate::agent) withheld: Vec<String>,
     pub(in crate::agent) tool_choice: ToolChoice,
     pub(in crate::agent) options: GenerationOptions,
-    /// The fingerprint that the thinking in the history is bound to.
-    pub(in crate::agent) prefix: Option<String>,
-    /// The endpoints that have refused strict schemas in this conversation.
-    pub(in crate::agent) not_strict: Vec<String>,
-    /// For each endpoint, the keys of the images and documents that it refused.
-    pub(in crate::agent) refused_attachments: BTreeMap<String, Vec<String>>,
+    /// What the thinking in the history is bound to.
+    pub(in crate::agent) prefixes: Prefixes,
+    #[cfg_attr(not(feature = "agent"), allow(dead_code, reason = "only HTTP reads it"))]
+    pub(in crate::agent) refusals: Refusals,
     pub(in crate::agent) is_for_summary: bool,
     /// How many turns a summary stands for, so that a scripted model keeps its place.
     pub(in crate::agent) summarised_turns: usize,
@@ -49,6 +48,7 @@ pub(in crate::agent) struct GenerationOptions {
     pub parallel_calls: Option<bool>,
     pub max_output_tokens: Option<u32>,
     pub temperature: Option<f64>,
+    pub context_tokens: Option<u32>,
     pub body_fields: Map<String, Value>,
 }
 
@@ -74,6 +74,7 @@ impl GenerationOptions {
         self.parallel_calls = own.parallel_calls.or(self.parallel_calls);
         self.max_output_tokens = own.max_output_tokens.or(self.max_output_tokens);
         self.temperature = own.temperature.or(self.temperature);
+        self.context_tokens = own.context_tokens.or(self.context_tokens);
         self.body_fields.extend(own.body_fields.clone());
     }
 }
@@ -89,9 +90,8 @@ impl ModelRequest {
             tools,
             tool_choice: ToolChoice::Auto,
             options: GenerationOptions::default(),
-            prefix: None,
-            not_strict: Vec::new(),
-            refused_attachments: BTreeMap::new(),
+            prefixes: Prefixes::default(),
+            refusals: Refusals::default(),
             is_for_summary: false,
             summarised_turns: 0,
             is_history_replaced: false,

@@ -10,9 +10,12 @@ use crate::{
     agent::message::{Input, Message},
     formats::{
         anthropic::history::{self, is_thinking},
-        shared::blocks::{append, object},
+        shared::blocks::{append, object, text},
     },
 };
+
+/// Claude demands a limit, and without one Bedrock cuts it off at 4,096 tokens.
+pub(super) const DEFAULT_OUTPUT_LIMIT: u32 = 8192;
 
 pub(super) const API: Api = Api {
     body,
@@ -24,9 +27,9 @@ pub(super) const API: Api = Api {
     endpoint: |_, _| Endpoint { version: Some("v1"), ..Endpoint::at(["messages"]) },
     headers,
     takes_pdf: |_| true,
-    names_of_extras: &[],
+    max_pdfs: None,
     is_strict_as_a_whole: false,
-    tracks_prefix: true,
+    tracks_prefix: |_| true,
     drop_bound_thinking: |blocks| blocks.retain(|block| !is_thinking(block)),
 };
 
@@ -41,6 +44,7 @@ fn headers(key: Option<&str>) -> Headers {
 fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
     let user = |input: &Input| json!({"role": "user", "content": history::content(input.text(), input.attachments())});
     let messages = request.messages(user, history::messages, Ids::UniqueInHistory);
+    let messages = Box::new(messages.map(|message| without_stale_references(message, request)));
     let messages = alternating(messages, "content", |_| false);
     if !is_on_vertex(request) {
         return messages;
@@ -54,6 +58,22 @@ fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
             append(block, "cache_control", cache_mark(request));
         }
     })
+}
+
+/// Claude refuses a result of its tool search that names a tool which the request lacks.
+fn without_stale_references(mut message: Value, request: &Request<'_>) -> Value {
+    let is_sent = |name: &str| {
+        let added = request.extra.get("tools").and_then(Value::as_array).into_iter().flatten();
+        request.tool_names.contains(name) || { added }.any(|tool| tool["name"] == name)
+    };
+    for block in message.get_mut("content").and_then(Value::as_array_mut).into_iter().flatten() {
+        if block["type"] == "tool_search_tool_result"
+            && let Some(Value::Array(references)) = block.pointer_mut("/content/tool_references")
+        {
+            references.retain(|reference| is_sent(text(&reference["tool_name"])));
+        }
+    }
+    message
 }
 
 fn is_on_vertex(request: &Request<'_>) -> bool {
@@ -90,7 +110,7 @@ fn body(request: &Request<'_>) -> Value {
     object([
         ("model", is_direct.then_some(request.to.model).into()),
         ("anthropic_version", (!is_direct).then_some(version).into()),
-        ("max_tokens", request.max_output_tokens.unwrap_or(8192).into()),
+        ("max_tokens", request.max_output_tokens.unwrap_or(DEFAULT_OUTPUT_LIMIT).into()),
         ("system", system.into()),
         ("cache_control", is_direct.then(|| json!({"type": "ephemeral"})).into()),
         ("container", container(request).into()),

@@ -21,15 +21,14 @@ pub(crate) struct Api {
     /// The headers of every request, with the key if there is one.
     pub headers: fn(key: Option<&str>) -> Headers,
     pub takes_pdf: fn(&Recipient<'_>) -> bool,
-    /// Lowercase words by which a server refuses the [extras](super::request::Omitted::extras).
-    pub names_of_extras: &'static [&'static str],
+    /// The most PDFs that one request may have.
+    pub max_pdfs: Option<usize>,
     /// Strict mode is a setting of the request, and not a flag on each tool.
     pub is_strict_as_a_whole: bool,
     /// Takes out the native blocks that are refused once anything before them has changed.
     pub drop_bound_thinking: fn(&mut Vec<Value>),
-    /// Whether a change of instructions or tools drops them, as a compaction does. A conversation
-    /// remembers one prefix, so a fallback on Chat would cost the first model its thinking.
-    pub tracks_prefix: bool,
+    /// Whether a change of instructions or tools drops them, as a compaction does.
+    pub tracks_prefix: fn(&Recipient<'_>) -> bool,
 }
 
 pub(crate) fn bearer(key: Option<&str>) -> Headers {

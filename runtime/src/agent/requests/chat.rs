@@ -6,7 +6,7 @@ use super::{
     api::{Api, Endpoint, bearer},
     openai,
     request::{Ids, Messages, Request},
-    vendor::{Vendor, adapt, drop_claudes_thinking},
+    vendor::{Vendor, adapt, drop_claudes_thinking, is_claude},
 };
 use crate::{
     agent::message::Input,
@@ -23,9 +23,9 @@ pub(super) const API: Api = Api {
     endpoint: |_, _| Endpoint::at(["chat", "completions"]),
     headers: bearer,
     takes_pdf: |to| Vendor::of(to).takes_pdf(),
-    names_of_extras: &["cache_control"],
+    max_pdfs: None,
     is_strict_as_a_whole: false,
-    tracks_prefix: false,
+    tracks_prefix: is_claude,
     drop_bound_thinking: |blocks| blocks.iter_mut().for_each(drop_claudes_thinking),
 };
 

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{
+    anthropic::DEFAULT_OUTPUT_LIMIT,
     api::{Api, Endpoint, bearer},
     request::{Ids, Messages, Request, ToolChoice, alternating, with_filler, with_last},
 };
@@ -11,7 +12,7 @@ use crate::{
     formats::{
         converse::history,
         shared::{
-            blocks::{append, object, take},
+            blocks::{append, object, take, text},
             failure::mentions,
         },
     },
@@ -29,9 +30,9 @@ pub(super) const API: Api = Api {
     },
     headers: bearer,
     takes_pdf: |_| true,
-    names_of_extras: &["cachepoint", "prompt caching", "status field", "toolresult.status"],
+    max_pdfs: Some(5),
     is_strict_as_a_whole: false,
-    tracks_prefix: true,
+    tracks_prefix: |_| true,
     drop_bound_thinking: |blocks| blocks.retain(|block| !history::is_reasoning(block)),
 };
 
@@ -45,6 +46,10 @@ fn messages<'a>(request: &'a Request<'a>) -> Messages<'a> {
     let mut messages = request.messages(user, history::messages, Ids::UniqueInHistory);
     if request.omitted.extras {
         messages = Box::new(messages.map(without_status));
+    }
+    if !is_claude(request) {
+        let keeps_images = is_nova(request);
+        messages = Box::new(messages.flat_map(move |it| with_files_after(it, keeps_images)));
     }
     // The user must speak first, though a history can open with a greeting.
     if request.history.first().is_some_and(|first| first.turn().is_some()) {
@@ -84,12 +89,38 @@ fn without_status(mut message: Value) -> Value {
     message
 }
 
+/// Moves the files of results into a message after them. Only Claude takes a document inside a
+/// result, and only Claude and Nova an image.
+fn with_files_after(mut message: Value, keeps_images: bool) -> impl Iterator<Item = Value> {
+    let must_move = |block: &mut Value| {
+        block["document"].is_object() || block["image"].is_object() && !keeps_images
+    };
+    let mut moved = Vec::new();
+    let blocks = message.get_mut("content").and_then(Value::as_array_mut).into_iter().flatten();
+    for result in blocks.filter_map(|block| block.get_mut("toolResult")) {
+        let Some(Value::Array(content)) = result.get_mut("content") else { continue };
+        let files = Vec::from_iter(content.extract_if(.., must_move));
+        if !files.is_empty() {
+            let said = format!("The result of the call {} includes:", text(&result["toolUseId"]));
+            moved.push(json!({"text": said}));
+            moved.extend(files);
+        }
+    }
+    let after =
+        (!moved.is_empty()).then(|| object([("role", "user".into()), ("content", moved.into())]));
+    std::iter::once(message).chain(after)
+}
+
+fn is_nova(request: &Request<'_>) -> bool {
+    mentions(request.to.model, &["amazon.nova"])
+}
+
 fn is_claude(request: &Request<'_>) -> bool {
     request.to.model.contains("anthropic.")
 }
 
 fn cache_point(request: &Request<'_>) -> Option<Value> {
-    let caches = is_claude(request) || mentions(request.to.model, &["amazon.nova"]);
+    let caches = is_claude(request) || is_nova(request);
     (caches && !request.omitted.extras).then(|| json!({"cachePoint": {"type": "default"}}))
 }
 
@@ -97,10 +128,10 @@ fn body(request: &Request<'_>) -> Value {
     let system = request.instructions().map(|text| {
         Value::from_iter([json!({"text": text})].into_iter().chain(cache_point(request)))
     });
-    let inference = object([
-        ("maxTokens", request.max_output_tokens.into()),
-        ("temperature", request.temperature.into()),
-    ]);
+    let has_default_limit = is_claude(request) && !request.omitted.default_output_limit;
+    let limit = request.max_output_tokens.or(has_default_limit.then_some(DEFAULT_OUTPUT_LIMIT));
+    let inference =
+        object([("maxTokens", limit.into()), ("temperature", request.temperature.into())]);
     object([
         ("system", system.into()),
         ("toolConfig", tool_config(request)),

@@ -21,9 +21,9 @@ pub(super) const API: Api = Api {
     endpoint,
     headers,
     takes_pdf: |_| true,
-    names_of_extras: &[],
+    max_pdfs: None,
     is_strict_as_a_whole: true,
-    tracks_prefix: false,
+    tracks_prefix: |_| false,
     drop_bound_thinking: |_| {},
 };
 

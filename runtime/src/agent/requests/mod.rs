@@ -6,17 +6,20 @@ mod chat;
 mod converse;
 pub(super) mod files;
 mod gemini;
+#[cfg(feature = "agent")]
+pub(super) mod ollama;
 mod openai;
 pub(super) mod request;
 mod responses;
-mod vendor;
+pub(super) mod tools;
+pub(super) mod vendor;
 
 use self::api::Api;
 use crate::{error::Error, formats::Format};
 
 pub(super) fn api_of(format: Format) -> Result<&'static Api, Error> {
     match format {
-        Format::Chat => Ok(&chat::API),
+        Format::Chat | Format::OpenChat => Ok(&chat::API),
         Format::Responses => Ok(&responses::API),
         Format::Anthropic => Ok(&anthropic::API),
         Format::Gemini => Ok(&gemini::API),

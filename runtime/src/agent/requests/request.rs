@@ -8,7 +8,7 @@ use std::{
 
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, value::RawValue};
-use toolwright_schema::text::safe_name;
+use toolwright_schema::text::{before_token, safe_name};
 
 use super::files;
 use crate::{
@@ -55,14 +55,31 @@ pub(crate) struct Recipient<'a> {
     pub host: &'a str,
     /// Only turns from this origin have their native blocks echoed.
     pub origin: &'a str,
+    /// The server is asked through Ollama's own API, in place of Chat.
+    pub is_ollama: bool,
+}
+
+impl Recipient<'_> {
+    /// Whether the native blocks of this turn are sent back.
+    pub fn has_made(&self, turn: &Turn, omitted: &Omitted) -> bool {
+        !omitted.reasoning && turn.origin.as_deref() == Some(self.origin)
+    }
 }
 
 /// What a request leaves out, because the server refuses it.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Omitted {
     pub strict: bool,
+    /// Every property is required, as OpenAI wants it.
+    pub optional_properties: bool,
+    /// The keywords of constraints. Their words stay.
+    pub constraints: bool,
     /// The fields that only some models of a format take, such as cache marks.
     pub extras: bool,
+    /// The output limit that Claude gets by default on Bedrock.
+    pub default_output_limit: bool,
+    /// The native blocks of all turns so far. They are sent as if another provider had made them.
+    pub reasoning: bool,
     pub container: bool,
     pub tool_search: bool,
     /// The [keys](files) of the images and documents that become a note.
@@ -75,12 +92,15 @@ pub(crate) struct Request<'a> {
     pub history: &'a [Message],
     /// `None` where there are no tools, since an empty list is refused.
     pub tools: Option<&'a RawValue>,
+    pub tool_names: HashSet<&'a str>,
     pub choice: &'a ToolChoice,
     pub omitted: &'a Omitted,
     pub stream: bool,
     pub parallel_calls: Option<bool>,
     pub max_output_tokens: Option<u32>,
     pub temperature: Option<f64>,
+    #[cfg_attr(not(feature = "agent"), expect(dead_code, reason = "only Ollama has it"))]
+    pub context_tokens: Option<u32>,
     pub extra: &'a Map<String, Value>,
 }
 
@@ -176,7 +196,7 @@ impl Request<'_> {
             }
             Message::User(input) => vec![user(input)],
             Message::Assistant(turn) => {
-                let is_own = turn.origin.as_deref() == Some(self.to.origin);
+                let is_own = self.to.has_made(turn, self.omitted);
                 let mut id = |call: &ToolCall| {
                     if is_own && (ids == Ids::UniqueInTurn || used_ids.insert(call.id.clone())) {
                         call.id.clone()
@@ -259,7 +279,7 @@ impl<'a> Past<'a> {
     fn borrowing(turn: &'a Turn, is_own: bool, id: &mut dyn FnMut(&ToolCall) -> String) -> Self {
         let past = |call: &'a ToolCall| PastCall {
             id: id(call),
-            name: safe_name(&call.name),
+            name: safe_name(before_token(&call.name)),
             arguments: sendable_arguments(call),
             result: call.result(),
         };

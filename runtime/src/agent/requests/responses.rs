@@ -22,15 +22,9 @@ pub(super) const API: Api = Api {
     endpoint: |_, _| Endpoint::at(["responses"]),
     headers: bearer,
     takes_pdf: |_| true,
-    names_of_extras: &[
-        "encrypted content",
-        "encrypted_content",
-        "'include",
-        "`include`",
-        "\"include\"",
-    ],
+    max_pdfs: None,
     is_strict_as_a_whole: false,
-    tracks_prefix: false,
+    tracks_prefix: |_| false,
     drop_bound_thinking: |_| {},
 };
 

@@ -20,7 +20,7 @@ const OPENAI_HOSTS: [&str; 4] =
 const MISTRAL_MODELS: [&str; 2] = ["stral", "xtral"];
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Vendor {
+pub(crate) enum Vendor {
     OpenAi,
     OpenRouter,
     Mistral,
@@ -33,11 +33,12 @@ pub(super) enum Vendor {
 impl Vendor {
     pub fn of(to: &Recipient<'_>) -> Self {
         match (to.provider, to.host) {
+            ("ollama", _) => Self::Ollama,
+            _ if to.is_ollama => Self::Ollama,
             ("mistral", _) | (_, "api.mistral.ai") => Self::Mistral,
             ("openrouter", _) | (_, "openrouter.ai") => Self::OpenRouter,
             ("deepseek", _) | (_, "api.deepseek.com") => Self::DeepSeek,
             ("groq", _) | (_, "api.groq.com") => Self::Groq,
-            ("ollama", _) => Self::Ollama,
             ("openai-chat" | "azure-chat", _) => Self::OpenAi,
             (_, host) if OPENAI_HOSTS.iter().any(|end| host.ends_with(end)) => Self::OpenAi,
             _ => Self::Other,
@@ -62,7 +63,7 @@ impl Vendor {
 }
 
 /// Claude through OpenRouter, or through a gateway that has the same names.
-fn is_claude(to: &Recipient<'_>) -> bool {
+pub(super) fn is_claude(to: &Recipient<'_>) -> bool {
     matches!(Vendor::of(to), Vendor::OpenRouter | Vendor::Other)
         && to.model.trim_start_matches('~').starts_with("anthropic/")
 }

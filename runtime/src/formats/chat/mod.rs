@@ -6,7 +6,7 @@ mod pieces;
 mod read;
 mod think;
 
-use toolwright_schema::Json;
+use toolwright_schema::{Json, Rules};
 
 use super::{definition::ToolParts, openai, spec::FormatSpec};
 use crate::formats::shared::sse;
@@ -25,6 +25,12 @@ pub(super) static SPEC: FormatSpec = FormatSpec {
     turn_messages: history::messages,
     // The first block is the message's, and each call has one after it.
     blocks_for_calls: |_, calls| calls + 1,
+};
+
+/// Only OpenAI needs every property to be required, and that makes small models invent values.
+pub(super) static OPEN_SPEC: FormatSpec = FormatSpec {
+    schema_rules: Rules { all_required: false, also_in_words: true, ..openai::SCHEMA_RULES },
+    ..SPEC
 };
 
 fn definition(tool: &ToolParts<'_>) -> Json {

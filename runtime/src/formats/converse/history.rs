@@ -1,6 +1,5 @@
 //! A prompt, a past turn and its results as Converse messages.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
 use super::read::is_call;
@@ -9,7 +8,7 @@ use crate::{
         blocks::{append, object, set, take, text},
         history::{Past, PastCall},
     },
-    message::attachment::{Attachment, note_for},
+    message::attachment::{Attachment, inline_document, note_for},
 };
 
 /// `owner` tells this content's documents from all others, since their names must differ.
@@ -23,18 +22,18 @@ pub(crate) fn content(said: &str, attachments: Vec<Attachment<'_>>, owner: &str)
 }
 
 fn block(attachment: Attachment<'_>, suffix: &str) -> Value {
-    let document = |name: &str, format, bytes: &str| {
-        let name = format!("{} ({})", plain_words(name), plain_words(suffix));
-        json!({"document": {"name": name.trim_start(), "format": format, "source": {"bytes": bytes}}})
-    };
     match attachment {
         Attachment::Image(image) => {
             let media_type = image.media_type().to_lowercase().replace("jpg", "jpeg");
             let format = media_type.trim_start_matches("image/");
             json!({"image": {"format": format, "source": {"bytes": image.base64()}}})
         }
-        Attachment::Pdf(pdf) => document(pdf.name(), "pdf", pdf.base64()),
-        Attachment::Text { name, text } => document(name, "txt", &BASE64_STANDARD.encode(text)),
+        Attachment::Pdf(pdf) => {
+            let name = format!("{} ({})", plain_words(pdf.name()), plain_words(suffix));
+            json!({"document": {"name": name.trim_start(), "format": "pdf", "source": {"bytes": pdf.base64()}}})
+        }
+        // A request takes only five documents.
+        Attachment::Text { name, text } => json!({"text": inline_document(name, &text)}),
         Attachment::Unreadable(file) => json!({"text": note_for(file.name())}),
     }
 }

@@ -28,8 +28,10 @@ const SCHEMA_RULES: Rules = Rules {
     tuples: false,
     recursion_needs_base_case: true,
     takes: |keyword, value| match keyword {
-        "minimum" | "maximum" | "minLength" | "maxLength" | "minItems" | "maxItems" => true,
-        "format" => true,
+        "minimum" | "maximum" | "format" => true,
+        // Each repetition draws on an unpublished budget, and the error names no cause.
+        "minItems" | "maxItems" => value.as_u64().is_some_and(|count| count <= 20),
+        "minLength" | "maxLength" => value.as_u64().is_some_and(|count| count <= 100),
         "pattern" => is_portable(value),
         _ => false,
     },

@@ -105,7 +105,8 @@ impl Reader for ResponsesReader {
                 let status = if named != "completed" || own.is_null() { named } else { own.text() };
                 let status = status.to_owned();
                 self.conclude(event.take("response"), &status, draft)?;
-                draft.closed = true;
+                // Azure sends the cause of a failure in an event of its own, after this one.
+                draft.closed = status != "failed";
             }
             _ => draft.count_hidden(event["delta"].text()),
         }

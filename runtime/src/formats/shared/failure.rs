@@ -42,32 +42,25 @@ const BAD_KEY_WORDS: &[&str] = &[
     "api key is valid",
     "bearer token has expired",
 ];
+/// Lowercase parts of a code, such as that of `rate_limit_exceeded` or `ThrottlingException`.
 const TOO_FAST: &[&str] =
-    &["rate_limit_exceeded", "rate_limit_error", "RESOURCE_EXHAUSTED", "throttlingException"];
+    &["rate_limit", "ratelimit", "resource_exhausted", "throttling", "too_many_requests", "429"];
 const FILTERED: &[&str] = &["content_filter", "content_policy_violation"];
 const OVERFLOW: &[&str] =
     &["context_length_exceeded", "exceed_context_size_error", "model_max_prompt_tokens_exceeded"];
-/// Most servers give an overflow no code of its own, so their words must tell.
-const OVERFLOW_WORDS: &[&str] = &[
-    "prompt is too long",
-    "prompt too long",
-    "input is too long",
-    "maximum context length",
-    "maximum prompt length",
-    "maximum model length",
-    "context length exceeded",
-    "exceeds the context",
-    "exceed context limit",
-    "exceeds the available context",
-    "exceeded model token limit",
-    "longer than the model's context",
-    "greater than the context length",
-    "context window exceeds limit",
-    "context size has been exceeded",
-    "exceeds the maximum number of tokens",
-    "the input token count is",
-    "too many input tokens",
-    "reduce the length of the messages",
+/// Most servers give an overflow no code of its own. Its message names one of these sizes, and says
+/// that it is too large.
+#[rustfmt::skip]
+const SIZES: &[&str] = &[
+    "prompt is too", "prompt too", "input is too", "prompt length", "input length", "prompt token",
+    "input token", "model length", "context length", "context limit", "context size",
+    "context window", "the context", "model's context", "available context", "model token limit",
+    "maximum number of tokens", "length of the messages", "`inputs`",
+];
+#[rustfmt::skip]
+const TOO_LARGE: &[&str] = &[
+    "exceed", "too long", "too large", "too many", "maximum", "longer than", "greater than",
+    "larger than", "range of", "less than", "reduce the", "token count is",
 ];
 
 impl Error {
@@ -147,8 +140,9 @@ fn read(status: Option<u16>, body: &Value, max_bytes: usize) -> Error {
         _ if has(BAD_KEY) || mentions(&message, BAD_KEY_WORDS) => ErrorKind::Authentication,
         Some(401) => ErrorKind::Authentication,
         Some(429) => ErrorKind::RateLimited,
-        _ if has(TOO_FAST) => ErrorKind::RateLimited,
-        _ if has(OVERFLOW) || mentions(&message, OVERFLOW_WORDS) => ErrorKind::ContextOverflow,
+        Some(413) => ErrorKind::ContextOverflow,
+        _ if codes.iter().any(|code| mentions(code, TOO_FAST)) => ErrorKind::RateLimited,
+        _ if has(OVERFLOW) || tells_of_overflow(&message) => ErrorKind::ContextOverflow,
         _ if has(FILTERED) => ErrorKind::Filtered,
         _ if has(&["tool_use_failed"]) => ErrorKind::MalformedCall,
         _ => ErrorKind::Provider,
@@ -163,6 +157,12 @@ fn read(status: Option<u16>, body: &Value, max_bytes: usize) -> Error {
         Duration::try_from_secs_f64(seconds).ok()
     });
     error
+}
+
+/// A limit on tokens for each minute and a deadline of Go's `context` sound much like an overflow.
+fn tells_of_overflow(message: &str) -> bool {
+    let is_other_limit = mentions(message, &["per min", "per day", "rate limit", "deadline"]);
+    mentions(message, SIZES) && mentions(message, TOO_LARGE) && !is_other_limit
 }
 
 /// Whether `message` has any of these lowercase words.

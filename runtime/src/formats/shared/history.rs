@@ -3,7 +3,10 @@
 use std::{borrow::Cow, mem};
 
 use serde_json::Value;
-use toolwright_schema::{sendable, text::safe_name};
+use toolwright_schema::{
+    sendable,
+    text::{before_token, safe_name},
+};
 
 use crate::message::{Outcome, Status, ToolCall, Turn};
 
@@ -37,7 +40,7 @@ impl<'a> Past<'a> {
             let arguments = rewritten.unwrap_or(call.arguments).into();
             // A name that reached its tool without a repair is a valid one.
             let is_valid = call.is_plain_json && call.tool.is_none();
-            let name = if is_valid { call.name } else { safe_name(&call.name) };
+            let name = if is_valid { call.name } else { safe_name(before_token(&call.name)) };
             PastCall { id: call.id, name, arguments, result: Cow::Owned(result) }
         };
         let calls = turn.calls.into_iter().map(past).collect();

@@ -9,7 +9,6 @@ use crate::{
     },
     json::Digits,
     shape::{Choices, Decimal, Integer, Number, Shape, expectation},
-    text::did_you_mean,
 };
 
 /// The integer that these plain digits are, if 128 bits hold it.
@@ -163,8 +162,7 @@ impl<'a> Checker<'a> {
             choices.name_in_another_case(text).filter(|_| self.repair(node, RepairKind::Case))
         });
         let schema = self.schema;
-        let hint = || did_you_mean(text, names());
-        let explain = || Explanation::unexpected(node, expectation(schema, shape), &hint());
+        let explain = || Explanation::unlisted(node, expectation(schema, shape), names());
         let found = found.map(NaturalValue::Str);
         found.or_else(|| self.problem(node, shape, ProblemKind::Invalid, explain))
     }

@@ -176,8 +176,7 @@ impl<'a> Checker<'a> {
                 || clip(&values().map(quote).collect::<Vec<_>>().join(", "), 400).into_owned();
             return match node.member(name) {
                 Some(tag) => self.problem(tag, union, ProblemKind::Invalid, || {
-                    let hint = did_you_mean(tag.as_str().unwrap_or_default(), values());
-                    Explanation::unexpected(tag, format!("one of {}", listed()), &hint)
+                    Explanation::unlisted(tag, format!("one of {}", listed()), values())
                 }),
                 None => self.problem(node, union, ProblemKind::Missing, || {
                     Explanation::missing(name, format!("one of {}", listed()))

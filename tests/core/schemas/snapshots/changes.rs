@@ -152,7 +152,7 @@ fn a_wider_type_breaks_where_its_wire_form_differs() {
     let in_wire_form = Some(r#"{"n":{"0":1,"1":"1"}}"#);
     assert_eq!(
         (first.formats(), first.example()),
-        (&test_support::ALL_PROVIDERS[..], in_wire_form),
+        (&[&test_support::ALL_PROVIDERS[..], &[Format::OpenChat]].concat()[..], in_wire_form),
         "{diff}"
     );
 }
