@@ -1,3 +1,5 @@
+use std::path::{Component, Path};
+
 use anyhow::Result;
 use regex_lite::Regex;
 use schemars::JsonSchema;
@@ -43,7 +45,11 @@ pub trait Files: Send + Sync {
         exclusive,
         example = {"path": "src/main.rs", "edits": [{"old": "retries = 3", "new": "retries = 5"}]},
     )]
-    fn edit(&self, path: &str, #[arg(min_len = 1)] edits: &[Edit]) -> Result<String>;
+    fn edit(
+        &self,
+        #[arg(check = is_in_project)] path: &str,
+        #[arg(min_len = 1)] edits: &[Edit],
+    ) -> Result<String>;
 
     /// Find the lines that match a pattern, as `file:line: text`.
     ///
@@ -57,6 +63,12 @@ pub trait Files: Send + Sync {
         #[arg(with = Parsed)] pattern: &Regex,
         #[arg(default = ".")] path: &str,
     ) -> Result<String>;
+}
+
+/// The folder also refuses a link that leads outside.
+fn is_in_project(path: &str) -> Result<(), &'static str> {
+    let is_plain = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+    Path::new(path).components().all(is_plain).then_some(()).ok_or("it is outside the project")
 }
 
 #[derive(Deserialize, JsonSchema)]

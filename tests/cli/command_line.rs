@@ -6,8 +6,8 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use test_support::{child_test, echo, example, is_child, pipe, registry};
-use toolwright::{Format, LintKind};
+use test_support::{child_test, echo, example, is_child, pipe, registry, taking};
+use toolwright::{Format, LintKind, Registry};
 use toolwright_cli::Cli;
 
 use crate::examples::toolbox;
@@ -148,7 +148,8 @@ async fn succeeds(cli: Cli, line: &str) -> bool {
 
 #[tokio::test]
 async fn a_lint_is_allowed_by_a_flag_or_in_code_for_all_tools_or_for_one() {
-    let tools = ["a", "b"].map(|name| echo(name, json!({})).unwrap().with_description(""));
+    let tools =
+        ["a", "b"].map(|name| echo(name, json!({})).unwrap().read_only().with_description(""));
     let cli = || Cli::new(registry(tools.clone()));
     let for_a = || cli().allow_lint_for(LintKind::NoDescription, "a");
     for (cli, line, passes) in [
@@ -178,25 +179,80 @@ fn the_mcp_server_of_a_subcommand_reports_the_programs_version() {
     assert!(answer.contains(r#""version":"7.8.9""#), "{answer}");
 }
 
+/// Runs `diff` on the snapshots of two registries.
+fn diff(old: &Registry, new: &Registry, options: &[&str]) -> (i32, String, String) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, new.snapshot().to_json()).unwrap();
+    run(
+        &[&["diff", "-", file.path().to_str().unwrap()], options].concat(),
+        &old.snapshot().to_json(),
+    )
+}
+
 #[test]
-fn the_diff_command_fails_on_a_breaking_change_alone() {
-    let folder = tempfile::tempdir().unwrap();
-    let current = example("toolbox").arg("snapshot").output().unwrap().stdout;
-    std::fs::write(folder.path().join("current.json"), current).unwrap();
-    std::fs::write(folder.path().join("empty.json"), registry([]).snapshot().to_json()).unwrap();
-    for (line, code, words) in [
-        ("current.json", 0, "No changes."),
-        ("empty.json", 0, "safe: book_hotel: the tool was added"),
-        ("current.json empty.json", 1, "breaking: book_hotel: the tool was removed"),
-        ("current.json empty.json --json", 1, "\"breaking\": true"),
+fn the_diff_command_fails_on_a_breaking_or_widening_change() {
+    let (none, one) = (registry([]), registry([taking!(n: u8)]));
+    for (old, new, options, code, words) in [
+        (&one, &one, &[][..], 0, "No changes."),
+        (&none, &registry([taking!(n: u8).read_only()]), &[], 0, "safe: take: the tool was added"),
+        (&none, &one, &[], 1, "widening: take: the tool was added"),
+        (&one, &none, &[], 1, "breaking: take: the tool was removed"),
+        (&one, &none, &["--json"], 1, "\"breaking\": true"),
+        (&none, &one, &["--markdown"], 1, "### What a model can now do\n\n- `take`: "),
     ] {
-        let output = example("toolbox")
-            .arg("diff")
-            .args(line.split(' '))
-            .current_dir(&folder)
-            .output()
-            .unwrap();
-        let report = String::from_utf8(output.stdout).unwrap();
-        assert!(output.status.code() == Some(code) && report.contains(words), "{line}: {report}");
+        let (got, report, _) = diff(old, new, options);
+        assert!(got == code && report.contains(words), "{words}: {report}");
+    }
+}
+
+#[test]
+fn diff_compares_with_the_programs_own_tools_by_default() {
+    assert_eq!(run(&["diff", "-"], &run(&["snapshot"], "").1).1, "No changes.\n");
+}
+
+#[test]
+fn an_allowed_change_lets_no_other_through() {
+    let old = registry([taking!(#[arg(max = 50)] n: u8)]);
+    let raised = || taking!(#[arg(max = 60)] n: u8);
+    let report: Value =
+        serde_json::from_str(&diff(&old, &registry([raised()]), &["--json"]).1).unwrap();
+    let allow = ["--allow", report["changes"][0]["name"].as_str().unwrap()];
+    let others = [raised(), taking!(#[arg(max = 70)] n: u8), raised().tags(["admin"])];
+    assert_eq!(others.map(|new| diff(&old, &registry([new]), &allow).0), [0, 1, 1]);
+}
+
+#[test]
+fn lint_prints_its_findings_as_json() {
+    let findings: Vec<Value> = serde_json::from_str(&run(&["lint", "--json"], "").1).unwrap();
+    let note = findings
+        .iter()
+        .find(|it| it["tool"] == "book_hotel" && it["kind"] == "decoder-only")
+        .unwrap();
+    assert!(
+        note["severity"] == "note" && note["formats"].is_array() && note["fix"].is_string(),
+        "{note}"
+    );
+}
+
+mod the_reference_page_in_a_browser {
+    use test_support::{pipe, python};
+
+    /// Each of these is a test, with the name of its scenario.
+    macro_rules! scenarios {
+        ($($name:ident)*) => {$(
+            #[test]
+            #[ignore = "needs Chromium and Python"]
+            fn $name() {
+                let page = super::run(&["docs", "--html"], "").1;
+                pipe(python("reference_page.py").arg(stringify!($name)), &page);
+            }
+        )*};
+    }
+
+    scenarios! {
+        no_table_scrolls_sideways_on_a_phone
+        a_made_up_example_says_so
+        the_filter_agrees_with_its_box_after_back
+        the_placeholder_has_contrast_in_dark_mode
     }
 }

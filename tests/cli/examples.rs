@@ -271,7 +271,7 @@ fn every_example() -> [Registry; 5] {
 #[test]
 fn a_well_written_toolbox_gets_no_warning() {
     for (registry, format) in
-        every_example()[..4].iter().flat_map(|r| Format::ALL.iter().map(move |f| (r, f)))
+        every_example()[..3].iter().flat_map(|r| Format::ALL.iter().map(move |f| (r, f)))
     {
         let lints = registry.lint(*format);
         assert!(lints.iter().all(|lint| lint.severity() == Severity::Note), "{lints:#?}");

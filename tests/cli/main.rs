@@ -2,4 +2,5 @@
 
 mod command_line;
 mod eval;
+mod eval_records;
 mod examples;

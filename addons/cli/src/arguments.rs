@@ -68,6 +68,9 @@ pub(crate) enum Action {
         /// Leave out a kind of finding, for every tool or for one. It can be repeated
         #[arg(long, short, value_name = "KIND[:TOOL]", value_delimiter = ',')]
         allow: Vec<AllowedLint>,
+        /// Print the findings as JSON
+        #[arg(long)]
+        json: bool,
     },
     /// Estimate the tokens that the definitions add to each request
     Cost {
@@ -80,15 +83,12 @@ pub(crate) enum Action {
     },
     /// Print a snapshot of the tools, to commit
     Snapshot,
-    /// Report what changed since a snapshot. Fails on a breaking change
-    Diff {
-        /// The earlier snapshot, or - for stdin
-        old: PathBuf,
-        /// The later snapshot [default: this program's tools]
-        new: Option<PathBuf>,
-        /// Print the changes as JSON
-        #[arg(long)]
-        json: bool,
+    /// Report what changed since a snapshot. Fails if a call breaks, or if a model can do more
+    Diff(DiffOptions),
+    /// Print a saved conversation as a case for `eval`
+    Case {
+        /// The conversation as JSON, or - for stdin
+        conversation: PathBuf,
     },
     /// Measure how well models call the tools. No tool runs
     Eval(EvalOptions),
@@ -106,6 +106,23 @@ pub(crate) enum Action {
         #[arg(long, value_name = "BOOL", default_value_t = true, action = clap::ArgAction::Set)]
         output_schemas: bool,
     },
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub(crate) struct DiffOptions {
+    /// The earlier snapshot, or - for stdin
+    pub old: PathBuf,
+    /// The later snapshot [default: this program's tools]
+    pub new: Option<PathBuf>,
+    /// Accept the one change with this name, as the report prints it. It can be repeated
+    #[arg(long, short, value_name = "NAME", value_delimiter = ',')]
+    pub allow: Vec<String>,
+    /// Print the changes as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Print the changes as Markdown, for a pull request
+    #[arg(long, conflicts_with = "json")]
+    pub markdown: bool,
 }
 
 #[derive(Clone, Debug, clap::Args)]

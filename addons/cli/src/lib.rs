@@ -16,7 +16,7 @@
 //! | `cost` | The command `cost`, with a tokenizer | yes |
 //! | `html` | `docs --html` | yes |
 //! | `mcp` | The command `mcp` | yes |
-//! | `eval` | The command and the module `eval`, with an HTTP client | no |
+//! | `eval` | The commands `eval` and `case` and the module `eval`, with an HTTP client | no |
 //! | `program` | The program `toolwright`, which has these commands for any MCP server | no |
 
 mod arguments;
@@ -47,7 +47,7 @@ pub async fn run(registry: Registry) -> ExitCode {
 /// A registry's command line. Data goes to stdout, and messages to stderr.
 ///
 /// The exit code is 0 on success, and 2 for arguments that cannot be understood. It is 1 for a failed
-/// call, a lint warning, a breaking change, an eval under its threshold, or another error.
+/// call, a lint warning, a breaking or widening change, an eval under its threshold, or another error.
 #[derive(Clone, Debug)]
 pub struct Cli {
     registry: Registry,

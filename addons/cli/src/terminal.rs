@@ -32,3 +32,11 @@ pub(crate) fn program_name() -> String {
     let path = std::env::current_exe().unwrap_or_default();
     path.file_stem().unwrap_or_default().display().to_string()
 }
+
+/// The text of a file, or of stdin for the path `-`.
+pub(crate) fn read_input(path: &Path) -> io::Result<String> {
+    let is_stdin = path.as_os_str() == "-";
+    let text =
+        if is_stdin { io::read_to_string(io::stdin()) } else { std::fs::read_to_string(path) };
+    text.map_err(|cause| file_error(path, cause))
+}

@@ -39,7 +39,8 @@ fn inline(document: &Document) -> String {
 
 /// OpenAI's formats have no error flag, so there the text says it.
 pub(crate) fn flagged_text(outcome: &Outcome, format: Format) -> String {
-    let needs_flag = outcome.is_error() && matches!(format, Format::Chat | Format::Responses);
+    let needs_flag =
+        outcome.is_error() && matches!(format, Format::Chat | Format::OpenChat | Format::Responses);
     format!("{}{}", if needs_flag { "Error: " } else { "" }, outcome.text())
 }
 

@@ -7,7 +7,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{Ident, ReceiverKind, ext::IdentExt, spanned::Spanned};
 
 use super::{
-    param::borrows,
+    param::{borrows, source_text},
     spans::{at, local, located},
 };
 use crate::{
@@ -168,8 +168,8 @@ pub fn checks(function: &Function, private: &TokenStream) -> TokenStream {
         let name = param.name().filter(|_| !param.options.flatten).unwrap_or_default();
         for path in &param.options.checks {
             let [run, refusal] = ["run_check", "refusal"].map(|it| Ident::new(it, path.span()));
-            let private = located(private, path.span());
-            calls.extend(quote_spanned! {at(path)=> .check(#name, |#values| {
+            let (private, code) = (located(private, path.span()), source_text(path));
+            calls.extend(quote_spanned! {at(path)=> .check(#name, #code, |#values| {
                 #lookup
                 let #check = (#path, #given);
                 let #value = #private::probe(&#check).#run(#check);

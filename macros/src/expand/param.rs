@@ -62,7 +62,7 @@ pub fn declare(param: &Param, private: &TokenStream) -> TokenStream {
 }
 
 /// Without spaces, which each compiler version may place differently.
-fn source_text(code: &impl ToTokens) -> String {
+pub fn source_text(code: &impl ToTokens) -> String {
     code.to_token_stream().to_string().split_whitespace().collect()
 }
 

@@ -24,6 +24,7 @@ mod parts;
 mod perform;
 mod prefixes;
 mod refusals;
+mod replay;
 mod reply;
 mod report;
 mod requests;
@@ -55,6 +56,7 @@ pub use self::{
         backend::{Backend, EventSink},
         request::ModelRequest,
     },
+    replay::{Divergence, Replay, assert_replays},
     reply::Reply,
     report::Report,
     requests::request::ToolChoice,

@@ -77,22 +77,26 @@ fn add_history(sources: &Sources, conversation: &Conversation, is_sub_agent: boo
         while let Some(call) = cut.next_if(|call| call.after <= place) {
             call.arguments.iter().for_each(|arguments| sources.add_arguments(arguments));
         }
-        match message {
-            // A model wrote the task.
-            Message::User(task) if is_sub_agent => sources.add_arguments(task.text()),
-            Message::User(prompt) => {
-                match &prompt.outside {
-                    Some(place) => sources.add_outside(place, prompt.text()),
-                    None => sources.add_prompt(prompt.text()),
-                }
-                sources.add_attachments(prompt.attachments());
+        add_message(sources, message, is_sub_agent);
+    }
+}
+
+pub(super) fn add_message(sources: &Sources, message: &Message, is_sub_agent: bool) {
+    match message {
+        // A model wrote the task.
+        Message::User(task) if is_sub_agent => sources.add_arguments(task.text()),
+        Message::User(prompt) => {
+            match &prompt.outside {
+                Some(place) => sources.add_outside(place, prompt.text()),
+                None => sources.add_prompt(prompt.text()),
             }
-            Message::Assistant(turn) => {
-                turn.choices_told
-                    .values()
-                    .for_each(|told| sources.add_outside("a list of choices", told));
-                sources.add_turn(turn);
-            }
+            sources.add_attachments(prompt.attachments());
+        }
+        Message::Assistant(turn) => {
+            turn.choices_told
+                .values()
+                .for_each(|told| sources.add_outside("a list of choices", told));
+            sources.add_turn(turn);
         }
     }
 }

@@ -2,17 +2,13 @@
 
 use std::fmt;
 
-use toolwright_schema::{
-    RefusedType,
-    shape::{Kind, Shape},
-    text::did_you_mean,
-};
+use toolwright_schema::{RefusedType, shape::Shape, text::did_you_mean};
 
 use super::{LintKind, Severity, likeness::earlier_twins};
 use crate::{
     formats::Format,
     registry::{Registry, definitions::Definition},
-    tool::Tool,
+    tool::{Inner, Tool},
 };
 
 /// Models choose less well among more tools than this.
@@ -38,10 +34,25 @@ impl Registry {
         for ((tool, definition), twin) in self.iter().zip(&self.definitions(format)).zip(twins) {
             let own = function_lints(tool)
                 .into_iter()
+                .chain(self.unguarded_inputs(tool))
                 .chain(definition_lints(tool, definition, format, twin));
             lints.extend(own.map(|lint| Lint { tool: Some(tool.name().to_owned()), ..lint }));
         }
         lints
+    }
+
+    fn unguarded_inputs(&self, tool: &Tool) -> impl Iterator<Item = Lint> {
+        let guards = self.count_guards(tool, true) + self.count_guards(tool, false);
+        let is_exposed = guards == 0 && !tool.is_read_only() && !tool.always_needs_approval();
+        let Inner { choices, grounded, signature_notes: notes, body, .. } = &*tool.0;
+        let fix =
+            "add a `guard` or `confirm`, or give it a `pattern`, `check`, `choices` or `grounded`";
+        let judged = choices.iter().map(|it| &*it.0).chain(grounded.iter().map(String::as_str));
+        let judged = Vec::from_iter(judged.chain(notes.checks.iter().map(|it| it.0)));
+        let open = body.natural.open_inputs(&notes.paths, &judged).into_iter();
+        open.filter(move |_| is_exposed).map(move |(path, what)| {
+            Lint::new(LintKind::UnguardedInput, &path, &format!("a model can pass {what}"), fix)
+        })
     }
 }
 
@@ -91,7 +102,7 @@ fn function_lints(tool: &Tool) -> Vec<Lint> {
         lints.push(Lint::new(LintKind::UnknownParameterInDocs, "", &message, fix));
     }
     let has_struct =
-        schema.root_fields().any(|it| it.required && is_struct(schema.resolve(&it.shape)));
+        schema.root_fields().any(|it| it.required && schema.resolve(&it.shape).is_struct());
     if let Some(name) = notes.lone_parameter.filter(|_| has_struct) {
         let message = "the only parameter is a struct, so the model must nest every argument in it";
         lints.push(Lint::new(LintKind::LoneStruct, name, message, "mark it `#[arg(flatten)]`"));
@@ -104,33 +115,26 @@ fn function_lints(tool: &Tool) -> Vec<Lint> {
         let lint = Lint::new(LintKind::SchemaMismatch, &path, &message, fix);
         lints.push(if is_unavoidable { Lint { severity: Severity::Error, ..lint } } else { lint });
     }
+    for name in schema.undescribed_fields() {
+        let fix = "say what it holds, with its unit, in a doc comment on the parameter";
+        lints.push(Lint::new(LintKind::NoParameterDescription, name, "it has no description", fix));
+    }
     for path in schema.bare_numbers() {
         let message = "the model sees this enum as bare numbers";
         let fix =
             "say in its description what each number means, or name them with `x-enum-varnames`";
         lints.push(Lint::new(LintKind::BareNumbers, &path, message, fix));
     }
-    if tool.result_schema().is_some_and(|result| result.root.with_descendants().any(is_bytes)) {
+    if tool
+        .result_schema()
+        .is_some_and(|result| result.root.with_descendants().any(Shape::is_bytes))
+    {
         let message = "its result has bytes, which the model reads as a list of numbers";
         let fix =
             "return text with `String::from_utf8_lossy`, an image with `Output::image`, or Base64";
         lints.push(Lint::new(LintKind::BytesResult, "", message, fix));
     }
     lints
-}
-
-/// A `Duration` or a `SystemTime` is a struct to serde, and one value to everyone else.
-fn is_struct(shape: &Shape) -> bool {
-    let is_time =
-        shape.fields().iter().any(|it| matches!(&*it.name, "nanos" | "nanos_since_epoch"));
-    !shape.fields().is_empty() && !is_time
-}
-
-/// A short array, such as a colour, is meant as numbers.
-fn is_bytes(shape: &Shape) -> bool {
-    let Kind::List(list) = &shape.kind else { return false };
-    let is_byte = matches!(&list.item.kind, Kind::Integer(it) if (it.min, it.max) == (0, 255));
-    is_byte && !list.unique && list.length.max > 4
 }
 
 fn count_lint(count: usize, format: Format) -> Option<Lint> {

@@ -32,10 +32,14 @@ pub enum LintKind {
     BytesResult,
     /// An enum's values are integers, and nothing tells the model what they mean.
     BareNumbers,
+    /// A tool with effects and no guard takes any JSON, any path or any URL.
+    UnguardedInput,
+    /// A parameter has no description.
+    NoParameterDescription,
 }
 
 /// The name and the usual severity of each kind, in the order of the variants.
-const KINDS: [(LintKind, &str, Severity); 11] = [
+const KINDS: [(LintKind, &str, Severity); 13] = [
     (LintKind::ProviderLimit, "provider-limit", Severity::Error),
     (LintKind::NotStrict, "not-strict", Severity::Warning),
     (LintKind::Alike, "alike", Severity::Warning),
@@ -47,6 +51,8 @@ const KINDS: [(LintKind, &str, Severity); 11] = [
     (LintKind::SchemaMismatch, "schema-mismatch", Severity::Note),
     (LintKind::BytesResult, "bytes-result", Severity::Note),
     (LintKind::BareNumbers, "bare-numbers", Severity::Note),
+    (LintKind::UnguardedInput, "unguarded-input", Severity::Warning),
+    (LintKind::NoParameterDescription, "no-parameter-description", Severity::Note),
 ];
 
 impl fmt::Display for LintKind {

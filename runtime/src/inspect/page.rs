@@ -64,12 +64,12 @@ impl Registry {
         let mut examples: Vec<_> =
             given.filter_map(|json| serde_json::to_string_pretty(json).ok()).collect();
         // A made-up value would be no choice, and would have no source.
+        let mut label = "**Example arguments:**";
         if examples.is_empty() && !tool.has_judged_arguments() {
             examples.extend(self.made_up_example(tool));
+            label = "**Made-up arguments.** They fit the schema, and the function may refuse them:";
         }
-        if !examples.is_empty() {
-            blocks.push("**Example arguments:**".to_owned());
-        }
+        blocks.extend((!examples.is_empty()).then(|| label.to_owned()));
         blocks.extend(examples.iter().map(|json| format!("```json\n{json}\n```")));
         let blocks = blocks.iter().map(|block| block.trim_end()).filter(|block| !block.is_empty());
         blocks.map(|block| format!("\n{block}\n")).collect()

@@ -5,7 +5,11 @@ use std::borrow::Cow;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::{key::Key, outcome::Outcome, pending::Pending};
+use super::{
+    key::Key,
+    outcome::Outcome,
+    pending::{Pending, Reason},
+};
 
 /// A call as the model made it, and how far it has come.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,6 +28,9 @@ pub struct ToolCall {
     /// The values that an approver was asked about or wrote. They are the user's word from then on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) vouched: Vec<String>,
+    /// Why its review asked for approval. It is `None` before the review, and in an older release's data.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) asked_for: Option<Vec<Reason>>,
     /// Its review found a tool without effects.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_read_only: bool,
@@ -100,6 +107,7 @@ impl ToolCall {
             tool,
             edited_arguments,
             vouched,
+            asked_for: None,
             is_read_only: false,
             is_plain_json: false,
         }

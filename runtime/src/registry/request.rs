@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::decode::DecodedCall;
 use crate::{
     formats::Format,
-    message::{Decision, Outcome, Pending, Status, ToolCall, UsageByModel, key::Key},
+    message::{Decision, Outcome, Pending, Reason, Status, ToolCall, UsageByModel, key::Key},
 };
 
 /// One call for a [`Session`](crate::Session), with its approval if it has one.
@@ -251,6 +251,8 @@ pub struct Review {
     pub(crate) edited_arguments: Option<Value>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) vouched: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) reasons: Vec<Reason>,
     pub(crate) skip_decoding: bool,
     pub(crate) verdict: Verdict,
     /// As [`ToolCall::is_plain_json`].

@@ -147,6 +147,10 @@ impl Schedule {
         if !review.vouched.is_empty() && call.vouched.is_empty() {
             (call.vouched, has_changed) = (review.vouched, true);
         }
+        // A call that is already denied or has started is not judged.
+        if matches!(call.status, Status::New) || !review.reasons.is_empty() {
+            call.asked_for = Some(review.reasons);
+        }
         call.is_read_only = review.is_read_only;
         call.is_plain_json = review.is_plain_json;
         call.edited_arguments = review.edited_arguments;

@@ -111,7 +111,7 @@ impl Session {
         self.review_borrowed(&request.borrowed()).await
     }
 
-    pub(super) async fn review_borrowed(&self, request: &RequestRef<'_>) -> Review {
+    pub(crate) async fn review_borrowed(&self, request: &RequestRef<'_>) -> Review {
         let mut decoded = self.decode(request);
         let verdict = decoded.review(request).await;
         let (tool, to_run) = (decoded.tool.as_ref(), decoded.tool_to_run());
@@ -125,6 +125,7 @@ impl Session {
             is_answered_later: decoded.will_suspend(),
             edited_arguments: decoded.edited_arguments.clone(),
             vouched: decoded.vouched(),
+            reasons: decoded.clearance.asks.iter().map(|(reason, _)| reason.clone()).collect(),
             skip_decoding: request.skip_decoding,
             verdict,
             is_plain_json: decoded.is_plain_json,

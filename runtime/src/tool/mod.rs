@@ -130,6 +130,10 @@ pub(crate) struct SignatureNotes {
     pub computed_defaults: Vec<(&'static str, &'static str)>,
     /// Each parameter with an adapter, with the source text of that adapter and of its own type.
     pub adapters: Vec<(&'static str, &'static str)>,
+    /// Each parameter with a check, with the source text of that check. A flattened one has no name.
+    pub checks: Vec<(&'static str, &'static str)>,
+    /// The parameters whose type holds a `PathBuf`, which the schema shows as any string.
+    pub paths: Vec<&'static str>,
 }
 
 /// A type of state that a tool asks for.

@@ -5,7 +5,7 @@ use std::{collections::HashSet, ptr};
 use serde_json::Value;
 
 use super::{
-    Impact,
+    Impact, describe_texts,
     example::{Step, samples},
 };
 use crate::{
@@ -26,12 +26,15 @@ pub(super) struct Finding<'a> {
     pub trail: Vec<Step<'a>>,
     /// Values that may show the change, at the end of the trail. `None` leaves a property out.
     pub suspects: Vec<Option<Json>>,
+    pub only_adds_names: bool,
 }
 
 pub(super) struct Comparison<'a> {
     pub old: &'a Schema,
     pub new: &'a Schema,
     pub new_settings: DecodeSettings,
+    /// The impact of a new property or value. It widens only where a call has effects.
+    pub addition: Impact,
     path: String,
     /// The tag of the variant that is being compared.
     pub variant: Option<&'a str>,
@@ -43,11 +46,17 @@ pub(super) struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub fn run(old: &'a Schema, new: &'a Schema, new_settings: DecodeSettings) -> Vec<Finding<'a>> {
+    pub fn run(
+        old: &'a Schema,
+        new: &'a Schema,
+        new_settings: DecodeSettings,
+        addition: Impact,
+    ) -> Vec<Finding<'a>> {
         let mut comparison = Self {
             old,
             new,
             new_settings,
+            addition,
             path: String::new(),
             variant: None,
             trail: Vec::new(),
@@ -98,7 +107,14 @@ impl<'a> Comparison<'a> {
             message: message.into() + &variant.unwrap_or_default(),
             trail: self.trail.clone(),
             suspects: suspects.into_iter().take(12).map(Into::into).collect(),
+            only_adds_names: false,
         });
+    }
+
+    /// For another name of a property or of a value.
+    pub fn add_name(&mut self, impact: Impact, message: String) {
+        self.add(impact, message);
+        self.findings.last_mut().into_iter().for_each(|added| added.only_adds_names = true);
     }
 
     /// Compares what lies one step further in. `segment` is that step in the path of natural JSON.
@@ -140,8 +156,8 @@ impl<'a> Comparison<'a> {
         let forms = self.new.resolve(new).alternatives().iter();
         let mut choices = forms.flat_map(|form| self.new.resolve(form).choices());
         choices.any(|it| it.value == *after && it.aliases.iter().any(|alias| before == alias))
-// Otherwise two variants have become one.
-&& self.old_meaning(&after.clone().into(), old).is_none_or(|meant| meant == *before)
+            // Otherwise two variants have become one.
+            && self.old_meaning(&after.clone().into(), old).is_none_or(|meant| meant == *before)
     }
 
     /// Made-up values of `form` that break. `form` is one of the forms of `old`.
@@ -156,7 +172,7 @@ impl<'a> Comparison<'a> {
             (true, _) if self.breaks(&null, old, new) => {
                 self.add_with(Impact::Breaking, "null is no longer accepted", [null]);
             }
-            (false, true) => self.add(Impact::Safe, "null is now accepted"),
+            (false, true) => self.add(self.addition, "null is now accepted"),
             _ => {}
         }
         self.values(old, new);
@@ -164,7 +180,10 @@ impl<'a> Comparison<'a> {
 
     pub fn descriptions(&mut self, old: &Shape, new: &Shape) {
         if old.description != new.description {
-            self.add(Impact::Note, "the description changed");
+            self.add(
+                Impact::Note,
+                describe_texts("the description", &old.description, &new.description),
+            );
         }
     }
 }

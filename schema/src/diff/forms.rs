@@ -8,7 +8,7 @@ impl<'a> Comparison<'a> {
     pub fn forms(&mut self, old: &'a Shape, new: &'a Shape) {
         match (&old.kind, &new.kind) {
             (Kind::Any, Kind::Any) => {}
-            (_, Kind::Any) => self.add(Impact::Safe, "it now takes any value"),
+            (_, Kind::Any) => self.add(Impact::Widening, "it now takes any value"),
             (Kind::String(old), Kind::String(new)) => self.texts(old, new),
             (Kind::Object(old), Kind::Object(new)) => {
                 self.objects(old, new, |field| format!(".{}", field.natural_name()))

@@ -1,7 +1,7 @@
 //! Changes to lists, tuples and the entries of a map, and to any length.
 
 use super::{
-    Impact::{Breaking, Safe},
+    Impact::{Breaking, Safe, Widening},
     comparison::Comparison,
     describe,
     example::Step,
@@ -35,7 +35,7 @@ impl<'a> Comparison<'a> {
             });
             self.add_with(Breaking, "an item may no longer come twice", twice);
         } else if old.unique && !new.unique {
-            self.add(Safe, "an item may now come twice");
+            self.add(Widening, "an item may now come twice");
         }
         let fixed = old.leading.len().max(new.leading.len());
         for place in 0..old.length.max.min(fixed + 1) {
@@ -63,7 +63,7 @@ impl<'a> Comparison<'a> {
                 let counts = [(new.min - 1).min(possible.max), possible.min];
                 self.add_with(Breaking, message, counts.into_iter().flat_map(made_up));
             } else {
-                self.add(Safe, message);
+                self.add(if new.min < old.min { Widening } else { Safe }, message);
             }
         }
         if old.max != new.max {
@@ -72,7 +72,7 @@ impl<'a> Comparison<'a> {
             if new.max < possible.max {
                 self.add_with(Breaking, message, made_up((new.max + 1).max(possible.min)));
             } else {
-                self.add(Safe, message);
+                self.add(if new.max > old.max { Widening } else { Safe }, message);
             }
         }
     }

@@ -11,6 +11,7 @@ mod impact;
 mod list;
 mod number;
 mod object;
+mod result;
 mod sequence;
 mod stored;
 mod text;
@@ -18,7 +19,8 @@ mod union;
 mod version;
 
 pub use self::{
-    impact::{Impact, describe},
+    impact::{Impact, describe, describe_texts},
+    result::result_changes,
     stored::{Node, is_saved_alike},
     version::{Difference, Version, validator_source},
 };

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    Impact::{Breaking, Note, Safe},
+    Impact::{Breaking, Note, Safe, Widening},
     comparison::Comparison,
     describe,
     impact::readable,
@@ -112,7 +112,7 @@ impl Range {
 impl Comparison<'_> {
     pub fn ranges(&mut self, old: &Range, new: &Range) {
         if old.noun != new.noun {
-            self.add(Safe, format!("it took {}, and now takes {}", old.noun, new.noun));
+            self.add(Widening, format!("it took {}, and now takes {}", old.noun, new.noun));
         }
         let is_above =
             |new: &Bound, old: &Bound| (&new.digits, new.exclusive) > (&old.digits, old.exclusive);
@@ -128,7 +128,7 @@ impl Comparison<'_> {
             let message = describe("the step (`multipleOf`)", old.step, new.step);
             let mut old_steps = old.step.into_iter().chain(old.is_whole.then_some(1.0));
             if new.step.is_none_or(|step| old_steps.any(|old| is_multiple(old, step))) {
-                self.add(Safe, message);
+                self.add(if old.step.is_some() { Widening } else { Safe }, message);
             } else {
                 self.add_with(
                     Breaking,
@@ -141,7 +141,7 @@ impl Comparison<'_> {
         if new.is_nonzero && !old.is_nonzero && !old.is_too_low(&zero) && !old.is_too_high(&zero) {
             self.add_with(Breaking, "0 is no longer accepted", [Json::from(0)]);
         } else if old.is_nonzero && !new.is_nonzero {
-            self.add(Safe, "0 is now accepted");
+            self.add(Widening, "0 is now accepted");
         }
         self.precision(old, new);
     }
@@ -168,7 +168,7 @@ impl Comparison<'_> {
         if new.as_ref().is_some_and(|new| old.as_ref().is_none_or(|old| is_tighter(new, old))) {
             self.add_with(Breaking, message, suspects());
         } else {
-            self.add(Safe, message);
+            self.add(Widening, message);
         }
     }
 

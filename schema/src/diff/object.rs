@@ -108,7 +108,7 @@ impl<'a> Comparison<'a> {
                 let message = "a property was added whose name was free to use as a further key";
                 this.add_with(Breaking, message, this.broken_samples(value, value, &field.shape));
             }
-            None => this.add(Safe, "an optional property was added"),
+            None => this.add(this.addition, "an optional property was added"),
         });
     }
 
@@ -122,14 +122,14 @@ impl<'a> Comparison<'a> {
         for alias in
             new.aliases.iter().filter(|alias| **alias != old.name && !old.aliases.contains(alias))
         {
-            self.add(Safe, format!("the alias `{alias}` was added"));
+            self.add_name(Safe, format!("the alias `{alias}` was added"));
         }
         let has_same_default = is_same_default(old, new);
         let default_change = || describe("the default", old.default.as_ref(), new.default.as_ref());
         let absence_breaks = !old.required && (new.required || !has_same_default);
         match (old.required, new.required) {
             (false, true) => self.add_with(Breaking, "it is now required", [None]),
-            (true, false) => self.add(Safe, "it is now optional"),
+            (true, false) => self.add(self.addition, "it is now optional"),
             (false, false) if !has_same_default => {
                 self.add_with(Breaking, default_change(), [None])
             }
@@ -162,7 +162,7 @@ impl<'a> Comparison<'a> {
                 self.add_with(Breaking, format!("null {}", after.words()), [null]);
             }
         } else if !took_null && takes_null && old.required == new.required {
-            self.add(Safe, "null is now accepted");
+            self.add(self.addition, "null is now accepted");
         }
         if let Some(key) = old.clear_key.as_deref().filter(|_| old.clear_key != new.clear_key) {
             let clear = Json::object([(key, true.into())]);
@@ -183,7 +183,7 @@ impl<'a> Comparison<'a> {
                     samples(this.old, value),
                 );
             }),
-            (None, Some(_)) => self.add(Safe, "further properties are now accepted"),
+            (None, Some(_)) => self.add(self.addition, "further properties are now accepted"),
             (None, None) => {}
         }
     }

@@ -1,7 +1,7 @@
 //! Changes to the constraints on a string.
 
 use super::{
-    Impact::{Breaking, Note, Safe, Unknown},
+    Impact::{Breaking, Note, Unknown, Widening},
     comparison::Comparison,
     describe,
     number::Range,
@@ -30,7 +30,7 @@ impl Comparison<'_> {
             );
         }
         for key in old.excluded.difference(&new.excluded) {
-            self.add(Safe, format!("the key {key:?} is now accepted"));
+            self.add(Widening, format!("the key {key:?} is now accepted"));
         }
         match (&old.as_number, &new.as_number) {
             (None, None) => {}
@@ -54,7 +54,7 @@ impl Comparison<'_> {
             self.add_with(Unknown, message, suspects(old, |text| !pattern.is_match(text)));
         }
         for source in removed {
-            self.add(Safe, describe("the pattern", Some(source), None::<&str>));
+            self.add(Widening, describe("the pattern", Some(source), None::<&str>));
         }
     }
 
@@ -82,7 +82,7 @@ impl Comparison<'_> {
             }
         }
         for format in removed {
-            self.add(Safe, describe("the format", Some(&format.name), None::<&str>));
+            self.add(Widening, describe("the format", Some(&format.name), None::<&str>));
         }
     }
 }

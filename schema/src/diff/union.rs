@@ -1,10 +1,13 @@
 //! Pairs each form of an old shape with a form of the new one. A shape that is no union has one form.
 
-use std::{collections::HashSet, ptr};
+use std::{
+    collections::{HashMap, HashSet},
+    ptr,
+};
 
 use serde_json::Value;
 
-use super::{Impact, comparison::Comparison};
+use super::{Impact, comparison::Comparison, describe_texts};
 use crate::{
     json::Json,
     shape::{Choices, Kind, Object, Schema, Shape, Types, expectation, visit_mut},
@@ -125,27 +128,46 @@ impl<'a> Comparison<'a> {
 
     fn form_added(&mut self, form: &Shape, before: &Forms<'_>, old: &Shape) {
         let Some(values) = listed_values(form, &Forms::default()) else {
-            return self
-                .add(Impact::Safe, format!("it now also takes {}", expectation(self.new, form)));
-        };
-        let added: Vec<_> =
-            values.iter().filter(|value| self.old_meaning(value, old).is_none()).collect();
-        if !added.is_empty() {
-            self.add(Impact::Safe, format!("it now also takes {}", in_words(&added)));
-        }
-        if let (Some(old), Some(new)) =
-            (before.all.iter().find_map(|form| as_choices(form)), as_choices(form))
-        {
-            let described = |choices: &Choices| -> HashSet<_> {
-                let shared = choices
-                    .iter()
-                    .filter(|it| old.find(&it.value).and(new.find(&it.value)).is_some());
-                shared
-                    .map(|choice| (choice.value.to_string(), choice.description.clone()))
-                    .collect()
+            // A list of values is a bound, and a form beside it lifts that bound.
+            let was_listed = before.all.iter().all(|it| as_choices(it).is_some());
+            let impact = if was_listed && as_object(form).is_none() {
+                Impact::Widening
+            } else {
+                self.addition
             };
-            if described(old) != described(new) {
-                self.add(Impact::Note, "the description of a value changed");
+            return self.add(impact, format!("it now also takes {}", expectation(self.new, form)));
+        };
+        let is_old = |value: &Json| self.old_meaning(value, old).is_some();
+        let mut other_names = HashSet::new();
+        for choice in form.choices().iter().filter(|it| !it.aliases.is_empty()) {
+            let aliases = choice.aliases.iter().map(|alias| Json::from(alias.as_str()));
+            let names = Vec::from_iter(aliases.chain([choice.value.clone().into()]));
+            if names.iter().any(is_old) {
+                other_names.extend(names.iter().map(Json::to_text));
+            }
+        }
+        let (renamed, added): (Vec<_>, Vec<_>) = (values.iter().filter(|value| !is_old(value)))
+            .partition(|value| other_names.contains(&value.to_text()));
+        if !added.is_empty() {
+            self.add(self.addition, format!("it now also takes {}", in_words(&added)));
+        }
+        if !renamed.is_empty() {
+            let message =
+                format!("it also takes {} as another name of a value", in_words(&renamed));
+            self.add_name(Impact::Safe, message);
+        }
+        let Some(old) = before.all.iter().find_map(|form| as_choices(form)) else { return };
+        let old: HashMap<_, _> = old.iter().map(|it| (it.value.to_string(), it)).collect();
+        for now in form.choices() {
+            let earlier = old.get(&now.value.to_string());
+            let Some(earlier) = earlier.filter(|it| it.description != now.description) else {
+                continue;
+            };
+            let what = format!("the description of {}", in_words(&[&now.value.clone().into()]));
+            let message = describe_texts(&what, &earlier.description, &now.description);
+            match now.value.is_number() && earlier.description.is_empty() {
+                true => self.add_name(Impact::Note, message),
+                false => self.add(Impact::Note, message),
             }
         }
     }

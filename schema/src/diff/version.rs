@@ -43,13 +43,23 @@ pub struct Difference {
     pub example: Option<String>,
     /// False where the example is still accepted, with another meaning.
     pub example_is_refused: bool,
+    /// It only adds an alias, or the name of a number in an enum.
+    pub only_adds_names: bool,
 }
 
 impl Difference {
     /// A difference of the whole value, with no example.
     pub fn new(impact: Impact, message: impl Into<String>) -> Self {
         let (path, message, formats) = (String::new(), message.into(), Vec::new());
-        Self { path, impact, message, formats, example: None, example_is_refused: true }
+        Self {
+            path,
+            impact,
+            message,
+            formats,
+            example: None,
+            example_is_refused: true,
+            only_adds_names: false,
+        }
     }
 }
 
@@ -89,22 +99,25 @@ impl Version {
     }
 
     /// What changed from this version to `new`, in natural JSON and in each of these formats.
-    pub fn compare(&self, new: &Self, formats: &[&Rules]) -> Vec<Difference> {
+    ///
+    /// A new property or value is a widening only if a call `has_effects`.
+    pub fn compare(&self, new: &Self, formats: &[&Rules], has_effects: bool) -> Vec<Difference> {
+        let addition = if has_effects { Impact::Widening } else { Impact::Safe };
         let decoders = |rules| (Decoder::new(self, rules), Decoder::new(new, rules));
         let (before, after) = decoders(&Rules::NATURAL);
-        let mut changes = compare(&before, &after, |_| true);
+        let mut changes = compare(&before, &after, addition, |_| true);
         changes.extend(validator_change(&before, &after));
         // Most changes show in every format. One is repeated for a format only to add an example.
-        let breaking = || changes.iter().filter(|change| change.impact.is_breaking());
+        let breaking = || changes.iter().filter(|change| change.impact.breaks_calls());
         let reported = paths_and_parents(breaking());
         let with_example = paths_and_parents(breaking().filter(|change| change.example.is_some()));
         let mut of_wire_forms = Vec::new();
         for (format, rules) in formats.iter().enumerate() {
             let (before, after) = decoders(rules);
             let lacks_example = |finding: &Finding<'_>| {
-                finding.impact.is_breaking() && !with_example.contains(&finding.path)
+                finding.impact.breaks_calls() && !with_example.contains(&finding.path)
             };
-            let found = compare(&before, &after, lacks_example).into_iter();
+            let found = compare(&before, &after, addition, lacks_example).into_iter();
             let found =
                 found.filter(|change| change.example.is_some() || !reported.contains(&change.path));
             of_wire_forms
@@ -174,14 +187,17 @@ fn merge_formats(mut changes: Vec<Difference>) -> Vec<Difference> {
 fn compare(
     old: &Decoder<'_>,
     new: &Decoder<'_>,
+    addition: Impact,
     keep: impl Fn(&Finding<'_>) -> bool,
 ) -> Vec<Difference> {
     let mut changes = Vec::new();
     let mut examples_left = MAX_EXAMPLES;
-    let findings = Comparison::run(&old.lowered, &new.lowered, new.version.settings);
-    for Finding { impact, path, message, trail, suspects } in findings.into_iter().filter(keep) {
-        let mut change = Difference { path, ..Difference::new(impact, message) };
-        if impact.is_breaking() && examples_left > 0 {
+    let findings = Comparison::run(&old.lowered, &new.lowered, new.version.settings, addition);
+    for Finding { impact, path, message, trail, suspects, only_adds_names } in
+        findings.into_iter().filter(keep)
+    {
+        let mut change = Difference { path, only_adds_names, ..Difference::new(impact, message) };
+        if impact.breaks_calls() && examples_left > 0 {
             examples_left -= 1;
             // What surrounds the suspect is made up too, and the first try may not fit.
             let tries =
@@ -225,7 +241,7 @@ fn validator_change(old: &Decoder<'_>, new: &Decoder<'_>) -> Option<Difference> 
     }
     if new.version.validated.is_none() {
         let message = "it no longer has rules that only a full JSON Schema validator checks";
-        return Some(Difference::new(Impact::Safe, message));
+        return Some(Difference::new(Impact::Widening, message));
     }
     let message =
         "its schema changed, and has keywords such as `if` or `not` that the diff cannot compare";

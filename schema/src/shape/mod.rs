@@ -6,8 +6,10 @@
 mod bare_numbers;
 mod choices;
 mod lazy;
+mod lints;
 mod path;
 mod pattern;
+mod positions;
 mod scalar;
 mod string_format;
 mod tree;
@@ -23,6 +25,7 @@ pub(crate) use self::validator::Validator;
 pub use self::{
     choices::{Choice, Choices},
     path::{PathStep, values_at},
+    positions::Position,
     scalar::{Decimal, Integer, Length, Number, Text},
     tree::{Definition, Field, Kind, List, NullRole, Object, Schema, Shape, Union},
     words::Constraint,

@@ -16,6 +16,7 @@ mod live;
 mod local_model;
 mod machine;
 mod nesting;
+mod replay;
 mod rewind;
 mod routing;
 mod saved;

@@ -134,3 +134,32 @@ async fn a_process_killed_in_a_tool_resumes_from_its_file() {
     assert_eq!(agent.resume(&mut conversation).await.unwrap().steps(), 1);
     assert_eq!((kinds(&conversation), log.all()), (vec![Some(Success), Some(Interrupted)], vec![]));
 }
+
+fn version_3_tools() -> toolwright::Registry {
+    use test_support::{
+        agent::{pay_tool, write_tool},
+        echo, registry,
+    };
+    use toolwright::{Output, Tool};
+    let giving = |name: &str, text: &'static str| {
+        let give = move |_, _| async move { Ok(Output::json([text]).with_data([1])) };
+        Tool::dynamic(name, "Give.", json!({"properties": {}}), give).unwrap().read_only()
+    };
+    let text = json!({"type": "string", "pattern": "^.+$"});
+    let mail =
+        echo("mail", json!({"properties": {"to": text, "box": text, "tenant": text}})).unwrap();
+    let mail = mail.grounded("to").choices("box", |_| async { Ok(["sent"]) }).bind("tenant", "t1");
+    let address = giving("address", "a@example.com").trusted();
+    registry([write_tool(), giving("read", "b@example.com"), address, mail, pay_tool()])
+}
+
+#[tokio::test]
+async fn version_3_opens_whole_and_its_approvals_hold() {
+    let saved = fixture("../v3/judged");
+    let mut conversation = Conversation::from_json(&saved).unwrap();
+    assert_eq!(json!(conversation), in_newest_version(&saved));
+    conversation.pending().iter().for_each(|call| conversation.approve(call.key()).unwrap());
+    let agent = Agent::new(Model::from_fn(|_| Turn::saying("Done")), version_3_tools());
+    agent.with_state(Log::default()).resume(&mut conversation).await.unwrap();
+    assert_eq!(kinds(&conversation), [Some(Success); 4]);
+}

@@ -26,7 +26,8 @@ fn only_the_tools_that_do_not_fit_lose_strict_and_keep_their_schema() {
     };
     assert_eq!(text(&all, 1), text(&all.only(["b"]).unwrap(), 0));
     let lints = all.lint(Format::Anthropic);
-    let found: Vec<_> = lints.iter().map(|lint| (lint.tool().unwrap(), lint.message())).collect();
+    let not_strict = lints.iter().filter(|lint| lint.kind() == LintKind::NotStrict);
+    let found: Vec<_> = not_strict.map(|lint| (lint.tool().unwrap(), lint.message())).collect();
     let crowded = "not strict, because the request would have 25 optional properties in strict tools, and the limit is 24";
     assert_eq!(found, [("b", crowded), ("looped", "not strict, because it has a recursive type")]);
 
@@ -78,6 +79,7 @@ fn lints_name_the_tool_the_path_and_the_fix() {
         (LintKind::Alike, "weather", ""),
         (LintKind::Alike, "fetch_user", ""),
         (LintKind::NoDescription, "blank", ""),
+        (LintKind::NoParameterDescription, "bounded", "rows"),
         (LintKind::DecoderOnly, "bounded", "rows[].n"),
     ];
     assert_eq!(found, expected);

@@ -5,7 +5,8 @@ use std::{collections::BTreeMap, net::SocketAddr, time::Duration};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de::Error};
-use test_support::{registry, taking};
+use serde_json::json;
+use test_support::{echo, registry, taking};
 use toolwright::{Format, LintKind, Severity, Tool, tool};
 
 fn found(tool: Tool, kind: LintKind) -> Vec<(String, Severity)> {
@@ -130,4 +131,54 @@ fn a_result_with_bytes_gets_a_note() {
     }
     let notes = [bytes_tool(), numbers_tool()].map(|tool| found(tool, LintKind::BytesResult).len());
     assert_eq!(notes, [1, 0]);
+}
+
+fn unguarded(tool: Tool) -> Vec<String> {
+    let lints = registry([tool]).lint(Format::Mcp).into_iter();
+    let lints = lints.filter(|lint| lint.kind() == LintKind::UnguardedInput);
+    lints.map(|lint| format!("{}: {}", lint.path(), lint.message())).collect()
+}
+
+#[test]
+fn any_json_path_or_url_of_a_tool_with_effects_is_found() {
+    let nested = json!({"properties": {"jobs": {"items": {"properties": {"outputDir": {"type": "string"}, "profile": {"type": "string"}}}}}});
+    let cases = [
+        (taking!(body: serde_json::Value), "body: a model can pass any JSON"),
+        (taking!(targets: Vec<std::path::PathBuf>), "targets[]: a model can pass any path"),
+        (taking!(to: url::Url), "to: a model can pass any URL"),
+        (taking!(callback_url: Option<String>), "callback_url: a model can pass any URL"),
+        (echo("t", nested).unwrap(), "jobs[].outputDir: a model can pass any path"),
+    ];
+    for (tool, expected) in cases {
+        assert_eq!(unguarded(tool), [expected]);
+    }
+}
+
+#[test]
+fn a_guard_a_constraint_or_no_effect_answers_that_lint() {
+    fn any(_: &str) -> Result<(), String> {
+        Ok(())
+    }
+    for tool in [
+        taking!(path: String).read_only(),
+        taking!(path: String).confirm(),
+        taking!(path: String).confirm_if(|_, _| true),
+        taking!(#[arg(pattern = "^[a-z]+$")] path: String),
+        taking!(#[arg(grounded)] url: String),
+        taking!(#[arg(check = any)] path: String),
+        taking!(file_id: String),
+    ] {
+        assert_eq!(unguarded(tool), [""; 0]);
+    }
+}
+
+#[test]
+fn a_parameter_without_a_description_is_found() {
+    let tool = echo(
+        "t",
+        json!({"properties": {"a": {"type": "null", "description": "A."}, "b": {"type": "null"}}}),
+    );
+    let lints = registry([tool.unwrap()]).lint(Format::Mcp).into_iter();
+    let found = lints.filter(|lint| lint.kind() == LintKind::NoParameterDescription);
+    assert_eq!(Vec::from_iter(found.map(|lint| lint.path().to_owned())), ["b"]);
 }

@@ -1,18 +1,18 @@
-//! The command that runs an eval.
+//! The commands that run an eval and make a case for one.
 
-use std::{fs, io};
+use std::{io, path::Path};
 
-use toolwright::{Model, Registry};
+use toolwright::{Conversation, Model, Registry};
 
 use crate::{
     arguments::EvalOptions,
-    eval::{Eval, Progress},
-    terminal::{file_error, print_report, printable},
+    eval::{Eval, Progress, case_from},
+    terminal::{file_error, print, print_report, printable, read_input},
 };
 
 pub async fn eval(registry: &Registry, options: EvalOptions) -> io::Result<()> {
     let path = &options.cases;
-    let cases = fs::read_to_string(path).map_err(|cause| file_error(path, cause))?;
+    let cases = read_input(path)?;
     let eval = Eval::new(registry, &cases).await.map_err(|cause| file_error(path, cause))?;
     let mut eval = eval
         .instructions(options.instructions)
@@ -48,4 +48,10 @@ pub async fn eval(registry: &Registry, options: EvalOptions) -> io::Result<()> {
         }
     }
     if failures.is_empty() { Ok(()) } else { Err(io::Error::other(failures.join("\n"))) }
+}
+
+pub async fn case(registry: &Registry, path: &Path) -> io::Result<()> {
+    let failed = |cause| file_error(path, cause);
+    let conversation = Conversation::from_json(read_input(path)?).map_err(failed)?;
+    print(&case_from(registry, &conversation).await.map_err(failed)?)
 }

@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, io, str::FromStr};
 
+use serde_json::{Value, json};
 use toolwright::{Format, Lint, LintKind, Registry, Severity};
 
 use crate::terminal::{print_report, printable};
@@ -36,6 +37,7 @@ pub fn lint(
     registry: &Registry,
     format: Option<Format>,
     allowed: &[AllowedLint],
+    json: bool,
 ) -> io::Result<()> {
     registry.only(allowed.iter().filter_map(|it| it.tool.as_ref())).map_err(io::Error::other)?;
     let mut findings: Vec<(Lint, Vec<String>)> = Vec::new();
@@ -50,7 +52,12 @@ pub fn lint(
             findings[place].1.push(format.to_string());
         }
     }
-    for (lint, formats) in &findings {
+    if json {
+        print_report(&serde_json::to_string_pretty(&Value::from_iter(
+            findings.iter().map(to_json),
+        ))?)?;
+    }
+    for (lint, formats) in findings.iter().filter(|_| !json) {
         let finding = format!("{lint}\n  in: {}\n  kind: {}", formats.join(", "), lint.kind());
         print_report(&printable(&finding))?;
     }
@@ -62,4 +69,16 @@ pub fn lint(
         }
     }
     Ok(())
+}
+
+fn to_json((lint, formats): &(Lint, Vec<String>)) -> Value {
+    json!({
+        "kind": lint.kind().to_string(),
+        "severity": format!("{:?}", lint.severity()).to_lowercase(),
+        "tool": lint.tool(),
+        "path": lint.path(),
+        "message": lint.message(),
+        "fix": lint.fix(),
+        "formats": formats,
+    })
 }

@@ -49,14 +49,17 @@ pub(crate) async fn execute(
         Action::Schema { tool, format } => print(&schema(&registry, tool, format)?),
         Action::Docs { html: false } => print(&printable(&registry.markdown())),
         Action::Docs { html: true } => with_feature!("html", print(&html::page(&registry)?)),
-        Action::Lint { format, allow } => {
-            lint::lint(&registry, format, &[allowed_lints, allow].concat())
+        Action::Lint { format, allow, json } => {
+            lint::lint(&registry, format, &[allowed_lints, allow].concat(), json)
         }
         Action::Cost { format, price } => {
             with_feature!("cost", print(&cost::table(&registry, format, price)?))
         }
         Action::Snapshot => print(&registry.snapshot().to_json()),
-        Action::Diff { old, new, json } => diff::diff(&registry, &old, new.as_deref(), json),
+        Action::Diff(options) => diff::diff(&registry, &options),
+        Action::Case { conversation } => {
+            with_feature!("eval", eval::case(&registry, &conversation).await)
+        }
         Action::Eval(options) => with_feature!("eval", eval::eval(&registry, options).await),
         Action::Call(options) => call::call(&registry, options).await,
         Action::Mcp { http, trust_client, output_schemas } => {

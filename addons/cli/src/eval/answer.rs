@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    ask::{Asked, Try, is_bad_answer},
-    cases::{Case, ExpectedCall},
+    ask::{Asked, is_bad_answer},
+    calls::{ExpectedCall, MadeCall, Try},
+    cases::Case,
     grade::{calls_match, unmatched_tools, valid_calls},
 };
 
@@ -15,6 +16,8 @@ pub struct Answer {
     pub(super) case: String,
     pub(super) prompt: String,
     pub(super) expected: Vec<ExpectedCall>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) lookups: Vec<MadeCall>,
     pub(super) tries: Vec<Try>,
     pub(super) error: Option<String>,
     /// False where the provider failed, which says nothing about the model.
@@ -31,7 +34,7 @@ pub struct Answer {
 
 impl Answer {
     pub(super) fn new(model: &str, case: &Case, fingerprint: String, asked: Asked) -> Self {
-        let Asked { tries, error, usage, time } = asked;
+        let Asked { lookups, tries, error, usage, time } = asked;
         let right_tool = tries.first().is_some_and(|first| {
             let (missing, unexpected) = unmatched_tools(&case.expected, &first.calls);
             missing.is_empty() && unexpected.is_empty()
@@ -55,6 +58,7 @@ impl Answer {
             output_tokens: usage.output_tokens(),
             seconds: time.as_millis() as f64 / 1000.0,
             fingerprint,
+            lookups,
             tries,
         }
     }
@@ -69,7 +73,7 @@ impl Answer {
         &self.case
     }
 
-    /// Whether the first answer called just the expected tools.
+    /// Whether the first answer after any lookups called just the expected tools.
     pub fn right_tool(&self) -> bool {
         self.right_tool
     }

@@ -2,18 +2,25 @@
 
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use toolwright::{
-    Backend, Error, ErrorKind, EventSink, Message, Model, ModelRequest, Registry, ToolCall, Turn,
-    Usage,
+    Backend, Error, ErrorKind, EventSink, Message, Model, ModelRequest, Outcome, Turn, Usage,
 };
 
-use super::{arguments::Schema, cases::Case};
+use super::{
+    calls::{MadeCall, Try},
+    cases::Case,
+    grade::suits,
+    recorded::answer,
+};
+
+/// A model may answer with lookups alone this many more times than the case has results.
+const SPARE_LOOKUPS: usize = 2;
 
 #[derive(Default)]
 pub(super) struct Asked {
-    /// The first answer and, if a call in it was refused, the answer to our feedback.
+    /// The calls that got a recorded result. They are not graded.
+    pub lookups: Vec<MadeCall>,
+    /// The first other answer and, if a call in it was refused, the answer to our feedback.
     pub tries: Vec<Try>,
     /// Why the last request gave no usable answer.
     pub error: Option<Error>,
@@ -21,64 +28,42 @@ pub(super) struct Asked {
     pub time: Duration,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Try {
-    pub text: String,
-    pub calls: Vec<MadeCall>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct MadeCall {
-    pub name: String,
-    /// The arguments as the model wrote them.
-    pub written: String,
-    /// What they mean, if they are valid.
-    pub arguments: Option<Value>,
-    pub refusal: Option<String>,
-}
-
-impl Try {
-    fn of(turn: &Turn, tools: &Registry) -> Self {
-        Self {
-            text: turn.text().to_owned(),
-            calls: turn.calls().iter().map(|call| MadeCall::of(call, tools)).collect(),
-        }
-    }
-
-    pub fn is_valid(&self) -> bool {
-        self.calls.iter().all(|call| call.refusal.is_none())
-    }
-}
-
-impl MadeCall {
-    fn of(call: &ToolCall, tools: &Registry) -> Self {
-        let (refusal, result) = match call.outcome() {
-            Some(outcome) if !outcome.is_error() => (None, outcome.full_text()),
-            refused => (Some(refused.map_or("", |outcome| outcome.text()).to_owned()), ""),
-        };
-        Self {
-            name: call.tool_name().to_owned(),
-            written: call.arguments().to_owned(),
-            arguments: Schema::of(tools, call.tool_name())
-                .and_then(|schema| schema.arguments(result)),
-            refusal,
-        }
-    }
-}
-
 /// Fails only where no later case could succeed either.
 pub(super) async fn ask(model: &Model, case: &Case, instructions: &str) -> Result<Asked, Error> {
     let (start, tools) = (Instant::now(), &case.tools.registry);
-    let mut history = vec![Message::User(case.prompt.as_str().into())];
-    let mut asked = Asked::default();
+    let mut history = case.history.clone();
+    history.push(Message::User(case.prompt.as_str().into()));
+    let (mut asked, mut lookups_left) = (Asked::default(), case.lookups.len() + SPARE_LOOKUPS);
     while asked.tries.len() < 2 && !asked.tries.last().is_some_and(Try::is_valid) {
         let request =
             ModelRequest::new(history.clone(), tools.clone()).with_instructions(instructions);
         match model.ask(&request, &EventSink::new(|_| {})).await {
             Ok(mut turn) => {
-                tools.run(&mut turn).await;
                 asked.usage += turn.usage();
-                asked.tries.push(Try::of(&turn, tools));
+                let mut decoded = turn.clone();
+                tools.run(&mut decoded).await;
+                let Try { text, calls } = Try::of(&decoded, tools);
+                let (mut graded, mut outcomes) = (Vec::new(), Vec::new());
+                for (call, dry) in calls.into_iter().zip(decoded.calls()) {
+                    let dry =
+                        dry.outcome().cloned().unwrap_or_else(|| Outcome::denied("it did not run"));
+                    match lookup_result(case, &call, &dry).filter(|_| lookups_left > 0) {
+                        Some(result) => {
+                            outcomes.push(result);
+                            asked.lookups.push(call);
+                        }
+                        None => {
+                            outcomes.push(dry);
+                            graded.push(call);
+                        }
+                    }
+                }
+                if graded.is_empty() && !outcomes.is_empty() {
+                    lookups_left -= 1;
+                } else {
+                    asked.tries.push(Try { text, calls: graded });
+                }
+                answer(&mut turn, outcomes).await;
                 history.push(Message::Assistant(turn));
             }
             Err(error) if is_unreachable(&error) => return Err(error),
@@ -90,6 +75,18 @@ pub(super) async fn ask(model: &Model, case: &Case, instructions: &str) -> Resul
         }
     }
     Ok(Asked { time: start.elapsed(), ..asked })
+}
+
+/// What the model is told, if this call only looks something up. `dry` is its outcome in a dry run.
+fn lookup_result(case: &Case, call: &MadeCall, dry: &Outcome) -> Option<Outcome> {
+    let mut of_tool = case.lookups.iter().filter(|(lookup, _)| lookup.name == call.name);
+    if call.refusal.is_some() {
+        let is_expected = case.expected.iter().any(|expected| expected.name == call.name);
+        return of_tool.next().filter(|_| !is_expected).map(|_| dry.clone());
+    }
+    let is_expected = case.expected.iter().any(|expected| suits(expected, call));
+    let found = of_tool.find(|(lookup, _)| suits(lookup, call)).filter(|_| !is_expected);
+    found.map(|(_, result)| result.clone())
 }
 
 fn is_unreachable(error: &Error) -> bool {

@@ -6,11 +6,15 @@ use std::{
     sync::Arc,
 };
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
-use toolwright::{Error, ErrorKind, Format, Registry};
+use toolwright::{Error, ErrorKind, Format, Message, Outcome, Registry};
 
-use super::arguments::Schema;
+use super::{
+    arguments::Schema,
+    calls::ExpectedCall,
+    recorded::{RecordedCall, RecordedMessage},
+};
 
 const MAX_BAD_LINES: usize = 20;
 
@@ -18,30 +22,23 @@ const MAX_BAD_LINES: usize = 20;
 #[serde(deny_unknown_fields, expecting = "an object with `prompt` and `calls`")]
 struct Line {
     id: Option<Value>,
+    #[serde(default)]
+    history: Vec<RecordedMessage>,
     prompt: String,
+    #[serde(default)]
+    results: Vec<RecordedCall>,
     calls: Vec<ExpectedCall>,
     tools: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a call with `name` and `arguments`")]
-pub(super) struct ExpectedCall {
-    pub name: String,
-    /// In a [`Case`], as a dry run gives them.
-    #[serde(default, deserialize_with = "even_null", skip_serializing_if = "Option::is_none")]
-    pub arguments: Option<Value>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub ignore: Vec<String>,
-}
-
-/// `null` is no arguments, and does not stand for any.
-fn even_null<'de, D: serde::Deserializer<'de>>(json: D) -> Result<Option<Value>, D::Error> {
-    Value::deserialize(json).map(Some)
-}
-
 pub(super) struct Case {
     pub id: String,
+    pub history: Vec<Message>,
     pub prompt: String,
+    /// The calls that a model may make before the expected ones, each with its result.
+    pub lookups: Vec<(ExpectedCall, Outcome)>,
+    /// The text of the history and the results, or nothing if the case has neither.
+    recorded: String,
     pub expected: Vec<ExpectedCall>,
     pub tools: Arc<OfferedTools>,
 }
@@ -62,7 +59,7 @@ impl OfferedTools {
 impl Case {
     /// Changes with anything that the model is sent or graded by.
     pub fn fingerprint(&self, model: &str, instructions: &str) -> String {
-        let expected = serde_json::to_string(&self.expected).unwrap_or_default();
+        let expected = serde_json::to_string(&self.expected).unwrap_or_default() + &self.recorded;
         format!("{:016x}", hash((model, instructions, &self.prompt, expected, self.tools.hash)))
     }
 }
@@ -127,12 +124,23 @@ async fn read_case(
     for call in line.calls {
         expected.push(decode(&tools.registry, call).await?);
     }
+    let (mut history, mut lookups) = (Vec::new(), Vec::new());
+    for message in &line.history {
+        history.push(message.to_message().await?);
+    }
+    for recorded in &line.results {
+        lookups.push((decode(&tools.registry, recorded.call()).await?, recorded.outcome()?));
+    }
+    let recorded = match history.len() + lookups.len() {
+        0 => String::new(),
+        _ => serde_json::to_string(&(&line.history, &line.results)).unwrap_or_default(),
+    };
     let id = match line.id {
         Some(Value::String(id)) => id,
         Some(id) => id.to_string(),
         None => format!("line {number}"),
     };
-    Ok(Case { id, prompt: line.prompt, expected, tools })
+    Ok(Case { id, history, prompt: line.prompt, lookups, recorded, expected, tools })
 }
 
 async fn decode(tools: &Registry, mut call: ExpectedCall) -> Result<ExpectedCall, String> {

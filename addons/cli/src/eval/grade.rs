@@ -4,8 +4,7 @@ use serde_json::Value;
 
 use super::{
     arguments::remove,
-    ask::{MadeCall, Try},
-    cases::ExpectedCall,
+    calls::{ExpectedCall, MadeCall, Try},
 };
 
 /// The expected tools that were not called, and the called tools that were not expected.
@@ -79,7 +78,7 @@ impl Pairing<'_> {
     }
 }
 
-fn suits(expected: &ExpectedCall, made: &MadeCall) -> bool {
+pub(super) fn suits(expected: &ExpectedCall, made: &MadeCall) -> bool {
     let compared = |arguments: &Value| {
         let mut arguments = arguments.clone();
         expected.ignore.iter().for_each(|path| remove(&mut arguments, path));

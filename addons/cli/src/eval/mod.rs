@@ -24,8 +24,11 @@ mod answer;
 mod answers_file;
 mod arguments;
 mod ask;
+mod calls;
 mod cases;
+mod from_conversation;
 mod grade;
+mod recorded;
 mod report;
 mod report_text;
 
@@ -35,6 +38,7 @@ use toolwright::{Error, ErrorKind, Model, Registry};
 
 pub use self::{
     answer::Answer,
+    from_conversation::case_from,
     report::{Confusion, ModelReport, Report},
 };
 use self::{answers_file::AnswersFile, cases::Case};
@@ -42,6 +46,7 @@ use self::{answers_file::AnswersFile, cases::Case};
 type Listener = Box<dyn Fn(&Progress<'_>) + Send + Sync>;
 
 /// Cases, and the models to ask. A model answers each case once, and once more if a call is refused.
+/// Before that, it may make the calls for which the case has results.
 pub struct Eval {
     cases: Vec<Case>,
     models: Vec<(String, Model)>,
@@ -57,10 +62,12 @@ impl Eval {
     /// | Key | Holds |
     /// |---|---|
     /// | `prompt` | What the user says |
-    /// | `calls` | The calls expected in the first answer, in any order, or `[]` for none |
+    /// | `calls` | The calls expected in the first answer after any lookups, in any order, or `[]` for none |
     /// | `calls[].name` | The tool |
     /// | `calls[].arguments` | Natural JSON. Without this key, any valid arguments are right |
     /// | `calls[].ignore` | Optional: arguments whose values are not compared, such as `items.note`. A required one still needs some valid value |
+    /// | `history` | Optional: earlier messages, each `{"user": ..}` or `{"assistant": .., "calls": [..]}` |
+    /// | `results` | Optional: calls that the model may make first, each with its `result` or `error` |
     /// | `id` | Optional: the case's name in the report |
     /// | `tools` | Optional: the names of the only tools to offer |
     ///

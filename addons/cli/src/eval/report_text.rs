@@ -52,6 +52,9 @@ fn write_failure(f: &mut Formatter<'_>, answer: &Answer) -> fmt::Result {
         let arguments = call.arguments.as_ref().map(ToString::to_string).unwrap_or_default();
         write_row(f, "expected", &format!("{} {arguments}", call.name))?;
     }
+    for call in &answer.lookups {
+        write_row(f, "looked up", &format!("{} {}", call.name, call.written))?;
+    }
     for (one, label) in answer.tries.iter().zip(["got", "then"]) {
         if one.calls.is_empty() {
             write_row(f, label, &format!("no call, but {:?}", one.text))?;

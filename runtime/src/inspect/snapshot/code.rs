@@ -20,7 +20,9 @@ pub(super) fn changes((old, old_schema): Side<'_>, (new, new_schema): Side<'_>) 
             if old_code != new_code {
                 let message = describe(what, old_code, new_code);
                 let change = Change::new(Some(&old.name), Impact::Unknown, message);
-                changes.push(Change { path: before.name.clone(), ..change });
+                let reason =
+                    Some("a snapshot has only the source text, and not what that code does");
+                changes.push(Change { path: before.name.clone(), reason, ..change });
             }
         };
         compare("the adapter", old.adapters.get(&before.name), new.adapters.get(&now.name));

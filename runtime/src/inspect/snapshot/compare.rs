@@ -10,7 +10,7 @@ use toolwright_schema::{
 use super::{
     Snapshot, code, policy,
     report::{Change, Diff},
-    stored::{StoredLimits, StoredTool},
+    stored::{StoredLimits, StoredRegistry, StoredTool},
 };
 use crate::formats::Format;
 
@@ -18,57 +18,102 @@ impl Snapshot {
     /// What changed from this snapshot to `new`.
     ///
     /// If no change is breaking, then each call that fits an old tool's schema, in any format, is
-    /// accepted by the new tool's schema with the same meaning. A snapshot holds no code, so it
-    /// cannot show a change inside a function, an approval rule or a type's own validation.
+    /// accepted by the new tool's schema with the same meaning, and no bound or safeguard is gone. A
+    /// snapshot holds no code, so it cannot show a change inside a function, a guard or a type's own
+    /// validation.
     pub fn diff(&self, new: &Self) -> Diff {
         let (old, new) = (&self.0, &new.0);
         let mut changes = policy::limit_changes(&old.limits, &new.limits);
         let new_tools: HashMap<_, _> = new.tools.iter().map(|tool| (&tool.name, tool)).collect();
         for tool in &old.tools {
-            let Some(now) = new_tools.get(&tool.name) else {
-                let removed =
-                    Change::new(Some(&tool.name), Impact::Breaking, "the tool was removed");
-                let example =
-                    version(tool, &old.limits, false).ok().and_then(|it| it.any_example());
-                changes.push(Change { example, ..removed });
-                continue;
-            };
-            if tool != *now {
-                let mut own = policy::tool_changes(tool, now);
-                // The old calls are those that fit as they were written. The new decoder may repair
-                // them.
-                match (
-                    version(tool, &old.limits, false),
-                    version(now, &new.limits, new.limits.repairs),
-                ) {
-                    (Ok(before), Ok(after)) => {
-                        own.extend(argument_changes(&tool.name, &before, &after));
-                        own.extend(code::changes((tool, before.schema()), (now, after.schema())));
-                    }
-                    (Err(flaw), _) | (_, Err(flaw)) => {
-                        own.push(Change::new(Some(&tool.name), Impact::Unknown, flaw))
-                    }
+            match new_tools.get(&tool.name) {
+                Some(now) => changes.extend(tool_changes((tool, old), (now, new))),
+                None => {
+                    let removed =
+                        Change::new(Some(&tool.name), Impact::Breaking, "the tool was removed");
+                    let example =
+                        version(tool, &old.limits, false).ok().and_then(|it| it.any_example());
+                    changes.push(Change { example, ..removed });
                 }
-                if own.is_empty() {
-                    let message =
-                        "its schema changed, as in its order, and still takes the same calls";
-                    own.push(Change::new(Some(&tool.name), Impact::Note, message));
-                }
-                changes.append(&mut own);
             }
         }
         let old_names: HashSet<_> = old.tools.iter().map(|tool| &tool.name).collect();
         let (kept, added): (Vec<_>, Vec<_>) =
-            new.tools.iter().map(|tool| &tool.name).partition(|name| old_names.contains(name));
-        changes.extend(
-            added.iter().map(|name| Change::new(Some(name), Impact::Safe, "the tool was added")),
-        );
+            new.tools.iter().partition(|tool| old_names.contains(&tool.name));
+        changes.extend(added.into_iter().map(tool_added));
         let old_order = old.tools.iter().map(|tool| &tool.name);
-        if !old_order.filter(|name| new_tools.contains_key(name)).eq(kept) {
+        if !old_order.filter(|name| new_tools.contains_key(name)).eq(kept.iter().map(|it| &it.name))
+        {
             changes.push(Change::new(None, Impact::Note, "the tools are in another order"));
         }
         Diff::new(changes)
     }
+}
+
+fn tool_added(tool: &StoredTool) -> Change {
+    let (impact, message) = match tool {
+        StoredTool { read_only: true, trusted: false, .. } => {
+            (Impact::Safe, "the tool was added, and is read-only")
+        }
+        StoredTool { read_only: true, .. } => {
+            (Impact::Widening, "the tool was added, and its results ground arguments")
+        }
+        StoredTool { confirm: true, .. } => {
+            (Impact::Widening, "the tool was added, with effects that need approval")
+        }
+        StoredTool { guards: 0, approval_rules: 0, .. } => {
+            (Impact::Widening, "the tool was added, with effects and no guard")
+        }
+        _ => (Impact::Widening, "the tool was added, with effects and a guard"),
+    };
+    // To allow this tool is not to allow another of the same name.
+    let subject = serde_json::to_string(tool).unwrap_or_default();
+    Change { subject, ..Change::new(Some(&tool.name), impact, message) }
+}
+
+/// A tool, and the snapshot that it is in.
+type Side<'a> = (&'a StoredTool, &'a StoredRegistry);
+
+fn tool_changes((old, old_all): Side<'_>, (new, new_all): Side<'_>) -> Vec<Change> {
+    // Version 1 did not record these, so they may have been there all along.
+    let is_partial = old_all.version < 2 || new_all.version < 2;
+    let as_recorded;
+    let new = if is_partial {
+        let (non_destructive, checks) = (old.non_destructive, old.checks.clone());
+        as_recorded = StoredTool { non_destructive, checks, ..new.clone() };
+        &as_recorded
+    } else {
+        new
+    };
+    if old == new {
+        return Vec::new();
+    }
+    let mut changes = policy::tool_changes(old, new);
+    let mut has_hidden = false;
+    // The old calls are those that fit as they were written. The new decoder may repair them.
+    let limits = &new_all.limits;
+    match (version(old, &old_all.limits, false), version(new, limits, limits.repairs)) {
+        (Ok(before), Ok(after)) => {
+            let formats: Vec<_> = Format::ALL.iter().filter(|it| **it != Format::NATURAL).collect();
+            let rules: Vec<_> = formats.iter().map(|format| &format.spec().schema_rules).collect();
+            for difference in before.compare(&after, &rules, !new.read_only) {
+                if is_partial && difference.only_adds_names {
+                    has_hidden = true;
+                } else {
+                    changes.push(argument_change(new, difference, &formats));
+                }
+            }
+            changes.extend(code::changes((old, before.schema()), (new, after.schema())));
+        }
+        (Err(flaw), _) | (_, Err(flaw)) => {
+            changes.push(Change::new(Some(&old.name), Impact::Unknown, flaw))
+        }
+    }
+    if changes.is_empty() && !has_hidden {
+        let message = "its schema changed, as in its order, and still takes the same calls";
+        changes.push(Change::new(Some(&old.name), Impact::Note, message));
+    }
+    changes
 }
 
 fn version(tool: &StoredTool, limits: &StoredLimits, repairs: bool) -> Result<Version, String> {
@@ -82,15 +127,20 @@ fn version(tool: &StoredTool, limits: &StoredLimits, repairs: bool) -> Result<Ve
     Version::new(tool.schema()?, tool.validator.clone(), settings, is_adapted)
 }
 
-fn argument_changes(tool: &str, old: &Version, new: &Version) -> Vec<Change> {
-    let formats: Vec<_> = Format::ALL.iter().filter(|format| **format != Format::NATURAL).collect();
-    let rules: Vec<_> = formats.iter().map(|format| &format.spec().schema_rules).collect();
-    let change = |difference: Difference| Change {
+fn argument_change(tool: &StoredTool, difference: Difference, formats: &[&Format]) -> Change {
+    // A message names a new parameter without its type, and only the first of many new values.
+    let subject = match difference.message.contains("property was added")
+        || difference.message.contains(" more")
+    {
+        true => serde_json::to_string(&(&tool.arguments, &tool.definitions)).unwrap_or_default(),
+        false => String::new(),
+    };
+    Change {
         path: difference.path,
         formats: difference.formats.iter().map(|at| *formats[*at]).collect(),
         example: difference.example,
         example_is_refused: difference.example_is_refused,
-        ..Change::new(Some(tool), difference.impact, difference.message)
-    };
-    old.compare(new, &rules).into_iter().map(change).collect()
+        subject,
+        ..Change::new(Some(&tool.name), difference.impact, difference.message)
+    }
 }

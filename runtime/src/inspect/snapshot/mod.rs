@@ -5,6 +5,7 @@ mod compare;
 mod compatible;
 mod policy;
 mod report;
+mod report_text;
 mod stored;
 mod write;
 
@@ -87,10 +88,10 @@ fn open(json: &str) -> Result<StoredRegistry, String> {
         return Err("it is not a JSON object, as `Registry::snapshot` writes one".to_owned());
     }
     match serde_json::from_str::<Head>(json).map_err(|cause| cause.to_string())?.version {
-        Some(VERSION) => {}
+        Some(1..=VERSION) => {}
         Some(other) => {
             return Err(format!(
-                "its version is {other}, and this release reads {VERSION}; upgrade toolwright"
+                "its version is {other}, and this release reads up to {VERSION}; upgrade toolwright"
             ));
         }
         None => return Err("it has no `version`, so it is some other JSON".to_owned()),

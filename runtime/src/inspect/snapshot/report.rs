@@ -1,9 +1,9 @@
-//! A diff as data, and as a report.
+//! A diff as data.
 
-use std::fmt;
+use std::hash::Hasher;
 
 use serde::Serialize;
-use toolwright_schema::{diff::Impact, text::clip};
+use toolwright_schema::{Fnv, diff::Impact};
 
 use crate::formats::Format;
 
@@ -18,12 +18,18 @@ pub struct Diff {
 /// One difference in a [`Diff`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Change {
+    pub(super) name: String,
     pub(super) tool: Option<String>,
     pub(super) path: String,
     pub(super) impact: Impact,
     pub(super) message: String,
     pub(super) formats: Vec<Format>,
     pub(super) example: Option<String>,
+    pub(super) reason: Option<&'static str>,
+    pub(super) allowed: bool,
+    /// What the name depends on, beyond the message.
+    #[serde(skip)]
+    pub(super) subject: String,
     /// False where the example is still accepted, with another meaning.
     #[serde(skip)]
     pub(super) example_is_refused: bool,
@@ -32,10 +38,11 @@ pub struct Change {
 impl Diff {
     pub(super) fn new(mut changes: Vec<Change>) -> Self {
         changes.sort_by_key(|change| change.impact as u8);
+        changes.iter_mut().for_each(Change::complete);
         Self { breaking: changes.iter().any(Change::is_breaking), changes }
     }
 
-    /// The changes: first those that break, then the safe ones, then the notes.
+    /// The changes: first those that break, then those that widen, the safe ones and the notes.
     pub fn changes(&self) -> &[Change] {
         &self.changes
     }
@@ -44,19 +51,67 @@ impl Diff {
     pub fn is_breaking(&self) -> bool {
         self.breaking
     }
+
+    /// Accepts the change with this [name](Change::name), and no other. A name that no change has
+    /// accepts nothing.
+    #[must_use]
+    pub fn allow(mut self, name: impl AsRef<str>) -> Self {
+        for change in &mut self.changes {
+            change.allowed |= change.name == name.as_ref().trim();
+        }
+        Self { breaking: self.changes.iter().any(Change::is_breaking), ..self }
+    }
 }
 
 impl Change {
     pub(super) fn new(tool: Option<&str>, impact: Impact, message: impl Into<String>) -> Self {
         Self {
+            name: String::new(),
             tool: tool.map(str::to_owned),
             path: String::new(),
             impact,
             message: message.into(),
             formats: Vec::new(),
             example: None,
+            reason: None,
+            allowed: false,
+            subject: String::new(),
             example_is_refused: true,
         }
+    }
+
+    /// Gives the change its name and, if it breaks a call and has no example, a reason.
+    fn complete(&mut self) {
+        let (place, mut hash) = (self.place(), Fnv::default());
+        let subject = std::mem::take(&mut self.subject);
+        hash.write(format!("{place}\0{:?}\0{}\0{subject}", self.impact, self.message).as_bytes());
+        // The name is typed into a shell.
+        let is_plain = |c: &char| c.is_ascii_alphanumeric() || "_.-".contains(*c);
+        let plain = String::from_iter(place.chars().filter(is_plain).take(60));
+        self.name = format!("{plain}@{:012x}", hash.finish() >> 16);
+        let usual_reason = match self.impact {
+            _ if self.example.is_some() => None,
+            Impact::Breaking => {
+                Some("a call that relied on this is now refused, or is read differently")
+            }
+            Impact::Unknown => {
+                Some("no call was found that this breaks, but none can be ruled out")
+            }
+            _ => None,
+        };
+        self.reason = self.reason.or(usual_reason);
+    }
+
+    /// Such as `book.guests[].email`.
+    pub(super) fn place(&self) -> String {
+        let dot = if self.path.is_empty() { "" } else { "." };
+        format!("{}{dot}{}", self.tool.as_deref().unwrap_or("registry"), self.path)
+    }
+
+    /// The name by which [`Diff::allow`] accepts this change, such as `refund.euros@3f9a1c07b2e4`.
+    /// Another change at the same place has another name.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     /// The tool's name, unless the change is to the whole registry.
@@ -74,14 +129,21 @@ impl Change {
         &self.message
     }
 
-    /// What it does to the calls that worked before.
+    /// What it does to the calls that worked before, and to what a model can do.
     pub fn impact(&self) -> Impact {
         self.impact
     }
 
-    /// Whether it breaks something, or the diff cannot tell.
+    /// Whether it fails the gate: it breaks a call, may break one, or lets a model do more, and it
+    /// was not [allowed](Diff::allow).
     pub fn is_breaking(&self) -> bool {
-        matches!(self.impact, Impact::Breaking | Impact::Unknown)
+        matches!(self.impact, Impact::Breaking | Impact::Unknown | Impact::Widening)
+            && !self.allowed
+    }
+
+    /// Why it breaks a call, where it has no [example](Self::example).
+    pub fn reason(&self) -> Option<&str> {
+        self.reason
     }
 
     /// The formats whose wire forms the change concerns. Empty where it shows in natural JSON.
@@ -93,49 +155,5 @@ impl Change {
     /// are in the first of the [`formats`](Self::formats), or else in natural JSON.
     pub fn example(&self) -> Option<&str> {
         self.example.as_deref()
-    }
-}
-
-impl fmt::Display for Change {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let label = match self.impact {
-            Impact::Breaking => "breaking",
-            Impact::Unknown => "cannot tell, so breaking",
-            Impact::Safe => "safe",
-            _ => "note",
-        };
-        let dot = if self.path.is_empty() { "" } else { "." };
-        let place = self.tool.as_ref().map(|tool| format!("{tool}{dot}{}: ", self.path));
-        let mut lines = vec![format!("{label}: {}{}", place.unwrap_or_default(), self.message)];
-        if !self.formats.is_empty() {
-            let names: Vec<_> = self.formats.iter().map(|format| format.name()).collect();
-            lines.push(format!("  in: {}", names.join(", ")));
-        }
-        if let Some(example) = &self.example {
-            let fate =
-                if self.example_is_refused { "is now refused" } else { "now means something else" };
-            lines.push(format!("  worked before, and {fate}: {}", clip(example, 1000)));
-        }
-        // A name from a remote server must not forge a line of the report, or steer a terminal.
-        let lines: Vec<_> =
-            lines.iter().map(|line| line.replace(char::is_control, "\u{fffd}")).collect();
-        f.write_str(&lines.join("\n"))
-    }
-}
-
-impl fmt::Display for Diff {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.changes.is_empty() {
-            return writeln!(f, "No changes.");
-        }
-        self.changes.iter().try_for_each(|change| writeln!(f, "{change}"))?;
-        let count = |impact| self.changes.iter().filter(|change| change.impact == impact).count();
-        let breaking = count(Impact::Breaking) + count(Impact::Unknown);
-        writeln!(
-            f,
-            "\nBreaking: {breaking}. Safe: {}. Notes: {}.",
-            count(Impact::Safe),
-            count(Impact::Note)
-        )
     }
 }

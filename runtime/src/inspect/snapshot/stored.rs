@@ -1,4 +1,4 @@
-//! The saved form of a snapshot, version 1. What is at its usual value is left out, to keep it readable.
+//! The saved form of a snapshot. What is at its usual value is left out, to keep it readable.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolwright_schema::{Schema, diff::Node};
 
-pub(super) const VERSION: u64 = 1;
+/// Version 1 has the same form. It recorded no guards, checks, `non_destructive` or aliases of serde.
+pub(super) const VERSION: u64 = 2;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -52,9 +53,12 @@ stored!(StoredTool {
     choices: BTreeSet<String>,
     grounded: BTreeSet<String>,
     bound: BTreeSet<String>,
+    /// The source text of each `check`, by the name of the parameter.
+    checks: BTreeMap<String, BTreeSet<String>>,
     trusted: bool,
     preview: bool,
     read_only: bool,
+    non_destructive: bool,
     exclusive: bool,
     answered_later: bool,
     timeout: Option<String>,

@@ -59,9 +59,11 @@ fn tool(registry: &Registry, tool: &Tool) -> StoredTool {
         choices: tool.0.choices.iter().map(|(path, _)| path.clone()).collect(),
         grounded: tool.0.grounded.iter().cloned().collect(),
         bound: tool.bound_paths().map(str::to_owned).collect(),
+        checks: checks(tool),
         trusted: tool.0.trust == Trust::Trusted,
         preview: tool.0.preview.is_some() || tool.0.has_typed_preview,
         read_only: tool.is_read_only(),
+        non_destructive: tool.is_non_destructive(),
         exclusive: tool.is_exclusive(),
         answered_later: tool.is_answered_later(),
         timeout: tool.0.timeout.map(duration),
@@ -76,6 +78,14 @@ fn tool(registry: &Registry, tool: &Tool) -> StoredTool {
         returns,
         return_definitions: return_definitions.unwrap_or_default(),
     }
+}
+
+fn checks(tool: &Tool) -> BTreeMap<String, BTreeSet<String>> {
+    let mut checks: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for &(name, code) in &tool.0.signature_notes.checks {
+        checks.entry(name.to_owned()).or_default().insert(code.to_owned());
+    }
+    checks
 }
 
 fn by_name(code: &[(&str, &str)]) -> BTreeMap<String, String> {

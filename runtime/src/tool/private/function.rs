@@ -77,7 +77,8 @@ impl Signature {
     fn read_parameters(&mut self, specs: &[&Spec]) -> (Result<Schema, String>, Layout) {
         let (parameters, types): (Vec<_>, Vec<_>) =
             specs.iter().map(|it| (&it.parameter, it.describe)).unzip();
-        for Spec { parameter, default_code, adapter_code, .. } in specs {
+        for Spec { parameter, default_code, adapter_code, type_name, .. } in specs {
+            self.notes.paths.extend(type_name.contains("std::path::").then_some(parameter.name));
             let unstated = default_code.filter(|_| parameter.default.is_none());
             self.notes.computed_defaults.extend(unstated.map(|code| (parameter.name, code)));
             self.notes.adapters.extend(adapter_code.map(|code| (parameter.name, code)));

@@ -54,6 +54,7 @@ pub struct Spec {
     /// The source text of `default` and `with`, for snapshots.
     pub(super) default_code: Option<&'static str>,
     pub(super) adapter_code: Option<&'static str>,
+    pub(super) type_name: &'static str,
     /// Gives the `Debug` form of a value, which names the values of an enum of integers.
     pub(super) debug: fn(Source) -> Option<String>,
 }
@@ -67,7 +68,14 @@ impl Spec {
     ) -> Self {
         let mut parameter = Parameter { name, rust_name: name, ..Parameter::default() };
         (parameter.description, parameter.is_optional) = (unindent(docs), optional);
-        Self { parameter, describe, default_code: None, adapter_code: None, debug: |_| None }
+        Self {
+            parameter,
+            describe,
+            default_code: None,
+            adapter_code: None,
+            type_name: "",
+            debug: |_| None,
+        }
     }
 }
 
@@ -143,7 +151,8 @@ impl<T: DeserializeOwned + JsonSchema + Debug> Probe<T, 1> {
 impl<T: DeserializeOwned + JsonSchema> Probe<T, 2> {
     pub fn param(&self, name: &'static str, docs: &[&str]) -> Param<T, Fit> {
         let optional = <Fit as Decoder<T>>::absent().is_some();
-        Param::new(Spec::new(name, docs, optional, SchemaGenerator::subschema_for::<T>), Fit)
+        let spec = Spec::new(name, docs, optional, SchemaGenerator::subschema_for::<T>);
+        Param::new(Spec { type_name: type_name::<T>(), ..spec }, Fit)
     }
 }
 

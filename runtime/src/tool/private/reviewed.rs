@@ -1,7 +1,7 @@
 //! A function with a `check`, a `guard`, a `confirm_if` or a `preview`.
 
-use std::borrow::Cow;
 use std::{
+    borrow::Cow,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -24,8 +24,8 @@ use crate::{
 };
 
 pub(super) type Answering<'a, T> = target::BoxFuture<'a, Result<T, Outcome>>;
-/// The name of a parameter, and a function that says why its value is refused.
-type Check<V> = (&'static str, Box<dyn Fn(&V) -> Option<String> + Send + Sync>);
+/// The name of a parameter, the source text of its check, and a function that says why its value is refused.
+type Check<V> = (&'static str, &'static str, Box<dyn Fn(&V) -> Option<String> + Send + Sync>);
 type Callback<V, T> = Box<dyn for<'a> Fn(&'a V, &'a Call) -> Answering<'a, T> + Send + Sync>;
 
 pub struct Reviewed<P: Params> {
@@ -43,9 +43,10 @@ impl<P: Params<Values: Send + 'static>> Reviewed<P> {
     pub fn check(
         mut self,
         name: &'static str,
+        code: &'static str,
         check: impl Fn(&P::Values) -> Option<String> + Send + Sync + 'static,
     ) -> Self {
-        self.checks.push((name, Box::new(check)));
+        self.checks.push((name, code, Box::new(check)));
         self
     }
 
@@ -84,6 +85,7 @@ impl<P: Params<Values: Send + 'static>> Reviewed<P> {
     ) -> Tool {
         let Self { params, checks, guards, preview } = self;
         let ((names, guards), has_preview) = (guards.into_iter().unzip(), preview.is_some());
+        let check_codes = checks.iter().map(|(name, code, _)| (*name, *code)).collect();
         let start = portable(start);
         let start: Start<_> = Box::new(move |values, call| start(values, call));
         let functions = Arc::new(Functions { checks, guards, preview, start });
@@ -94,7 +96,10 @@ impl<P: Params<Values: Send + 'static>> Reviewed<P> {
             BoundFunction { work, typed_review: Some(held) }
         };
         let tool = build(signature, params, Box::new(start_after_review));
-        tool.edit(|tool| (tool.typed_guards, tool.has_typed_preview) = (names, has_preview))
+        tool.edit(|tool| {
+            (tool.typed_guards, tool.has_typed_preview) = (names, has_preview);
+            tool.signature_notes.checks = check_codes;
+        })
     }
 }
 
@@ -129,7 +134,8 @@ impl<V: Send> TypedReview for HeldValues<V> {
     fn problems(&self) -> Vec<(&'static str, String)> {
         // Nothing else has the values before their checks.
         let Ok(values) = self.values.try_lock() else { return Vec::new() };
-        let problem = |(name, check): &Check<V>| Some((*name, scrubbed(check(values.as_ref()?)?)));
+        let problem =
+            |(name, _, check): &Check<V>| Some((*name, scrubbed(check(values.as_ref()?)?)));
         self.functions.checks.iter().filter_map(problem).collect()
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use test_support::{echo, registry, taking};
 use toolwright::{
     Format,
-    Impact::{self, Breaking, Note, Safe, Unknown},
+    Impact::{self, Breaking, Note, Safe, Unknown, Widening},
     Patch, Registry, Tool,
 };
 
@@ -35,15 +35,15 @@ fn each_change_to_a_schema_has_its_verdict_and_example() {
     #[rustfmt::skip]
     let cases = [
         (json!({"enum": ["a", "b"]}), json!({"enum": ["a"]}), Breaking, "v", "\"b\" is no longer accepted", json!("b")),
-        (json!({"enum": ["a"]}), json!({"enum": ["a", "b"]}), Safe, "v", "also takes \"b\"", Value::Null),
-        (json!({"enum": ["a"]}), string.clone(), Safe, "v", "also takes a string", Value::Null),
+        (json!({"enum": ["a"]}), json!({"enum": ["a", "b"]}), Widening, "v", "also takes \"b\"", Value::Null),
+        (json!({"enum": ["a"]}), string.clone(), Widening, "v", "also takes a string", Value::Null),
         (string.clone(), json!({"enum": ["a", "b"]}), Breaking, "v", "now takes one of", json!("text")),
         (json!({"type": "integer", "minimum": 1}), json!({"type": "integer", "minimum": 5}), Breaking, "v", "the minimum changed from 1 to 5", json!(4)),
         (json!({"maximum": 1}), json!({"exclusiveMaximum": 1}), Breaking, "v", "(exclusive)", json!(1)),
-        (json!({"maximum": 1}), json!({"maximum": 2}), Safe, "v", "from 1 to 2", Value::Null),
-        (json!({"type": "integer"}), json!({"type": "number"}), Safe, "v", "now takes a number", Value::Null),
+        (json!({"maximum": 1}), json!({"maximum": 2}), Widening, "v", "from 1 to 2", Value::Null),
+        (json!({"type": "integer"}), json!({"type": "number"}), Widening, "v", "now takes a number", Value::Null),
         (json!({"type": "number"}), json!({"type": "integer"}), Breaking, "v", "now takes an integer", json!(1.5)),
-        (json!({"multipleOf": 0.5}), json!({"multipleOf": 0.1}), Safe, "v", "step", Value::Null),
+        (json!({"multipleOf": 0.5}), json!({"multipleOf": 0.1}), Widening, "v", "step", Value::Null),
         (json!({"multipleOf": 2}), json!({"multipleOf": 4}), Breaking, "v", "step", json!(2)),
         (json!({"maxLength": 9}), json!({"maxLength": 4}), Breaking, "v", "maximum length", json!("textt")),
         (json!({"pattern": "^[a-z]+$"}), json!({"pattern": "^[a-y]+$"}), Breaking, "v", "pattern", json!("zext")),
@@ -54,12 +54,12 @@ fn each_change_to_a_schema_has_its_verdict_and_example() {
         (json!({"items": {"enum": [1, 2]}}), json!({"items": {"enum": [1]}}), Breaking, "v[]", "2 is", json!([2])),
         (json!({"additionalProperties": {"enum": [1, 2]}}), json!({"additionalProperties": {"enum": [1]}}), Breaking, "v.*", "2 is", json!({"text": 2})),
         (json!({"properties": {"a": string}}), json!({"properties": {"a": string}, "required": ["a"]}), Breaking, "v.a", "now required", json!({})),
-        (json!({"properties": {"a": string}, "required": ["a"]}), json!({"properties": {"a": string}}), Safe, "v.a", "now optional", Value::Null),
+        (json!({"properties": {"a": string}, "required": ["a"]}), json!({"properties": {"a": string}}), Widening, "v.a", "now optional", Value::Null),
         (json!({"properties": {"a": string, "b": string}}), json!({"properties": {"a": string}}), Breaking, "v.b", "removed", json!({"b": "text"})),
-        (json!({"properties": {"a": string}}), json!({"properties": {"a": string, "b": string}}), Safe, "v.b", "optional property was added", Value::Null),
+        (json!({"properties": {"a": string}}), json!({"properties": {"a": string, "b": string}}), Widening, "v.b", "optional property was added", Value::Null),
         (json!({"properties": {"a": string}}), json!({"properties": {"a": string, "b": string}, "required": ["b"]}), Breaking, "v.b", "required property was added", json!({})),
         (json!({"oneOf": [circle, dot]}), json!({"oneOf": [circle]}), Breaking, "v", "kind: \"dot\"", json!({"kind": "dot"})),
-        (json!({"oneOf": [circle]}), json!({"oneOf": [dot, circle]}), Safe, "v", "kind: \"dot\"", Value::Null),
+        (json!({"oneOf": [circle]}), json!({"oneOf": [dot, circle]}), Widening, "v", "kind: \"dot\"", Value::Null),
         (json!({"type": "integer"}), json!({"oneOf": [{"type": "integer"}, {"type": "number"}]}), Breaking, "v", "another of its forms", json!(1)),
         (tree(9), tree(8), Breaking, "v.n", "maximum", json!({"n": 9})),
         (json!({"type": "string", "description": "A."}), json!({"type": "string", "description": "B."}), Note, "v", "description", Value::Null),
@@ -72,7 +72,8 @@ fn each_change_to_a_schema_has_its_verdict_and_example() {
         let shown = first
             .example()
             .map_or(Value::Null, |text| serde_json::from_str::<Value>(text).unwrap()["v"].take());
-        let breaking = diff.changes().iter().filter(|change| change.is_breaking()).count();
+        let breaking =
+            diff.changes().iter().filter(|it| matches!(it.impact(), Breaking | Unknown)).count();
         if (first.impact(), first.path(), &shown) != (impact, path, &example)
             || !first.message().contains(words)
             || breaking > 1
@@ -90,15 +91,15 @@ fn each_change_to_a_parameter_has_its_verdict_and_example() {
         (taking!(#[arg(default = 10)] limit: u8), taking!(#[arg(default = 20)] limit: u8), Breaking, Some("{}")),
         (taking!(town: String), taking!(#[arg(alias = "town")] city: String), Safe, None),
         (taking!(#[arg(alias = "town")] city: String), taking!(city: String), Breaking, Some(r#"{"town":"text"}"#)),
-        (taking!(n: u8), taking!(n: u16), Safe, None),
+        (taking!(n: u8), taking!(n: u16), Widening, None),
         (taking!(n: u64), taking!(n: u32), Breaking, Some(r#"{"n":4294967296}"#)),
-        (taking!(n: u8), taking!(n: Option<u8>), Safe, None),
+        (taking!(n: u8), taking!(n: Option<u8>), Widening, None),
         (taking!(n: Option<u8>), taking!(n: u8), Breaking, Some("{}")),
         (taking!(n: Option<u8>), taking!(n: Patch<u8>), Breaking, Some(r#"{"n":null}"#)),
         (taking!(n: Patch<u8>), taking!(n: Option<u8>), Breaking, Some(r#"{"n":null}"#)),
-        (taking!(n: Patch<u8>), taking!(n: Patch<u16>), Safe, None),
+        (taking!(n: Patch<u8>), taking!(n: Patch<u16>), Widening, None),
         (taking!(#[arg(max = 100)] n: rust_decimal::Decimal), taking!(#[arg(max = 99.5)] n: rust_decimal::Decimal), Breaking, Some(r#"{"n":"100"}"#)),
-        (taking!(n: BTreeMap<String, u8>), taking!(n: BTreeMap<String, u16>), Safe, None),
+        (taking!(n: BTreeMap<String, u8>), taking!(n: BTreeMap<String, u16>), Widening, None),
     ];
     for (old, new, impact, example) in cases {
         let change = only_change(old, new);
@@ -162,16 +163,16 @@ fn each_change_to_a_policy_has_its_verdict() {
     let tool = || taking!(n: u8);
     let ruled = || tool().confirm_if(|_, _| true);
     for (old, new, impact) in [
-        (tool().confirm(), tool(), Breaking),
-        (tool().confirm(), ruled(), Breaking),
-        (ruled(), tool(), Breaking),
-        (ruled().confirm_if(|_, _| false), ruled(), Unknown),
+        (tool().confirm(), tool(), Widening),
+        (tool().confirm(), ruled(), Widening),
+        (ruled(), tool(), Widening),
+        (ruled().confirm_if(|_, _| false), ruled(), Widening),
         (ruled(), tool().confirm(), Safe),
         (tool().exclusive(), tool(), Breaking),
-        (tool().read_only(), tool(), Breaking),
+        (tool().read_only(), tool(), Widening),
         (tool(), tool().with_description("Other words."), Note),
         (tool(), tool().timeout(Duration::from_secs(1)), Note),
-        (tool(), tool().tags(["a"]), Note),
+        (tool(), tool().tags(["a"]), Widening),
         (tool(), tool().example(r#"{"n": 1}"#), Note),
     ] {
         let change = only_change(old, new);
@@ -185,8 +186,8 @@ fn each_change_to_the_registry_has_its_verdict() {
     let cases: [(Registry, Registry, &[Impact]); 6] = [
         (one(), one(), &[]),
         (one(), registry([]), &[Breaking]),
-        (registry([]), one(), &[Safe]),
-        (one().confirm_if(|_, _| true), one(), &[Breaking]),
+        (registry([]), one(), &[Widening]),
+        (one().confirm_if(|_, _| true), one(), &[Widening]),
         (one(), one().max_argument_bytes(100), &[Breaking]),
         (one(), one().repairs(false), &[Breaking]),
     ];
@@ -214,6 +215,7 @@ fn a_diff_serialises_with_documented_keys() {
     let change = json!({
         "tool": "take", "path": "n", "impact": "breaking", "formats": Vec::<Format>::new(),
         "message": "the maximum changed from 65535 to 255", "example": r#"{"n":256}"#,
+        "name": diff.changes()[0].name(), "reason": null, "allowed": false,
     });
     assert_eq!(json!(diff), json!({"breaking": true, "changes": [change]}));
 }

@@ -23,24 +23,20 @@ fn a_missing_snapshot_is_written_only_on_request() {
 }
 
 #[test]
-fn only_an_explicit_update_writes_over_a_breaking_change() {
-    let [narrower, wider] =
-        [taking!(n: u8), taking!(n: u32)].map(|tool| registry([tool]).snapshot().to_json());
-    for (saved, update, passes, is_written) in [
-        (&narrower, "", true, false),
-        (&narrower, "1", true, true),
-        (&wider, "", false, false),
-        (&wider, "1", false, false),
-        (&wider, "breaking", true, true),
-    ] {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("tools.json");
-        fs::write(&path, saved).unwrap();
-        let failure = check(folder.path(), update);
-        assert_eq!(
-            (failure.is_none(), fs::read_to_string(path).unwrap() != *saved),
-            (passes, is_written)
-        );
-        assert!(failure.is_none_or(|report| report.contains(r#"{"n":65536}"#)));
+fn any_change_fails_until_an_update_of_its_level_records_it() {
+    let saved = [taking!(n: u16).with_description("Old."), taking!(n: u8), taking!(n: u32)];
+    let levels = ["1", "widening", "breaking"];
+    for (needed, tool) in saved.into_iter().enumerate() {
+        let saved = registry([tool]).snapshot().to_json();
+        for (given, update) in [""].into_iter().chain(levels).enumerate() {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("tools.json");
+            fs::write(&path, &saved).unwrap();
+            let failure = check(folder.path(), update);
+            let is_written = fs::read_to_string(path).unwrap() != saved;
+            assert_eq!([failure.is_none(), is_written], [given > needed; 2]);
+            let command = format!("run: TOOLWRIGHT_UPDATE={} cargo test", levels[needed]);
+            assert!(failure.is_none_or(|report| report.contains(&command)));
+        }
     }
 }

@@ -1,4 +1,5 @@
 mod changes;
+mod gate;
 mod in_ci;
 mod mutations;
 mod renames;

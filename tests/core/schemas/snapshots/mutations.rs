@@ -7,7 +7,7 @@ use test_support::{
     generate::{instance, object_schema},
     registry,
 };
-use toolwright::{Diff, Format, Registry};
+use toolwright::{Diff, Format, Impact, Registry};
 
 use super::diff;
 use crate::{
@@ -92,7 +92,16 @@ impl Tally {
         about: &str,
     ) {
         let diff = diff(old, new);
-        if diff.is_breaking() {
+        if diff.changes().iter().any(|it| matches!(it.impact(), Impact::Breaking | Impact::Unknown))
+        {
+            let breaking = diff
+                .changes()
+                .iter()
+                .filter(|it| it.is_breaking() && it.impact() != Impact::Widening);
+            assert!(
+                { breaking }.all(|it| it.example().is_some() || it.reason().is_some()),
+                "{diff}"
+            );
             self.breaking += 1;
             self.breaking_without_example +=
                 usize::from(diff.changes().iter().all(|it| it.example().is_none()));

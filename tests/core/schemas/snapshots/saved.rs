@@ -54,6 +54,35 @@ fn version_1_means_the_tools_that_it_was_made_from() {
     assert!(diff.changes().is_empty(), "{diff}");
 }
 
+/// Pay.
+#[tool(non_destructive, trusted, guard = allow())]
+async fn pay(
+    #[arg(check = is_any)] speed: types::Speed,
+    #[arg(grounded)] to: String,
+    account: String,
+    tenant: String,
+) -> String {
+    format!("{speed:?} {to} {account} {tenant}")
+}
+
+fn allow() -> toolwright::Permission {
+    toolwright::Permission::Allow
+}
+
+fn is_any(_: &types::Speed) -> Result<(), String> {
+    Ok(())
+}
+
+#[test]
+fn version_2_opens_whole_and_means_the_tools_that_it_was_made_from() {
+    let pay = pay_tool().choices("account", |_| async { Ok(["a"]) }).bind("tenant", "t");
+    let saved = include_str!("../../../fixtures/snapshots/v2.json");
+    let opened = Snapshot::from_json(saved).unwrap();
+    assert!(
+        opened.to_json() == saved && opened.diff(&registry([pay]).snapshot()).changes().is_empty()
+    );
+}
+
 #[test]
 fn every_type_and_generated_schema_comes_back_as_it_was() {
     for case in types::all() {
@@ -133,7 +162,7 @@ fn what_is_no_snapshot_is_refused_with_its_cause() {
     for (text, cause) in [
         (String::new(), "not a JSON object"),
         (r#"{"tools": []}"#.to_owned(), "no `version`"),
-        (r#"{"version": 2, "else": 1}"#.to_owned(), "its version is 2"),
+        (r#"{"version": 3, "else": 1}"#.to_owned(), "its version is 3"),
         (VERSION_1[..900].to_owned(), "EOF"),
         (
             format!(r#"{{"version": 1, "tools": {}{}}}"#, "[".repeat(9999), "]".repeat(9999)),

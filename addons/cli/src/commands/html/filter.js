@@ -7,7 +7,7 @@ const tools = [...document.querySelectorAll("section")].map((section, place) => 
   return { section, entry: entries[place], text };
 });
 
-filter.addEventListener("input", () => {
+function applyFilter() {
   const words = filter.value.toLowerCase().split(/\s+/);
   let shown = 0;
   for (const { section, entry, text } of tools) {
@@ -17,4 +17,8 @@ filter.addEventListener("input", () => {
   }
   document.getElementById("shown").textContent = shown;
   document.getElementById("none").hidden = shown > 0;
-});
+}
+
+filter.addEventListener("input", applyFilter);
+// After Back, a browser puts the text back into the box with no event, and may do so after `pageshow`.
+addEventListener("pageshow", () => setTimeout(applyFilter));

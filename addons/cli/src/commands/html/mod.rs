@@ -2,7 +2,7 @@
 
 use std::{fmt::Write, io};
 
-use pulldown_cmark::{Event, Options, Parser, Tag, html::push_html};
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, html::push_html};
 use toolwright::{Definition, Format, Registry};
 
 use super::cost::tokens;
@@ -52,7 +52,30 @@ fn bodies(markdown: &str) -> Vec<String> {
     let events: Vec<_> = Parser::new_ext(markdown, options).collect();
     let parts = events.chunk_by(|_, next| !matches!(next, Event::Start(Tag::Heading { .. })));
     // The first part is the index.
-    parts.skip(1).map(|part| html(part.iter().cloned())).collect()
+    parts.skip(1).map(|part| html(with_labelled_cells(part))).collect()
+}
+
+/// Gives each cell the heading of its column, for a phone's narrow screen. The headings are our own words.
+fn with_labelled_cells<'a>(events: &[Event<'a>]) -> impl Iterator<Item = Event<'a>> {
+    let (mut headings, mut in_head, mut column) = (Vec::new(), false, 0);
+    events.iter().map(move |event| {
+        match event {
+            Event::Start(Tag::TableHead) => (headings, in_head) = (Vec::new(), true),
+            Event::End(TagEnd::TableHead) => in_head = false,
+            Event::Text(heading) if in_head => headings.push(heading.clone()),
+            Event::Start(Tag::TableRow) => column = 0,
+            Event::Start(Tag::TableCell) if !in_head => {
+                let label = headings
+                    .get(column)
+                    .map_or("", |it| it)
+                    .replace(|c: char| !c.is_alphabetic(), "");
+                column += 1;
+                return Event::InlineHtml(format!(r#"<td data-label="{label}">"#).into());
+            }
+            _ => {}
+        }
+        event.clone()
+    })
 }
 
 fn details(format: Format, definition: &Definition) -> io::Result<String> {

@@ -22,6 +22,7 @@ fn reviewed(calls: &str, can_pause: bool) -> (Schedule, Turn) {
         };
         let review = Review {
             vouched: Vec::new(),
+            reasons: Vec::new(),
             is_answered_later: false,
             edited_arguments: None,
             key: call.key,
