@@ -21,6 +21,7 @@ pages! {
     performance "../docs/performance.md"
     providers "../docs/providers.md"
     secrets "../docs/secrets.md"
+    start "../docs/start.md"
     testing "../docs/testing.md"
     types "../docs/types.md"
     vercel "../docs/vercel.md"

@@ -1,4 +1,4 @@
-//! The manual. Begin with [`#[tool]`](crate::tool), and read the rest by need.
+//! The manual. Begin with [the first steps](start), and read the rest as you need it.
 
 macro_rules! guides {
     ($($name:ident $path:literal)*) => {$(
@@ -24,6 +24,7 @@ guides! {
     providers "docs/providers.md"
     rig "addons/rig/README.md"
     secrets "docs/secrets.md"
+    start "docs/start.md"
     store "docs/store.md"
     temporal "docs/temporal.md"
     testing "docs/testing.md"

@@ -21,7 +21,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Start at [`tool`] and [`Registry`], and read the guides by need, with the [glossary](guide::glossary):
+//! Begin with [the first steps](guide::start). [`tool`] has every option of the attribute, and the
+//! [glossary](guide::glossary) explains our terms.
 //!
 //! | To | Read |
 //! |---|---|
@@ -39,7 +40,7 @@
 //! | `collect` | `collect!()`, a registry of every `#[tool]` function in a module |
 //! | `json-schema` | Dynamic tools whose schemas use `if`, `not`, look-around and the like |
 //! | `search` | `Registry::search`, and routing by it |
-//! | `snapshot` | `Snapshot`, and the diff that finds breaking changes |
+//! | `snapshot` | `Snapshot`, and the diff that finds what breaks a call or lets a model do more |
 
 #[doc(hidden)]
 #[path = "tool/private/mod.rs"]
