@@ -65,13 +65,16 @@ impl Explanation {
     }
 }
 
-/// The only name that begins with `written`, or that is its first word, as in "business class".
+/// The only name that `written` abbreviates: by its case alone, by three letters or more, or by a
+/// capital initial. A small letter can be a unit of its own, as "m" is beside "mi".
 fn abbreviated<'a>(written: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let written = clip(written.trim(), 128).to_lowercase();
-    let first_word = written.split_whitespace().next()?;
+    let written = clip(written.trim(), 128);
+    let is_initial = written.len() == 1 && written.starts_with(char::is_uppercase);
+    let is_start = written.chars().all(char::is_alphabetic) && (written.len() >= 3 || is_initial);
+    let written = written.to_lowercase();
     only(names.filter(|name| {
         let name = name.to_lowercase();
-        name.starts_with(&written) || name == first_word
+        name == written || is_start && name.len() > 3 && name.starts_with(&written)
     }))
 }
 

@@ -131,3 +131,17 @@ async fn what_is_missing_is_named() {
         assert!(String::from_utf8_lossy(&output.stderr).contains(expected), "{output:?}");
     }
 }
+
+#[tokio::test]
+async fn ollama_is_reached_as_people_write_its_host_and_past_a_proxy() {
+    let [server, proxy] =
+        [(); 2].map(|()| Server::answering([Answer::ok(provider::ollama(true, "Hello", &[]))]));
+    let port = server.url.rsplit(':').next().unwrap();
+    let hosts =
+        [format!(":{port}"), format!("\"127.0.0.1:{port}\""), format!("{}/api/chat", server.url)];
+    for host in &hosts {
+        run("ollama:m", &[("OLLAMA_HOST", host), ("HTTP_PROXY", &proxy.url)]).await;
+    }
+    let targets = Vec::from_iter(server.requests().into_iter().map(|request| request.target));
+    assert_eq!(targets, ["/api/chat"; 3]);
+}

@@ -11,7 +11,8 @@ use test_support::{
     taking,
 };
 use toolwright::{
-    Agent, Conversation, Error, ErrorKind, Format, Input, Model, OutcomeKind, Tool, ToolChoice,
+    Agent, Compaction, Conversation, Error, ErrorKind, Format, Input, Model, OutcomeKind, Tool,
+    ToolChoice,
 };
 
 pub fn closed_port() -> String {
@@ -196,6 +197,16 @@ async fn each_failure_has_its_kind_and_says_what_to_do() {
             ErrorKind::MalformedCall,
             "cannot parse",
         ),
+        (
+            Answer::ok(r#"{"message":{"thinking":"I will call it."},"done":true,"eval_count":38}"#),
+            ErrorKind::MalformedCall,
+            "cannot parse",
+        ),
+        (
+            Answer::ok("{\"error\":\"error parsing tool call: raw='x'\"}\n"),
+            ErrorKind::MalformedCall,
+            "cannot parse",
+        ),
         (Answer::ok(whole.lines().next().unwrap()), ErrorKind::Incomplete, "ended"),
         (Answer::ok(&whole[..whole.len() - 9]), ErrorKind::Incomplete, "ended"),
         (
@@ -217,4 +228,17 @@ async fn each_failure_has_its_kind_and_says_what_to_do() {
 async fn a_server_that_is_down_gets_the_command_to_start_it() {
     let error = failure(Model::ollama("m").base_url(closed_port()).max_retries(0)).await;
     assert!(error.message().contains("`ollama serve`"), "{error}");
+}
+
+#[tokio::test]
+async fn an_answer_that_fills_the_context_is_cured_by_compaction() {
+    let cut = r#"{"message":{"content":"H"},"done":true,"done_reason":"length","eval_count":30}"#;
+    for (limit, is_cured) in [(30, false), (31, true)] {
+        let whole = Answer::ok(provider::ollama(false, "Hi", &[]));
+        let server = Server::answering([whole.clone(), Answer::ok(cut), whole]);
+        let agent = agent(model(&server).max_output_tokens(limit)).0.compaction(Compaction::new());
+        let mut conversation = Conversation::new();
+        agent.run(&mut conversation, "word ".repeat(500)).await.unwrap();
+        assert_eq!(agent.run(&mut conversation, "More.").await.is_ok(), is_cured);
+    }
 }

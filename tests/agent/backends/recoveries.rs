@@ -104,6 +104,8 @@ async fn refused_reasoning_stays_out_and_later_reasoning_goes_back() {
     let other_key = r#"{"error": {"code": "invalid_encrypted_content", "message": "Encrypted content organization_id did not match the target organization."}}"#;
     let cases = [
         (Format::Responses, Answer::status(400, "", other_key)),
+        (Format::Responses, refusal("Could not decrypt the provided encrypted_content.")),
+        (Format::Anthropic, refusal("Invalid `data` in `redacted_thinking` block")),
         (Format::Chat, refusal("Reasoning input is not enabled for this model")),
         (
             Format::Anthropic,

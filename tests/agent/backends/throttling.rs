@@ -91,6 +91,10 @@ fn an_overflow_is_known_in_many_words() {
         (400, "The prompt length 9000 is larger than the limit"),
         (400, "Too many input tokens."),
         (422, "Input validation error: `inputs` must have less than 4096 tokens. Given: 5000"),
+        (400, "Prompt exceeds max length"),
+        (400, "too many tokens: total number of tokens in the prompt cannot exceed 4081"),
+        (400, "max_tokens must be at least 1, got -186."),
+        (400, "The context overflows: the model is loaded with context length of only 4096"),
         (413, "Request Entity Too Large"),
     ] {
         assert_eq!(kind(status, message), ErrorKind::ContextOverflow, "{message}");
@@ -104,7 +108,24 @@ fn another_limit_is_no_overflow() {
         "Invalid 'tools[0].name': string too long. Expected a string with maximum length 64.",
         "This request would exceed your limit of 30,000 input tokens per minute.",
         "the context deadline was exceeded",
+        "failed to create the context: too many resources requested",
     ] {
         assert_eq!(kind(400, message), ErrorKind::Provider, "{message}");
     }
+}
+
+#[test]
+fn a_413_with_the_code_of_a_rate_limit_is_one() {
+    let body = json!({"error": {"code": "rate_limit_exceeded", "message": "Request too large."}});
+    assert_eq!(Error::from_response(413, &body.to_string()).kind(), ErrorKind::RateLimited);
+}
+
+#[tokio::test]
+async fn a_rate_limit_in_a_stream_is_known_by_its_words_with_its_wait() {
+    let message = "Rate limit is exceeded. Try again in 20 seconds.";
+    let event = json!({"type": "error", "code": null, "message": message});
+    let server = Server::answering([Answer::ok(provider::events(vec![event]))]);
+    let error = run(Format::Responses, &server, 0).await.unwrap_err();
+    let expected = (ErrorKind::RateLimited, Some(std::time::Duration::from_secs(20)));
+    assert_eq!((error.kind(), error.retry_after()), expected);
 }

@@ -273,3 +273,20 @@ async fn a_name_is_repaired_only_where_one_tool_can_be_meant() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_refusal_fills_in_no_enum_value_that_the_model_may_not_have_meant() {
+    for (written, names, is_filled_in) in [
+        ("delete nothing", ["delete", "keep"], false),
+        ("m", ["miles", "km"], false),
+        ("1", ["1000", "2000"], false),
+        ("asc", ["ascending", "descending"], true),
+        ("C", ["celsius", "fahrenheit"], true),
+    ] {
+        let tool = test_support::echo("t", json!({"properties": {"x": {"enum": names}}})).unwrap();
+        let arguments = json!({"x": written}).to_string();
+        let refusal = test_support::registry([tool]).call(Format::Mcp, "t", &arguments).await;
+        let filled = format!(r#"{{"x": "{}"}}"#, names[0]);
+        assert_eq!(refusal.text().contains(&filled), is_filled_in, "{}", refusal.text());
+    }
+}

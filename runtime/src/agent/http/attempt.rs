@@ -158,7 +158,8 @@ impl Attempt {
         let id = REQUEST_IDS.into_iter().find_map(header).map(|id| clip(id, 200).into_owned());
         details.request_id = id.or(details.request_id.take());
         details.status = details.status.or(self.status);
-        details.retry_after = asked.or(details.retry_after);
+        let said = || seconds(wait_in_words(&details.message)?, 1.0);
+        details.retry_after = asked.or(details.retry_after).or_else(said);
         let mut secrets = config.secrets();
         // Whatever its name, a header from the credentials hook is as secret as a key.
         self.credentials.iter().for_each(|(_, value)| secrets.add_header("authorization", value));
@@ -173,6 +174,15 @@ impl Attempt {
         }
         error
     }
+}
+
+/// The number in "Try again in 20 seconds". An error inside a stream has no header for it.
+fn wait_in_words(message: &str) -> Option<&str> {
+    let words = Vec::from_iter(message.split_whitespace());
+    words.windows(4).find_map(|words| {
+        let asks = matches!(words[..2], ["again", "in"] | ["retry" | "Retry", "after"]);
+        (asks && words[3].starts_with("second")).then_some(words[2])
+    })
 }
 
 async fn read_error(mut response: Response, idle: Duration) -> Error {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use reqwest::{Certificate, Client, Proxy, redirect::Policy};
+use reqwest::{Certificate, Client, Proxy, Url, redirect::Policy};
 
 use crate::error::{Error, causes::with_causes};
 
@@ -15,7 +15,10 @@ pub(super) struct Connection {
 }
 
 /// Building a client reads the system's certificates, which would stall the runtime's thread.
-pub(super) async fn connect(connection: Connection, needs_tls: bool) -> Result<Client, Error> {
+pub(super) async fn connect(mut connection: Connection, url: &Url) -> Result<Client, Error> {
+    // A company's proxy cannot reach this machine's loopback.
+    connection.system_proxy &= !is_local(url);
+    let needs_tls = url.scheme() == "https";
     let built = tokio::task::spawn_blocking(move || match build(&connection, true) {
         // A small container has no certificates, and plain HTTP needs none.
         Err(_) if !needs_tls => build(&connection, false),
@@ -23,6 +26,10 @@ pub(super) async fn connect(connection: Connection, needs_tls: bool) -> Result<C
     });
     let built = built.await;
     built.map_err(|cause| Error::config(format!("no HTTP client: {cause}")))?
+}
+
+pub(super) fn is_local(url: &Url) -> bool {
+    matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]" | "0.0.0.0"))
 }
 
 fn build(connection: &Connection, with_system_roots: bool) -> Result<Client, Error> {

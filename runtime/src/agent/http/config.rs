@@ -174,8 +174,8 @@ impl HttpConfig {
             None => usual,
         };
         let mut base = url.path().trim_end_matches('/').to_owned();
-        if self.is_ollama() && base.ends_with("/v1") {
-            base.truncate(base.len() - "/v1".len());
+        if self.is_ollama() {
+            base.truncate(base.trim_end_matches("/v1").trim_end_matches("/api/chat").len());
         }
         let version = version.filter(|own| !base.ends_with(&format!("/{own}")));
         url.set_path(&base);

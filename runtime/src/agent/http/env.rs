@@ -1,5 +1,7 @@
 //! Models by name, with keys and base URLs from the environment.
 
+use std::net::Ipv6Addr;
+
 use reqwest::Url;
 use toolwright_schema::text::did_you_mean;
 
@@ -163,11 +165,8 @@ impl Provider {
 
     fn base_url(&self) -> String {
         let Some(mut given) = first_set(self.urls) else { return self.base_url.to_owned() };
-        // Ollama's own variable is a bare host, with or without a port.
-        if self.name == "ollama" && !given.contains("://") {
-            let host = given.trim_end_matches('/');
-            let has_port = host.rsplit_once(':').is_some_and(|(_, port)| !port.ends_with(']'));
-            given = format!("http://{host}{}", if has_port { "" } else { ":11434" });
+        if self.name == "ollama" {
+            given = ollama_url(&given);
         }
         // These providers' own SDKs take an origin, and add the path themselves.
         match (Url::parse(&given), Url::parse(self.base_url)) {
@@ -180,4 +179,20 @@ impl Provider {
             _ => given,
         }
     }
+}
+
+/// `OLLAMA_HOST` can be in quotes, and can lack its scheme, its host or its port.
+fn ollama_url(given: &str) -> String {
+    let given = given.trim_matches(['"', '\'']).trim();
+    if given.contains("://") {
+        return given.to_owned();
+    }
+    let (host, path) = given.split_once('/').unwrap_or((given, ""));
+    let host = match host.rsplit_once(':') {
+        _ if host.parse::<Ipv6Addr>().is_ok() => format!("[{host}]:11434"),
+        Some(("", port)) => format!("127.0.0.1:{port}"),
+        Some((_, port)) if !port.ends_with(']') => host.to_owned(),
+        _ => format!("{host}:11434"),
+    };
+    format!("http://{host}/{path}")
 }

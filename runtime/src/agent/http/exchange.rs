@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tracing::Instrument;
 
-use super::{config::HttpConfig, retry::send_with_retries, span};
+use super::{config::HttpConfig, ollama, retry::send_with_retries, span};
 use crate::{
     agent::{
         model::{backend::EventSink, body::Body, cost::turn_of, request::ModelRequest},
@@ -45,6 +45,9 @@ impl Exchanges<'_> {
         let span = span::open(config.provider(), &config.name);
         let sending = send_with_retries(config, &body.json, request.is_streamed(), events);
         let mut answer = sending.instrument(span.clone()).await;
+        if let (Err(error), true) = (&mut answer, recipient.is_ollama) {
+            ollama::mark_full_context(error, &body.json);
+        }
         span::record(&span, &answer);
         if let Some(turn) = turn_of(&mut answer) {
             turn.provider = Some(config.provider().to_owned());

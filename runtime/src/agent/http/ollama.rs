@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
-use super::config::HttpConfig;
+use super::{client::is_local, config::HttpConfig};
 use crate::{
     agent::{model::request::ModelRequest, requests::request::ToolChoice},
     error::{Error, ErrorKind},
@@ -132,7 +132,7 @@ impl Lines {
             calls.push(json!({"index": self.calls, "id": id, "function": function}));
             self.calls += 1;
         }
-        self.has_output |= content.is_some() || thinking.is_some() || !calls.is_empty();
+        self.has_output |= content.is_some() || !calls.is_empty();
         // Ollama swallows a call that it cannot parse. The reader fails on a call that is only announced.
         let has_lost_call = !self.has_output && line.eval_count > 2;
         let reason = match line.done_reason.as_deref() {
@@ -148,6 +148,17 @@ impl Lines {
             "choices": [{"delta": delta, "finish_reason": reason}],
             "usage": line.done.then_some(usage),
         })
+    }
+}
+
+/// Ollama says `length` both at the request's limit on output and when the context fills up. Only the
+/// second is an overflow, which compaction cures.
+pub(super) fn mark_full_context(error: &mut Error, body: &str) {
+    let Some(turn) = error.turn().filter(|_| error.code() == Some("length")) else { return };
+    let sent: Value = serde_json::from_str(body).unwrap_or_default();
+    let limit = sent["options"]["num_predict"].as_u64();
+    if limit.is_none_or(|limit| turn.usage.output_tokens() < limit) {
+        error.0.code = Some("model_length".to_owned());
     }
 }
 
@@ -173,8 +184,7 @@ pub(super) fn deny_rounded_numbers(turn: &mut Turn) {
 pub(super) fn advice(error: &Error, config: &HttpConfig) -> Option<String> {
     let is_down = error.kind() == ErrorKind::Connection && error.status().is_none();
     if !config.is_ollama() {
-        let url = config.endpoint(false).ok()?;
-        let is_local = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
+        let is_local = is_local(&config.endpoint(false).ok()?);
         let start = "is the server running? `llama-server --jinja -m MODEL.gguf` starts llama.cpp, and `vllm serve MODEL` starts vLLM";
         return (is_down && is_local).then(|| start.to_owned());
     }

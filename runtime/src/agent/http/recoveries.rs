@@ -52,7 +52,8 @@ const RECOVERIES: &[Recovery] = &[
         says: &[
             "invalid encrypted content", "could not be verified", "could not be decrypted", "reasoning input",
             "invalid signature in thinking", "different conversation", "thought signature is not valid",
-            "corrupted thought signature", "invalid thought signature",
+            "corrupted thought signature", "invalid thought signature", "could not decrypt",
+            "invalid data in redacted thinking",
         ],
         applies: |it| it.is_invalid() && it.has_own_blocks(),
         change: |omitted, _| omitted.reasoning = true,

@@ -15,9 +15,8 @@ pub(super) async fn send_with_retries(
     stream: bool,
     events: &EventSink,
 ) -> Result<Turn, Error> {
-    let needs_tls = config.endpoint(stream)?.scheme() == "https";
-    let client =
-        config.client.get_or_try_init(|| connect(config.connection.clone(), needs_tls)).await?;
+    let url = config.endpoint(stream)?;
+    let client = config.client.get_or_try_init(|| connect(config.connection.clone(), &url)).await?;
     let mut retries = 0;
     // The tokens of failed attempts were paid for too.
     let mut wasted = Usage::default();

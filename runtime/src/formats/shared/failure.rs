@@ -16,25 +16,17 @@ const MAX_MESSAGE_BYTES: usize = 8000;
 const MAX_PAGE_BYTES: usize = 500;
 
 /// Codes that no wait can cure, though they may come with the status 429.
+#[rustfmt::skip]
 const OUT_OF_QUOTA: &[&str] = &[
-    "insufficient_quota",
-    "credit_balance_exhausted",
-    "organization_spend_limit_exceeded",
-    "project_spend_limit_exceeded",
-    "organization_usage_limit_exceeded",
-    "enforced_spend_limit_reached",
-    "billing_error",
+    "insufficient_quota", "credit_balance_exhausted", "organization_spend_limit_exceeded",
+    "project_spend_limit_exceeded", "organization_usage_limit_exceeded",
+    "enforced_spend_limit_reached", "billing_error",
 ];
+#[rustfmt::skip]
 const BAD_KEY: &[&str] = &[
-    "invalid_api_key",
-    "authentication_error",
-    "API_KEY_INVALID",
-    "UNAUTHENTICATED",
-    "UnrecognizedClientException",
-    "ExpiredTokenException",
-    "InvalidSignatureException",
-    "IncompleteSignatureException",
-    "MissingAuthenticationTokenException",
+    "invalid_api_key", "authentication_error", "API_KEY_INVALID", "UNAUTHENTICATED",
+    "UnrecognizedClientException", "ExpiredTokenException", "InvalidSignatureException",
+    "IncompleteSignatureException", "MissingAuthenticationTokenException",
 ];
 const BAD_KEY_WORDS: &[&str] = &[
     "incorrect api key",
@@ -54,13 +46,14 @@ const OVERFLOW: &[&str] =
 const SIZES: &[&str] = &[
     "prompt is too", "prompt too", "input is too", "prompt length", "input length", "prompt token",
     "input token", "model length", "context length", "context limit", "context size",
-    "context window", "the context", "model's context", "available context", "model token limit",
-    "maximum number of tokens", "length of the messages", "`inputs`",
+    "context window", "exceeds the context", "model's context", "available context", "model token limit",
+    "maximum number of tokens", "length of the messages", "`inputs`", "for the context",
+    "prompt exceeds", "tokens in the prompt", "message tokens",
 ];
 #[rustfmt::skip]
 const TOO_LARGE: &[&str] = &[
     "exceed", "too long", "too large", "too many", "maximum", "longer than", "greater than",
-    "larger than", "range of", "less than", "reduce the", "token count is",
+    "larger than", "range of", "less than", "reduce the", "token count is", "overflow",
 ];
 
 impl Error {
@@ -140,11 +133,13 @@ fn read(status: Option<u16>, body: &Value, max_bytes: usize) -> Error {
         _ if has(BAD_KEY) || mentions(&message, BAD_KEY_WORDS) => ErrorKind::Authentication,
         Some(401) => ErrorKind::Authentication,
         Some(429) => ErrorKind::RateLimited,
-        Some(413) => ErrorKind::ContextOverflow,
         _ if codes.iter().any(|code| mentions(code, TOO_FAST)) => ErrorKind::RateLimited,
+        None if mentions(&message, &["rate limit"]) => ErrorKind::RateLimited,
+        Some(413) => ErrorKind::ContextOverflow,
         _ if has(OVERFLOW) || tells_of_overflow(&message) => ErrorKind::ContextOverflow,
         _ if has(FILTERED) => ErrorKind::Filtered,
         _ if has(&["tool_use_failed"]) => ErrorKind::MalformedCall,
+        _ if message.starts_with("error parsing tool call") => ErrorKind::MalformedCall,
         _ => ErrorKind::Provider,
     };
     let mut error = Error::clipped(kind, message, max_bytes);
@@ -162,7 +157,9 @@ fn read(status: Option<u16>, body: &Value, max_bytes: usize) -> Error {
 /// A limit on tokens for each minute and a deadline of Go's `context` sound much like an overflow.
 fn tells_of_overflow(message: &str) -> bool {
     let is_other_limit = mentions(message, &["per min", "per day", "rate limit", "deadline"]);
-    mentions(message, SIZES) && mentions(message, TOO_LARGE) && !is_other_limit
+    // vLLM subtracts the prompt from the context, and then refuses its own limit on output.
+    let has_no_room = message.contains("max_tokens must be at least 1, got -");
+    has_no_room || mentions(message, SIZES) && mentions(message, TOO_LARGE) && !is_other_limit
 }
 
 /// Whether `message` has any of these lowercase words.
