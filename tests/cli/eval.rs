@@ -168,7 +168,7 @@ async fn the_report_has_totals_then_failures_then_confusions() {
 async fn each_bad_line_is_named_by_its_number() {
     let calling = |call: Value| json!({"prompt": "a", "calls": [call]}).to_string();
     let bad = [
-        (r#"{"prompt": "a", "calls": ["#.to_owned(), "on one line"),
+        (r#"{"prompt": "a", "calls": ["#.to_owned(), "EOF"),
         (r#"{"prompt": "a"}"#.to_owned(), "missing field `calls`"),
         (r#"{"prompt": "a", "calls": [], "tool": 1}"#.to_owned(), "unknown field `tool`"),
         (r#"{"prompt": " ", "calls": []}"#.to_owned(), "the prompt is empty"),

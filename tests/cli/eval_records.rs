@@ -129,3 +129,17 @@ async fn a_saved_conversation_becomes_a_case_in_natural_json() {
     assert_eq!((made, &result["cents"]), (expected, &json!(4200)));
     Eval::new(&tools(), &line).await.unwrap();
 }
+
+#[tokio::test]
+async fn cases_read_the_same_on_lines_indented_or_in_an_array() {
+    let (one, both) = (case(), json!([case(), case()]));
+    for text in [
+        format!("{one}\r{one}\r"),
+        format!("{one:#}\r\n\u{feff}{one:#}"),
+        format!("\u{feff}{both:#}"),
+    ] {
+        let eval = Eval::new(&tools(), &text).await.unwrap().model("m", careful());
+        let report = eval.run().await.unwrap();
+        assert_eq!(report.models()[0].right_arguments(), 2, "{text}");
+    }
+}

@@ -13,6 +13,7 @@ use toolwright::{Error, ErrorKind, Format, Message, Outcome, Registry};
 use super::{
     arguments::Schema,
     calls::ExpectedCall,
+    json_values::{values, without_place},
     recorded::{RecordedCall, RecordedMessage},
 };
 
@@ -75,11 +76,17 @@ pub(super) async fn read(registry: &Registry, text: &str) -> Result<Vec<Case>, E
     let all_tools = OfferedTools::new(registry.dry_run());
     let (mut cases, mut problems, mut first_lines) = (Vec::new(), Vec::new(), HashMap::new());
     // Files that were joined can each bring a byte order mark.
-    let lines = text.lines().map(|line| line.trim_start_matches('\u{feff}')).zip(1..);
-    for (line, number) in lines.filter(|(line, _)| !line.trim().is_empty()) {
-        match read_case(&all_tools, line, number).await {
+    let text = text.trim_start_matches('\u{feff}').replace("\n\u{feff}", "\n");
+    for (number, json) in values(&text) {
+        let case = match json {
+            Ok(json) => read_case(&all_tools, json, number).await,
+            Err(problem) => Err(problem),
+        };
+        match case {
             Ok(case) => {
-                if let Some(first) = first_lines.insert(case.id.clone(), number) {
+                // Several cases without an id can begin on one line.
+                let first = first_lines.insert(case.id.clone(), number);
+                if let Some(first) = first.filter(|_| case.id != format!("line {number}")) {
                     problems
                         .push(format!("line {number}: line {first} has the id {:?} too", case.id));
                 }
@@ -107,10 +114,7 @@ async fn read_case(
     text: &str,
     number: usize,
 ) -> Result<Case, String> {
-    let line: Line = serde_json::from_str(text).map_err(|cause| {
-        let hint = if cause.is_eof() { "; write each case on one line" } else { "" };
-        format!("{}{hint}", cause.to_string().replace(" at line 1 column ", " at column "))
-    })?;
+    let line: Line = serde_json::from_str(text).map_err(|cause| without_place(&cause))?;
     if line.prompt.trim().is_empty() {
         return Err("the prompt is empty".to_owned());
     }

@@ -58,11 +58,11 @@ pub async fn case_from(registry: &Registry, conversation: &Conversation) -> Resu
     serde_json::to_string(&line).map_err(|cause| failed(cause.to_string()))
 }
 
-/// The agent's own tools are in no registry, so their calls are left out too.
+/// A denied call was the model's answer all the same. The agent's own tools are in no registry.
 fn is_accepted(call: &ToolCall) -> bool {
-    use OutcomeKind::{Denied, InvalidArguments, NotRun, UnknownTool};
+    use OutcomeKind::{InvalidArguments, NotRun, UnknownTool};
     let kind = call.outcome().map(|outcome| outcome.kind());
-    !matches!(kind, Some(Denied | InvalidArguments | NotRun | UnknownTool))
+    !matches!(kind, Some(InvalidArguments | NotRun | UnknownTool))
         && !matches!(call.tool_name(), "find_tools" | "final_answer")
 }
 

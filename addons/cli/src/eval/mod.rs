@@ -28,6 +28,7 @@ mod calls;
 mod cases;
 mod from_conversation;
 mod grade;
+mod json_values;
 mod recorded;
 mod report;
 mod report_text;
@@ -57,7 +58,7 @@ pub struct Eval {
 }
 
 impl Eval {
-    /// Reads cases from JSON Lines, and checks the expected calls with the registry's decoders.
+    /// Reads cases from JSON Lines or a JSON array, and checks the expected calls with the registry's decoders.
     ///
     /// | Key | Holds |
     /// |---|---|
