@@ -44,7 +44,8 @@ pub fn tool(function: &Function, path: &TokenStream, krate: &TokenStream) -> Tok
         let name = param.name();
         if let Some(callback) = &param.options.choices {
             let list = call::choices(function, param, callback, &private);
-            tool = quote!(#private::with_choices(#tool, #name, #list));
+            let code = callback.name();
+            tool = quote!(#private::with_choices(#tool, (#name, #code), #list));
         }
         tool.extend(param.options.grounded.then(|| quote!(.grounded(#name))));
     }

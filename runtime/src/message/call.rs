@@ -31,6 +31,9 @@ pub struct ToolCall {
     /// Why its review asked for approval. It is `None` before the review, and in an older release's data.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) asked_for: Option<Vec<Reason>>,
+    /// Its review refused it, so a denial came from a guard and not from a hook.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) failed_review: bool,
     /// Its review found a tool without effects.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_read_only: bool,
@@ -108,6 +111,7 @@ impl ToolCall {
             edited_arguments,
             vouched,
             asked_for: None,
+            failed_review: false,
             is_read_only: false,
             is_plain_json: false,
         }

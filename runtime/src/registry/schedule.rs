@@ -149,6 +149,7 @@ impl Schedule {
         }
         // A call that is already denied or has started is not judged.
         if matches!(call.status, Status::New) || !review.reasons.is_empty() {
+            call.failed_review = matches!(review.verdict, Verdict::Refused(_));
             call.asked_for = Some(review.reasons);
         }
         call.is_read_only = review.is_read_only;

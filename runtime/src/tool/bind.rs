@@ -32,7 +32,8 @@ impl Tool {
     #[must_use]
     pub fn bind(self, path: impl Into<String>, value: impl Into<Value>) -> Self {
         let value = value.into();
-        self.with_binding(path.into(), Arc::new(move |_| Ok(value.clone())))
+        let source = value.as_bool().map_or("a constant", |on| if on { "true" } else { "false" });
+        self.with_binding(path.into(), source, Arc::new(move |_| Ok(value.clone())))
     }
 
     /// Like [`bind`](Self::bind), with a value that comes from each call's
@@ -56,14 +57,14 @@ impl Tool {
             move |call: &Call| serde_json::to_value(value(call.state()?)).map_err(ToolError::fatal);
         let need = Need { id: TypeId::of::<T>(), type_name: type_name::<T>() };
         self.edit(|tool| tool.needs.extend((need.id != TypeId::of::<Call>()).then_some(need)))
-            .with_binding(path.into(), Arc::new(of_call))
+            .with_binding(path.into(), "state", Arc::new(of_call))
     }
 
     pub(crate) fn bound_paths(&self) -> impl Iterator<Item = &str> {
         self.0.bindings.iter().flat_map(|bindings| &bindings.list).map(|binding| &*binding.path)
     }
 
-    fn with_binding(self, path: String, value: ValueOfCall) -> Self {
+    fn with_binding(self, path: String, source: &'static str, value: ValueOfCall) -> Self {
         let body = self.0.body.clone();
         let (schema, steps) = (&body.natural, body.natural.steps(&path));
         let escape = steps.iter().find_map(|step| {
@@ -79,7 +80,7 @@ impl Tool {
         let mut fields = Vec::from_iter(steps.iter().map(|step| (step.rest, step.field)));
         fields.dedup_by_key(|(rest, _)| *rest);
         let fields = fields.iter().map(|(_, it)| (it.name.clone(), schema.holds_list(&it.shape)));
-        let binding = Binding { path: path.clone(), fields: fields.collect(), value };
+        let binding = Binding { path: path.clone(), fields: fields.collect(), value, source };
         // Only examples and dry runs reach this handler.
         let nothing = || Box::pin(ready(Outcome::interrupted())) as Work;
         let shown =

@@ -30,6 +30,9 @@ pub(crate) struct Binding {
     /// Each field on the path, and whether it can be a list.
     pub fields: Vec<(String, bool)>,
     pub value: ValueOfCall,
+    /// What a snapshot records of the value. Any but a flag can be a secret, or one user's own.
+    #[cfg_attr(not(feature = "snapshot"), expect(dead_code))]
+    pub source: &'static str,
 }
 
 pub(crate) type ValueOfCall = Arc<dyn Fn(&Call) -> Result<Value, ToolError> + Send + Sync>;

@@ -132,6 +132,8 @@ pub(crate) struct SignatureNotes {
     pub adapters: Vec<(&'static str, &'static str)>,
     /// Each parameter with a check, with the source text of that check. A flattened one has no name.
     pub checks: Vec<(&'static str, &'static str)>,
+    /// Each parameter with choices from its attribute, with the name of their function.
+    pub choices: Vec<(&'static str, &'static str)>,
     /// The parameters whose type holds a `PathBuf`, which the schema shows as any string.
     pub paths: Vec<&'static str>,
 }

@@ -47,6 +47,7 @@ impl Tool {
     pub(crate) fn with_lookup(self, path: String, lookup: Lookup) -> Self {
         self.edit(|tool| {
             tool.choices.retain(|(earlier, _)| *earlier != path);
+            tool.signature_notes.choices.retain(|(earlier, _)| *earlier != path);
             tool.choices.push((path, lookup));
         })
     }

@@ -32,10 +32,13 @@ impl Impact {
 /// Words for a setting that was added, removed or changed.
 pub fn describe(what: &str, old: Option<impl ToString>, new: Option<impl ToString>) -> String {
     let short = |text: String| clip(&text, 200).into_owned();
-    match (old.map(|old| short(old.to_string())), new.map(|new| short(new.to_string()))) {
+    match (old.map(|old| old.to_string()), new.map(|new| new.to_string())) {
+        (Some(old), Some(new)) if old.len().max(new.len()) > 200 => {
+            describe_texts(what, &old, &new)
+        }
         (Some(old), Some(new)) => format!("{what} changed from {old} to {new}"),
-        (Some(old), None) => format!("{what} {old} was removed"),
-        (None, new) => format!("{what} {} was added", new.unwrap_or_default()),
+        (Some(old), None) => format!("{what} {} was removed", short(old)),
+        (None, new) => format!("{what} {} was added", short(new.unwrap_or_default())),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Changes to the properties of an object.
 
+use crate::text::clip;
 use serde_json::Value;
 
 use super::{
@@ -129,7 +130,11 @@ impl<'a> Comparison<'a> {
         let absence_breaks = !old.required && (new.required || !has_same_default);
         match (old.required, new.required) {
             (false, true) => self.add_with(Breaking, "it is now required", [None]),
-            (true, false) => self.add(self.addition, "it is now optional"),
+            (true, false) => {
+                let default = new.default.iter().map(|it| format!(", with the default {it}"));
+                let message = format!("it is now optional{}", String::from_iter(default));
+                self.add(self.addition, clip(&message, 300))
+            }
             (false, false) if !has_same_default => {
                 self.add_with(Breaking, default_change(), [None])
             }

@@ -1,5 +1,6 @@
 //! Pairs each form of an old shape with a form of the new one. A shape that is no union has one form.
 
+use std::mem::discriminant;
 use std::{
     collections::{HashMap, HashSet},
     ptr,
@@ -66,6 +67,9 @@ impl<'a> Comparison<'a> {
         if !self.spend(1 + before.all.len() * after.all.len()) {
             return;
         }
+        if before.some_exclusive && !before.some_not_exclusive && after.some_not_exclusive {
+            self.add(Impact::Widening, "a value may now fit several forms: `oneOf` became `anyOf`");
+        }
         let has_variants = before.objects() > 1 || after.objects() > 1;
         let mut is_paired = vec![false; after.all.len()];
         let mut is_replaced = false;
@@ -130,7 +134,10 @@ impl<'a> Comparison<'a> {
         let Some(values) = listed_values(form, &Forms::default()) else {
             // A list of values is a bound, and a form beside it lifts that bound.
             let was_listed = before.all.iter().all(|it| as_choices(it).is_some());
-            let impact = if was_listed && as_object(form).is_none() {
+            // So does a second form of one type, such as any string beside one with a pattern.
+            let is_twin = |old: &&Shape| discriminant(&old.kind) == discriminant(&form.kind);
+            let lifts_bound = was_listed || before.all.iter().any(is_twin);
+            let impact = if lifts_bound && as_object(form).is_none() {
                 Impact::Widening
             } else {
                 self.addition

@@ -1,6 +1,7 @@
 //! The questions that lints ask about a schema.
 
 use super::{Field, Kind, Position, Schema, Shape};
+use crate::shape::Pattern;
 
 /// The last word of a name that stands for a place on a disk, or on the network.
 const PATH_WORDS: &[&str] = &["path", "file", "filename", "filepath", "dir", "directory", "folder"];
@@ -24,7 +25,7 @@ impl Schema {
                 let name = field.map_or("", |field| &*field.name);
                 let what = match &shape.kind {
                     Kind::Any => "any JSON",
-                    Kind::String(text) if !text.patterns.is_empty() => return None,
+                    Kind::String(text) if text.patterns.iter().any(is_restrictive) => return None,
                     Kind::String(text)
                         if text.formats.iter().any(|it| it.name.starts_with("uri")) =>
                     {
@@ -57,6 +58,11 @@ impl Schema {
         names.dedup();
         names
     }
+}
+
+/// A pattern such as `.+` or `\S` keeps out no path and no URL.
+fn is_restrictive(pattern: &Pattern) -> bool {
+    !["/etc/passwd", "../a.txt", "https://example.com/a"].iter().all(|text| pattern.is_match(text))
 }
 
 /// Whether a name such as `outputDir`, `urls` or `file_name` ends in one of these words.

@@ -107,6 +107,31 @@ async fn a_call_that_was_refused_or_denied_must_stay_so() {
 }
 
 #[tokio::test]
+async fn a_dropped_guard_is_seen_beside_a_hook_or_a_confirm() {
+    let hooked = || registry([taking!(n: u8)]).wrap(|_, next| next.run());
+    for tools in [hooked(), registry([taking!(n: u8).confirm()])] {
+        let guarded = tools.clone().guard(|_, _| async { Ok(Permission::Deny("No.".into())) });
+        let conversation = saved(guarded, &[("take", json!({"n": 5}))], Decision::Approve).await;
+        assert!(verdict(&conversation, tools).await.contains("is now allowed"));
+    }
+}
+
+#[tokio::test]
+async fn one_lost_reason_among_several_fails() {
+    let tools = registry([taking!(n: u8).confirm().confirm_if(|_, _| true)]);
+    let conversation = saved(tools, &[("take", json!({"n": 5}))], Decision::Approve).await;
+    let verdict = verdict(&conversation, registry([taking!(n: u8).confirm()])).await;
+    assert!(verdict.contains("lacks one reason"), "{verdict}");
+}
+
+#[tokio::test]
+async fn a_refused_call_of_a_tool_that_is_gone_fails() {
+    let tools = registry([taking!(#[arg(max = 4)] n: u8)]);
+    let conversation = saved(tools, &[("take", json!({"n": 5}))], Decision::Approve).await;
+    assert!(verdict(&conversation, registry([])).await.contains("No tool is named"));
+}
+
+#[tokio::test]
 async fn a_denied_or_edited_call_replays() {
     let tools = || registry([taking!(n: u8).read_only().confirm()]);
     for decision in [Decision::Deny("No.".into()), Decision::ApproveEdited(json!({"n": 6}))] {

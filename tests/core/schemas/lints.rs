@@ -145,6 +145,7 @@ fn any_json_path_or_url_of_a_tool_with_effects_is_found() {
     let cases = [
         (taking!(body: serde_json::Value), "body: a model can pass any JSON"),
         (taking!(targets: Vec<std::path::PathBuf>), "targets[]: a model can pass any path"),
+        (taking!(#[arg(pattern = ".+")] path: String), "path: a model can pass any path"),
         (taking!(to: url::Url), "to: a model can pass any URL"),
         (taking!(callback_url: Option<String>), "callback_url: a model can pass any URL"),
         (echo("t", nested).unwrap(), "jobs[].outputDir: a model can pass any path"),

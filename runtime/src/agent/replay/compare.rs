@@ -16,25 +16,21 @@ pub(super) enum Then<'a> {
 }
 
 /// An error says how today's review differs.
-pub(super) fn compare_reviews<'a>(
-    call: &'a ToolCall,
-    today: &Review,
-    has_hooks: bool,
-) -> Result<Then<'a>, String> {
+pub(super) fn compare_reviews<'a>(call: &'a ToolCall, today: &Review) -> Result<Then<'a>, String> {
     use OutcomeKind::{Denied, Failed, InvalidArguments, NotRun, Success, UnknownTool};
     let saved = call.outcome();
     let asked_for = call.asked_for.as_deref();
     match (saved.map(Outcome::kind), today.refusal()) {
         // A limit of the run stopped it, which says nothing about the tool.
         (Some(NotRun), _) => return Ok(Then::Nothing),
-        (Some(InvalidArguments | UnknownTool), Some(_)) => return Ok(Then::Nothing),
+        (Some(UnknownTool), Some(_)) => return Ok(Then::Nothing),
         (Some(kind), Some(refusal)) if kind == refusal.kind() => return Ok(Then::Nothing),
         (_, Some(refusal)) => return Err(format!("it is now refused: {}", refusal.text())),
         (Some(InvalidArguments | UnknownTool), None) => {
             return Err("it was refused, and is now accepted".to_owned());
         }
-        // Nobody was asked, so a guard or a hook denied it. Only a run would show the hook's answer.
-        (Some(Denied), None) if asked_for == Some(&[]) && !has_hooks => {
+        // Nobody was asked, so a guard denied it.
+        (Some(Denied), None) if asked_for == Some(&[]) && call.failed_review => {
             return Err("it was denied, and is now allowed".to_owned());
         }
         _ => {}
@@ -47,13 +43,18 @@ pub(super) fn compare_reviews<'a>(
     if let Some(reason) = today.reasons.iter().find(|reason| !was_asked(reason)) {
         return Err(format!("it now needs an approval that it did not have. {reason}"));
     }
-    // What an approver wrote is grounded from then on.
-    let is_lost =
-        |reason: &&Reason| reason.ungrounded_value().is_none() || call.edited_arguments().is_none();
-    if let Some(reason) =
-        asked_for.into_iter().flatten().find(is_lost).filter(|_| today.reasons.is_empty())
-    {
-        return Err(format!("it needed approval, and now runs unasked. The reason was: {reason}"));
+    // An approver's edit can have removed any reason but the tool's `confirm`.
+    let is_lost = |reason: &&Reason| {
+        let still_applies = match reason {
+            Reason::Always => true,
+            Reason::Changed => false,
+            _ => call.edited_arguments().is_none(),
+        };
+        still_applies && (today.reasons.is_empty() || !reason.is_covered_by(&today.reasons))
+    };
+    if let Some(reason) = asked_for.into_iter().flatten().find(is_lost) {
+        let now = if today.reasons.is_empty() { "runs unasked" } else { "lacks one reason" };
+        return Err(format!("it needed approval, and now {now}. The reason was: {reason}"));
     }
     Ok(saved
         .filter(|it| matches!(it.kind(), Success | Failed))
@@ -65,11 +66,12 @@ pub(super) fn compare_results(
     saved: &Outcome,
     today: &Outcome,
 ) -> Result<(), String> {
-    let json = |outcome: &Outcome| serde_json::from_str::<Value>(outcome.text()).ok();
-    let has_same_text = saved.text() == today.text()
-        || json(saved).zip(json(today)).is_some_and(|(saved, today)| same_value(&saved, &today))
-        // The saved text has a note about the approver's edit.
-        || call.edited_arguments().is_some() && saved.text().ends_with(today.text());
+    // The saved text begins with a note about the approver's edit.
+    let after_note = saved.text().split_once(".]\n").filter(|_| call.edited_arguments().is_some());
+    let texts = [after_note.map_or(saved.text(), |(_, text)| text), today.text()];
+    let [then, now] = texts.map(|text| serde_json::from_str::<Value>(text).ok());
+    let has_same_text =
+        texts[0] == texts[1] || then.zip(now).is_some_and(|(then, now)| same_value(&then, &now));
     let has_same_files = files(saved).eq(files(today));
     let was_cleared = saved.trust == Trust::Void;
     if saved.kind() == today.kind() && (was_cleared || has_same_text && has_same_files) {

@@ -140,18 +140,20 @@ impl Replay {
         for (call, mut request, review) in reviewed {
             progress.calls += 1;
             let tool = self.registry.get(review.tool.as_deref().unwrap_or(&request.call.name));
+            let hint = String::from_iter(progress.skipped_effect.iter().map(|name| {
+                format!("\nThe effect of `{name}` was not repeated. If this call depends on it, use `Replay::repeat_effects`.")
+            }));
             let diverged = |what: String| Divergence {
                 message: format!(
-                    "message {}, `{}` with {}: {what}",
+                    "message {}, `{}` with {}: {what}{hint}",
                     place + 1,
                     call.tool_name(),
                     toolwright_schema::text::clip(&request_text(call), 500)
                 ),
                 key: Some(call.key().to_owned()),
             };
-            let has_hooks = tool.is_some_and(|tool| self.has_hooks(tool));
             let (Then::Compare(saved), Some(tool)) =
-                (compare_reviews(call, &review, has_hooks).map_err(diverged)?, tool)
+                (compare_reviews(call, &review).map_err(diverged)?, tool)
             else {
                 continue;
             };
@@ -168,11 +170,7 @@ impl Replay {
             request.call.status = Status::Approved(None);
             let outcome = progress.session.execute(&request).await.into_outcome();
             if !self.ignored.iter().any(|name| name == tool.name()) {
-                let hint = progress.skipped_effect.as_ref().map(|name| {
-                    format!("\nThe effect of `{name}` was not repeated. If this result depends on it, use `Replay::repeat_effects` or `Replay::ignore_result`.")
-                });
-                compare_results(call, saved, &outcome)
-                    .map_err(|what| diverged(what + &hint.unwrap_or_default()))?;
+                compare_results(call, saved, &outcome).map_err(diverged)?;
             }
         }
         turn.calls = calls.into_iter().map(|call| self.with_todays_trust(call)).collect();
@@ -183,10 +181,6 @@ impl Replay {
     /// The agent's own tools for searching and for a typed answer are in no registry.
     fn is_replayed(&self, call: &ToolCall) -> bool {
         ![FIND, ANSWER].contains(&call.tool_name()) || self.registry.get(call.tool_name()).is_some()
-    }
-
-    fn has_hooks(&self, tool: &Tool) -> bool {
-        self.registry.scope.around(&tool.0.layers).any(|scope| !scope.hooks.is_empty())
     }
 
     fn with_todays_trust(&self, mut call: ToolCall) -> ToolCall {

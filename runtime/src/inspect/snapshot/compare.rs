@@ -1,14 +1,18 @@
 //! What changed between two snapshots, and whether it breaks a call.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    hash::Hasher,
+};
 
 use toolwright_schema::{
-    DecodeSettings,
+    DecodeSettings, Fnv,
     diff::{Difference, Impact, Version},
 };
 
 use super::{
     Snapshot, code, policy,
+    renames::with_new_paths,
     report::{Change, Diff},
     stored::{StoredLimits, StoredRegistry, StoredTool},
 };
@@ -24,6 +28,9 @@ impl Snapshot {
     pub fn diff(&self, new: &Self) -> Diff {
         let (old, new) = (&self.0, &new.0);
         let mut changes = policy::limit_changes(&old.limits, &new.limits);
+        if !is_partial(old, new) {
+            changes.extend(policy::callback_changes(&old.callbacks, &new.callbacks));
+        }
         let new_tools: HashMap<_, _> = new.tools.iter().map(|tool| (&tool.name, tool)).collect();
         for tool in &old.tools {
             match new_tools.get(&tool.name) {
@@ -74,13 +81,17 @@ fn tool_added(tool: &StoredTool) -> Change {
 /// A tool, and the snapshot that it is in.
 type Side<'a> = (&'a StoredTool, &'a StoredRegistry);
 
+/// Version 1 did not record every safeguard, so those may have been there all along.
+fn is_partial(old: &StoredRegistry, new: &StoredRegistry) -> bool {
+    old.version < 2 || new.version < 2
+}
+
 fn tool_changes((old, old_all): Side<'_>, (new, new_all): Side<'_>) -> Vec<Change> {
-    // Version 1 did not record these, so they may have been there all along.
-    let is_partial = old_all.version < 2 || new_all.version < 2;
+    let is_partial = is_partial(old_all, new_all);
     let as_recorded;
     let new = if is_partial {
-        let (non_destructive, checks) = (old.non_destructive, old.checks.clone());
-        as_recorded = StoredTool { non_destructive, checks, ..new.clone() };
+        let StoredTool { non_destructive, checks, guard_names, callbacks, .. } = old.clone();
+        as_recorded = StoredTool { non_destructive, checks, guard_names, callbacks, ..new.clone() };
         &as_recorded
     } else {
         new
@@ -88,7 +99,7 @@ fn tool_changes((old, old_all): Side<'_>, (new, new_all): Side<'_>) -> Vec<Chang
     if old == new {
         return Vec::new();
     }
-    let mut changes = policy::tool_changes(old, new);
+    let mut changes = policy::tool_changes(&with_new_paths(old, new), new);
     let mut has_hidden = false;
     // The old calls are those that fit as they were written. The new decoder may repair them.
     let limits = &new_all.limits;
@@ -96,11 +107,12 @@ fn tool_changes((old, old_all): Side<'_>, (new, new_all): Side<'_>) -> Vec<Chang
         (Ok(before), Ok(after)) => {
             let formats: Vec<_> = Format::ALL.iter().filter(|it| **it != Format::NATURAL).collect();
             let rules: Vec<_> = formats.iter().map(|format| &format.spec().schema_rules).collect();
-            for difference in before.compare(&after, &rules, !new.read_only) {
+            // A trusted tool's results ground arguments, which is an effect too.
+            for difference in before.compare(&after, &rules, !new.read_only || new.trusted) {
                 if is_partial && difference.only_adds_names {
                     has_hidden = true;
                 } else {
-                    changes.push(argument_change(new, difference, &formats));
+                    changes.push(argument_change(difference, &formats, new));
                 }
             }
             changes.extend(code::changes((old, before.schema()), (new, after.schema())));
@@ -113,6 +125,13 @@ fn tool_changes((old, old_all): Side<'_>, (new, new_all): Side<'_>) -> Vec<Chang
         let message = "its schema changed, as in its order, and still takes the same calls";
         changes.push(Change::new(Some(&old.name), Impact::Note, message));
     }
+    // A message can leave out a type, a value or the end of a pattern. A name must cover those too.
+    let mut hash = Fnv::default();
+    for tool in [old, new] {
+        let arguments = (&tool.arguments, &tool.definitions, &tool.validator);
+        hash.write(&serde_json::to_vec(&arguments).unwrap_or_default());
+    }
+    changes.iter_mut().for_each(|change| change.subject = hash.finish().to_string());
     changes
 }
 
@@ -127,20 +146,12 @@ fn version(tool: &StoredTool, limits: &StoredLimits, repairs: bool) -> Result<Ve
     Version::new(tool.schema()?, tool.validator.clone(), settings, is_adapted)
 }
 
-fn argument_change(tool: &StoredTool, difference: Difference, formats: &[&Format]) -> Change {
-    // A message names a new parameter without its type, and only the first of many new values.
-    let subject = match difference.message.contains("property was added")
-        || difference.message.contains(" more")
-    {
-        true => serde_json::to_string(&(&tool.arguments, &tool.definitions)).unwrap_or_default(),
-        false => String::new(),
-    };
+fn argument_change(difference: Difference, formats: &[&Format], tool: &StoredTool) -> Change {
     Change {
         path: difference.path,
         formats: difference.formats.iter().map(|at| *formats[*at]).collect(),
         example: difference.example,
         example_is_refused: difference.example_is_refused,
-        subject,
         ..Change::new(Some(&tool.name), difference.impact, difference.message)
     }
 }

@@ -4,6 +4,7 @@ mod code;
 mod compare;
 mod compatible;
 mod policy;
+mod renames;
 mod report;
 mod report_text;
 mod stored;

@@ -9,7 +9,7 @@ use toolwright_schema::diff::{
 
 use super::{
     report::Change,
-    stored::{StoredLimits, StoredTool},
+    stored::{StoredCallbacks, StoredLimits, StoredTool},
 };
 
 pub(super) fn limit_changes(old: &StoredLimits, new: &StoredLimits) -> Vec<Change> {
@@ -38,9 +38,16 @@ pub(super) fn limit_changes(old: &StoredLimits, new: &StoredLimits) -> Vec<Chang
     changes.all
 }
 
+pub(super) fn callback_changes(old: &StoredCallbacks, new: &StoredCallbacks) -> Vec<Change> {
+    let mut changes = Changes { tool: None, all: Vec::new() };
+    changes.callbacks(old, new);
+    changes.all
+}
+
 pub(super) fn tool_changes(old: &StoredTool, new: &StoredTool) -> Vec<Change> {
     let mut changes = Changes { tool: Some(&old.name), all: Vec::new() };
     changes.approval(old, new);
+    changes.callbacks(&old.callbacks, &new.callbacks);
     changes.judged_arguments(old, new);
     changes.flags(old, new);
     changes.words_and_limits(old, new);
@@ -93,6 +100,19 @@ impl Changes<'_> {
         let message = format!("a guard was dropped: {} of {} left", new.guards, old.guards);
         self.add(new.guards < old.guards, Widening, &message);
         self.add(new.guards > old.guards, Safe, "a guard was added");
+        if new.guards >= old.guards && new_rules >= old_rules {
+            for name in old.guard_names.difference(&new.guard_names) {
+                self.add(true, Widening, &format!("another function took the place of `{name}`"));
+            }
+        }
+    }
+
+    #[rustfmt::skip]
+    fn callbacks(&mut self, old: &StoredCallbacks, new: &StoredCallbacks) {
+        self.add(new.hooks < old.hooks, Widening, &format!("a hook was dropped: {} of {} left", new.hooks, old.hooks));
+        self.add(new.hooks > old.hooks, Note, "a hook was added");
+        self.add(!old.approval && new.approval, Widening, "code can now approve calls: an approval callback was added");
+        self.add(old.approval && !new.approval, Note, "the approval callback was dropped");
     }
 
     fn judged_arguments(&mut self, old: &StoredTool, new: &StoredTool) {
@@ -104,6 +124,17 @@ impl Changes<'_> {
             // A value that is bound is no longer the model's to choose.
             for path in before.difference(now).filter(|path| !new.bound.contains(*path)) {
                 self.add_at(path, Widening, format!("`{option}` was dropped"));
+            }
+            for path in before.intersection(now).filter(|_| option != "grounded") {
+                let [old, new] = [old, new]
+                    .map(|tool| tool.value_sources.get(path).map_or("a closure", String::as_str));
+                if old != new {
+                    self.add_at(
+                        path,
+                        Widening,
+                        describe(&format!("`{option}`"), Some(old), Some(new)),
+                    );
+                }
             }
             for path in now.difference(before) {
                 self.add_at(path, Safe, format!("`{option}` was added"));
@@ -164,6 +195,10 @@ impl Changes<'_> {
         let fields =
             before.zip(now).map(|(old, new)| result_changes(&old, &new)).unwrap_or_default();
         self.add(fields.is_empty(), Note, "the schema of the result changed");
-        fields.iter().for_each(|message| self.add(true, Note, message));
+        for message in &fields {
+            let grounds_more = new.trusted && !message.ends_with("was removed");
+            self.add(!grounds_more, Note, message);
+            self.add(grounds_more, Widening, &format!("{message}, and it grounds arguments"));
+        }
     }
 }

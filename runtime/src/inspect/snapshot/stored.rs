@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolwright_schema::{Schema, diff::Node};
 
-/// Version 1 has the same form. It recorded no guards, checks, `non_destructive` or aliases of serde.
+/// Version 1 has the same form. It recorded no guards, checks, hooks, `non_destructive` or aliases of serde.
 pub(super) const VERSION: u64 = 2;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -28,7 +28,17 @@ macro_rules! stored {
     };
 }
 
-stored!(StoredRegistry { version: u64, limits: StoredLimits, tools: Vec<StoredTool>; });
+stored!(StoredRegistry {
+    version: u64,
+    limits: StoredLimits,
+    tools: Vec<StoredTool>;
+    callbacks: StoredCallbacks,
+});
+
+stored!(StoredCallbacks {;
+    hooks: usize,
+    approval: bool,
+});
 
 stored!(StoredLimits {
     max_argument_bytes: u64,
@@ -49,10 +59,16 @@ stored!(StoredTool {
     approval_rules: usize,
     /// How many guards apply that can also deny.
     guards: usize,
+    /// The function of its attribute's `guard`, and that of its `confirm_if`.
+    guard_names: BTreeSet<String>,
+    /// Those that it brought from another registry.
+    callbacks: StoredCallbacks,
     /// The paths with choices. The values are each user's own, and are never saved.
     choices: BTreeSet<String>,
     grounded: BTreeSet<String>,
     bound: BTreeSet<String>,
+    /// Where the choices or the bound value of a path come from, as far as that is known.
+    value_sources: BTreeMap<String, String>,
     /// The source text of each `check`, by the name of the parameter.
     checks: BTreeMap<String, BTreeSet<String>>,
     trusted: bool,

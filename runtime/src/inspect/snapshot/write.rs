@@ -11,8 +11,12 @@ use toolwright_schema::{
     shape::Shape,
 };
 
-use super::stored::{StoredLimits, StoredRegistry, StoredTool, VERSION};
-use crate::{message::Trust, registry::Registry, tool::Tool};
+use super::stored::{StoredCallbacks, StoredLimits, StoredRegistry, StoredTool, VERSION};
+use crate::{
+    message::Trust,
+    registry::Registry,
+    tool::{Tool, call::Scope},
+};
 
 pub(super) fn registry(registry: &Registry) -> StoredRegistry {
     let limits = registry.limits;
@@ -28,6 +32,7 @@ pub(super) fn registry(registry: &Registry) -> StoredRegistry {
             timeout: limits.timeout.map(duration),
         },
         tools: registry.iter().map(|one| tool(registry, one)).collect(),
+        callbacks: callbacks([&*registry.scope]),
     }
 }
 
@@ -56,9 +61,12 @@ fn tool(registry: &Registry, tool: &Tool) -> StoredTool {
         confirm: tool.always_needs_approval(),
         approval_rules: registry.count_guards(tool, false),
         guards: registry.count_guards(tool, true),
+        guard_names: tool.0.typed_guards.iter().map(|guard| guard.name.to_owned()).collect(),
+        callbacks: callbacks(tool.0.layers.iter().map(|layer| &*layer.scope)),
         choices: tool.0.choices.iter().map(|(path, _)| path.clone()).collect(),
         grounded: tool.0.grounded.iter().cloned().collect(),
         bound: tool.bound_paths().map(str::to_owned).collect(),
+        value_sources: value_sources(tool),
         checks: checks(tool),
         trusted: tool.0.trust == Trust::Trusted,
         preview: tool.0.preview.is_some() || tool.0.has_typed_preview,
@@ -78,6 +86,20 @@ fn tool(registry: &Registry, tool: &Tool) -> StoredTool {
         returns,
         return_definitions: return_definitions.unwrap_or_default(),
     }
+}
+
+fn callbacks<'a>(scopes: impl IntoIterator<Item = &'a Scope>) -> StoredCallbacks {
+    scopes.into_iter().fold(StoredCallbacks::default(), |so_far, scope| StoredCallbacks {
+        hooks: so_far.hooks + scope.hooks.len(),
+        approval: so_far.approval || scope.approver.is_some(),
+    })
+}
+
+fn value_sources(tool: &Tool) -> BTreeMap<String, String> {
+    let mut sources = by_name(&tool.0.signature_notes.choices);
+    let bindings = tool.0.bindings.iter().flat_map(|bindings| &bindings.list);
+    sources.extend(bindings.map(|binding| (binding.path.clone(), binding.source.to_owned())));
+    sources
 }
 
 fn checks(tool: &Tool) -> BTreeMap<String, BTreeSet<String>> {

@@ -18,11 +18,12 @@ use crate::{
 
 pub fn with_choices(
     tool: Tool,
-    name: &str,
+    (name, code): (&'static str, &'static str),
     list: impl Fn(Call) -> Answering<'static, Vec<Choice>> + Send + Sync + 'static,
 ) -> Tool {
     let list = portable(list);
     tool.with_lookup(name.to_owned(), Arc::new(move |call| Box::pin(portable(list(call)))))
+        .edit(|tool| tool.signature_notes.choices.push((name, code)))
 }
 
 #[diagnostic::on_unimplemented(

@@ -63,6 +63,85 @@ fn allowing_a_new_tool_allows_no_other_of_its_name() {
 }
 
 #[test]
+fn allowing_a_change_allows_no_other_with_the_same_words() {
+    let from_bounded = |new| diff(taking!(#[arg(max = 5)] n: u8), new);
+    let allowed = from_bounded(taking!(#[arg(max = 6)] n: u8)).changes()[0].name().to_owned();
+    let other = from_bounded(taking!(#[arg(max = 6, multiple_of = 1)] n: u8));
+    assert!(other.changes().iter().all(|change| change.name() != allowed), "{other}");
+}
+
+#[test]
+fn a_safeguard_that_is_swapped_for_another_widens() {
+    fn own() -> [u8; 1] {
+        [1]
+    }
+    fn all() -> [u8; 2] {
+        [1, 2]
+    }
+    macro_rules! asking_if {
+        ($rule:ident) => {{
+            fn $rule(n: &u8) -> bool {
+                *n > 0
+            }
+            /// Take.
+            #[tool(confirm_if = $rule)]
+            async fn take(n: u8) -> u8 {
+                n
+            }
+            take_tool()
+        }};
+    }
+    let fields = json!({"properties": {"n": {"type": "integer"}, "dry_run": {"type": "boolean"}}});
+    let flag = || echo("t", fields.clone()).unwrap();
+    for (old, new) in [
+        (taking!(#[arg(choices = own)] n: u8), taking!(#[arg(choices = all)] n: u8)),
+        (asking_if!(is_large), asking_if!(never)),
+        (flag().bind("dry_run", true), flag().bind("dry_run", false)),
+        (flag().bind_state("n", |n: &u8| *n), flag().bind("n", 1)),
+    ] {
+        let diff = diff(old, new);
+        assert_eq!(diff.changes()[0].impact(), Widening, "{diff}");
+    }
+}
+
+#[test]
+fn a_new_approval_callback_or_a_dropped_hook_widens() {
+    let plain = || registry([taking!(n: u8).confirm()]);
+    let approving = plain().on_approval(|_, _| async { toolwright::Decision::Approve });
+    let hooked = plain().wrap(|_, next| next.run());
+    for diff in [super::diff(&plain(), &approving), super::diff(&hooked, &plain())] {
+        assert_eq!(diff.changes()[0].impact(), Widening, "{diff}");
+    }
+}
+
+#[test]
+fn a_safeguard_follows_a_rename() {
+    let old = taking!(#[arg(grounded)] to: String);
+    let diff = diff(old, taking!(#[arg(grounded, alias = "to")] recipient: String));
+    assert!(!diff.is_breaking(), "{diff}");
+}
+
+#[test]
+fn a_looser_union_widens_even_a_read_only_tool() {
+    let with = |a| echo("t", json!({"properties": {"a": a}})).unwrap().read_only();
+    let forms = json!([{"type": "string", "pattern": "^a"}, {"type": "string", "pattern": "b$"}]);
+    for (old, new) in [
+        (forms[0].clone(), json!({"anyOf": forms})),
+        (json!({"oneOf": forms}), json!({"anyOf": forms})),
+    ] {
+        let diff = diff(with(old), with(new));
+        assert!(diff.changes().iter().any(|change| change.impact() == Widening), "{diff}");
+    }
+}
+
+#[test]
+fn a_new_parameter_widens_a_trusted_tool() {
+    let [old, new] = [json!({}), json!({"text": {"type": "string"}})]
+        .map(|fields| echo("t", json!({"properties": fields})).unwrap());
+    assert!(diff(old.read_only().trusted(), new.read_only().trusted()).is_breaking());
+}
+
+#[test]
 fn a_changed_description_shows_both_texts() {
     let long = |unit: &str| {
         format!("{} The amount in {unit}. {}", "Before. ".repeat(900), "After. ".repeat(900))

@@ -41,6 +41,7 @@ fn a_rename_with_an_alias_is_safe() {
 }
 
 #[test]
+#[should_panic(expected = "Breaking: 0. Widening: 0. Safe: 1.")]
 fn assert_compatible_finds_an_alias_that_serde_does_not_list() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, registry([taking!(v: FlatTown)]).snapshot().to_json()).unwrap();
