@@ -65,16 +65,23 @@ impl Explanation {
     }
 }
 
-/// The only name that `written` abbreviates: by its case alone, by three letters or more, or by a
-/// capital initial. A small letter can be a unit of its own, as "m" is beside "mi".
+/// After one of these, a phrase does not mean its first word, as in "delete nothing".
+const NEGATIONS: [&str; 8] =
+    ["no", "not", "none", "nothing", "never", "nobody", "except", "unless"];
+
+/// The only name that `written` stands for: its first word, as in "business class", or a name that
+/// begins with its three letters or its capital initial. A small letter can be a unit, as "m" is.
 fn abbreviated<'a>(written: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let written = clip(written.trim(), 128);
     let is_initial = written.len() == 1 && written.starts_with(char::is_uppercase);
     let is_start = written.chars().all(char::is_alphabetic) && (written.len() >= 3 || is_initial);
     let written = written.to_lowercase();
+    let words = Vec::from_iter(written.split_whitespace());
+    let first_word = words.first().filter(|_| !words.iter().any(|word| NEGATIONS.contains(word)));
     only(names.filter(|name| {
         let name = name.to_lowercase();
-        name == written || is_start && name.len() > 3 && name.starts_with(&written)
+        let begins_so = is_start && name.len() > 3 && name.starts_with(&written);
+        name == written || first_word == Some(&&*name) || begins_so
     }))
 }
 

@@ -278,6 +278,8 @@ async fn a_name_is_repaired_only_where_one_tool_can_be_meant() {
 async fn a_refusal_fills_in_no_enum_value_that_the_model_may_not_have_meant() {
     for (written, names, is_filled_in) in [
         ("delete nothing", ["delete", "keep"], false),
+        ("no preference", ["no", "yes"], false),
+        ("business class", ["business", "economy"], true),
         ("m", ["miles", "km"], false),
         ("1", ["1000", "2000"], false),
         ("asc", ["ascending", "descending"], true),
