@@ -44,7 +44,7 @@ static SPANS: LazyLock<Vec<SpanData>> = LazyLock::new(|| {
 
 #[test]
 fn a_response_is_described_with_integers_for_its_counts() {
-    let expected: [(_, Value); 7] = [
+    let expected: [(_, Value); 8] = [
         ("gen_ai.usage.input_tokens", 100.into()),
         ("gen_ai.usage.output_tokens", 10.into()),
         ("gen_ai.usage.cache_read.input_tokens", 40.into()),

@@ -21,7 +21,7 @@ pub fn model(format: Format, url: &str) -> toolwright::Model {
     model.base_url(url).connect_timeout(super::clock::HOUR).max_retry_wait(Duration::from_millis(2))
 }
 
-/// The format of the tools that [`model`] sends, since a loopback server is not OpenAI's.
+/// The format of the tools that `model` sends, since a loopback server is not OpenAI's.
 pub fn schema_format(format: Format) -> Format {
     if format == Format::Chat { Format::OpenChat } else { format }
 }
