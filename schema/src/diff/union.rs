@@ -217,8 +217,11 @@ impl<'a> Comparison<'a> {
     ) -> bool {
         let form = before.all[old_place];
         let is_scalar = matches!(form.kind, Kind::Integer(_) | Kind::Number(_) | Kind::String(_));
+        // A number is repaired into JSON text only if no other form takes numbers.
+        let needs_repair = matches!(form.kind, Kind::Integer(_) | Kind::Number(_))
+            && matches!(after.all[place].kind, Kind::JsonText(_));
         // Without `oneOf` the first form that fits wins.
-        let rivals = if after.some_exclusive { after.all.len() } else { place };
+        let rivals = if after.some_exclusive || needs_repair { after.all.len() } else { place };
         // How many of the old forms already competed with this one in the same way.
         let old_rivals = match after.some_exclusive {
             true if before.some_exclusive && !before.some_not_exclusive => before.all.len(),
@@ -235,6 +238,7 @@ impl<'a> Comparison<'a> {
         (0..rivals).filter(|other| *other != place).any(|other| {
             let rival = after.all[other];
             let reads_alike = is_scalar
+                && !needs_repair
                 && !after.some_exclusive
                 && !after.serde_picks
                 && !matches!(rival.kind, Kind::JsonText(_) | Kind::Decimal(_));

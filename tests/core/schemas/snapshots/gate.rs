@@ -135,6 +135,14 @@ fn a_looser_union_widens_even_a_read_only_tool() {
 }
 
 #[test]
+fn a_number_that_two_new_forms_could_each_repair_is_no_safe_change() {
+    let with = |a| echo("t", json!({"properties": {"a": a}})).unwrap();
+    let diff =
+        diff(with(json!({"type": "number"})), with(json!({"anyOf": [{"type": "integer"}, {}]})));
+    assert!(!matches!(diff.changes()[0].impact(), Safe | Widening), "{diff}");
+}
+
+#[test]
 fn a_new_parameter_widens_a_trusted_tool() {
     let [old, new] = [json!({}), json!({"text": {"type": "string"}})]
         .map(|fields| echo("t", json!({"properties": fields})).unwrap());
