@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    Impact::{Breaking, Note, Safe, Widening},
+    Impact::{Breaking, Note, Safe, Unknown, Widening},
     comparison::Comparison,
     describe,
     impact::readable,
@@ -186,6 +186,11 @@ impl Comparison<'_> {
             let suspects =
                 [(1_i64 << 53) + 1, -(1 << 53) - 1].map(|large| Json::from(Value::from(large)));
             self.add_with(Breaking, "a large integer is now rounded to an `f64`", suspects);
+        }
+        // The decoder checks a number's step on the nearest float too.
+        let has_float_step = new.step.is_some() && !(new.is_whole || new.is_text || is_now_f64);
+        if old.is_whole && has_float_step && !is_whole_within(53) {
+            self.add(Unknown, "an integer over 2⁵³ must now also be a multiple as a float");
         }
         if new.is_f32 && !fits_f32 {
             let is_rounded = |value: &Digits| Digits::of(value.to_f64() as f32) != *value;

@@ -135,11 +135,15 @@ fn a_looser_union_widens_even_a_read_only_tool() {
 }
 
 #[test]
-fn a_number_that_two_new_forms_could_each_repair_is_no_safe_change() {
+fn a_wider_type_that_refuses_some_old_numbers_is_no_safe_change() {
     let with = |a| echo("t", json!({"properties": {"a": a}})).unwrap();
-    let diff =
-        diff(with(json!({"type": "number"})), with(json!({"anyOf": [{"type": "integer"}, {}]})));
-    assert!(!matches!(diff.changes()[0].impact(), Safe | Widening), "{diff}");
+    for (old, new) in [
+        (json!({"type": "number"}), json!({"anyOf": [{"type": "integer"}, {}]})),
+        (json!({"type": "integer", "multipleOf": 4}), json!({"type": "number", "multipleOf": 4})),
+    ] {
+        let diff = diff(with(old), with(new));
+        assert!(!matches!(diff.changes()[0].impact(), Safe | Widening), "{diff}");
+    }
 }
 
 #[test]
