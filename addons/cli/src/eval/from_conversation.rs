@@ -25,7 +25,8 @@ struct Line<'a> {
 ///
 /// The messages before that prompt are its `history`. The expected `calls` are those of the first
 /// answer with an effect, or else of the last answer with calls. The calls before them are its
-/// `results`. Calls that were refused or denied are left out, and so are images and documents.
+/// `results`. A denied call counts too. Calls that were invalid or over a limit are left out, and so
+/// are images and documents.
 ///
 /// # Errors
 /// [`ErrorKind::Config`] if the last prompt has no answer, or if these tools refuse one of its calls.

@@ -133,11 +133,11 @@ impl HttpConfig {
 
     /// Whether the server is asked through Ollama's own API. Its port gives Ollama away.
     pub fn is_ollama(&self) -> bool {
-        let url = Url::parse(self.base_url.trim()).ok().filter(|_| self.format == Format::Chat);
-        url.is_some_and(|url| match self.is_whole_url {
-            true => url.path().ends_with("/api/chat"),
-            false => self.provider.as_deref() == Some("ollama") || url.port() == Some(11434),
-        })
+        self.format == Format::Chat
+            && Url::parse(self.base_url.trim()).is_ok_and(|url| match self.is_whole_url {
+                true => url.path().ends_with("/api/chat"),
+                false => self.provider.as_deref() == Some("ollama") || url.port() == Some(11434),
+            })
     }
 
     pub fn api(&self) -> Result<&'static Api, Error> {

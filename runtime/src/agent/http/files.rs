@@ -54,10 +54,8 @@ pub(super) fn next_suspects(
     omitted: &Omitted,
     error: &Error,
 ) -> Option<Vec<String>> {
-    let (files, history) = (
-        Files::of(exchanges.request.history(), exchanges.recipient.model),
-        exchanges.request.history(),
-    );
+    let history = exchanges.request.history();
+    let files = Files::of(history, exchanges.recipient.model);
     let last_turn = history.iter().rposition(|message| message.turn().is_some()).unwrap_or(0);
     let keys_from =
         |first| optional_keys(files.sent(&omitted.attachments).filter(|file| file.place >= first));
